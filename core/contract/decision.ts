@@ -1,0 +1,45 @@
+import type { Finding, PolicyRef } from "#crds/request.ts";
+import type { DataClass, Tier } from "#crds/scalars.ts";
+import type { Effect } from "./effect.ts";
+import type { JsonObject } from "./json.ts";
+import type { Proposal } from "./proposal.ts";
+
+export type Action = "allow" | "review" | "gate" | "block" | "deny";
+
+export interface JudgedEffect extends Effect {
+  /** The tier before clearing. */
+  tier: Tier;
+  findings: Finding[];
+  /** The sensitive classes in the payload. */
+  dataClasses: DataClass[];
+  /** The size of the payload. */
+  bytes: number;
+  /** The `clear` rule that lets this T3 effect run. */
+  clearedBy?: string;
+  /** Whether a HARD rule gave the tier, which leaves the semantic model no say. */
+  settled: boolean;
+}
+
+/** What one pool of policies makes of a call. */
+export interface Ruling {
+  /** The highest tier among the effects, before clearing. */
+  tier: Tier;
+  action: Action;
+  effects: JudgedEffect[];
+  findings: Finding[];
+  /** Set when the action is `deny`. */
+  denial?: { reason: "invalid-call" | "policy-denied"; message: string };
+}
+
+export interface Decision extends Ruling {
+  proposal: Proposal;
+  /** Validated, with defaults filled in. The digest binds these. */
+  arguments: JsonObject;
+  /** False when policies select the pod and none enforces. The action is then `allow`. */
+  enforced: boolean;
+  /** What would happen if the `Audit` policies were enforced. */
+  shadow?: Ruling;
+  policies: PolicyRef[];
+}
+
+export const isGated = ({ tier, clearedBy }: JudgedEffect): boolean => tier >= 3 && clearedBy === undefined;

@@ -1,0 +1,36 @@
+import { createHash, createHmac } from "node:crypto";
+import type { Digest, Origin } from "#crds/scalars.ts";
+import type { Effect } from "./effect.ts";
+import { bindingHeaders } from "./headers.ts";
+import { canonicalJson, type Json, type JsonObject } from "./json.ts";
+import type { Proposal, Tool } from "./proposal.ts";
+
+/** Digests are keyed, one key per namespace, so that nobody can guess a redacted value and check the guess. */
+export type DigestKey = string;
+
+function keyed(key: DigestKey, value: Json): Digest {
+  return `hmac-sha256:${createHmac("sha256", key).update(canonicalJson(value)).digest("hex")}` as Digest;
+}
+
+export function toolVersion({ description = "", inputSchema = {}, annotations = {} }: Tool): string {
+  return createHash("sha256").update(canonicalJson({ description, inputSchema, annotations })).digest("hex").slice(0, 32);
+}
+
+export const toolId = (tool: Tool): string => `${tool.server}/${tool.name}@${toolVersion(tool)}`;
+
+/** Binds everything about a call but its arguments. */
+export function contextDigest(key: DigestKey, origin: Origin, proposal: Proposal): Digest {
+  const { protocol, tool, destination, headers } = proposal;
+  const id = [tool.server, tool.name, toolVersion(tool)];
+  return keyed(key, { origin, protocol, tool: id, destination, headers: bindingHeaders(headers) });
+}
+
+/** Binds one effect. It takes two steps so that the operator can bind an approver's edit without the call itself. */
+export function argumentDigest(key: DigestKey, context: Digest, resolvedArguments: JsonObject): Digest {
+  return keyed(key, { context, arguments: resolvedArguments });
+}
+
+/** Equal for the same act on the same target by the same origin, whatever the tool and the wording. */
+export function fingerprint(key: DigestKey, origin: Origin, effect: Pick<Effect, "class" | "target">): Digest {
+  return keyed(key, { origin, class: effect.class, target: effect.target });
+}

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { ExecutionResult } from "#crds/approval.ts";
+import { PolicySpec } from "#crds/policy.ts";
+import { PolicyRef } from "#crds/request.ts";
+import { Digest, Origin, Timestamp } from "#crds/scalars.ts";
+import { ApprovalRef } from "./outcome.ts";
+
+/**
+ * What sidecar and operator say to each other, over HTTPS, with the sidecar's projected token as bearer.
+ * The version is in the path. A failure has a status of 400 or more and a `LinkError` body.
+ */
+export const ROUTES = {
+  /** GET: an endless stream of `StreamMessage`, one JSON line each. */
+  snapshots: "/v1/snapshots",
+  /**
+   * POST a `ShownCall`, get an `Answer`. GET `/NAME?digest=&waitSeconds=` waits for a pending one to change.
+   * DELETE `/NAME` withdraws it.
+   */
+  requests: "/v1/requests",
+  /** POST an `ExecutionReport`. */
+  executions: "/v1/executions",
+  /** POST a `RecordBatch`. */
+  records: "/v1/records",
+  /** POST a `Question`, get an `Opinion`. */
+  opinions: "/v1/opinions",
+} as const;
+
+export const HEARTBEAT_SECONDS = 5;
+
+export const LinkError = z.object({ reason: z.string(), message: z.string() });
+export type LinkError = z.infer<typeof LinkError>;
+
+/** A policy that selects the pod, or an override of one. A cluster policy is one in the operator's namespace. */
+export const PolicySource = z.object({ ...PolicyRef.shape, cluster: z.boolean(), spec: PolicySpec });
+export type PolicySource = z.infer<typeof PolicySource>;
+
+/** A person's denial. It covers its digest, and any effect with one of its fingerprints. */
+export const Refusal = z.object({
+  approval: ApprovalRef,
+  argumentDigest: Digest,
+  fingerprints: z.array(Digest),
+  message: z.string().optional(),
+  until: Timestamp,
+});
+export type Refusal = z.infer<typeof Refusal>;
+
+export const RedisAccess = z.object({
+  /** `redis://` or `rediss://`, with no credentials. */
+  url: z.string(),
+  username: z.string().optional(),
+  password: z.string().optional(),
+  sentinel: z
+    .object({
+      masterName: z.string(),
+      nodes: z.array(z.object({ host: z.string(), port: z.int() })),
+      password: z.string().optional(),
+    })
+    .optional(),
+});
+export type RedisAccess = z.infer<typeof RedisAccess>;
+
+/** All that a sidecar needs in order to judge alone. Each snapshot replaces the last one whole. */
+export const Snapshot = z.object({
+  type: z.literal("snapshot"),
+  origin: Origin,
+  pod: z.string(),
+  digestKey: z.string(),
+  redis: RedisAccess,
+  policies: z.array(PolicySource),
+  refusals: z.array(Refusal),
+  /** From the pod's annotation. */
+  goal: z.string().optional(),
+  /** Whether the operator has a semantic model to ask. */
+  semantic: z.boolean(),
+});
+export type Snapshot = z.infer<typeof Snapshot>;
+
+export const StreamMessage = z.discriminatedUnion("type", [Snapshot, z.object({ type: z.literal("heartbeat") })]);
+export type StreamMessage = z.infer<typeof StreamMessage>;
+
+const answer = <State extends string, Shape extends z.ZodRawShape>(state: State, shape: Shape) =>
+  z.object({ state: z.literal(state), approval: ApprovalRef, ...shape });
+
+/** Where a gated call stands. Only `granted` lets it run by itself; `approved` says that a token is there to take. */
+export const Answer = z.discriminatedUnion("state", [
+  /** `joined` is false for the call that opened the request. */
+  answer("pending", { joined: z.boolean(), expiresAt: Timestamp }),
+  answer("approved", {}),
+  /** One use has been counted for this call. */
+  answer("granted", { review: z.boolean() }),
+  answer("denied", { message: z.string().optional(), until: Timestamp }),
+  /** The new arguments, as JSON. */
+  answer("edited", { arguments: z.string(), message: z.string().optional() }),
+  /** Ended with no call allowed for this caller. The next proposal opens a new request. */
+  answer("closed", { reason: z.enum(["window-closed", "token-expired", "spent", "revoked", "withdrawn"]) }),
+  /** The store changed its epoch while the token was out, so the call may have run. */
+  answer("uncertain", {}),
+]);
+export type Answer = z.infer<typeof Answer>;
+
+export const ExecutionReport = z.object({
+  approval: z.object({ name: z.string(), uid: z.string() }),
+  result: ExecutionResult,
+  finishedAt: Timestamp,
+});
+export type ExecutionReport = z.infer<typeof ExecutionReport>;
+

@@ -1,0 +1,38 @@
+import type { Protocol } from "#crds/scalars.ts";
+import type { GitDetail } from "./effect.ts";
+import type { JsonObject, Passage } from "./json.ts";
+
+/** What a server says about a tool. None of it is trusted unless policy trusts the server. */
+export interface ToolDefinition {
+  description?: string;
+  inputSchema?: JsonObject;
+  annotations?: JsonObject;
+}
+
+export interface Tool extends ToolDefinition {
+  /** The host that serves it, or `pod` for a tool that a model proposed and the agent runs itself. */
+  server: string;
+  name: string;
+}
+
+/** A call that an agent wants to make, in the same shape whatever protocol carried it. */
+export interface Proposal {
+  protocol: Protocol;
+  tool: Tool;
+  /** The URL that the call goes to, or `pod`. */
+  destination: string;
+  /** The destination's host name, in lower case and with no port. Empty inside the pod. */
+  host: string;
+  /** Absent only when a tool is judged by its definition alone. */
+  arguments?: JsonObject;
+  /** The request's headers, with names in lower case. The digest binds all but the volatile ones. */
+  headers: Record<string, string>;
+  /** Content that travels with the call, and that the arguments bind by hash: an upload, or the files of a push. */
+  attachments?: Passage[];
+  /** What the wire showed of a git push. */
+  git?: GitDetail;
+  /** The conversation. Calls that share it form a sequence. */
+  session?: string;
+  /** What the user asked for, as the application reports it. */
+  goal?: string;
+}

@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { ShownCall } from "#crds/request.ts";
+import { Tier, Timestamp } from "#crds/scalars.ts";
+import { ApprovalRef, Outcome } from "./outcome.ts";
+
+const Action = z.enum(["allow", "review", "gate", "block", "deny"]);
+
+/** One attempt at one call, as its sidecar saw it. The operator adds origin and pod, from the sidecar's token. */
+export const CallRecord = z.object({
+  kind: z.literal("call"),
+  id: z.string(),
+  /** When the sidecar had read the proposal. */
+  at: Timestamp,
+  call: ShownCall,
+  action: Action,
+  enforced: z.boolean(),
+  shadow: z.object({ tier: Tier, action: Action, rules: z.array(z.string()) }).optional(),
+  /** What let a gated call run. */
+  authority: z
+    .discriminatedUnion("kind", [
+      z.object({ kind: z.literal("clear"), rules: z.array(z.string()) }),
+      z.object({ kind: z.literal("token"), approval: ApprovalRef }),
+      z.object({ kind: z.literal("grant"), approval: ApprovalRef }),
+    ])
+    .optional(),
+  /** Whether the call joins the review queue. */
+  review: z.boolean(),
+  /** What the agent got in place of a result. */
+  outcome: Outcome.pick({ status: true, reason: true, executed: true, approval: true }).optional(),
+  /** Absent if the call was not forwarded. `released` is for a proposal that the agent then runs itself. */
+  execution: z
+    .object({
+      result: z.enum(["succeeded", "failed", "unknown", "released"]),
+      startedAt: Timestamp,
+      finishedAt: Timestamp,
+      status: z.int().optional(),
+      /** What the result showed: its size, and its redacted beginning. */
+      observed: z.object({ bytes: z.int(), excerpt: z.string().optional() }).optional(),
+    })
+    .optional(),
+  /** What the call carried that was forwarded unread, such as WebSocket frames. */
+  uninspected: z.string().optional(),
+});
+export type CallRecord = z.infer<typeof CallRecord>;
+
+/** Something learned about a call after its record was written. */
+export const NoteRecord = z.object({
+  kind: z.literal("note"),
+  id: z.string(),
+  at: Timestamp,
+  traceId: z.string(),
+  /** `result` is a local tool's output, as the application reported it. `escalation` is a late objection. */
+  topic: z.enum(["result", "escalation"]),
+  text: z.string(),
+});
+export type NoteRecord = z.infer<typeof NoteRecord>;
+
+/** A connection that was not read: passed through by policy, refused, or failed in TLS. */
+export const ConnectionRecord = z.object({
+  kind: z.literal("connection"),
+  id: z.string(),
+  at: Timestamp,
+  host: z.string(),
+  port: z.int(),
+  verdict: z.enum(["passthrough", "refused", "failed"]),
+  reason: z.string(),
+  /** For a refusal: the policy line that would allow it. */
+  remedy: z.string().optional(),
+});
+export type ConnectionRecord = z.infer<typeof ConnectionRecord>;
+
+export const SidecarRecord = z.discriminatedUnion("kind", [CallRecord, NoteRecord, ConnectionRecord]);
+export type SidecarRecord = z.infer<typeof SidecarRecord>;
+
+export const RecordBatch = z.object({
+  /** The same when a batch is sent again, so that the operator stores it once. */
+  id: z.string(),
+  records: z.array(SidecarRecord),
+  /** Records that the sidecar had to drop since its last batch. */
+  gaps: z.int(),
+});
+export type RecordBatch = z.infer<typeof RecordBatch>;

@@ -1,0 +1,14 @@
+/** Controls, bidirectional overrides, and characters that draw nothing. */
+const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+/** An agent's text as one line in which every character can be seen, so that none can hide or rewrite another. */
+export function visible(text: string): string {
+  return text.replace(HIDDEN, (hidden) => SHORT_ESCAPES[hidden] ?? `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+}
+
+/** At most `length` characters, ending in an ellipsis if any were cut. */
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, Math.max(0, length - 1)).toWellFormed()}…`;
+}

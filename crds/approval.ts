@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { Conditions, ObjectMeta } from "./meta.ts";
+import { API_VERSION, APPROVALS } from "./names.ts";
+import { ApprovalRequest, Finding, ShownEffect } from "./request.ts";
+import { Digest, EffectClass, Origin, PersonalClass, Tier, Timestamp } from "./scalars.ts";
+
+export const Verdict = z.enum(["Approve", "Deny", "Edit", "Grant"]);
+export type Verdict = z.infer<typeof Verdict>;
+
+export const GrantScope = z.strictObject({
+  tool: z
+    .strictObject({
+      server: z.string().describe("The server that offers the tool."),
+      name: z.string().describe("The tool's name."),
+      version: z.string().describe("The hash of its definition. A changed definition voids the grant."),
+    })
+    .describe("The one tool that is covered."),
+  origin: Origin,
+  hosts: z.array(z.string()).min(1).max(20).describe("The hosts that effects may go to."),
+  targets: z.array(z.string()).min(1).max(20).describe("What may be acted on. * matches any run of characters."),
+  classes: z.array(EffectClass).min(1).max(7).describe("The effect classes that are covered: the most it may do."),
+  dataClasses: z.array(PersonalClass).max(5).describe("The classes of personal data that may leave."),
+  rules: z.array(z.string()).max(50).describe("The findings that the approver saw. Any other one asks again."),
+  review: z.boolean().describe("Whether each use joins the review queue."),
+});
+export type GrantScope = z.infer<typeof GrantScope>;
+
+export const EditedCall = z.strictObject({
+  argumentDigest: Digest.describe("The digest of the call with the new arguments."),
+  tier: Tier.describe("Its tier."),
+  effects: z.array(ShownEffect).describe("What it will do."),
+  findings: z.array(Finding).describe("Why it is flagged."),
+});
+export type EditedCall = z.infer<typeof EditedCall>;
+
+export const ApprovalDecision = z.strictObject({
+  verdict: Verdict.describe("Approve this call once, Deny it, Edit its arguments, or Grant calls like it for a time."),
+  argumentDigest: Digest.describe("The digest that the approver saw. It must equal spec.request.argumentDigest."),
+  message: z.string().max(1000).optional().describe("The reason. The agent sees a denial's. Required to unblock T4."),
+  arguments: z.string().max(16_384).optional().describe("For Edit: the new arguments, as a JSON object."),
+  scope: GrantScope.optional().describe("For Grant: which calls are covered. The narrowest useful scope if absent."),
+  expiresAt: Timestamp.optional().describe("For Grant: when it ends."),
+  maxUses: z.int().min(1).max(1_000_000).optional().describe("For Grant: how many calls it covers. Any if absent."),
+  edited: EditedCall.optional().describe("For Edit: the new arguments, judged afresh. Stamped on admission."),
+  decidedBy: z.string().max(512).optional().describe("Who decided. Stamped on admission."),
+  decidedAt: Timestamp.optional().describe("When. Stamped on admission."),
+  via: z.string().max(100).optional().describe("The channel of the decision. Stamped on admission."),
+});
+export type ApprovalDecision = z.infer<typeof ApprovalDecision>;
+
+export const Phase = z.enum(["Pending", "Approved", "Denied", "Expired", "Consumed", "Revoked"]);
+export type Phase = z.infer<typeof Phase>;
+
+export const ExecutionResult = z.enum(["succeeded", "failed", "unknown"]);
+export type ExecutionResult = z.infer<typeof ExecutionResult>;
+
+export const ApprovalStatus = z.strictObject({
+  phase: Phase.optional().describe("Sums up the conditions."),
+  conditions: Conditions.optional().describe("Notified, Approved and Executed."),
+  token: z
+    .strictObject({
+      epoch: z.string().max(200).describe("The incarnation of the token store in which the token may exist."),
+      expiresAt: Timestamp.describe("When the token runs out."),
+    })
+    .optional()
+    .describe("Written once, before the token is minted, so that no restore or failover can mint it again."),
+  uses: z.int().optional().describe("For a grant: how many calls it has covered."),
+  execution: z
+    .strictObject({
+      result: ExecutionResult.describe("How the call ended. An unknown result is never retried."),
+      pod: z.string().describe("The pod that made it."),
+      finishedAt: Timestamp.describe("When it ended."),
+    })
+    .optional()
+    .describe("What the sidecar reported after it forwarded the call."),
+});
+export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
+
+export const ApprovalSpec = z.strictObject({
+  request: ApprovalRequest.describe("The call that waits. Written by the operator, redacted, and immutable."),
+  decision: ApprovalDecision.optional().describe("A person's answer. It can be written once."),
+  revoked: z
+    .boolean()
+    .optional()
+    .describe("Takes back an unspent approval or a grant, or lifts a denial. It cannot be unset."),
+});
+export type ApprovalSpec = z.infer<typeof ApprovalSpec>;
+
+export const ToolApproval = z
+  .strictObject({
+    apiVersion: z.literal(API_VERSION),
+    kind: z.literal(APPROVALS.kind),
+    metadata: ObjectMeta,
+    spec: ApprovalSpec.describe("The request, and the decision on it."),
+    status: ApprovalStatus.optional().describe("What became of it."),
+  })
+  .describe("A ToolApproval is one gated tool call and a person's decision on it.");
+export type ToolApproval = z.infer<typeof ToolApproval>;

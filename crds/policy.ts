@@ -1,0 +1,157 @@
+import { z } from "zod";
+import { Conditions, LabelSelector, ObjectMeta } from "./meta.ts";
+import { API_VERSION, POLICIES } from "./names.ts";
+import { Duration, EffectClass, HostPattern, PersonalClass, Tier, Timestamp } from "./scalars.ts";
+
+// No field has a schema default: a live object must never differ from its manifest in git.
+
+export const MAX_RULES = 1000;
+
+export const Mode = z.enum(["Enforce", "Audit", "Off"]);
+export type Mode = z.infer<typeof Mode>;
+
+const RuleName = z
+  .string()
+  .max(100)
+  .regex(/^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$/, "expected letters, digits, '.', '_' and '-'");
+
+const Reason = z.string().min(1).max(500);
+
+const Matcher = z.strictObject({
+  name: RuleName.describe("Names the rule in findings and overrides. Unique in its policy."),
+  pattern: z
+    .string()
+    .min(1)
+    .max(4096)
+    .optional()
+    .describe("An RE2 pattern over the effect's decoded text. To lower or clear, it must match the whole text."),
+  when: z.string().min(1).max(4096).optional().describe("A CEL condition over origin, tool, args and effect."),
+  reason: Reason.optional().describe("Why the rule exists. Approvers and agents see it."),
+});
+export type Matcher = z.infer<typeof Matcher>;
+
+export const TierRule = Matcher.extend({
+  type: z.enum(["HARD", "SOFT"]).describe("SOFT sets a floor. HARD is a verdict: the highest match is the tier."),
+  tier: Tier.describe("1 runs, 2 runs into review, 3 waits for a person, 4 is blocked."),
+});
+export type TierRule = z.infer<typeof TierRule>;
+
+const ruleList = <Rule extends z.ZodType>(rule: Rule) => z.array(rule).max(MAX_RULES).optional();
+
+export const Passthrough = z.strictObject({
+  host: HostPattern.describe("A host name, *.suffix, IP address or CIDR range."),
+  port: z.int().min(1).max(65535).optional().describe("The TCP port. Every port if absent."),
+});
+export type Passthrough = z.infer<typeof Passthrough>;
+
+export const ToolDeclaration = z.strictObject({
+  name: z.string().min(1).max(256).describe("The tool's name. * matches any run of characters."),
+  server: HostPattern.optional().describe("The host that serves it. Any server if absent."),
+  class: EffectClass.optional().describe("The tool's effect class, in place of the derived one."),
+  arguments: z
+    .strictObject({
+      command: z.string().optional().describe("The argument that holds a shell command."),
+      query: z.string().optional().describe("The argument that holds SQL."),
+      path: z.string().optional().describe("The argument that holds a file's path."),
+      recipient: z.string().optional().describe("The argument that names who receives something."),
+    })
+    .optional()
+    .describe("Which arguments play which part."),
+});
+export type ToolDeclaration = z.infer<typeof ToolDeclaration>;
+
+export const PersonalData = z.strictObject({
+  tier: Tier.optional().describe("The floor for personal data that leaves for any other destination. 3 if absent."),
+  allow: z
+    .array(
+      z.strictObject({
+        classes: z.array(PersonalClass).min(1).describe("The classes of personal data."),
+        hosts: z.array(HostPattern).min(1).describe("Where they may go."),
+      }),
+    )
+    .optional()
+    .describe("Which classes may go to which destinations."),
+});
+export type PersonalData = z.infer<typeof PersonalData>;
+
+export const Role = z.strictObject({
+  description: z.string().max(1000).optional().describe("The workload's job, in words, for the semantic model."),
+  tools: z.array(z.string()).optional().describe("The tools it may use; * is a wildcard. Any if absent."),
+  hosts: z.array(HostPattern).optional().describe("The hosts it may reach. Any if absent."),
+  classes: z.array(EffectClass).optional().describe("The effect classes it may have. Any if absent."),
+  tier: Tier.optional().describe("The floor for a call outside the role. 3 if absent."),
+});
+export type Role = z.infer<typeof Role>;
+
+export const Route = z.strictObject({
+  receiver: z.string().min(1).max(63).describe("A receiver named in the operator's settings."),
+  after: Duration.optional().describe("Escalate to this receiver if nobody has answered by then. At once if absent."),
+});
+export type Route = z.infer<typeof Route>;
+
+const ApprovalSettings = z.strictObject({
+  window: Duration.optional().describe("How long a request waits for a person. 30m if absent."),
+  tokenTTL: Duration.optional().describe("How long the agent has to repeat an approved call. 5m if absent."),
+  refusalTTL: Duration.optional().describe("How long a denial stands. 1h if absent."),
+  hold: Duration.optional().describe("How long the first call waits for the decision. It does not wait if absent."),
+  notify: z.array(Route).max(10).optional().describe("Who is told in chat, and when."),
+});
+
+const Semantic = z.strictObject({
+  wait: z.boolean().optional().describe("Hold a T2 call until the model has answered. By default it runs at once."),
+  settleUnknown: z.boolean().optional().describe("Let the model place an effect of unknown class at T2."),
+});
+
+export const Override = z.strictObject({
+  policyName: z.string().min(1).describe("The policy to change, in the same namespace."),
+  mode: Mode.optional().describe("The mode that replaces the policy's own."),
+  suspendRules: z.array(RuleName).optional().describe("Names of the policy's rules, or built-in ones, to suspend."),
+  reason: Reason.describe("Why the override is needed."),
+  expiresAt: Timestamp.describe("When the override ends."),
+});
+export type Override = z.infer<typeof Override>;
+
+export const PolicySpec = z.strictObject({
+  podSelector: LabelSelector.optional().describe("The injected pods that it covers. All of them if empty or absent."),
+  namespaceSelector: LabelSelector.optional().describe(
+    "Only for a cluster policy (one in the operator's namespace): the namespaces that it covers. All if absent.",
+  ),
+  mode: Mode.optional().describe("Enforce (if absent) decides, Audit only records what it would decide, Off is idle."),
+  defaultTier: Tier.optional().describe("The tier of an effect whose class is unknown. 3 if absent."),
+  rules: ruleList(TierRule).describe("Rules that set an effect's tier. A rule matches when all its matchers do."),
+  deny: ruleList(Matcher).describe("Calls that are refused outright, without asking anyone."),
+  clear: ruleList(Matcher).describe("T3 effects that may run, into the review queue. Never T4."),
+  disable: z.array(RuleName).optional().describe("Built-in rules to turn off, by name."),
+  passthrough: z.array(Passthrough).optional().describe("Destinations whose traffic is relayed unread."),
+  trustedServers: z.array(HostPattern).optional().describe("Servers whose own hints may lower a tool's class."),
+  tools: z.array(ToolDeclaration).max(MAX_RULES).optional().describe("What particular tools do."),
+  personalData: PersonalData.optional().describe("Where personal data may go."),
+  role: Role.optional().describe("What the workload is for. Calls outside it are raised."),
+  semantic: Semantic.optional().describe("How the semantic model's answers are used, if the operator has a model."),
+  results: z
+    .strictObject({
+      credentials: z.enum(["Withhold", "Mask"]).optional().describe("Withhold (if absent) the result, or mask them."),
+    })
+    .optional()
+    .describe("What happens to a result that holds a credential."),
+  approval: ApprovalSettings.optional().describe("Timing and routing of requests for approval."),
+  override: Override.optional().describe("Makes this object a temporary override. It is then the whole spec."),
+});
+export type PolicySpec = z.infer<typeof PolicySpec>;
+
+export const PolicyStatus = z.strictObject({
+  observedGeneration: z.int().optional().describe("The generation that this status describes."),
+  conditions: Conditions.optional().describe("Ready says whether this generation is valid and in force."),
+});
+export type PolicyStatus = z.infer<typeof PolicyStatus>;
+
+export const Cb4aPolicy = z
+  .strictObject({
+    apiVersion: z.literal(API_VERSION),
+    kind: z.literal(POLICIES.kind),
+    metadata: ObjectMeta,
+    spec: PolicySpec.describe("Which pods the policy covers, and how their calls are judged."),
+    status: PolicyStatus.optional().describe("What the operator has observed."),
+  })
+  .describe("A Cb4aPolicy says how the tool calls of the pods that it selects are judged.");
+export type Cb4aPolicy = z.infer<typeof Cb4aPolicy>;
