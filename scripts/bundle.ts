@@ -12,7 +12,8 @@ const PROGRAMS = {
 export const UNBUNDLED_PACKAGES = ["koffi", "libpg-query"];
 
 /** Bundled CommonJS libraries still call `require` for Node's own modules. */
-const REQUIRE_SHIM = 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);';
+const REQUIRE_SHIM =
+  'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);';
 
 /** Each program is bundled alone, so that none loads code that only another needs. */
 export async function bundle(outdir: string): Promise<void> {

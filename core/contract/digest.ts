@@ -13,7 +13,10 @@ function keyed(key: DigestKey, value: Json): Digest {
 }
 
 export function toolVersion({ description = "", inputSchema = {}, annotations = {} }: Tool): string {
-  return createHash("sha256").update(canonicalJson({ description, inputSchema, annotations })).digest("hex").slice(0, 32);
+  return createHash("sha256")
+    .update(canonicalJson({ description, inputSchema, annotations }))
+    .digest("hex")
+    .slice(0, 32);
 }
 
 export const toolId = (tool: Tool): string => `${tool.server}/${tool.name}@${toolVersion(tool)}`;

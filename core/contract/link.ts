@@ -104,4 +104,3 @@ export const ExecutionReport = z.object({
   finishedAt: Timestamp,
 });
 export type ExecutionReport = z.infer<typeof ExecutionReport>;
-
