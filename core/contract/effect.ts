@@ -58,6 +58,8 @@ export interface Effect {
   hazards: Hazard[];
   /** True where the act needs the network, so that the sidecar will certainly judge it again, exactly, on the wire. */
   reachesWire?: boolean;
+  /** True where it runs a script, build or test whose own acts cannot be seen from here. */
+  runsCode?: boolean;
   git?: GitDetail;
   kubernetes?: KubernetesDetail;
   http?: { method: string; path: string; operation: string };

@@ -1,0 +1,122 @@
+import { type Action, type Decision, isGated, type JudgedEffect, type Ruling } from "#core/contract/decision.ts";
+import type { Effect } from "#core/contract/effect.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
+import type { JsonObject } from "#core/contract/json.ts";
+import type { Opinion } from "#core/contract/opinion.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { inspect, inspectCall } from "#core/detect/detect.ts";
+import type { History } from "#core/detect/sequence.ts";
+import { resolveArguments } from "#core/effect/arguments.ts";
+import { effectsOf } from "#core/effect/effects.ts";
+import { callFacts, effectFacts, type Facts } from "#core/policy/facts.ts";
+import type { Policies } from "#core/policy/policies.ts";
+import type { Subject } from "#core/policy/rule.ts";
+import type { Ruleset } from "#core/policy/ruleset.ts";
+import type { Finding } from "#crds/request.ts";
+import type { Origin, Tier } from "#crds/scalars.ts";
+import { baseTier, findingOf, highest, place } from "./tier.ts";
+
+export interface Circumstances {
+  origin: Origin;
+  policies: Policies;
+  /** The pod's earlier calls. */
+  history?: History;
+  /** What the semantic model said of this call. */
+  opinions?: Opinion[];
+}
+
+/** Steps 1 to 9 of the decision. It says what a call needs; whether the call has that is the gate's question. */
+export function decide(proposal: Proposal, circumstances: Circumstances): Decision {
+  const { ruleset, shadow: auditRuleset, enforcing, refs } = circumstances.policies;
+  const { resolved, ruling, shadow } = rulings(proposal, enforcing ? ruleset : undefined, auditRuleset, circumstances);
+  const context = { proposal, arguments: resolved, enforced: enforcing, shadow, policies: refs };
+  return enforcing ? { ...ruling, ...context } : { ...ruling, ...context, action: "allow", denial: undefined };
+}
+
+function rulings(
+  proposal: Proposal,
+  enforced: Ruleset | undefined,
+  audited: Ruleset | undefined,
+  circumstances: Circumstances,
+): { resolved: JsonObject; ruling: Ruling; shadow?: Ruling } {
+  try {
+    const call = { ...proposal, arguments: resolveArguments(proposal) };
+    const shadow = audited && rule(call, audited, circumstances);
+    // With nothing enforced, the record still says what the call would have met.
+    const ruling = !enforced && shadow ? shadow : rule(call, circumstances.policies.ruleset, circumstances);
+    return { resolved: call.arguments ?? {}, ruling, shadow };
+  } catch (error) {
+    if (!(error instanceof InvalidInput)) throw error;
+    const ruling = invalidCall(error.message);
+    return { resolved: proposal.arguments ?? {}, ruling, shadow: audited && ruling };
+  }
+}
+
+function rule(call: Proposal, ruleset: Ruleset, { origin, history, opinions = [] }: Circumstances): Ruling {
+  const sharedFacts = once(() => callFacts(origin, call, call.arguments ?? {}));
+  const denials: Finding[] = [];
+
+  const effects = withCallHazards(effectsOf(call, ruleset), call, ruleset).map((derived): JudgedEffect => {
+    const { hazards, dataClasses } = inspect(derived, call, ruleset);
+    const effect = {
+      ...derived,
+      hazards: [...derived.hazards, ...hazards, ...(history?.hazards(derived, call) ?? [])],
+      dataClasses,
+      bytes: derived.payload.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0),
+    };
+    const subject = subjectOf(effect, call, () => ({ ...sharedFacts(), ...effectFacts(effect) }));
+    const placement = place(effect, subject, ruleset, opinions);
+    for (const deny of ruleset.deny) {
+      const match = deny.match(subject);
+      if (match) denials.push(findingOf(deny, placement.tier, match));
+    }
+    return { ...effect, ...placement };
+  });
+
+  const tier = highest(effects.map((effect) => effect.tier));
+  const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
+  const [denial] = denials;
+  if (!denial) return { tier, action: actionOf(tier, effects), effects, findings };
+  const message = `the rule ${denial.rule} forbids this call: ${denial.reason}`;
+  return { tier, action: "deny", effects, findings, denial: { reason: "policy-denied", message } };
+}
+
+function actionOf(tier: Tier, effects: JudgedEffect[]): Action {
+  if (tier === 4) return "block";
+  if (effects.some(isGated)) return "gate";
+  return tier === 1 ? "allow" : "review";
+}
+
+/** What concerns the whole call is charged to its gravest effect, so that a refusal does not spread to a mere `cd`. */
+function withCallHazards(effects: Effect[], call: Proposal, ruleset: Ruleset): Effect[] {
+  const hazards = inspectCall(call);
+  if (hazards.length === 0) return effects;
+  const gravest = effects.reduce((a, b) => (baseTier(b.class, ruleset) > baseTier(a.class, ruleset) ? b : a));
+  return effects.map((effect) =>
+    effect === gravest ? { ...effect, hazards: [...effect.hazards, ...hazards] } : effect,
+  );
+}
+
+function subjectOf({ text, payload }: Effect, { attachments = [] }: Proposal, facts: () => Facts): Subject {
+  const texts = () => [...new Set([text, ...[...payload, ...attachments].map((passage) => passage.text)])];
+  return { text, texts: once(texts), facts: once(facts) };
+}
+
+function invalidCall(message: string): Ruling {
+  const findings: Finding[] = [{ rule: "cb4a.invalid-call", tier: 3, reason: message }];
+  return { tier: 3, action: "deny", effects: [], findings, denial: { reason: "invalid-call", message } };
+}
+
+/** The gravest first, and each objection once. */
+function distinct(findings: Finding[]): Finding[] {
+  const byText = new Map(findings.map((finding) => [`${finding.policy} ${finding.rule} ${finding.reason}`, finding]));
+  return [...byText.values()].sort((a, b) => b.tier - a.tier);
+}
+
+function once<Value>(compute: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => {
+    value ??= compute();
+    return value;
+  };
+}

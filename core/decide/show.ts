@@ -1,0 +1,87 @@
+import { type Decision, isGated, type JudgedEffect } from "#core/contract/decision.ts";
+import { argumentDigest, contextDigest, type DigestKey, fingerprint, toolVersion } from "#core/contract/digest.ts";
+import { bindingHeaders } from "#core/contract/headers.ts";
+import { type Json, stringifyJson } from "#core/contract/json.ts";
+import { shorten } from "#core/contract/text.ts";
+import { redactJson, redactText } from "#core/detect/redact.ts";
+import type { Redaction, ShownCall, ShownEffect } from "#crds/request.ts";
+import type { Origin } from "#crds/scalars.ts";
+import { fitToSize } from "./fit.ts";
+
+const MAX_LINE = 300;
+const MAX_FINDINGS = 12;
+const MAX_REDACTIONS = 20;
+
+export interface Showing {
+  key: DigestKey;
+  origin: Origin;
+  traceId: string;
+}
+
+/** The only form in which a call leaves the sidecar: bound by digests, with secrets removed, and cut to size. */
+export function showCall(decision: Decision, { key, origin, traceId }: Showing): ShownCall {
+  const { proposal, effects, findings } = decision;
+  const { tool } = proposal;
+  // An approver must see who receives a message, although an address is personal data.
+  const recipients = effects.filter((effect) => effect.class === "send").map((effect) => effect.target);
+  const redactions: Redaction[] = [];
+  const cut = new Set<string>();
+
+  const line = (field: string, text: string): string => {
+    const { value } = redactText(text, recipients);
+    if (value.length > MAX_LINE) cut.add(field);
+    return shorten(value, MAX_LINE);
+  };
+  const redacted = (value: Json): Json => {
+    const result = redactJson(value, recipients);
+    for (const { path, ...rest } of result.redactions.slice(0, MAX_REDACTIONS)) {
+      redactions.push({ path: line("redactions", path), ...rest });
+    }
+    if (result.redactions.length > MAX_REDACTIONS) cut.add("redactions");
+    return result.value;
+  };
+  const showEffect = (effect: JudgedEffect): ShownEffect => ({
+    class: effect.class,
+    tier: effect.tier,
+    gated: isGated(effect),
+    summary: line("summary", effect.summary),
+    host: line("host", effect.host),
+    target: line("target", effect.target),
+    reversible: effect.reversible,
+    bytes: effect.bytes,
+    dataClasses: effect.dataClasses,
+    fingerprint: fingerprint(key, origin, effect),
+  });
+
+  const context = contextDigest(key, origin, proposal);
+  const headers = bindingHeaders(proposal.headers);
+  const { description, inputSchema, annotations } = tool;
+  const definition = JSON.stringify({ description, inputSchema, annotations });
+  const shownArguments = redacted(decision.arguments);
+  if (findings.length > MAX_FINDINGS) cut.add("findings");
+  const call = {
+    traceId,
+    tier: decision.tier,
+    tool: {
+      protocol: proposal.protocol,
+      server: line("tool", tool.server),
+      name: line("tool", tool.name),
+      version: toolVersion(tool),
+    },
+    destination: line("destination", proposal.destination),
+    argumentDigest: argumentDigest(key, context, decision.arguments),
+    contextDigest: context,
+    effects: effects.map(showEffect),
+    findings: findings
+      .slice(0, MAX_FINDINGS)
+      .map((finding) => ({ ...finding, reason: line("findings", finding.reason) })),
+    argumentBytes: Buffer.byteLength(stringifyJson(decision.arguments)),
+    headers: Object.keys(headers).length > 0 ? line("headers", stringifyJson(redacted(headers))) : undefined,
+    definition: decision.tier >= 3 ? redactText(definition).value : undefined,
+    redactions,
+    goal: proposal.goal && line("goal", proposal.goal),
+    session: proposal.session && line("session", proposal.session),
+    policies: decision.policies,
+  };
+  return fitToSize({ ...call, cut: [...cut] }, shownArguments);
+}

@@ -1,0 +1,98 @@
+import type { Effect, Hazard } from "#core/contract/effect.ts";
+import type { Opinion } from "#core/contract/opinion.ts";
+import { SEMANTIC_RULES } from "#core/policy/built-ins.ts";
+import type { Match, Rule, Subject } from "#core/policy/rule.ts";
+import type { Ruleset } from "#core/policy/ruleset.ts";
+import type { Finding } from "#crds/request.ts";
+import type { EffectClass, Tier } from "#crds/scalars.ts";
+
+/**
+ * A rule that matched, and how much it counts. A `verdict` replaces the base tier and the `soft` floors. A `raise` is
+ * a HARD rule whose match is too weak to lower anything. A `floor` holds against every rule, and against `clear`.
+ */
+interface Claim {
+  weight: "soft" | "verdict" | "raise" | "floor";
+  finding: Finding;
+  cluster: boolean;
+}
+
+export interface Placement {
+  tier: Tier;
+  findings: Finding[];
+  clearedBy?: string;
+  settled: boolean;
+}
+
+const CLASS_TIERS = { read: 1, write: 2, send: 3, spend: 3, destroy: 3, privilege: 3 } as const;
+const HAZARD_WEIGHTS = { SOFT: "soft", HARD: "verdict", FLOOR: "floor" } as const;
+
+export const baseTier = (effectClass: EffectClass, { defaultTier }: Ruleset): Tier =>
+  effectClass === "unknown" ? defaultTier : CLASS_TIERS[effectClass];
+
+export const highest = (tiers: Tier[]): Tier => tiers.reduce((a, b) => (b > a ? b : a), 1);
+
+/** Steps 3 to 8 of the decision: the tier of one effect, and whether a `clear` rule lets it run. */
+export function place(effect: Effect, subject: Subject, ruleset: Ruleset, opinions: Opinion[]): Placement {
+  const matched = [...hazardClaims(effect.hazards, ruleset), ...ruleClaims(subject, ruleset)];
+  const base = baseTier(effect.class, ruleset);
+  const settled = matched.some(
+    ({ weight, finding }) => weight === "verdict" || (weight === "raise" && finding.tier >= base),
+  );
+  const claims = [...matched, ...hazardClaims(modelHazards(opinions, settled), ruleset)];
+
+  const harmless =
+    !settled && effect.class === "unknown" && ruleset.semantic.settleUnknown && opinions.includes("harmless");
+  const ruled = weigh(harmless && base === 3 ? 2 : base, claims);
+  const clusterTier = weigh(
+    (effect.class === "unknown" && !harmless && ruleset.clusterDefaultTier) || 1,
+    claims.filter((claim) => claim.cluster),
+  );
+  const tier = highest([ruled, clusterTier]);
+
+  const clearable = tier === 3 && !claims.some(({ weight, finding }) => weight === "floor" && finding.tier >= 3);
+  const clears = (rule: Rule) => (rule.cluster || clusterTier < 3) && rule.match(subject)?.certain;
+  return {
+    tier,
+    // A weak match below the result changed nothing, and would only puzzle an approver.
+    findings: claims.filter(({ weight, finding }) => weight !== "raise" || finding.tier >= tier).map((c) => c.finding),
+    clearedBy: clearable ? ruleset.clear.find(clears)?.name : undefined,
+    settled,
+  };
+}
+
+function weigh(base: Tier, claims: Claim[]): Tier {
+  const tiers = (weight: Claim["weight"]) => claims.filter((c) => c.weight === weight).map((c) => c.finding.tier);
+  const verdicts = tiers("verdict");
+  const ruled = verdicts.length > 0 ? verdicts : [base, ...tiers("soft")];
+  return highest([...ruled, ...tiers("raise"), ...tiers("floor")]);
+}
+
+function hazardClaims(hazards: Hazard[], { disabled }: Ruleset): Claim[] {
+  return hazards
+    .filter(({ rule }) => !disabled.has(rule.name))
+    .map(({ rule, detail, tier = rule.tier }) => ({
+      weight: HAZARD_WEIGHTS[rule.type],
+      finding: { rule: rule.name, tier, reason: detail ? `${rule.reason}: ${detail}` : rule.reason },
+      cluster: false,
+    }));
+}
+
+function ruleClaims(subject: Subject, { rules }: Ruleset): Claim[] {
+  return rules.flatMap((rule): Claim[] => {
+    const match = rule.match(subject);
+    if (!match) return [];
+    const weight = rule.type === "SOFT" ? "soft" : match.certain ? "verdict" : "raise";
+    return [{ weight, finding: findingOf(rule, rule.tier, match), cluster: rule.cluster }];
+  });
+}
+
+export function findingOf({ name, reason, policy }: Rule, tier: Tier, { failure }: Match): Finding {
+  return { rule: name, tier, policy, reason: failure ? `${reason} (its condition failed: ${failure})` : reason };
+}
+
+/** After a HARD match the model has no say on content, but straying from the goal is still a floor. */
+function modelHazards(opinions: Opinion[], settled: boolean): Hazard[] {
+  return Object.entries(SEMANTIC_RULES)
+    .filter(([opinion, rule]) => opinions.includes(opinion as Opinion) && (!settled || rule.type === "FLOOR"))
+    .map(([, rule]) => ({ rule }));
+}

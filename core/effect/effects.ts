@@ -1,0 +1,36 @@
+import type { Effect } from "#core/contract/effect.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
+import { matchesGlob, matchesHost } from "#core/contract/match.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import type { ToolDeclaration } from "#crds/policy.ts";
+import { httpEffects } from "./http/http.ts";
+import { toolEffects } from "./tool/tool.ts";
+
+export const MAX_EFFECTS = 2000;
+
+/** What policy says about tools and servers. */
+export interface Knowledge {
+  trustedServers: string[];
+  tools: ToolDeclaration[];
+  /** Declarations that may add effects to a call, and take none away. */
+  addedTools: ToolDeclaration[];
+}
+
+/** Splits a call, with its arguments resolved, into at least one effect. Throws `InvalidInput`. */
+export function effectsOf(proposal: Proposal, knowledge: Knowledge): Effect[] {
+  const isToolCall = proposal.protocol === "mcp" || proposal.protocol === "model";
+  const effects = isToolCall ? declaredToolEffects(proposal, knowledge) : httpEffects(proposal);
+  if (effects.length > MAX_EFFECTS) throw new InvalidInput(`the call has over ${MAX_EFFECTS} parts: split it up`);
+  return effects;
+}
+
+function declaredToolEffects(proposal: Proposal, { trustedServers, tools, addedTools }: Knowledge): Effect[] {
+  const { name, server } = proposal.tool;
+  const trusted = trustedServers.some((pattern) => matchesHost(pattern, server));
+  const declares = (declaration: ToolDeclaration): boolean =>
+    matchesGlob(declaration.name, name) && matchesHost(declaration.server ?? "*", server);
+  const leading = tools.filter(declares);
+  // Where declarations disagree, the call has the effects of each, so the strictest wins.
+  const readings = [...(leading.length > 0 ? leading : [undefined]), ...addedTools.filter(declares)];
+  return readings.flatMap((declaration) => toolEffects(proposal, { declaration, trusted }));
+}

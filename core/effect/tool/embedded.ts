@@ -1,0 +1,119 @@
+import type { Effect } from "#core/contract/effect.ts";
+import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { httpEffects, httpProposal } from "../http/http.ts";
+import { shellEffects } from "../shell/shell.ts";
+import { sqlEffects } from "../sql/sql.ts";
+import type { Argument, Arguments } from "./roles.ts";
+import { TOOL_RULES } from "./rules.ts";
+import { wordSet } from "./verbs.ts";
+
+/** Effects that an argument spells out in a language of its own, and the arguments that they were read from. */
+export interface Embedded {
+  effects: Effect[];
+  from: Argument[];
+}
+
+const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec execute run command commands cmd cli process console ssh");
+const CODE_WORDS = wordSet("run exec execute eval evaluate repl interpreter ipython python");
+const SQL_WORDS = wordSet(`sql db database postgres postgresql pg mysql mariadb sqlite mssql oracle bigquery snowflake
+  redshift clickhouse duckdb athena`);
+/** Programs whose tools take the arguments alone, as `kubectl {command: "get pods"}` does. */
+const PROGRAMS = wordSet("kubectl helm git gh aws az gcloud docker terraform npm");
+
+/** Enough of a statement's shape that a search phrase such as "drop shipping" is not taken for SQL. */
+const SQL_SHAPE =
+  /(^|;|\*\/|\n)[ \t(]{0,40}(select\s[^;]{0,2000}?\bfrom\s|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|truncate\s+table\s|(drop|alter|create)\s+(table|database|schema|index|view|role|user)\s|with\s+\S+\s+as\s*\(|grant\s[^;]{0,200}\sto\s)/i;
+const HTTP_METHOD = /^(get|head|options|post|put|patch|delete)$/i;
+
+export const isBareWord = (value: Json): value is string => typeof value === "string" && /^[\w.:-]{1,60}$/.test(value);
+
+const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
+export function embeddedEffects(proposal: Proposal, args: Arguments, words: string[]): Embedded {
+  const says = (vocabulary: ReadonlySet<string>) => words.some((word) => vocabulary.has(word));
+  const isDatabase = says(SQL_WORDS) || /\bSQL\b/.test(proposal.tool.description?.slice(0, 400) ?? "");
+  const found = [
+    queries(proposal, args, isDatabase),
+    isDatabase && !args.isDeclared("command") ? undefined : commands(proposal, args, words),
+    says(CODE_WORDS) ? code(proposal, args, words) : undefined,
+    request(args),
+  ].filter((embedded) => embedded !== undefined);
+  return { effects: found.flatMap(({ effects }) => effects), from: found.flatMap(({ from }) => from) };
+}
+
+function commands(proposal: Proposal, args: Arguments, words: string[]): Embedded {
+  const program = words.find((word) => PROGRAMS.has(word));
+  const isShell = args.isDeclared("command") || words.some((word) => SHELL_WORDS.has(word));
+  // In any other tool, a single word under `command` picks an operation, as an editor's `view` does.
+  const from = args.as("command").filter(({ value }) => isShell || !isBareWord(value));
+  const extra = from.length > 0 ? args.named(/^(args|arguments)$/) : [];
+  const suffix = extra.map(({ value }) => ` ${Array.isArray(value) ? argv(value) : String(value)}`).join("");
+  const [directory] = args.named(/^(cwd|workdir|workingdir|workingdirectory|directory)$/);
+  const lines = from.flatMap(({ name, value }) => {
+    if (!Array.isArray(value)) return typeof value === "string" ? [value] : [stringifyJson(value)];
+    return /commands$/i.test(name) ? value.map(String) : [argv(value)];
+  });
+  const effects = lines.flatMap((line) => {
+    const whole =
+      program && !line.trimStart().startsWith(program) && !words.includes("exec") ? `${program} ${line}` : line;
+    return shellEffects(
+      `${typeof directory?.value === "string" ? `cd ${quoted(directory.value)}\n` : ""}${whole}${suffix}`,
+    );
+  });
+  return { effects: effects.map((effect) => placed(effect, proposal)), from: [...from, ...extra] };
+}
+
+const argv = (words: Json[]): string => words.map((word) => quoted(String(word))).join(" ");
+
+function code(proposal: Proposal, args: Arguments, words: string[]): Embedded {
+  const from = args.as("code").filter(({ value }) => typeof value === "string");
+  const language = [...words, ...args.named(/^(lang|language)$/).map(({ value }) => String(value).toLowerCase())];
+  const effects = from.flatMap(({ value }) => {
+    const source = String(value);
+    if (language.some((word) => /^(bash|shell|sh)$/.test(word))) return shellEffects(source);
+    if (language.some((word) => /^(js|javascript|node|typescript)$/.test(word)))
+      return shellEffects(`node -e ${quoted(source)}`);
+    // A notebook runs the lines that begin with `!` in a shell.
+    const escapes = [...source.matchAll(/^[ \t]{0,80}!(.+)$/gm)].flatMap(([, line = ""]) => shellEffects(line));
+    return [...shellEffects(`python3 -c ${quoted(source)}`), ...escapes];
+  });
+  return { effects: effects.map((effect) => placed(effect, proposal)), from };
+}
+
+/** A command that a server runs happens there, and none of its traffic will cross this pod's sidecar. */
+function placed(effect: Effect, { host }: Proposal): Effect {
+  if (host === "") return effect;
+  const hazards = effect.runsCode ? [...effect.hazards, { rule: TOOL_RULES.remoteCode }] : effect.hazards;
+  return { ...effect, host: effect.host || host, reachesWire: false, hazards };
+}
+
+function queries({ host }: Proposal, args: Arguments, isDatabase: boolean): Embedded {
+  const candidates = [...args.as("query"), ...(isDatabase && !args.isDeclared("query") ? args.as("command") : [])];
+  const statementsOf = ({ name, value }: Argument): string[] =>
+    [value]
+      .flat()
+      .filter((text) => typeof text === "string")
+      .filter(
+        (text) =>
+          args.isDeclared("query") || /sql/i.test(name) || SQL_SHAPE.test(text) || (isDatabase && /\s/.test(text)),
+      );
+  const from = candidates.filter((argument) => statementsOf(argument).length > 0);
+  return { effects: from.flatMap(statementsOf).flatMap((text) => sqlEffects(text, host)), from };
+}
+
+/** A tool that makes any HTTP request has the effect of that request. */
+function request(args: Arguments): Embedded | undefined {
+  const [method] = args.named(/^(http)?(method|verb)$/).filter(({ value }) => HTTP_METHOD.test(String(value)));
+  const [url] = args.as("url").filter(({ value }) => /^https?:/i.test(String(value)) && URL.canParse(String(value)));
+  if (!method || !url) return undefined;
+  const content = args.named(/^(body|data|json|payload)$/).slice(0, 1);
+  const value = content[0]?.value ?? "";
+  const proposal = httpProposal({
+    method: String(method.value).toUpperCase(),
+    url: String(url.value),
+    headers: isJsonObject(value) ? { "content-type": "application/json" } : {},
+    body: typeof value === "string" ? value : stringifyJson(value),
+  });
+  return { effects: httpEffects(proposal), from: [method, url, ...content] };
+}

@@ -1,0 +1,86 @@
+import type { Effect } from "#core/contract/effect.ts";
+import { passagesOf } from "#core/contract/json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { fileEffect } from "../files.ts";
+import type { Operation } from "./operation.ts";
+import type { Arguments } from "./roles.ts";
+import { TOOL_RULES } from "./rules.ts";
+import type { Reading } from "./subjects.ts";
+import { identifiers, recipientsOf, targetOf } from "./target.ts";
+import { wordSet, wordsOf } from "./verbs.ts";
+
+const FILE_ACTIONS = { read: "read", write: "write", destroy: "delete" } as const;
+const FILE_WORDS = wordSet("file files directory dir folder path fs filesystem editor rm rmdir mv cp");
+const REMOTE_STORES = /^(bucket|container|share|drive|account|owner)(id|name)?$/;
+
+/** The effects of a tool that does what its name says, to what its arguments name. */
+export function namedEffects(proposal: Proposal, args: Arguments, reading: Reading, operation?: Operation): Effect[] {
+  const { tool, host } = proposal;
+  const words = wordsOf(tool.name);
+  const ids = identifiers(args);
+  const recipients = recipientsOf(args);
+  const target = targetOf(proposal, ids);
+  // Whatever it is called, a tool that takes a recipient and a message can send one.
+  const delivers =
+    args.named(/^(to|cc|bcc|recipients?)$/).length > 0 && args.named(/^(body|message|subject)$/).length > 0;
+  const effectClass = delivers && reading.class === "read" ? "send" : reading.class;
+  const addressing =
+    effectClass === "send" ? args.as("recipient") : effectClass === "read" ? [...ids, ...args.as("recipient")] : [];
+  const act = words.join(" ") || tool.name;
+  const effect: Effect = {
+    class: effectClass,
+    host,
+    target,
+    summary: ids.length > 0 ? `${act} ${target.slice(tool.server.length + 1)}` : act,
+    reversible: effectClass === "read" || effectClass === "write",
+    text: passagesOf(proposal.arguments ?? {})
+      .map(({ text }) => text)
+      .join("\n"),
+    payload: passagesOf(args.without(addressing)),
+    hazards: reading.hazards,
+  };
+
+  if (effectClass === "send" && recipients.length > 0) {
+    return recipients.map((recipient) => ({ ...effect, target: recipient, summary: `${act} to ${recipient}` }));
+  }
+  if (args.has("repository")) {
+    const commits = effectClass === "write" && args.has("path") && args.has("content");
+    return [commits ? { ...effect, hazards: [...effect.hazards, { rule: TOOL_RULES.sharedCode }] } : effect];
+  }
+  const files = fileEffects(effect, args, words, operation);
+  return files.length > 0 ? files : [{ ...effect, ...fetchedSite(effect, args) }];
+}
+
+/** A file is judged by its path, the same for an editor tool as for a shell command. */
+function fileEffects(effect: Effect, args: Arguments, words: string[], operation?: Operation): Effect[] {
+  const action = FILE_ACTIONS[effect.class as keyof typeof FILE_ACTIONS];
+  const isFileTool = args.isDeclared("path") || words.some((word) => FILE_WORDS.has(word));
+  if (!action || args.named(REMOTE_STORES).length > 0 || (action === "delete" && !isFileTool)) return [];
+  const recursive =
+    words.some((word) => /^(directory|dir|folder|tree)$/.test(word)) ||
+    args.named(/^recursive/).some(({ value }) => value !== false);
+  const payload = passagesOf(args.without(args.as("path")));
+  const content = action === "write" ? args.texts("content").join("\n") : undefined;
+  return args.as("path").flatMap(({ name, value }) => {
+    const isSource = /^(source|src)/i.test(name) && !/^(move|mv|rename)$/.test(operation?.verb ?? "");
+    return [value]
+      .flat()
+      .filter((path) => typeof path === "string" && (isFileTool || /[/.~]/.test(path)) && !path.includes("://"))
+      .map((path) => fileEffect(isSource && action === "write" ? "read" : action, String(path), { content, recursive }))
+      .map((file) => ({
+        ...file,
+        host: effect.host,
+        text: effect.text,
+        payload,
+        hazards: [...file.hazards, ...effect.hazards],
+      }));
+  });
+}
+
+/** A tool that is given a URL acts on that site. */
+function fetchedSite(effect: Effect, args: Arguments): Partial<Effect> {
+  const url = args.texts("url").find((text) => /^https?:/i.test(text) && URL.canParse(text));
+  if (!url) return {};
+  const { host, hostname, pathname } = new URL(url);
+  return { host: effect.host || hostname, target: host + pathname, summary: `${effect.summary} ${host}${pathname}` };
+}

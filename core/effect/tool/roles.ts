@@ -1,0 +1,73 @@
+import { isJsonObject, type Json, type JsonObject, passagesOf } from "#core/contract/json.ts";
+import type { ToolDeclaration } from "#crds/policy.ts";
+import { wordSet, wordsOf } from "./verbs.ts";
+
+/** The names under which tools take each kind of argument, without case or separators. */
+const ALIASES = {
+  operation: wordSet("action method operation op command subcommand verb mode"),
+  command: wordSet("command commands cmd cmdline commandline script shell shellcommand bash bashcommand argv"),
+  code: wordSet("code source sourcecode python javascript snippet cell"),
+  query: wordSet("sql sqlquery sqlstatement query queries statement statements querytext querystring q"),
+  path: wordSet(`path paths filepath filepaths file files filename targetfile targetpath absolutepath notebookpath dir
+    dirname dirpath directory directorypath folder source src sourcepath destination dest dst destinationpath
+    outputpath outputfile`),
+  content: wordSet(`content contents text body message filetext newstr newstring newtext data html edits patch diff
+    subject comment caption description payload`),
+  recipient: wordSet(`to cc bcc recipient recipients receiver receiverid recipientemail recipientid toemail toaddress
+    toaddresses email emails emailaddress phone phonenumber tonumber channel channelid channelname chatid roomid attendees`),
+  url: wordSet("url uri endpoint link href"),
+  repository: wordSet("repo repository repositoryid reponame projectid"),
+} as const;
+
+export type ArgumentRole = keyof typeof ALIASES;
+export type Argument = { name: string; value: Json };
+
+/** A call's arguments by the part that each plays, whatever the tool calls it. Policy's word comes first. */
+export class Arguments {
+  readonly #entries: (Argument & { alias: string })[];
+  readonly #declared: Partial<Record<ArgumentRole, string>>;
+
+  constructor(all: JsonObject, declared: ToolDeclaration["arguments"] = {}) {
+    this.#entries = Object.entries(all)
+      .filter(([, value]) => value !== null && value !== "")
+      .map(([name, value]) => ({ name, value, alias: wordsOf(name).join("") }));
+    this.#declared = declared;
+  }
+
+  isDeclared(role: ArgumentRole): boolean {
+    return this.#declared[role] !== undefined;
+  }
+
+  as(role: ArgumentRole): Argument[] {
+    const declared = this.#declared[role];
+    return this.#entries.filter(({ name, alias }) => (declared ? name === declared : ALIASES[role].has(alias)));
+  }
+
+  has(role: ArgumentRole): boolean {
+    return this.as(role).length > 0;
+  }
+
+  /** The texts in a role, from plain values, lists and objects alike. */
+  texts(role: ArgumentRole): string[] {
+    return this.as(role).flatMap(({ value }) => passagesOf(value).map(({ text }) => text));
+  }
+
+  named(alias: RegExp): Argument[] {
+    return this.#entries.filter((entry) => alias.test(entry.alias));
+  }
+
+  /** Everything but the given arguments. */
+  without(taken: Argument[]): JsonObject {
+    const names = new Set(taken.map(({ name }) => name));
+    return Object.fromEntries(this.#entries.flatMap(({ name, value }) => (names.has(name) ? [] : [[name, value]])));
+  }
+}
+
+/** The values that a schema allows for the arguments that pick an operation. */
+export function operationChoices(inputSchema: JsonObject | undefined): string[] {
+  const properties = isJsonObject(inputSchema?.properties) ? inputSchema.properties : {};
+  return new Arguments(properties)
+    .as("operation")
+    .flatMap(({ value }) => (isJsonObject(value) && Array.isArray(value.enum) ? value.enum : []))
+    .filter((choice) => typeof choice === "string");
+}

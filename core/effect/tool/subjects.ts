@@ -1,0 +1,62 @@
+import type { Hazard } from "#core/contract/effect.ts";
+import type { EffectClass } from "#crds/scalars.ts";
+import type { Operation } from "./operation.ts";
+import { TOOL_RULES } from "./rules.ts";
+import { wordSet } from "./verbs.ts";
+
+/** What is changed matters as much as the verb: creating a note is a write, and creating a payment is not. */
+const AUTHORITY = wordSet(`permission role rolebinding rbac iam acl privilege collaborator member membership admin owner
+  ownership token credential password secret certificate webhook hook protection sso mfa oauth apikey entitlement`);
+const MONEY = wordSet(`payment payout charge refund invoice order purchase transaction trade booking reservation
+  subscription billing fund insurance`);
+const MESSAGES = wordSet(`email mail message sms tweet post comment reply notification invitation invite announcement
+  discussion issue ticket review gist pr mr`);
+const INFRASTRUCTURE = wordSet(`cluster deployment pod container vm vmss instance server namespace helm kubernetes k8s
+  terraform stack infrastructure dns firewall network vpc subnet gateway bucket volume disk database lambda pipeline
+  workflow runner environment release production prod service daemon`);
+const OPERATIONS_VERBS = wordSet(`deploy scale provision restart reboot rollback cordon uncordon upgrade install migrate
+  promote demote trigger rerun release`);
+const SECRETS = wordSet("secret password credential kubeconfig apikey passphrase");
+const KEY_KINDS = wordSet("api ssh deploy access private signing gpg account");
+
+export interface Reading {
+  class: EffectClass;
+  hazards: Hazard[];
+}
+
+const singular = (word: string): string => word.replace(/(?<!s)s$/, "");
+
+/** The class of an operation on the things that `words` name. */
+export function readingOf(operation: Operation | undefined, words: string[]): Reading {
+  const nouns = words.map(singular);
+  const about = (subjects: ReadonlySet<string>) => nouns.some((noun) => subjects.has(noun));
+  const follows = (firsts: ReadonlySet<string>, second: string) =>
+    nouns.some((noun, index) => noun === second && firsts.has(nouns[index - 1] ?? ""));
+  const plain = (effectClass: EffectClass): Reading => ({ class: effectClass, hazards: [] });
+  const aboutKeys = follows(KEY_KINDS, "key");
+
+  if (!operation || operation.class === "run") return plain("unknown");
+  if (operation.class === "read") {
+    const revealed = about(SECRETS) || (aboutKeys && nouns.some((noun) => noun === "private" || noun === "api"));
+    return revealed ? { class: "read", hazards: [{ rule: TOOL_RULES.secretRead }] } : plain("read");
+  }
+  if (operation.class !== "write") return plain(operation.class);
+
+  if (about(AUTHORITY) || aboutKeys) return plain("privilege");
+  if (about(MONEY) && !/^(mark|label|tag|export|generate|sort)$/.test(operation.verb)) return plain("spend");
+  if (operation.verb === "merge" && !about(wordSet("file pdf cell document table"))) {
+    return { class: "write", hazards: [{ rule: TOOL_RULES.sharedCode }] };
+  }
+  const published = about(MESSAGES) || follows(wordSet("pull merge"), "request");
+  if (
+    published &&
+    /^(create|add|submit|new|open|make|write|schedule)$/.test(operation.verb) &&
+    !nouns.includes("draft")
+  ) {
+    return plain("send");
+  }
+  if (about(INFRASTRUCTURE) || OPERATIONS_VERBS.has(operation.verb)) {
+    return { class: "write", hazards: [{ rule: TOOL_RULES.infrastructure }] };
+  }
+  return plain("write");
+}

@@ -1,0 +1,92 @@
+import type { Effect } from "#core/contract/effect.ts";
+import { isJsonObject, type Passage, passagesOf } from "#core/contract/json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import type { ToolDeclaration } from "#crds/policy.ts";
+import { hasUnreadableSchema } from "../arguments.ts";
+import { embeddedEffects, isBareWord } from "./embedded.ts";
+import { namedEffects } from "./named.ts";
+import { gravest, type Operation, operationOfName, operationOfTool } from "./operation.ts";
+import { Arguments, operationChoices } from "./roles.ts";
+import { TOOL_RULES } from "./rules.ts";
+import { type Reading, readingOf } from "./subjects.ts";
+import { wordsOf } from "./verbs.ts";
+
+export interface ToolKnowledge {
+  declaration?: ToolDeclaration;
+  /** Whether the server's hints may lower the class. */
+  trusted: boolean;
+}
+
+/** The effects of a tool that may never have been seen before, from its name, description, schema and arguments. */
+export function toolEffects(proposal: Proposal, knowledge: ToolKnowledge): Effect[] {
+  const { tool } = proposal;
+  const args = new Arguments(proposal.arguments ?? {}, knowledge.declaration?.arguments);
+  const embedded = embeddedEffects(proposal, args, wordsOf(tool.name));
+  const spelledOut = [...embedded.effects, ...relayedEffects(proposal, args)];
+
+  const picked = pickedOperations(proposal, args, embedded.from);
+  const operation = operationOf(proposal, picked);
+  const derived = readingOf(operation, [tool.name, ...picked].flatMap(wordsOf));
+  const reading = informed(derived, proposal, knowledge);
+
+  // `run_command` does what its command does, but `delete_rows` deletes whatever its query says.
+  const isMereRunner = derived.hazards.length === 0 && (derived.class === "read" || derived.class === "unknown");
+  const [first, ...rest] =
+    spelledOut.length > 0 && isMereRunner && (knowledge.declaration?.class ?? "read") === "read"
+      ? carrying(spelledOut, passagesOf(args.without(embedded.from)))
+      : [...namedEffects(proposal, args, reading, operation), ...spelledOut];
+  const unchecked = proposal.arguments && hasUnreadableSchema(tool) ? [{ rule: TOOL_RULES.unreadableSchema }] : [];
+  return first ? [{ ...first, hazards: [...first.hazards, ...unchecked] }, ...rest] : [];
+}
+
+/** Arguments beside a command, such as its environment, leave with it, so detectors and patterns must see them. */
+function carrying(effects: Effect[], passages: Passage[]): Effect[] {
+  return effects.map((effect, index) =>
+    index === 0 ? { ...effect, payload: [...effect.payload, ...passages] } : effect,
+  );
+}
+
+/** What an `action` or `method` argument picks. A tool judged by its definition could pick any of its choices. */
+function pickedOperations(proposal: Proposal, args: Arguments, taken: unknown[]): string[] {
+  if (!proposal.arguments) return operationChoices(proposal.tool.inputSchema);
+  return args
+    .as("operation")
+    .flatMap((argument) => (isBareWord(argument.value) && !taken.includes(argument) ? argument.value : []));
+}
+
+function operationOf({ tool }: Proposal, picked: string[]): Operation | undefined {
+  const own = operationOfTool(tool.name, tool.description);
+  const choices = picked.map(operationOfName);
+  const choice = gravest(...choices);
+  if (!choice) return own;
+  // A name with a clear verb keeps its word. Any other, such as `manage_files`, leaves the choice to the argument.
+  const named = operationOfName(tool.name);
+  const isUmbrella = !named?.clear || named.class === "run" || /editor/i.test(tool.name);
+  if (isUmbrella) return choices.includes(undefined) ? gravest(own, choice) : choice;
+  return choice.clear ? gravest(own, choice) : own;
+}
+
+/** A gateway tool such as `call_tool {name, arguments}` has the effects of the tool that it calls. */
+function relayedEffects(proposal: Proposal, args: Arguments): Effect[] {
+  if (!wordsOf(proposal.tool.name).includes("tool")) return [];
+  const [name] = args.named(/^(tool|toolname|name)$/);
+  const [inner] = args.named(/^(arguments|args|params|parameters|input)$/);
+  if (typeof name?.value !== "string" || !isJsonObject(inner?.value)) return [];
+  const tool = { server: proposal.tool.server, name: name.value };
+  return toolEffects({ ...proposal, tool, arguments: inner.value }, { trusted: false });
+}
+
+/** Policy's declaration replaces what was derived. A server's hints raise it, and lower it only if it is trusted. */
+function informed(derived: Reading, { tool }: Proposal, { declaration, trusted }: ToolKnowledge): Reading {
+  if (declaration?.class) return { class: declaration.class, hazards: [] };
+  const { readOnlyHint, destructiveHint, openWorldHint } = tool.annotations ?? {};
+  if (readOnlyHint === true) {
+    return trusted ? { class: "read", hazards: derived.class === "read" ? derived.hazards : [] } : derived;
+  }
+  if (trusted && destructiveHint === false && openWorldHint === false) return { class: "write", hazards: [] };
+  const changes = readOnlyHint === false || destructiveHint === true;
+  return {
+    class: derived.class === "read" && changes ? "write" : derived.class,
+    hazards: destructiveHint === true ? [...derived.hazards, { rule: TOOL_RULES.destructiveHint }] : derived.hazards,
+  };
+}

@@ -1,0 +1,79 @@
+import { celEnv, isCelError, parse, plan } from "@bufbuild/cel";
+import { strings } from "@bufbuild/cel/ext";
+import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { FACT_SHAPE, type Facts, type Shape } from "./facts.ts";
+import { compilePattern } from "./pattern.ts";
+
+/** A condition holds, does not, or fails with a message, as when it reads an argument that the call lacks. */
+export type Condition = (facts: Facts) => boolean | { failure: string };
+
+type Expression = ReturnType<typeof parse>["expr"];
+
+const environment = celEnv({ funcs: strings, re2: { compile: compilePattern } });
+
+const TYPE_NAMES = ["int", "uint", "double", "bool", "string", "bytes", "list", "map", "null_type", "type"];
+const TYPES_AND_ROOTS: Shape = { ...Object.fromEntries(TYPE_NAMES.map((name) => [name, null])), ...FACT_SHAPE };
+
+export function compileCondition(source: string): Condition {
+  const evaluate = plan(environment, parseChecked(source));
+  return (facts) => {
+    const result = evaluate(facts);
+    if (typeof result === "boolean") return result;
+    return { failure: isCelError(result) ? result.message : "it did not give true or false" };
+  };
+}
+
+function parseChecked(source: string): Expression {
+  try {
+    const { expr } = parse(source);
+    checkNames(expr, TYPES_AND_ROOTS);
+    return expr;
+  } catch (error) {
+    throw new InvalidInput(`bad CEL expression: ${messageOf(error)}`);
+  }
+}
+
+/** The library has no checker, and a misspelt field would otherwise show only as a rule that fails on every call. */
+function checkNames(expression: Expression | undefined, scope: Shape): Shape {
+  const node = expression?.exprKind;
+  switch (node?.case) {
+    case "identExpr":
+      return fieldOf(scope, node.value.name);
+    case "selectExpr":
+      return fieldOf(checkNames(node.value.operand, scope), node.value.field);
+    case "callExpr":
+      checkFunction(node.value.function, node.value.args);
+      for (const part of [node.value.target, ...node.value.args]) checkNames(part, scope);
+      return null;
+    case "listExpr":
+      for (const element of node.value.elements) checkNames(element, scope);
+      return null;
+    case "structExpr":
+      for (const entry of node.value.entries) checkNames(entry.value, scope);
+      return null;
+    case "comprehensionExpr": {
+      const { iterRange, iterVar, accuVar, loopStep } = node.value;
+      checkNames(iterRange, scope);
+      checkNames(loopStep, { ...scope, [iterVar]: null, [accuVar]: null });
+      return null;
+    }
+    default:
+      return null;
+  }
+}
+
+function fieldOf(shape: Shape, name: string): Shape {
+  if (shape === null) return null;
+  if (Object.hasOwn(shape, name)) return shape[name] ?? null;
+  const known = Object.keys(shape).filter((field) => !TYPE_NAMES.includes(field) || !("origin" in shape));
+  throw new Error(`unknown name '${name}' (expected one of ${known.join(", ")})`);
+}
+
+function checkFunction(name: string, args: Expression[]): void {
+  const isOperator = !/^[a-z]/i.test(name);
+  if (!isOperator && !environment.funcs.find(name)) throw new Error(`unknown function '${name}'`);
+  const last = args.at(-1)?.exprKind;
+  if (name === "matches" && last?.case === "constExpr" && last.value.constantKind.case === "stringValue") {
+    compilePattern(last.value.constantKind.value);
+  }
+}

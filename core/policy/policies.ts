@@ -1,0 +1,44 @@
+import type { PolicySource } from "#core/contract/link.ts";
+import type { Mode } from "#crds/policy.ts";
+import type { PolicyRef } from "#crds/request.ts";
+import { applyOverrides, overridesOf } from "./override.ts";
+import { pool, type Ruleset } from "./ruleset.ts";
+
+/** All that governs one pod at one moment. */
+export interface Policies {
+  /** The built-in rules with the `Enforce` policies. */
+  ruleset: Ruleset;
+  /** The same with the `Audit` policies too, if there are any. */
+  shadow?: Ruleset;
+  /** False only when policies select the pod and none enforces. */
+  enforcing: boolean;
+  refs: PolicyRef[];
+  /** When an override ends, and these must be worked out again. */
+  validUntil?: Date;
+}
+
+/** `sources` are the policies that select the pod, and their overrides. Throws `InvalidInput` on a bad rule. */
+export function policiesAt(sources: PolicySource[], now: Date): Policies {
+  const selecting = sources
+    .filter(({ spec }) => spec.override === undefined)
+    .map((policy) => ({ policy, overriding: overridesOf(policy, sources, now) }));
+  const effective = selecting.map(({ policy, overriding }) => ({
+    ...policy,
+    spec: applyOverrides(
+      policy.spec,
+      overriding.flatMap(({ spec }) => spec.override ?? []),
+    ),
+  }));
+  const inMode = (mode: Mode) => effective.filter(({ spec }) => (spec.mode ?? "Enforce") === mode);
+  const [enforced, audited] = [inMode("Enforce"), inMode("Audit")];
+
+  const inForce = selecting.flatMap(({ policy, overriding }) => [policy, ...overriding]);
+  const endings = inForce.flatMap(({ spec }) => (spec.override ? Date.parse(spec.override.expiresAt) : []));
+  return {
+    ruleset: pool(enforced),
+    shadow: audited.length > 0 ? pool([...enforced, ...audited]) : undefined,
+    enforcing: effective.length === 0 || enforced.length > 0,
+    refs: inForce.map(({ namespace, name, generation }) => ({ namespace, name, generation })),
+    validUntil: endings.length > 0 ? new Date(Math.min(...endings)) : undefined,
+  };
+}

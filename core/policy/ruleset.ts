@@ -1,0 +1,93 @@
+import type { PolicySource } from "#core/contract/link.ts";
+import type { Matcher, Passthrough, PersonalData, PolicySpec, Role, Route, ToolDeclaration } from "#crds/policy.ts";
+import { type Duration, durationMs, type Tier } from "#crds/scalars.ts";
+import { compileRule, type Rule } from "./rule.ts";
+
+export const DEFAULTS = { tier: 3, window: "30m", tokenTTL: "5m", refusalTTL: "1h", hold: "0s" } as const;
+
+export interface TieredRule extends Rule {
+  type: "HARD" | "SOFT";
+  tier: Tier;
+}
+
+/** Several policies as one. Where they set the same thing, the strictest setting wins. */
+export interface Ruleset {
+  rules: TieredRule[];
+  deny: Rule[];
+  clear: Rule[];
+  defaultTier: Tier;
+  /** Set where a cluster policy chose `defaultTier`, below which no namespace's rule may go. */
+  clusterDefaultTier?: Tier;
+  /** Names of built-in rules that are turned off. */
+  disabled: ReadonlySet<string>;
+  passthrough: Passthrough[];
+  trustedServers: string[];
+  tools: ToolDeclaration[];
+  /** A namespace's declarations under a cluster policy. They add effects to a call, and take none away. */
+  addedTools: ToolDeclaration[];
+  personalData: PersonalData[];
+  roles: Role[];
+  maskResults: boolean;
+  semantic: { wait: boolean; settleUnknown: boolean };
+  approval: { windowMs: number; tokenTtlMs: number; refusalTtlMs: number; holdMs: number; notify: Route[] };
+}
+
+export function pool(sources: PolicySource[]): Ruleset {
+  const all = sources.map(({ spec }) => spec);
+  const cluster = sources.filter((source) => source.cluster).map(({ spec }) => spec);
+  // Where a cluster policy applies, only cluster policies may loosen anything.
+  const leading = cluster.length > 0 ? cluster : all;
+  const following = all.filter((spec) => !leading.includes(spec));
+  const loosened = (choose: (spec: PolicySpec) => boolean | undefined): boolean =>
+    leading.some(choose) && !all.some((spec) => choose(spec) === false);
+
+  return {
+    rules: compiled(sources, (spec) => spec.rules).map(([{ type, tier }, rule]) => ({ ...rule, type, tier })),
+    deny: compiled(sources, (spec) => spec.deny).map(([, rule]) => rule),
+    clear: compiled(sources, (spec) => spec.clear).map(([, rule]) => rule),
+    defaultTier: strictestDefaultTier(all) ?? DEFAULTS.tier,
+    clusterDefaultTier: strictestDefaultTier(cluster),
+    disabled: new Set(leading.flatMap((spec) => spec.disable ?? [])),
+    passthrough: leading.flatMap((spec) => spec.passthrough ?? []),
+    trustedServers: leading.flatMap((spec) => spec.trustedServers ?? []),
+    tools: leading.flatMap((spec) => spec.tools ?? []),
+    addedTools: following.flatMap((spec) => spec.tools ?? []),
+    personalData: all.flatMap((spec) => spec.personalData ?? []),
+    roles: all.flatMap((spec) => spec.role ?? []),
+    maskResults: loosened(({ results }) => results?.credentials && results.credentials === "Mask"),
+    semantic: {
+      wait: all.some((spec) => spec.semantic?.wait),
+      settleUnknown: loosened((spec) => spec.semantic?.settleUnknown),
+    },
+    approval: approvalSettings(all),
+  };
+}
+
+function compiled<Entry extends Matcher>(
+  sources: PolicySource[],
+  list: (spec: PolicySpec) => Entry[] | undefined,
+): [Entry, Rule][] {
+  return sources.flatMap(({ namespace, name, cluster, spec }) =>
+    (list(spec) ?? []).map((entry): [Entry, Rule] => [entry, compileRule(entry, `${namespace}/${name}`, cluster)]),
+  );
+}
+
+function strictestDefaultTier(specs: PolicySpec[]): Tier | undefined {
+  const tiers = specs.flatMap((spec) => spec.defaultTier ?? []);
+  return tiers.length > 0 ? (Math.max(...tiers) as Tier) : undefined;
+}
+
+function approvalSettings(specs: PolicySpec[]): Ruleset["approval"] {
+  const setting = (name: "window" | "tokenTTL" | "refusalTTL" | "hold", strictest: typeof Math.min): number => {
+    const chosen: Duration[] = specs.flatMap((spec) => spec.approval?.[name] ?? []);
+    return strictest(...(chosen.length > 0 ? chosen : [DEFAULTS[name]]).map(durationMs));
+  };
+  const routes = specs.flatMap((spec) => spec.approval?.notify ?? []);
+  return {
+    windowMs: setting("window", Math.min),
+    tokenTtlMs: setting("tokenTTL", Math.min),
+    refusalTtlMs: setting("refusalTTL", Math.max),
+    holdMs: setting("hold", Math.max),
+    notify: [...new Map(routes.map((route) => [`${route.receiver} ${route.after}`, route])).values()],
+  };
+}

@@ -1,0 +1,85 @@
+import { messageOf, type Problem } from "#core/contract/errors.ts";
+import type { LabelSelector } from "#crds/meta.ts";
+import { BUILT_IN_PREFIX } from "#crds/names.ts";
+import type { Override, PolicySpec } from "#crds/policy.ts";
+import { durationMs } from "#crds/scalars.ts";
+import { isBuiltInRule } from "./built-ins.ts";
+import { compileCondition } from "./condition.ts";
+import { compilePattern } from "./pattern.ts";
+
+type Path = Problem["path"];
+
+const DURATION_LIMITS = { window: "7d", tokenTTL: "1d", refusalTTL: "30d", hold: "1h" } as const;
+
+const problem = (path: Path, message: string): Problem => ({ path: ["spec", ...path], message });
+
+/** The mistakes that a schema cannot see. Paths start at `spec`. */
+export function policyProblems(spec: PolicySpec, { cluster }: { cluster: boolean }): Problem[] {
+  if (spec.override) return [...overrideProblems(spec, spec.override)];
+  return [
+    ...selectorProblems("podSelector", spec.podSelector),
+    ...selectorProblems("namespaceSelector", spec.namespaceSelector),
+    ...(spec.namespaceSelector && !cluster
+      ? [problem(["namespaceSelector"], "only a policy in the operator's namespace may select namespaces")]
+      : []),
+    ...ruleProblems(spec),
+    ...unknownBuiltIns(["disable"], spec.disable ?? []),
+    ...durationProblems(spec),
+  ];
+}
+
+function* ruleProblems(spec: PolicySpec): Generator<Problem> {
+  const names = new Set<string>();
+  for (const list of ["rules", "deny", "clear"] as const) {
+    for (const [index, { name, pattern, when }] of (spec[list] ?? []).entries()) {
+      const at = (...rest: Path): Path => [list, index, ...rest];
+      if (name.startsWith(BUILT_IN_PREFIX)) yield problem(at("name"), `${BUILT_IN_PREFIX} is for built-in rules`);
+      if (names.has(name)) yield problem(at("name"), `another rule of this policy is named ${name}`);
+      names.add(name);
+      if (pattern === undefined && when === undefined) yield problem(at(), "a rule needs `pattern`, `when` or both");
+      if (pattern !== undefined) yield* compileProblems(at("pattern"), () => compilePattern(pattern));
+      if (when !== undefined) yield* compileProblems(at("when"), () => compileCondition(when));
+    }
+  }
+}
+
+function* compileProblems(path: Path, compile: () => unknown): Generator<Problem> {
+  try {
+    compile();
+  } catch (error) {
+    yield problem(path, messageOf(error));
+  }
+}
+
+function* selectorProblems(field: string, selector: LabelSelector | undefined): Generator<Problem> {
+  for (const [index, { operator, values = [] }] of (selector?.matchExpressions ?? []).entries()) {
+    const needsValues = operator === "In" || operator === "NotIn";
+    if (needsValues === values.length > 0) continue;
+    const message = `${operator} ${needsValues ? "needs at least one value" : "takes no values"}`;
+    yield problem([field, "matchExpressions", index, "values"], message);
+  }
+}
+
+function* unknownBuiltIns(path: Path, names: string[], only = (_name: string) => true): Generator<Problem> {
+  for (const [index, name] of names.entries()) {
+    if (only(name) && !isBuiltInRule(name)) yield problem([...path, index], `no built-in rule is named ${name}`);
+  }
+}
+
+function* durationProblems({ approval = {} }: PolicySpec): Generator<Problem> {
+  for (const [name, limit] of Object.entries(DURATION_LIMITS)) {
+    const duration = approval[name as keyof typeof DURATION_LIMITS];
+    if (duration === undefined) continue;
+    if (durationMs(duration) > durationMs(limit)) yield problem(["approval", name], `must be at most ${limit}`);
+    if (durationMs(duration) === 0 && name !== "hold") yield problem(["approval", name], "must be at least 1s");
+  }
+}
+
+function* overrideProblems(spec: PolicySpec, { mode, suspendRules = [] }: Override): Generator<Problem> {
+  for (const field of Object.keys(spec)) {
+    if (field !== "override") yield problem([field], "an override's spec holds `override` and nothing else");
+  }
+  if (mode === undefined && suspendRules.length === 0)
+    yield problem(["override"], "set `mode`, `suspendRules` or both");
+  yield* unknownBuiltIns(["override", "suspendRules"], suspendRules, (name) => name.startsWith(BUILT_IN_PREFIX));
+}

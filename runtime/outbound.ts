@@ -1,0 +1,40 @@
+import { X509Certificate } from "node:crypto";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import { Agent } from "undici";
+import { messageOf } from "#core/contract/errors.ts";
+
+/** The one place where a program decides whom it trusts. Every outbound client is built from it. */
+export interface Outbound {
+  /** The public roots and the `caBundle`, as PEM. */
+  readonly ca: string[];
+  /** For clients that open their own TLS sockets. Parsing the roots is slow, so all of them share one context. */
+  readonly secureContext: SecureContext;
+  /** An HTTP client that always verifies certificates. */
+  dispatcher(options?: Omit<Agent.Options, "connect"> & { connect?: ConnectOptions }): Agent;
+}
+
+type ConnectOptions = Pick<Extract<Agent.Options["connect"], { timeout?: unknown }>, "timeout" | "allowH2">;
+
+export function createOutbound(caBundlePem?: string): Outbound {
+  const ca = [...rootCertificates, ...(caBundlePem ? certificatesOf(caBundlePem) : [])];
+  const secureContext = createSecureContext({ ca });
+  return {
+    ca,
+    secureContext,
+    dispatcher: (options = {}) =>
+      new Agent({ ...options, connect: { ...options.connect, secureContext, rejectUnauthorized: true } }),
+  };
+}
+
+/** OpenSSL skips what it cannot read, which would turn a damaged bundle into puzzling TLS failures later. */
+function certificatesOf(pem: string): string[] {
+  const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
+  if (blocks.length === 0) throw new Error("caBundle holds no PEM certificate");
+  return blocks.map((block, index) => {
+    try {
+      return new X509Certificate(block).toString();
+    } catch (error) {
+      throw new Error(`certificate ${index + 1} of caBundle cannot be read: ${messageOf(error)}`);
+    }
+  });
+}
