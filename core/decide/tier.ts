@@ -29,7 +29,7 @@ const HAZARD_WEIGHTS = { SOFT: "soft", HARD: "verdict", FLOOR: "floor" } as cons
 export const baseTier = (effectClass: EffectClass, { defaultTier }: Ruleset): Tier =>
   effectClass === "unknown" ? defaultTier : CLASS_TIERS[effectClass];
 
-export const highest = (tiers: Tier[]): Tier => tiers.reduce((a, b) => (b > a ? b : a), 1);
+export const highest = (tiers: Tier[]): Tier => Math.max(1, ...tiers) as Tier;
 
 /** Steps 3 to 8 of the decision: the tier of one effect, and whether a `clear` rule lets it run. */
 export function place(effect: Effect, subject: Subject, ruleset: Ruleset, opinions: Opinion[]): Placement {
