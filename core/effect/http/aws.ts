@@ -1,0 +1,74 @@
+import { isJsonObject, type JsonObject, passagesOf } from "#core/contract/json.ts";
+import { type Act, type Call, payloadOf } from "./call.ts";
+import { memberOf, stringsAt } from "./fields.ts";
+import { CHANGES, changeCalled, namesRead } from "./naming.ts";
+import { HTTP_RULES } from "./rules.ts";
+
+const AWS_HOST = /\.(amazonaws\.com(\.cn)?|api\.aws)$/;
+/** Services in which a customer's own code or bucket answers, so that an action's name proves nothing. */
+const NOT_RPC = /^(s3|execute-api|lambda|es|aoss|appsync|elb)$/;
+const IDENTITY_SERVICE = /^(iam|sts|sso|organizations)$/;
+/** How an SDK turns the pod's own identity into credentials. */
+const OWN_IDENTITY = /^(AssumeRoleWithWebIdentity|GetCallerIdentity)$/;
+const REVEALS = /^((Batch)?GetSecretValue|Decrypt|GetPasswordData|Get(Session|Federation|Authorization)Token)$/;
+const CLIENT_TOKEN = /^(Client(Request)?|Idempotency)Token$/i;
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const RESOURCE_FIELD = /^[\w.]{0,60}(Name|Ids?|Identifier|Arn|Url)(\.\d+|\[\d+\])?$/;
+
+/** The service that a request is for: by its host at AWS, and by its signature's scope at a compatible server. */
+export function awsServiceOf(host: string, headers: Record<string, string>): string | undefined {
+  const signed = /^AWS4-\S{1,40} Credential=[^,]{0,300}\/([\w-]+)\/aws4_request/.exec(headers.authorization ?? "")?.[1];
+  if (!AWS_HOST.test(host)) return signed;
+  const labels = host.replace(/\bs3-[\w-]+/, "s3").split(".");
+  return labels.find((label) => NOT_RPC.test(label)) ?? signed ?? labels[0];
+}
+
+/** SDKs draw a new idempotency token for each call, so a repeated call would never match its approval. */
+export function withoutClientToken(args: JsonObject): JsonObject {
+  const lasting = (fields: JsonObject): JsonObject =>
+    Object.fromEntries(
+      Object.entries(fields).filter(([name, value]) => !(CLIENT_TOKEN.test(name) && UUID.test(String(value)))),
+    );
+  if (isJsonObject(args.body)) return { ...args, body: lasting(args.body) };
+  return isJsonObject(args.form) ? { ...args, form: lasting(args.form) } : args;
+}
+
+/** The services that name an action in a header or a field. The others, such as S3, are read as any REST API. */
+export function awsActs(call: Call): Act[] | undefined {
+  const { headers, query, arguments: args, method, path, proposal } = call;
+  const service = awsServiceOf(proposal.host, headers);
+  if (!service || NOT_RPC.test(service) || !/^(GET|POST)$/.test(method)) return undefined;
+  const target = headers["content-type"]?.startsWith("application/x-amz-json") ? headers["x-amz-target"] : undefined;
+  const actions = new Set([
+    ...(target?.split(".").slice(-1) ?? []),
+    ...(/^\/service\/\w+\/operation\/(\w+)$/.exec(path)?.slice(1) ?? []),
+    ...stringsAt(query, "Action"),
+    ...stringsAt(args.form, "Action"),
+  ]);
+  const acts = [...actions].map((action) => actionAct(call, service, action));
+  // On any other path the service routes by the path, and ignores an action that claims to be a read.
+  const isRouted = path === "/" || path.startsWith("/service/");
+  return acts.length > 0 && (isRouted || acts.some((act) => act.class !== "read")) ? acts : undefined;
+}
+
+function actionAct(call: Call, service: string, action: string): Act {
+  const fields = [...passagesOf(call.body ?? null), ...passagesOf(call.query ?? null)];
+  const resources = fields.filter(({ path }) => RESOURCE_FIELD.test(path)).map(({ text }) => text);
+  const operation = `${service}:${action}`;
+  return {
+    ...classed(call, service, action),
+    operation,
+    target: [call.url.host, ...(resources.length > 0 ? resources.sort() : [action])].join("/"),
+    summary: `${operation} ${resources.join(", ")}`.trim(),
+  };
+}
+
+function classed(call: Call, service: string, action: string): Act {
+  if (OWN_IDENTITY.test(action)) {
+    return { class: "read", payload: payloadOf(call).filter(({ path }) => !path.endsWith(".WebIdentityToken")) };
+  }
+  const decrypts = namesRead(action) && Boolean(memberOf(call.body, "WithDecryption"));
+  if (REVEALS.test(action) || decrypts) return { class: "read", hazards: [{ rule: HTTP_RULES.secretRead }] };
+  if (namesRead(action)) return { class: "read" };
+  return IDENTITY_SERVICE.test(service) ? { class: "privilege", hazards: CHANGES } : changeCalled(action);
+}

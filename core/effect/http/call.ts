@@ -1,0 +1,79 @@
+import type { Effect } from "#core/contract/effect.ts";
+import { type Json, type JsonObject, type Passage, passagesOf } from "#core/contract/json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { memberOf, percentDecode } from "./fields.ts";
+
+/** An HTTP proposal, as each API's reader looks at it. */
+export interface Call {
+  method: string;
+  url: URL;
+  /** Percent-decoded, as the server will route it. */
+  path: string;
+  segments: string[];
+  headers: Record<string, string>;
+  query?: Json;
+  /** The JSON, text or form that the request carries. */
+  body?: Json;
+  arguments: JsonObject;
+  proposal: Proposal;
+}
+
+/** How a client proves itself to the destination. Holding a credential is what these headers are for. */
+const AUTHENTICATION =
+  /^(proxy-)?authorization$|^(cookie|dpop|signature|sec-websocket-protocol)$|(token|api-?key|auth|subscription-key)$/;
+/** What every client sends, and that says nothing about the call. */
+const ROUTINE = /^(host|connection|content-length|accept-encoding|traceparent|x-amz-(date|checksum-.*))$/;
+
+export function callOf(proposal: Proposal): Call {
+  const { arguments: args = {}, headers, destination } = proposal;
+  const url = new URL(destination);
+  const path = percentDecode(url.pathname);
+  const segments = path.split("/").filter((segment) => segment !== "");
+  const body = args.body ?? args.form ?? args.lines;
+  return {
+    method: String(args.method),
+    url,
+    path,
+    segments,
+    headers,
+    query: args.query,
+    body,
+    arguments: args,
+    proposal,
+  };
+}
+
+export const isSafeMethod = (method: string): boolean => /^(GET|HEAD|OPTIONS|PROPFIND|REPORT|QUERY)$/.test(method);
+
+/** What an API's reader makes of a call. The rest of the effect is the same for every API. */
+export type Act = Pick<Effect, "class"> & Partial<Effect> & { operation?: string };
+
+export function effectOf(call: Call, { operation = "", ...act }: Act): Effect {
+  const { method, path, url } = call;
+  const place = url.host + path.replace(/\/$/, "");
+  return {
+    host: call.proposal.host,
+    target: place,
+    summary: operation ? `${operation} on ${url.host}` : `${method} ${place}`,
+    reversible: act.class === "read",
+    text: `${method} ${url.origin}${path}`,
+    payload: [],
+    hazards: [],
+    http: { method, path, operation },
+    ...act,
+  };
+}
+
+/** All that the request tells the destination, in its URL and its headers as much as in its body. */
+export function payloadOf({ arguments: args, headers, path, proposal }: Call): Passage[] {
+  const { method, upload, sha256, querySha256, unscanned, ...carried } = args;
+  const told = Object.entries(headers).filter(([name]) => !AUTHENTICATION.test(name) && !ROUTINE.test(name));
+  const names = ["query", "form"].flatMap((part) =>
+    Object.keys(memberOf(args, part) ?? {}).map((text) => ({ path: part, text })),
+  );
+  return [
+    ...passagesOf({ ...carried, path, headers: Object.fromEntries(told) }),
+    ...names,
+    ...(proposal.attachments ?? []),
+  ];
+}

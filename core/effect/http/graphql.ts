@@ -1,0 +1,95 @@
+import { type DocumentNode, type FieldNode, Kind, parse, type SelectionSetNode, valueFromASTUntyped } from "graphql";
+import { InvalidInput } from "#core/contract/errors.ts";
+import { isJsonObject, type Json } from "#core/contract/json.ts";
+import { Arguments } from "../tool/roles.ts";
+import { identifiers, targetOf } from "../tool/target.ts";
+import type { Act, Call } from "./call.ts";
+import { memberOf, stringsAt } from "./fields.ts";
+import { changeCalled } from "./naming.ts";
+import { methodsOf } from "./rest.ts";
+
+export const MAX_GRAPHQL_TOKENS = 100_000;
+const MAX_GRAPHQL_FIELDS = 2000;
+const ENDPOINT = /^(graphql(\.json)?|gql)$/i;
+/** Fields that pick a document stored on the server, whatever text comes with them. */
+const STORED_DOCUMENT = ["id", "doc_id", "documentId", "queryId"];
+
+/** One act for each root field of a mutation, and one for all that is only read. */
+export function graphqlActs(call: Call): Act[] | undefined {
+  const { segments, method, query, body } = call;
+  const isEndpoint = ENDPOINT.test(segments.at(-1) ?? "") || /^graphql$/i.test(segments[0] ?? "");
+  if (!isEndpoint && segments.at(-1) !== "query") return undefined;
+  if (!methodsOf(call).every((one) => one === "GET" || one === "POST")) return undefined;
+  const inBody = typeof body === "string" ? [{ query: body }] : [body ?? []].flat();
+  // A form of files names its operations in a part, which this reader does not open.
+  if (method === "POST" && inBody.length === 0) return undefined;
+  const requests = [...(memberOf(query, "query") === undefined ? [] : [query ?? null]), ...inBody];
+  const acts = requests.flatMap((request) => requestActs(call, request));
+  if (acts.length === 0 || (!isEndpoint && acts.includes(UNREADABLE))) return undefined;
+  const changes = acts.filter((act) => act.class !== "read");
+  return changes.length > 0 ? changes : acts.slice(0, 1);
+}
+
+const UNREADABLE: Act = { class: "unknown", operation: "unreadable GraphQL operation" };
+
+function requestActs(call: Call, request: Json): Act[] {
+  const sources = stringsAt(request, "query");
+  if (sources.length === 0 || STORED_DOCUMENT.some((name) => memberOf(request, name))) return [UNREADABLE];
+  return sources.flatMap((source) => {
+    const document = parseDocument(source);
+    return document ? documentActs(call, document, memberOf(request, "variables")) : [UNREADABLE];
+  });
+}
+
+function parseDocument(source: string): DocumentNode | undefined {
+  try {
+    return parse(source, { noLocation: true, maxTokens: MAX_GRAPHQL_TOKENS });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Every mutation in the document counts, since servers differ on where they take `operationName` from. */
+function documentActs({ proposal }: Call, document: DocumentNode, variables: Json | undefined): Act[] {
+  const operations = document.definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION);
+  const mutations = operations.filter(({ operation }) => operation === "mutation");
+  if (mutations.length === 0) return [{ class: "read", operation: "GraphQL query" }];
+  const roots = mutations.map(({ selectionSet }) => selectionSet);
+  const fields = rootFields(roots, document);
+  if (fields.length === 0) return [UNREADABLE];
+  return fields.map(({ name, arguments: given = [] }) => {
+    const values = given.map((one) => [
+      one.name.value,
+      valueFromASTUntyped(one.value, isJsonObject(variables) ? variables : {}) ?? null,
+    ]);
+    const named = Object.fromEntries(values);
+    const ids = identifiers(new Arguments(isJsonObject(named.input) ? named.input : named));
+    const target = targetOf({ ...proposal, tool: { ...proposal.tool, name: name.value } }, ids);
+    return { ...changeCalled(name.value), target, summary: `${name.value} on ${target}` };
+  });
+}
+
+/** An alias or a fragment hides no field. Each fragment is opened once, so a cycle ends. */
+function rootFields(roots: SelectionSetNode[], { definitions }: DocumentNode): FieldNode[] {
+  const unopened = new Map<string, SelectionSetNode>();
+  for (const definition of definitions) {
+    if (definition.kind !== Kind.FRAGMENT_DEFINITION) continue;
+    if (unopened.has(definition.name.value)) throw new InvalidInput("two GraphQL fragments have one name");
+    unopened.set(definition.name.value, definition.selectionSet);
+  }
+  const fields: FieldNode[] = [];
+  const sets = [...roots];
+  for (const { selections } of sets) {
+    for (const selection of selections) {
+      if (selection.kind === Kind.FIELD) fields.push(selection);
+      else if (selection.kind === Kind.INLINE_FRAGMENT) sets.push(selection.selectionSet);
+      else {
+        const fragment = unopened.get(selection.name.value);
+        unopened.delete(selection.name.value);
+        if (fragment) sets.push(fragment);
+      }
+    }
+  }
+  if (fields.length > MAX_GRAPHQL_FIELDS) throw new InvalidInput(`the mutation has over ${MAX_GRAPHQL_FIELDS} fields`);
+  return fields;
+}

@@ -1,0 +1,48 @@
+import type { Effect } from "#core/contract/effect.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { awsActs } from "./aws.ts";
+import { type Act, type Call, callOf, effectOf, payloadOf } from "./call.ts";
+import { gitActs } from "./git.ts";
+import { graphqlActs } from "./graphql.ts";
+import { kubernetesActs } from "./kubernetes.ts";
+import { restActs } from "./rest.ts";
+import { grpcActs, socketActs } from "./rpc.ts";
+import { HTTP_RULES } from "./rules.ts";
+
+export { type HttpRequest, httpProposal } from "./proposal.ts";
+export { HTTP_RULES };
+
+/** What a request does: at least one effect. Throws `InvalidInput`. */
+export function httpEffects(proposal: Proposal): Effect[] {
+  const call = callOf(proposal);
+  const effects = actsOf(call).map((act) => effectOf(call, act));
+  // The request's data is charged once, to its first change, so that a batch is not scanned once for each part.
+  const carrier = effects.find((effect) => effect.class !== "read") ?? effects[0];
+  const { unscanned } = call.arguments;
+  const hazards = typeof unscanned === "string" ? [{ rule: HTTP_RULES.unscanned, detail: unscanned }] : [];
+  return effects.map((effect) =>
+    effect === carrier
+      ? {
+          ...effect,
+          payload: effect.payload.length > 0 ? effect.payload : payloadOf(call),
+          hazards: [...effect.hazards, ...hazards],
+        }
+      : effect,
+  );
+}
+
+/** Each reader answers only for requests that are surely its own, and leaves the rest to the next. */
+function actsOf(call: Call): Act[] {
+  switch (call.proposal.protocol) {
+    case "kubernetes":
+      return kubernetesActs(call) ?? (call.headers.upgrade ? socketActs(call) : restActs(call));
+    case "git":
+      return gitActs(call) ?? restActs(call);
+    case "grpc":
+      return grpcActs(call) ?? restActs(call);
+    case "websocket":
+      return socketActs(call);
+    default:
+      return awsActs(call) ?? graphqlActs(call) ?? restActs(call);
+  }
+}

@@ -1,0 +1,57 @@
+import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
+import { parse as parseYaml } from "yaml";
+import { InvalidInput } from "#core/contract/errors.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import { type Content, mediaTypeOf, readContent, readOpaque } from "./content.ts";
+
+const PROTOBUF_MAGIC = "k8s\0";
+/** The API server's own limit on a body. */
+const MAX_YAML_BYTES = 3 * 1024 * 1024;
+
+/** The API server takes JSON, YAML and protobuf. Typed clients, `kubectl create` among them, send protobuf. */
+export function kubernetesContent(bytes: Buffer, contentType?: string): Content {
+  if (bytes.toString("latin1", 0, 4) === PROTOBUF_MAGIC) return protobufContent(bytes);
+  const content = readContent(bytes, contentType);
+  const isYaml = mediaTypeOf(contentType).essence.endsWith("yaml") && bytes.length > 0;
+  return isYaml && typeof content.arguments.body !== "object" ? yamlContent(bytes, content) : content;
+}
+
+/** YAML readers differ in what `yes` and `010` mean, so the text is what is bound. The object only informs. */
+function yamlContent(bytes: Buffer, text: Content): Content {
+  if (bytes.length > MAX_YAML_BYTES) throw new InvalidInput(`a YAML body is over ${MAX_YAML_BYTES} bytes`);
+  try {
+    const object = parseJson(JSON.stringify(parseYaml(bytes.toString(), { logLevel: "error", uniqueKeys: false })));
+    return { ...text, arguments: { ...text.arguments, object } };
+  } catch {
+    // The parser's message quotes the line, which may hold a secret.
+    throw new InvalidInput("malformed YAML in the request's body");
+  }
+}
+
+/** Without each kind's schema, only what all kinds share can be named: `Unknown.raw`, its `metadata`, and its `name`. */
+function protobufContent(bytes: Buffer): Content {
+  const name = [2, 1, 1].reduce(fieldOf, bytes.subarray(PROTOBUF_MAGIC.length));
+  const { arguments: bound, attachments } = readOpaque(bytes, "body");
+  const object = { metadata: { name: Buffer.from(name).toString() }, strings: stringsOf(bytes) };
+  return { arguments: { ...bound, object }, attachments };
+}
+
+/** What an approver can read of the object. */
+const stringsOf = (bytes: Buffer): string[] =>
+  bytes.toString("latin1", PROTOBUF_MAGIC.length).match(/[ -~]{3}[ -~]*/g) ?? [];
+
+/** The last value of a length-delimited field, which is the one that counts. */
+function fieldOf(message: Uint8Array, number: number): Uint8Array {
+  const reader = new BinaryReader(message);
+  let found: Uint8Array = new Uint8Array();
+  try {
+    while (reader.pos < reader.len) {
+      const [field, type] = reader.tag();
+      if (field === number && type === WireType.LengthDelimited) found = reader.bytes();
+      else reader.skip(type, field);
+    }
+  } catch {
+    throw new InvalidInput("malformed protobuf in the request's body");
+  }
+  return found;
+}

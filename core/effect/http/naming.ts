@@ -1,0 +1,43 @@
+import { readingOf } from "../tool/subjects.ts";
+import { classOfVerb, clearVerbs, wordSet, wordsOf } from "../tool/verbs.ts";
+import type { Act } from "./call.ts";
+import { HTTP_RULES } from "./rules.ts";
+
+/** Far fewer than a tool's read verbs: a name is all that shows a POST to be harmless. */
+const READ_VERBS = wordSet(`get mget list describe search msearch query lookup find fetch read retrieve count scan
+  head watch select filter explain`);
+/** `BatchGetItem` is a get. */
+const MODIFIERS = wordSet("batch bulk multi transact admin stream");
+
+export const CHANGES = [{ rule: HTTP_RULES.externalChange }];
+
+export const isChangingVerb = (word: string): boolean => (clearVerbs.get(word) ?? "read") !== "read";
+
+/** `ListUsers` and `users.list` read. `getOrCreateUser` does not. */
+export function namesRead(name: string): boolean {
+  const words = wordsOf(name.split(/[.:]/).at(-1) ?? "");
+  const verb = words.find((word) => !MODIFIERS.has(word)) ?? "";
+  const joinsChange = words.some((word, index) => /^(and|or)$/.test(words[index - 1] ?? "") && isChangingVerb(word));
+  return READ_VERBS.has(verb) && !joinsChange;
+}
+
+/** A change outside the pod. The words only choose its class: whatever they are, it needs approval. */
+export function changeNamed(verbs: string[], subject: string[], fallback = "update"): Act {
+  const isChange = (word: string): boolean => (classOfVerb(word) ?? "read") !== "read";
+  const verb = verbs.find((word) => isChangingVerb(word) && isChange(word)) ?? verbs.find(isChange) ?? fallback;
+  const reading = readingOf({ verb, class: classOfVerb(verb) ?? "write", clear: true }, subject);
+  return { class: reading.class, hazards: CHANGES };
+}
+
+/** The act of a remote procedure, such as `TerminateInstances` or `chat.postMessage`. */
+export function actNamed(operation: string): Act {
+  if (!namesRead(operation)) return changeCalled(operation);
+  const words = wordsOf(operation);
+  const reveals = words.some((word) => /^(secret|password|credentials?)$/.test(word)) && !words.includes("describe");
+  return { class: "read", operation, hazards: reveals ? [{ rule: HTTP_RULES.secretRead }] : [] };
+}
+
+export function changeCalled(operation: string): Act {
+  const words = wordsOf(operation);
+  return { ...changeNamed(words, words), operation };
+}

@@ -1,0 +1,90 @@
+import { InvalidInput } from "#core/contract/errors.ts";
+import type { JsonObject } from "#core/contract/json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import type { Protocol } from "#crds/scalars.ts";
+import { awsServiceOf, withoutClientToken } from "./aws.ts";
+import { type Content, mediaTypeOf, readContent, sha256 } from "./content.ts";
+import { parseFields, percentDecode } from "./fields.ts";
+import { gitServiceOf, pushContent, readPush } from "./git.ts";
+import { kubernetesContent } from "./kubernetes-content.ts";
+import { API_SERVER, isApiServer, isKubernetesPath } from "./kubernetes-path.ts";
+
+export interface HttpRequest {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  /** Decompressed. A body too large to hold comes already read. */
+  body?: string | Buffer | Content;
+  /** Whether the destination is known to be this cluster's API server, which pods reach by address. */
+  apiServer?: boolean;
+}
+
+/** The parts of a presigned URL that each signing makes afresh. */
+const SIGNATURE_FIELD =
+  /^(x-(amz|goog)-(algorithm|credential|date|expires|signature|signedheaders|security-token)|oauth_(nonce|timestamp|signature))$/i;
+/** Headers that follow from the body's bytes, or that are random for each attempt. */
+const DERIVED_HEADER =
+  /^(content-(encoding|md5|digest)|x-amz-(content-sha256|checksum-(crc|sha)\w+)|sec-websocket-key)$/;
+
+/** Binds a request by meaning, so that a retry that is signed or ordered anew is the same call. Throws `InvalidInput`. */
+export function httpProposal(request: HttpRequest): Proposal {
+  const url = urlOf(request.url);
+  const method = request.method.toUpperCase();
+  if (!/^[A-Z-]{1,32}$/.test(method)) throw new InvalidInput("http.method: expected a method such as GET or POST");
+  const headers = headersOf(request.headers);
+  const host = url.hostname.replace(/^\[|\]$|\.$/g, "");
+  const server = request.apiServer || isApiServer(url) ? API_SERVER : host;
+  const protocol = protocolOf(url, headers, server);
+  const content = contentOf(request, protocol, url, headers);
+  const carried = awsServiceOf(host, headers) ? withoutClientToken(content.arguments) : content.arguments;
+  return {
+    protocol,
+    tool: { server, name: method },
+    destination: url.origin + url.pathname,
+    host,
+    arguments: { method, path: url.pathname, ...queryOf(url), ...carried },
+    headers: withoutBoundary(headers),
+    attachments: content.attachments,
+  };
+}
+
+function urlOf(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^(http|ws)s?:$/.test(url.protocol)) throw new InvalidInput("http.url: expected an http or https URL");
+  return url;
+}
+
+function headersOf(given: Record<string, string>): Record<string, string> {
+  const entries = Object.entries(given).map(([name, value]) => [name.toLowerCase(), value] as const);
+  return Object.fromEntries(entries.filter(([name]) => !DERIVED_HEADER.test(name)));
+}
+
+function withoutBoundary(headers: Record<string, string>): Record<string, string> {
+  const { essence, boundary } = mediaTypeOf(headers["content-type"]);
+  return boundary ? { ...headers, "content-type": essence } : headers;
+}
+
+function protocolOf(url: URL, headers: Record<string, string>, server: string): Protocol {
+  if (server === API_SERVER || isKubernetesPath(percentDecode(url.pathname))) return "kubernetes";
+  if (headers.upgrade || url.protocol.startsWith("ws")) return "websocket";
+  if (gitServiceOf(url.pathname)) return "git";
+  return headers["content-type"]?.startsWith("application/grpc") ? "grpc" : "http";
+}
+
+function contentOf({ body = "" }: HttpRequest, protocol: Protocol, url: URL, headers: Record<string, string>): Content {
+  if (typeof body !== "string" && !Buffer.isBuffer(body)) return body;
+  const bytes = typeof body === "string" ? Buffer.from(body) : body;
+  if (protocol === "kubernetes") return kubernetesContent(bytes, headers["content-type"]);
+  const isPush = protocol === "git" && gitServiceOf(url.pathname) === "push" && bytes.length > 0;
+  return isPush ? pushContent(readPush(bytes)) : readContent(bytes, headers["content-type"]);
+}
+
+function queryOf({ search, hostname }: URL): JsonObject {
+  // Google takes its own API key in the URL, where others take it in a header.
+  const authenticates = (name: string): boolean =>
+    SIGNATURE_FIELD.test(name) || (name === "key" && hostname.endsWith(".googleapis.com"));
+  const fields = Object.entries(parseFields(search.slice(1))).filter(([name]) => !authenticates(name));
+  if (fields.length === 0) return {};
+  const query = Object.fromEntries(fields);
+  return JSON.stringify(query).includes("\ufffd") ? { query, querySha256: sha256(search) } : { query };
+}

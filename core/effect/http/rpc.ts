@@ -1,0 +1,21 @@
+import type { Act, Call } from "./call.ts";
+import { actNamed } from "./naming.ts";
+
+/** Methods whose names do not say that they change nothing. */
+const HARMLESS = /^(grpc\.(health|reflection)\.v1(alpha)?\.\w+\/\w+|opentelemetry\.proto\.collector\.[\w.]+\/Export)$/;
+
+/** A gRPC call is judged by its method's name. */
+export function grpcActs({ method, segments, url }: Call): Act[] | undefined {
+  const [, name] = segments;
+  if (method !== "POST" || segments.length !== 2 || !name) return undefined;
+  const operation = segments.join("/");
+  const act: Act = HARMLESS.test(operation) ? { class: "read" } : actNamed(name);
+  return [{ ...act, operation, summary: `call ${operation} on ${url.host}` }];
+}
+
+/** Nothing in a handshake says what the socket will carry. */
+export function socketActs({ url, path }: Call): Act[] {
+  return [
+    { class: "unknown", operation: "connect", summary: `open a socket to ${url.host}${path}, and use it unread` },
+  ];
+}
