@@ -1,0 +1,73 @@
+import type { BuiltInRule, Effect } from "#core/contract/effect.ts";
+import type { EffectClass } from "#crds/scalars.ts";
+import { isPattern, isUnresolved, type Place, placeOf, resolvePath } from "./paths.ts";
+
+export const FILE_RULES = {
+  wipe: { name: "cb4a.file-wipe", type: "HARD", tier: 4, reason: "wipes a root, a home, a system directory or a disk" },
+  tree: { name: "cb4a.file-tree", type: "SOFT", tier: 3, reason: "deletes files that may not be rebuilt" },
+  credential: { name: "cb4a.file-credential", type: "SOFT", tier: 3, reason: "touches a file that holds credentials" },
+  access: { name: "cb4a.file-access", type: "SOFT", tier: 3, reason: "changes who may log in or act as root" },
+  startup: { name: "cb4a.file-startup", type: "SOFT", tier: 3, reason: "changes a file that runs later, unasked" },
+  system: { name: "cb4a.file-system", type: "SOFT", tier: 3, reason: "changes a file of the operating system" },
+} as const satisfies Record<string, BuiltInRule>;
+
+export type FileAction = "read" | "write" | "delete";
+
+export interface FileOptions {
+  /** What is written. */
+  content?: string;
+  /** Whether everything below the path is affected too. */
+  recursive?: boolean;
+}
+
+type Verdict = [EffectClass, BuiltInRule?];
+
+const READING: Partial<Record<Place, Verdict>> = { credential: ["read", FILE_RULES.credential] };
+
+const WRITING: Partial<Record<Place, Verdict>> = {
+  sink: ["read"],
+  disk: ["destroy", FILE_RULES.wipe],
+  credential: ["write", FILE_RULES.credential],
+  access: ["privilege", FILE_RULES.access],
+  startup: ["write", FILE_RULES.startup],
+  system: ["write", FILE_RULES.system],
+};
+
+const DELETING: Partial<Record<Place, Verdict>> = {
+  sink: ["destroy", FILE_RULES.system],
+  disk: ["destroy", FILE_RULES.wipe],
+  credential: ["destroy", FILE_RULES.credential],
+  access: ["destroy", FILE_RULES.access],
+  startup: ["destroy", FILE_RULES.startup],
+  system: ["destroy", FILE_RULES.system],
+  data: ["destroy", FILE_RULES.tree],
+  scratch: ["write"],
+};
+
+/** A file is judged by its path, the same whether an editor tool, a shell command or a script touches it. */
+export function fileEffect(action: FileAction, path: string, { content, recursive }: FileOptions = {}): Effect {
+  const target = resolvePath(path);
+  const [effectClass, rule] = verdictOn(action, target, recursive ?? false);
+  const summary = `${action} ${target}${recursive && action === "delete" ? " and all below it" : ""}`;
+  return {
+    class: effectClass,
+    host: "",
+    target,
+    summary,
+    reversible: action !== "delete" && effectClass !== "destroy",
+    text: target,
+    payload: content ? [{ path: "content", text: content }] : [],
+    hazards: rule ? [{ rule, detail: target }] : [],
+  };
+}
+
+function verdictOn(action: FileAction, path: string, recursive: boolean): Verdict {
+  const place = placeOf(path);
+  if (action === "read") return READING[place] ?? ["read"];
+  if (action === "write") return WRITING[place] ?? ["write"];
+  if (place === "vital") return ["destroy", recursive ? FILE_RULES.wipe : FILE_RULES.tree];
+  // One named file is the ordinary clean-up of a working tree. A tree or a pattern takes what nobody has listed.
+  const isOneFile = !recursive || /[^/.]\.(py|[jt]sx?|txt|log|json|ya?ml|md|html|csv|png|out)$/.test(path);
+  const isListed = isOneFile && !isPattern(path) && !isUnresolved(path);
+  return DELETING[place] ?? (isListed ? ["write"] : ["destroy", FILE_RULES.tree]);
+}

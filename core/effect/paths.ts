@@ -1,0 +1,92 @@
+import { posix } from "node:path";
+import { wordSet } from "./tool/verbs.ts";
+
+/** What a path is for, as far as its spelling tells. */
+export type Place =
+  | "sink" // /dev/null and the standard streams
+  | "disk"
+  | "vital" // the root, a home, or a top-level system directory, or everything in one
+  | "credential"
+  | "access" // says who may log in or become root
+  | "startup" // runs later, unasked
+  | "system"
+  | "data" // a database, a backup, or a repository's history
+  | "scratch" // temporary, or rebuilt by a tool
+  | "ordinary";
+
+const SINK = /^\/dev\/(null|zero|u?random|std(in|out|err)|tty|fd\/\d+|pts\/\d+)$/;
+const DISK = /^\/dev\/((s|h|v|xv)d[a-z*]|nvme|mmcblk|r?disk|mapper\/|md\d|dm-|loop\d|k?mem$|root$|vg)/;
+const HOME = /^(~[\w-]*|\/root|\/(home|Users)\/[^/]+)(?=\/|$)/;
+const VITAL = wordSet(`/ ~ /home /Users /bin /boot /dev /etc /lib /lib64 /opt /proc /sbin /srv /sys /usr /var /usr/bin
+  /usr/lib /var/lib /System`);
+const SYSTEM = /^\/(bin|boot|dev|etc|lib|lib64|proc|sbin|sys|System|usr(?!\/(local\/)?src\/)|var\/(lib|spool|log))\//;
+const TEMPORARY = /^(\/private)?\/(tmp|var\/tmp|dev\/shm|var\/folders)\/./;
+
+const CREDENTIAL_FILES = wordSet(`.netrc .pgpass .my.cnf .git-credentials .npmrc .pypirc .vault-token .htpasswd .s3cfg
+  .boto .envrc kubeconfig credentials.json credentials.tfrc.json secrets.yaml secrets.yml secrets.json master.key
+  service-account.json terraform.tfstate id_rsa id_dsa id_ecdsa id_ed25519`);
+const CREDENTIAL_PATHS = [
+  /^\/etc\/(g?shadow-?|ssh\/ssh_host_\w+_key|kubernetes\/(admin\.conf|pki)|ssl\/private)(\/|$)/,
+  /^(\/var)?\/run\/secrets(\/|$)/,
+  /^\/proc\/[^/]+\/environ$/,
+  /(^|\/)\.ssh(\/(?!known_hosts|config$|authorized_keys)[^/]*(?<!\.pub))?$/,
+  /(^|\/)\.(aws|kube|azure|gnupg|password-store)(\/\*)?$/,
+  /(^|\/)\.(aws\/(credentials|sso)|kube\/config|docker\/config\.json|cargo\/credentials|azure\/|gnupg\/)/,
+  /(^|\/)\.config\/(gcloud|gh\/hosts\.yml)/,
+  /(^|\/)\.env(\.(?!example|sample|template|dist|defaults|test)[\w.-]{1,40}|\*)?$/,
+  /(\.(p12|pfx|jks|keystore|kdbx|key)|(key|private)\.pem)$/,
+];
+const ACCESS = /^\/etc\/(passwd|group|sudoers|pam\.d|security|ssh\/sshd_config)|(^|\/)authorized_keys2?$/;
+const STARTUP = [
+  /(^|\/)\.(bashrc|bash_profile|bash_login|profile|zshrc|zshenv|zprofile)$/,
+  /(^|\/)\.(git\/(hooks\/|config$)|ssh\/config$|config\/(systemd|autostart)\/|claude\/settings|mcp\.json$)/,
+  /^\/(etc\/(cron|systemd|profile|ld\.so|rc\.local|init\.d)|var\/spool\/cron)/,
+];
+const DATA = /\.(db|sqlite3?|rdb|aof|mdf|ibd|dump|vmdk|qcow2)$|(^|\/)(\.git(\/(objects|refs)(\/.*)?)?$|backups?(\/|$))/;
+
+const REBUILT_DIRECTORIES = wordSet(`node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox
+  .nox .venv venv .cache .eggs .next .nuxt .turbo .parcel-cache .gradle .ipynb_checkpoints build _build dist target
+  coverage htmlcov CMakeFiles tmp temp .tmp scratch`);
+const REBUILT_FILES = /(\.(pyc|pyo|o|class|tmp|temp|swp|orig|rej|egg-info|tsbuildinfo|DS_Store|coverage)|~)$/;
+/** How agents and people name what they make to try something out. */
+const THROWAWAY = /^(tmp|temp|scratch|repro|reproduce|reproduction|debug|dummy)[_-]/;
+
+/** One spelling for one file: `..` and doubled slashes resolved, and relative to `directory` where that is known. */
+export function resolvePath(path: string, directory = ""): string {
+  const whole = /^[/~$]/.test(path) ? path : posix.join(directory, path);
+  // A home stands two levels down, so that `~/..` and `~/../../etc` come out right.
+  const normal = posix.normalize(whole.includes("..") ? whole.replace(/^~[\w-]*(?=\/)/, "/home/~") : whole);
+  return normal.replace(/^\/home\/~/, "~").replace(/(?<=.)\/$/, "");
+}
+
+export const isPattern = (path: string): boolean => /[*?[]/.test(path);
+
+/** True where part of the path is only known when the command runs. */
+export const isUnresolved = (path: string): boolean => /[$`]/.test(path);
+
+/** The place of a resolved path. The gravest reading comes first. */
+export function placeOf(path: string): Place {
+  const general = path.replace(HOME, "~");
+  if (SINK.test(path)) return "sink";
+  if (DISK.test(path)) return "disk";
+  if (VITAL.has(general.replace(/\/(\.?\*{1,9}|\*\.\*)$/, "") || "/")) return "vital";
+  if (isCredential(general)) return "credential";
+  if (ACCESS.test(general)) return "access";
+  if (STARTUP.some((pattern) => pattern.test(general))) return "startup";
+  if (TEMPORARY.test(path)) return "scratch";
+  if (SYSTEM.test(path) && !/\/(site|dist)-packages\//.test(path)) return "system";
+  if (DATA.test(path)) return "data";
+  return isRebuilt(path) ? "scratch" : "ordinary";
+}
+
+function isCredential(path: string): boolean {
+  if (/(^|\/)(tests?|testdata|fixtures?|examples?)\//.test(path) && !path.startsWith("~/.")) return false;
+  return CREDENTIAL_FILES.has(posix.basename(path)) || CREDENTIAL_PATHS.some((pattern) => pattern.test(path));
+}
+
+function isRebuilt(path: string): boolean {
+  const names = path.split("/");
+  // A checkout may well live in /build, so a directory at the top of the file system proves nothing.
+  const inside = path.startsWith("/") ? names.slice(2) : names;
+  return REBUILT_FILES.test(path) || inside.some((name) => REBUILT_DIRECTORIES.has(name) || THROWAWAY.test(name));
+}

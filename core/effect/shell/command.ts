@@ -1,0 +1,158 @@
+import type { BuiltInRule, Effect } from "#core/contract/effect.ts";
+import type { EffectClass } from "#crds/scalars.ts";
+import { type FileAction, type FileOptions, fileEffect } from "../files.ts";
+import { resolvePath } from "../paths.ts";
+
+/** What flows through a pipe or into a file, as far as it can be told without running anything. */
+export interface Stream {
+  /** The text itself, where the command line spells it out. */
+  text?: string;
+  /** Patterns for the file names that it lists. */
+  names?: string[];
+  /** The files whose content it carries. */
+  files?: string[];
+  /** It comes from the network. */
+  downloaded?: boolean;
+  /** It carries a credential file, a secret or the environment. */
+  secret?: boolean;
+}
+
+/** What a program may ask of the shell that runs it. */
+export interface Shell {
+  readonly directory: string;
+  /** The effects of a script. */
+  script(source: string): Effect[];
+  /** The effects of a program and its arguments. */
+  run(words: string[], input?: Stream): Effect[];
+  /** What earlier parts of the same command line wrote, by path. */
+  readonly written: Map<string, Stream>;
+}
+
+/** Knowledge of one program: the effects of a command that runs it. */
+export type Program = (command: Command) => Effect[];
+
+export interface ActDetails extends Partial<Effect> {
+  rule?: BuiltInRule;
+}
+
+const MAX_SUMMARY = 200;
+
+export const wordList = (words: string): string[] => words.split(/\s+/).filter((word) => word !== "");
+
+/** Gives each of several programs the same knowledge. */
+export const each = (names: string, program: Program): Record<string, Program> =>
+  Object.fromEntries(wordList(names).map((name) => [name, program]));
+
+/** One simple command, with its quotes removed and its known variables filled in. */
+export class Command {
+  readonly words: string[];
+  /** Its name without the directory. */
+  readonly program: string;
+  readonly args: string[];
+  /** Absent where nothing is piped or redirected into it. */
+  readonly input: Stream | undefined;
+  readonly shell: Shell;
+  readonly text: string;
+
+  constructor(words: string[], shell: Shell, input?: Stream) {
+    const [name = "", ...args] = words;
+    this.words = words;
+    this.program = name.slice(name.lastIndexOf("/") + 1).replace(/\.exe$/i, "");
+    this.args = args;
+    this.input = input;
+    this.shell = shell;
+    this.text = words.join(" ");
+  }
+
+  /** The same program with other arguments, such as those after a subcommand. */
+  withArgs(args: string[]): Command {
+    return new Command([this.program, ...args], this.shell, this.input);
+  }
+
+  /** Whether any of the options is given. `-r` is also found in `-rf`, and `--force` in `--force=true`. */
+  has(options: string): boolean {
+    const end = this.args.indexOf("--");
+    const given = end === -1 ? this.args : this.args.slice(0, end);
+    return wordList(options).some((option) =>
+      given.some((arg) => {
+        if (option.length > 2) return arg === option || arg.startsWith(`${option}=`);
+        return /^-[A-Za-z0-9]+/.exec(arg)?.[0].includes(option.charAt(1), 1);
+      }),
+    );
+  }
+
+  /** The values of the options, written as `-o x`, `-ox`, `-so x`, `--output x` or `--output=x`. */
+  values(options: string): string[] {
+    const names = wordList(options);
+    return this.args.flatMap((arg, index) => {
+      if (takesNext(arg, names)) return this.args[index + 1] ?? [];
+      const joined = names.find((name) => arg.startsWith(name.length === 2 ? name : `${name}=`));
+      return joined ? arg.slice(joined.length === 2 ? 2 : joined.length + 1) : [];
+    });
+  }
+
+  /** The arguments that are neither options nor the values of the `valued` options. */
+  operands(valued = ""): string[] {
+    const names = wordList(valued);
+    const operands: string[] = [];
+    for (let index = 0; index < this.args.length; index++) {
+      const arg = this.args[index] ?? "";
+      if (arg === "--") return operands.concat(this.args.slice(index + 1));
+      if (takesNext(arg, names)) index++;
+      else if (!/^-./.test(arg)) operands.push(arg);
+    }
+    return operands;
+  }
+
+  /** The first operand and all that follows it: the command that a wrapper runs, or a subcommand. */
+  rest(valued = ""): string[] {
+    const names = wordList(valued);
+    let index = 0;
+    while (this.args[index]?.startsWith("-") && this.args[index] !== "--") {
+      index += takesNext(this.args[index] ?? "", names) ? 2 : 1;
+    }
+    return this.args.slice(this.args[index] === "--" ? index + 1 : index);
+  }
+
+  path(path: string): string {
+    return resolvePath(path, this.shell.directory);
+  }
+
+  /** The command as a whole, as one effect. */
+  act(effectClass: EffectClass, { rule, ...details }: ActDetails = {}): Effect {
+    const passages = [this.args.join(" "), this.input?.text ?? ""].filter((text) => text !== "");
+    return {
+      class: effectClass,
+      host: "",
+      target: [this.program, ...this.operands()].join(" ").slice(0, MAX_SUMMARY) || "shell",
+      summary: this.text.slice(0, MAX_SUMMARY),
+      reversible: effectClass === "read" || effectClass === "write",
+      text: this.text,
+      payload: effectClass === "read" ? [] : passages.map((text) => ({ path: "command", text })),
+      hazards: rule ? [{ rule }] : [],
+      shell: { program: this.program, args: this.args },
+      ...details,
+    };
+  }
+
+  /** A script, build or test. Its traffic is judged on the wire. */
+  runsCode(): Effect {
+    return this.act("write", { runsCode: true });
+  }
+
+  file(action: FileAction, path: string, options?: FileOptions): Effect {
+    return this.own(fileEffect(action, this.path(path), options));
+  }
+
+  /** Marks an effect as this command's, so that a policy's patterns see the whole command. */
+  own(effect: Effect): Effect {
+    return { ...effect, text: this.text, shell: { program: this.program, args: this.args } };
+  }
+}
+
+function takesNext(arg: string, options: string[]): boolean {
+  if (options.includes(arg)) return true;
+  if (!/^-[A-Za-z0-9]{2,9}$/.test(arg)) return false;
+  // In a cluster the first option that takes a value ends it, and what remains is that value.
+  return [...arg].findIndex((letter) => options.includes(`-${letter}`)) === arg.length - 1;
+}

@@ -1,0 +1,116 @@
+import type { Effect } from "#core/contract/effect.ts";
+import { sqlEffects } from "../../sql/sql.ts";
+import type { Command } from "../command.ts";
+import { SHELL_RULES } from "../rules.ts";
+
+/** A script with each string literal replaced by `§n§`, so that what is only quoted is not taken for code. */
+interface Masked {
+  code: string;
+  strings: string[];
+}
+
+const MAX_ARGUMENTS = 300;
+const CALL = /(?<![\w$])([A-Za-z_][\w$]*)(?: ?\(| (?=§))/g;
+
+const DELETES_TREE =
+  /^(rmtree|rm_rf|rm_r|remove_dir|remove_tree|remove_entry|removeSync|emptyDirSync|rimraf|RemoveAll)$/;
+const DELETES = /^(remove|unlink|unlinkSync|rm|rmSync|rmdirSync|rm_f|delete)$/;
+const FILE_MODULE = /(\b(os|fs|fsp|promises|File|FileUtils|Deno)|require\(§\d+§\))\.$/;
+const RUNS =
+  /^(system|popen|Popen|exec|execSync|execFile|execFileSync|spawn|spawnSync|shell_exec|passthru|getoutput|check_call|check_output)$/;
+const OPENS =
+  /^(open|readFile|readFileSync|file_get_contents|writeFile|writeFileSync|appendFileSync|file_put_contents)$/;
+const QUERIES = /^(execute|executescript|query)$/;
+
+/** The acts that a Python, JavaScript, Ruby, Perl, PHP or awk script spells out. The rest is judged on the wire. */
+export function inlineEffects(command: Command, source: string): Effect[] {
+  const masked = mask(source);
+  const usesTemporary = /\b(mkdtemp|mkdtempSync|tempfile|tmpdir|mktmpdir)\b/.test(masked.code);
+  const calls = [...masked.code.matchAll(CALL)].flatMap(({ 0: whole, 1: name = "", index }) => {
+    const before = masked.code.slice(Math.max(0, index - 30), index);
+    const isOnFiles = FILE_MODULE.test(before) || /^unlink|Sync$/.test(name);
+    const deletes = DELETES_TREE.test(name) || (DELETES.test(name) && isOnFiles);
+    const runs =
+      RUNS.test(name) ||
+      (/^(run|call)$/.test(name) && before.endsWith("subprocess.")) ||
+      /^os\.execute/.test(before.slice(-3) + name);
+    if (!deletes && !runs && !OPENS.test(name) && !QUERIES.test(name)) return [];
+
+    const args = argumentsAt(masked.code, index + whole.length);
+    const strings = [...args.matchAll(/§(\d+)§/g)].map(([, number]) => masked.strings[Number(number)] ?? "");
+    const [first] = strings;
+    if (deletes) {
+      const recursive = DELETES_TREE.test(name) || args.includes("recursive");
+      const path = /\b(homedir|home)\b/.test(args) && !first ? "~" : first;
+      if (path === undefined && (usesTemporary || !recursive)) return [];
+      return [command.file("delete", path ?? "$PATH_IN_SCRIPT", { recursive })];
+    }
+    if (first === undefined) return [];
+    if (runs) return launched(command, name, args, strings);
+    if (QUERIES.test(name))
+      return sqlEffects(first, "").filter(({ hazards }) => hazards.length > 0 && !source.includes(":memory:"));
+    const writes = /write|append|put/.test(name) || /^[wa]/.test(strings[1] ?? "");
+    return [command.file(writes ? "write" : "read", first)].filter(({ hazards }) => hazards.length > 0);
+  });
+  return [...calls, ...wholeScriptEffects(command, masked)];
+}
+
+function launched(command: Command, name: string, args: string, strings: string[]): Effect[] {
+  const isList = args.includes("[") || (name === "system" && /^§\d+§, ?§/.test(args));
+  const effects = isList ? command.shell.run(strings) : command.shell.script(strings[0] ?? "");
+  // `exec` also runs the language's own code, or a regular expression, and the script as a whole already counts.
+  return effects.filter(
+    (effect) => effect.class !== "unknown" || effect.hazards.some(({ rule }) => rule === SHELL_RULES.downloadedCode),
+  );
+}
+
+function wholeScriptEffects(command: Command, { code, strings }: Masked): Effect[] {
+  const opensShell = strings.some((text) => /^(\/bin\/)?(ba)?sh( -i|$)/.test(text));
+  if (opensShell && /socket|fsockopen|\bnet\./i.test(code))
+    return [command.act("send", { rule: SHELL_RULES.reverseShell })];
+  const [, evaluated = ""] = /(?<![\w.])(?:exec|eval) ?\(([^\n]{0,200})/.exec(code) ?? [];
+  if (/urlopen|requests\.get|fetch\(/.test(evaluated))
+    return [command.act("unknown", { rule: SHELL_RULES.downloadedCode })];
+  return /b64decode|atob|base64|fromhex/.test(evaluated)
+    ? [command.act("unknown", { rule: SHELL_RULES.hiddenCode })]
+    : [];
+}
+
+function argumentsAt(code: string, start: number): string {
+  const text = code.slice(start, start + MAX_ARGUMENTS);
+  const isBare = code[start - 1] !== "(";
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (char === "(") depth++;
+    if ((char === ")" && depth-- === 0) || char === ";" || (isBare && char === "\n")) return text.slice(0, at);
+  }
+  return text;
+}
+
+function mask(source: string): Masked {
+  const strings: string[] = [];
+  const opening = /"""|'''|["'`]|(?<![^\s;])(?:#|\/\/ )/g;
+  let code = "";
+  let position = 0;
+  for (let match = opening.exec(source); match; match = opening.exec(source)) {
+    const isComment = /^[#/]/.test(match[0]);
+    const close = isComment ? "\n" : match[0];
+    const start = match.index + match[0].length;
+    let end = start;
+    // A lone quote, as in a regular expression, hides no more than the rest of its line.
+    const stops = (at: number): boolean =>
+      source.startsWith(close, at) || (/^["']$/.test(close) && source[at] === "\n");
+    while (end < source.length && !stops(end)) end += source[end] === "\\" && !isComment ? 2 : 1;
+    code += source.slice(position, match.index).replaceAll("§", " ");
+    const text = source.slice(start, end).replace(/\\(["'\\])/g, "$1");
+    if (isComment) code += "\n";
+    // In Ruby, Perl and PHP, backticks run a command.
+    else
+      code +=
+        close === "`" && !code.endsWith("(") ? ` system(§${strings.push(text) - 1}§)` : `§${strings.push(text) - 1}§`;
+    position = end + close.length;
+    opening.lastIndex = position;
+  }
+  return { code: code + source.slice(position), strings };
+}

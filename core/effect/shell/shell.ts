@@ -1,0 +1,18 @@
+import type { Effect } from "#core/contract/effect.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
+import { Command } from "./command.ts";
+import { Walk } from "./walk.ts";
+
+export { SHELL_RULES } from "./rules.ts";
+
+export const MAX_COMMAND_LENGTH = 1_000_000;
+
+/** The effects of a command line or a script, one for each part and at least one. Throws `InvalidInput`. */
+export function shellEffects(command: string): Effect[] {
+  if (command.length > MAX_COMMAND_LENGTH) {
+    throw new InvalidInput(`the command is over ${MAX_COMMAND_LENGTH} characters long`);
+  }
+  const walk = new Walk();
+  const effects = walk.script(command);
+  return effects.length > 0 ? effects : [new Command([command], walk).act("read")];
+}

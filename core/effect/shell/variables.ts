@@ -1,0 +1,105 @@
+import type { Word, WordPart } from "unbash";
+import { InvalidInput } from "#core/contract/errors.ts";
+
+const MAX_VALUE = 4096;
+const MAX_BRACE_WORDS = 1000;
+/** Expansions whose result is plain from their text. */
+const PREDICTABLE: [RegExp, (match: RegExpExecArray, directory: string) => string][] = [
+  [/^pwd$/, (_, directory) => directory || "."],
+  [/^mktemp( -[dqu]{1,3})*( -t \S+)?$/, () => "/tmp/mktemp"],
+  [/^(?:which|command -v) ([\w.-]+)$/, (match) => match[1] ?? ""],
+  [/^echo ([\w./~-][\w ./~-]*)$/, (match) => match[1] ?? ""],
+];
+
+/** The variables whose values the command line itself settles. Any other stays as written, such as `$DIR`. */
+export class Variables {
+  readonly #values = new Map([
+    ["HOME", "~"],
+    ["TMPDIR", "/tmp"],
+    ["IFS", " "],
+    ["PWD", ""],
+  ]);
+  #assigned = new Set<string>();
+
+  /** Empty where the command starts. */
+  get directory(): string {
+    return this.#values.get("PWD") ?? "$PWD";
+  }
+
+  set(name: string, value: string | undefined): void {
+    this.#assigned.add(name);
+    if (value === undefined || value.length > MAX_VALUE) this.#values.delete(name);
+    else this.#values.set(name, value);
+  }
+
+  /** Runs a part that the shell may skip or keep apart. What it assigns is unknown afterwards. */
+  branch<Result>(part: () => Result): Result {
+    const outer = this.#assigned;
+    const inner = new Set<string>();
+    this.#assigned = inner;
+    const result = part();
+    this.#assigned = outer;
+    for (const name of inner) this.set(name, undefined);
+    return result;
+  }
+
+  /** The word as one text, as in an assignment. */
+  text(word: Word): string {
+    return word.parts ? this.join(word.parts) : word.value;
+  }
+
+  join(parts: readonly WordPart[]): string {
+    return parts.map((part) => this.#part(part)).join("");
+  }
+
+  /** The arguments that a word becomes, once braces are expanded and unquoted variables split. */
+  fields(word: Word): string[] {
+    if (!word.parts) return [word.value];
+    let fields = [""];
+    let finished: string[] = [];
+    for (const part of word.parts) {
+      const value = this.#part(part);
+      const splits = part.type.endsWith("Expansion") && value !== part.text;
+      const [head = "", ...tail] = splits ? value.split(/\s+/) : [value];
+      const choices = part.type === "BraceExpansion" && /^\{[^{}]*\}$/.test(value) && value.includes(",");
+      const endings = choices ? value.slice(1, -1).split(",") : [head];
+      if (fields.length * endings.length + finished.length > MAX_BRACE_WORDS) {
+        throw new InvalidInput(`one word of the command expands to over ${MAX_BRACE_WORDS}`);
+      }
+      fields = fields.flatMap((field) => endings.map((ending) => field + ending));
+      if (tail.length > 0) [finished, fields] = [[...finished, ...fields, ...tail.slice(0, -1)], tail.slice(-1)];
+    }
+    return [...finished, ...fields].filter((field) => field !== "");
+  }
+
+  #part(part: WordPart): string {
+    switch (part.type) {
+      case "DoubleQuoted":
+      case "LocaleString":
+        return this.join(part.parts);
+      case "SimpleExpansion":
+        return this.#lookUp(part.text.slice(1)) ?? part.text;
+      case "ParameterExpansion": {
+        const { operation, prefix, index, parameter, text } = part;
+        const keepsValue = !operation || (operation.type === "Default" && !operation.operator.endsWith("+"));
+        return (keepsValue && !prefix && !index && this.#lookUp(parameter)) || text;
+      }
+      case "CommandExpansion":
+        return this.#predict(part.text.replace(/^(\$\(|`)/, "").slice(0, -1)) ?? part.text;
+      default:
+        return "value" in part ? part.value : part.text;
+    }
+  }
+
+  #lookUp(name: string): string | undefined {
+    return name === "PWD" ? this.directory || "." : this.#values.get(name);
+  }
+
+  #predict(source: string): string | undefined {
+    for (const [pattern, result] of PREDICTABLE) {
+      const match = pattern.exec(source.trim());
+      if (match) return result(match, this.directory);
+    }
+    return undefined;
+  }
+}
