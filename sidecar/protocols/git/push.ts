@@ -1,0 +1,74 @@
+import type { Passage } from "#core/contract/json.ts";
+import { type Content, textIn } from "#core/effect/http/content.ts";
+import { type Push, pushContent, type RefUpdate } from "#core/effect/http/git.ts";
+import { type GitObject, idLength, readPack } from "./pack.ts";
+
+/** How much of a push's content, once expanded, is scanned. */
+export const MAX_PUSH_SCAN_BYTES = 32 * 1024 * 1024;
+/** Bounds the search for a fast-forward over all of a push's refs. Past it, the push counts as forced. */
+const MAX_ANCESTRY_STEPS = 1_000_000;
+
+/** What a push does and carries. `bytes` is its body, or the beginning of it if `truncated`. Throws `InvalidInput`. */
+export function inspectPush(push: Push, bytes: Buffer, truncated: boolean): Content {
+  const hash = push.updates[0]?.new.length === 64 ? "sha256" : "sha1";
+  const { objects, complete } = readPack(bytes.subarray(push.packOffset), {
+    hash,
+    truncated,
+    budget: MAX_PUSH_SCAN_BYTES,
+  });
+  const content = pushContent(push, ancestry(objects));
+  const unscanned = complete && !truncated ? {} : { unscanned: "the push is too large to read whole" };
+  return { arguments: Object.assign(content.arguments, unscanned), attachments: passagesIn(objects, idLength(hash)) };
+}
+
+/** An update is a fast-forward if the pack's own commits lead from the new id back to the old one. */
+function ancestry(objects: GitObject[]): (update: RefUpdate) => boolean {
+  const parents = new Map(objects.flatMap((one) => (one.type === "commit" ? [[one.id, parentsOf(one.data)]] : [])));
+  let steps = 0;
+  return (update) => {
+    const reached = new Set([update.new]);
+    for (const id of reached) {
+      if (id === update.old) return true;
+      for (const parent of parents.get(id) ?? []) {
+        if (++steps > MAX_ANCESTRY_STEPS) return false;
+        reached.add(parent);
+      }
+    }
+    return false;
+  };
+}
+
+/** Git counts only the `parent` lines that follow `tree` directly. One in a message is just text. */
+function parentsOf(commit: Buffer): string[] {
+  const text = commit.toString("latin1");
+  const parent = /parent ([0-9a-f]{40,64})\n/y;
+  parent.lastIndex = text.indexOf("\n") + 1;
+  const found: string[] = [];
+  for (let match = parent.exec(text); match; match = parent.exec(text)) found.push(match[1] as string);
+  return found;
+}
+
+/** Each file under its name where the pack shows it, so that a finding says where to look. */
+function passagesIn(objects: GitObject[], idBytes: number): Passage[] {
+  const entries = objects.flatMap((one) => (one.type === "tree" ? entriesOf(one.data, idBytes) : []));
+  const names = new Map(entries);
+  const passages = objects.flatMap((one): Passage[] => {
+    if (one.type === "tree") return [];
+    const path =
+      one.type === "addition" ? "a changed file" : (names.get(one.id) ?? `${one.type} ${one.id.slice(0, 8)}`);
+    return [{ path, text: textIn(one.data) }];
+  });
+  const listing = [...new Set(entries.map(([, name]) => name))].join("\n");
+  return [...passages, { path: "file names", text: listing }].filter(({ text }) => text !== "");
+}
+
+/** A tree is a run of `mode name\0id`. */
+function entriesOf(tree: Buffer, idBytes: number): [id: string, name: string][] {
+  const entries: [string, string][] = [];
+  for (let at = 0, end = tree.indexOf(0); end !== -1; end = tree.indexOf(0, at)) {
+    const label = tree.toString("utf8", at, end);
+    at = end + 1 + idBytes;
+    entries.push([tree.toString("hex", end + 1, at), label.slice(label.indexOf(" ") + 1)]);
+  }
+  return entries;
+}
