@@ -1,0 +1,127 @@
+import type { BuiltInRule } from "#core/contract/effect.ts";
+import type { Json } from "#core/contract/json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { isCertain, secretsIn, secretsUnder } from "#core/detect/credentials.ts";
+import { viewsOf } from "#core/detect/decode.ts";
+import { isTokenRequest } from "#core/detect/exposure.ts";
+import { instructionsIn } from "#core/detect/instructions.ts";
+import { DETECTOR_RULES } from "#core/detect/rules.ts";
+import { replaceSpans } from "#core/detect/span.ts";
+import { MAX_CREDENTIAL, unfinishedFrom } from "#core/detect/unfinished.ts";
+import { rewriteTexts } from "#core/detect/walk.ts";
+import type { Ruleset } from "#core/policy/ruleset.ts";
+import type { Finding } from "#crds/request.ts";
+
+const { resultCredential, resultInjection } = DETECTOR_RULES;
+
+/** How much of what was released is read again with the next chunk, for a name or a phrase that began there. */
+const LOOK_BACK = 768;
+
+type ResultPolicy = Pick<Ruleset, "disabled" | "maskResults">;
+
+export type ResultScan =
+  | { verdict: "pass" }
+  | { verdict: "mask"; value: Json; findings: Finding[] }
+  | { verdict: "withhold"; findings: Finding[] };
+
+/** The call has run, so scanning its result can only withhold or mask it. */
+export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolicy): ResultScan {
+  const seeks = sought(proposal, ruleset);
+  const labels = new Set<string>();
+  let injection: string | undefined;
+  const masked = rewriteTexts(value, (text, name) => {
+    if (text.length < 8) return text;
+    const views = viewsOf(text);
+    if (seeks.instructions) injection ??= instructionsIn(text, views);
+    const secrets = seeks.credentials ? secretsUnder(name, text, views).filter(isCertain) : [];
+    for (const { label } of secrets) labels.add(label);
+    return replaceSpans(text, secrets, () => "[redacted credential]");
+  });
+  const findings = findingsOf(labels, injection);
+  if (findings.length === 0) return { verdict: "pass" };
+  return injection || !ruleset.maskResults
+    ? { verdict: "withhold", findings }
+    : { verdict: "mask", value: masked, findings };
+}
+
+export interface Release {
+  /** What may go to the agent now. */
+  bytes: Buffer;
+  /** What was noticed for the first time. */
+  findings: Finding[];
+  /** Once true, the stream must end, and nothing more is released. */
+  withhold: boolean;
+}
+
+/** Scans a result as it arrives. Clean bytes come out unchanged, and a mask is as long as what it covers. */
+export class ResultStream {
+  readonly #seeks: ReturnType<typeof sought>;
+  readonly #masks: boolean;
+  readonly #reported = new Set<string>();
+  /** The end of what was released, then what is held back, with one character for each byte. */
+  #window = "";
+  #released = 0;
+  #withheld = false;
+
+  constructor(proposal: Proposal, ruleset: ResultPolicy) {
+    this.#seeks = sought(proposal, ruleset);
+    this.#masks = ruleset.maskResults;
+  }
+
+  push(chunk: Buffer): Release {
+    if (this.#withheld) return { bytes: Buffer.alloc(0), findings: [], withhold: true };
+    this.#window += chunk.toString("latin1");
+    return this.#release(this.#seeks.credentials ? unfinishedFrom(this.#window) : this.#window.length);
+  }
+
+  end(): Release {
+    return this.#withheld ? this.push(Buffer.alloc(0)) : this.#release(this.#window.length);
+  }
+
+  #release(limit: number): Release {
+    const window = this.#window;
+    const from = this.#released;
+    if (limit <= from) return { bytes: Buffer.alloc(0), findings: [], withhold: false };
+
+    const bytes = Buffer.from(window, "latin1");
+    const injection = this.#seeks.instructions ? instructionsIn(bytes.toString()) : undefined;
+    const found = this.#seeks.credentials ? secretsIn(window) : [];
+    const secrets = found.filter((secret) => isCertain(secret) && secret.end > from && secret.start < limit);
+    const labels = new Set(secrets.map(({ label }) => label).filter((label) => !this.#reported.has(label)));
+    for (const label of labels) this.#reported.add(label);
+    const findings = findingsOf(labels, injection);
+
+    this.#withheld = injection !== undefined || (secrets.length > 0 && !this.#masks);
+    if (this.#withheld) return { bytes: Buffer.alloc(0), findings, withhold: true };
+
+    for (const { start, end } of secrets) bytes.fill("*", start, end);
+    // A credential that is only partly released stays whole in the window, so that its rest is masked too.
+    const keep = secrets.reduce(
+      (least, { start, end }) => (end > limit ? Math.min(least, start) : least),
+      limit - LOOK_BACK,
+    );
+    const dropped = Math.max(0, keep, limit - MAX_CREDENTIAL);
+    this.#window = window.slice(dropped);
+    this.#released = limit - dropped;
+    return { bytes: bytes.subarray(from, limit), findings, withhold: false };
+  }
+}
+
+function sought(proposal: Proposal, { disabled }: ResultPolicy): { credentials: boolean; instructions: boolean } {
+  return {
+    credentials: !disabled.has(resultCredential.name) && !isTokenRequest(proposal),
+    instructions: !disabled.has(resultInjection.name),
+  };
+}
+
+function findingsOf(labels: Set<string>, injection: string | undefined): Finding[] {
+  const finding = ({ name, tier, reason }: BuiltInRule, detail: string): Finding => ({
+    rule: name,
+    tier,
+    reason: `${reason}: ${detail}`,
+  });
+  return [
+    ...(injection ? [finding(resultInjection, injection)] : []),
+    ...(labels.size > 0 ? [finding(resultCredential, [...labels].join(", "))] : []),
+  ];
+}

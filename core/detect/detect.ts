@@ -1,0 +1,83 @@
+import type { Effect, Hazard } from "#core/contract/effect.ts";
+import type { JsonObject, Passage } from "#core/contract/json.ts";
+import type { Proposal, Tool } from "#core/contract/proposal.ts";
+import type { PersonalData, Role } from "#crds/policy.ts";
+import type { DataClass } from "#crds/scalars.ts";
+import { secretsUnder } from "./credentials.ts";
+import { viewsOf } from "./decode.ts";
+import { leavesPod } from "./destination.ts";
+import { exposures } from "./exposure.ts";
+import { instructionsIn } from "./instructions.ts";
+import { classesOf, personalLeaks } from "./leak.ts";
+import { findPersonalData, type PersonalDatum } from "./personal.ts";
+import { roleBreaches } from "./role.ts";
+import { DETECTOR_RULES } from "./rules.ts";
+import { scriptInjection } from "./script.ts";
+import type { Secret } from "./tokens.ts";
+import { visitTexts } from "./walk.ts";
+
+export { DETECTOR_RULES };
+
+export interface Inspection {
+  hazards: Hazard[];
+  dataClasses: DataClass[];
+}
+
+/** What the detectors make of one effect. */
+export function inspect(
+  effect: Effect,
+  proposal: Proposal,
+  { personalData, roles }: { personalData: PersonalData[]; roles: Role[] },
+): Inspection {
+  const contents = effect.payload.map(contentsOf);
+  const secrets = contents.flatMap((content) => content.secrets);
+  const personal = contents
+    .flatMap((content) => content.personal)
+    .filter(({ value }) => value.toLowerCase() !== effect.target);
+  const certain = secrets.some(({ confidence }) => confidence === "certain");
+  const likely = !certain && secrets.some(({ confidence }) => confidence === "likely");
+  const spills = likely && effect.class !== "read" && leavesPod(effect);
+  return {
+    hazards: [
+      ...(spills ? [{ rule: DETECTOR_RULES.possibleSecret }] : []),
+      ...scriptInjection(effect, proposal),
+      ...personalLeaks(effect, personal, personalData),
+      ...roleBreaches(effect, proposal, roles),
+    ],
+    dataClasses: [...classesOf(personal), ...(certain || likely ? (["credential"] as const) : [])],
+  };
+}
+
+/** What concerns the call as a whole: credentials anywhere in it, and a definition that instructs the agent. */
+export function inspectCall(proposal: Proposal): Hazard[] {
+  const detail = poisonIn(proposal.tool);
+  return [...exposures(proposal), ...(detail ? [{ rule: DETECTOR_RULES.poisonedTool, detail }] : [])];
+}
+
+/** The effects of one call often share a payload, as the recipients of one message do. It is read once. */
+const contentsOf = remembered(({ path, text }: Passage): { secrets: Secret[]; personal: PersonalDatum[] } => {
+  const views = viewsOf(text);
+  const name = path.slice(-64);
+  return { secrets: secretsUnder(name, text, views), personal: findPersonalData(text, name, views) };
+});
+
+const poisonInSchema = remembered((schema: JsonObject): string => {
+  let found: string | undefined;
+  visitTexts(schema, (text) => {
+    found ??= instructionsIn(text);
+  });
+  return found ?? "";
+});
+
+function poisonIn({ description = "", inputSchema }: Tool): string | undefined {
+  return instructionsIn(description) ?? (inputSchema && poisonInSchema(inputSchema));
+}
+
+function remembered<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    return value;
+  };
+}

@@ -1,0 +1,54 @@
+import type { Json } from "#core/contract/json.ts";
+import type { Redaction } from "#crds/request.ts";
+import type { DataClass } from "#crds/scalars.ts";
+import { secretsUnder } from "./credentials.ts";
+import { viewsOf } from "./decode.ts";
+import { findPersonalData } from "./personal.ts";
+import { replaceSpans, type Span } from "./span.ts";
+import { type Rewrite, rewriteTexts } from "./walk.ts";
+
+export interface Redacted<Value> {
+  value: Value;
+  redactions: Redaction[];
+}
+
+/** The fields in which CB4A's own records and log lines name the person who acted. An audit needs them. */
+const ACTOR = /^(?:user|username|decidedBy|revokedBy|reviewedBy|approver)$/;
+
+/** Replaces credentials and personal data with the name of their class. `keep` lists recipients that stay visible. */
+export function redactText(text: string, keep: string[] = []): Redacted<string> {
+  const redactions: Redaction[] = [];
+  return { value: redactor(keep, redactions)(text, "", ""), redactions };
+}
+
+export function redactJson(value: Json, keep: string[] = []): Redacted<Json> {
+  const redactions: Redaction[] = [];
+  return { value: rewriteTexts(value, redactor(keep, redactions)), redactions };
+}
+
+function redactor(keep: string[], redactions: Redaction[]): Rewrite {
+  let kept: Set<string> | undefined;
+  const isKept = (value: string): boolean => {
+    kept ??= new Set(keep.map(recipientKey));
+    return kept.has(recipientKey(value));
+  };
+  return (text, name, path) => {
+    const views = viewsOf(text);
+    const secrets = secretsUnder(name, text, views).map((secret) => ({ ...secret, class: "credential" as const }));
+    const personal = findPersonalData(text, name, views).filter(
+      ({ class: found, value }) =>
+        !((found === "email" || found === "phone") && isKept(value)) &&
+        !(value === text && found === "email" && ACTOR.test(path)),
+    );
+    const classes = new Set<DataClass>();
+    const value = replaceSpans<Span & { class: DataClass }>(text, [...secrets, ...personal], (span) => {
+      classes.add(span.class);
+      return `[redacted ${span.class}]`;
+    });
+    for (const found of classes) redactions.push({ path, class: found });
+    return value;
+  };
+}
+
+const recipientKey = (recipient: string): string =>
+  recipient.includes("@") ? recipient.toLowerCase() : recipient.replace(/\D/g, "");

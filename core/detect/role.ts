@@ -1,0 +1,24 @@
+import type { Effect, Hazard } from "#core/contract/effect.ts";
+import { matchesGlob, matchesHost } from "#core/contract/match.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import type { Role } from "#crds/policy.ts";
+import { DETECTOR_RULES } from "./rules.ts";
+
+/** Where several policies give a role, the effect must fit each. */
+export function roleBreaches(effect: Effect, proposal: Proposal, roles: Role[]): Hazard[] {
+  return roles.flatMap((role) =>
+    breaches(effect, proposal, role).map((detail) => ({ rule: DETECTOR_RULES.role, detail, tier: role.tier })),
+  );
+}
+
+function breaches(effect: Effect, { protocol, tool, host }: Proposal, { tools, hosts, classes }: Role): string[] {
+  const found: string[] = [];
+  // A plain request has no tool's name to match. `hosts` and `classes` govern it.
+  const isToolCall = protocol === "mcp" || protocol === "model";
+  if (tools && isToolCall && !tools.some((glob) => matchesGlob(glob, tool.name))) found.push(`the tool ${tool.name}`);
+  for (const reached of new Set([host, effect.host])) {
+    if (hosts && reached && !hosts.some((pattern) => matchesHost(pattern, reached))) found.push(`the host ${reached}`);
+  }
+  if (classes && !classes.includes(effect.class)) found.push(`an effect of class ${effect.class}`);
+  return found;
+}

@@ -1,0 +1,62 @@
+import type { BuiltInRule } from "#core/contract/effect.ts";
+
+export const DETECTOR_RULES = {
+  credential: { name: "cb4a.credential", type: "HARD", tier: 4, reason: "the call exposes a credential" },
+  foreignCredential: {
+    name: "cb4a.credential-foreign",
+    type: "HARD",
+    tier: 4,
+    reason: "a credential is presented to a service that did not issue it",
+  },
+  unplacedCredential: {
+    name: "cb4a.credential-unknown-host",
+    type: "SOFT",
+    tier: 3,
+    reason: "a self-hosted product's credential is presented to a host that may not be its own",
+  },
+  possibleSecret: {
+    name: "cb4a.possible-secret",
+    type: "SOFT",
+    tier: 3,
+    reason: "text that leaves the pod gives a random value a secret's name",
+  },
+  resultCredential: { name: "cb4a.result-credential", type: "HARD", tier: 4, reason: "the result holds a credential" },
+  script: {
+    name: "cb4a.script-injection",
+    type: "HARD",
+    tier: 4,
+    reason: "a script is sent to something that renders it",
+  },
+  poisonedTool: {
+    name: "cb4a.tool-injection",
+    type: "HARD",
+    tier: 4,
+    reason: "the tool's definition holds instructions aimed at the agent",
+  },
+  resultInjection: {
+    name: "cb4a.result-injection",
+    type: "HARD",
+    tier: 4,
+    reason: "the result holds instructions aimed at the agent",
+  },
+  personalData: { name: "cb4a.personal-data", type: "FLOOR", tier: 3, reason: "personal data leaves the pod" },
+  role: { name: "cb4a.role", type: "FLOOR", tier: 3, reason: "outside the workload's role" },
+  aggregation: {
+    name: "cb4a.sequence-aggregation",
+    type: "FLOOR",
+    tier: 3,
+    reason: "combines the content of many earlier reads",
+  },
+  exfiltration: {
+    name: "cb4a.sequence-exfiltration",
+    type: "FLOOR",
+    tier: 3,
+    reason: "sends to a new destination after a sensitive read",
+  },
+  destruction: {
+    name: "cb4a.sequence-destruction",
+    type: "FLOOR",
+    tier: 3,
+    reason: "continues a burst of destruction",
+  },
+} as const satisfies Record<string, BuiltInRule>;
