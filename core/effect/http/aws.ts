@@ -29,8 +29,7 @@ export function withoutClientToken(args: JsonObject): JsonObject {
     Object.fromEntries(
       Object.entries(fields).filter(([name, value]) => !(CLIENT_TOKEN.test(name) && UUID.test(String(value)))),
     );
-  if (isJsonObject(args.body)) return { ...args, body: lasting(args.body) };
-  return isJsonObject(args.form) ? { ...args, form: lasting(args.form) } : args;
+  return isJsonObject(args.body) ? { ...args, body: lasting(args.body) } : args;
 }
 
 /** The services that name an action in a header or a field. The others, such as S3, are read as any REST API. */
@@ -43,7 +42,7 @@ export function awsActs(call: Call): Act[] | undefined {
     ...(target?.split(".").slice(-1) ?? []),
     ...(/^\/service\/\w+\/operation\/(\w+)$/.exec(path)?.slice(1) ?? []),
     ...stringsAt(query, "Action"),
-    ...stringsAt(args.form, "Action"),
+    ...(args.encoding === "form" ? stringsAt(args.body, "Action") : []),
   ]);
   const acts = [...actions].map((action) => actionAct(call, service, action));
   // On any other path the service routes by the path, and ignores an action that claims to be a read.

@@ -29,7 +29,7 @@ export function callOf(proposal: Proposal): Call {
   const url = new URL(destination);
   const path = percentDecode(url.pathname);
   const segments = path.split("/").filter((segment) => segment !== "");
-  const body = args.body ?? args.form ?? args.lines;
+  const body = args.body ?? args.lines;
   return {
     method: String(args.method),
     url,
@@ -66,9 +66,9 @@ export function effectOf(call: Call, { operation = "", ...act }: Act): Effect {
 
 /** All that the request tells the destination, in its URL and its headers as much as in its body. */
 export function payloadOf({ arguments: args, headers, path, proposal }: Call): Passage[] {
-  const { method, upload, sha256, querySha256, unscanned, ...carried } = args;
+  const { method, encoding, upload, sha256, querySha256, unscanned, ...carried } = args;
   const told = Object.entries(headers).filter(([name]) => !AUTHENTICATION.test(name) && !ROUTINE.test(name));
-  const names = ["query", "form"].flatMap((part) =>
+  const names = ["query", ...(encoding ? ["body"] : [])].flatMap((part) =>
     Object.keys(memberOf(args, part) ?? {}).map((text) => ({ path: part, text })),
   );
   return [

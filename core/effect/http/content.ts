@@ -12,7 +12,7 @@ const MAX_INLINE_BYTES = 64 * 1024;
 
 /** A request's body, by meaning. */
 export interface Content {
-  /** One of `body` (JSON or text), `lines`, `form`, `parts` and `upload`, so that no two encodings share a digest. */
+  /** One of `body` (JSON, text, or a form with `encoding`), `lines` (JSON Lines), `parts` and `upload`. */
   arguments: JsonObject;
   attachments: Passage[];
 }
@@ -41,9 +41,9 @@ function readStructured(text: string, essence: string): JsonObject | undefined {
   const mayBeJson = isForm ? !text.includes("&") : /^$|json|yaml|^text\/plain$/.test(essence);
   const json = mayBeJson ? readJson(text) : undefined;
   if (json || !isForm) return json;
-  const form = parseFields(text);
+  const form = { encoding: "form", body: parseFields(text) };
   // Escapes that are not UTF-8 all decode to one character, so only the bytes tell such forms apart.
-  return JSON.stringify(form).includes("\ufffd") ? { form, sha256: sha256(text) } : { form };
+  return JSON.stringify(form).includes("\ufffd") ? { ...form, sha256: sha256(text) } : form;
 }
 
 function readJson(text: string): JsonObject | undefined {

@@ -1,15 +1,32 @@
 import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 import { parse as parseYaml } from "yaml";
 import { InvalidInput } from "#core/contract/errors.ts";
+import { stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import { type Content, mediaTypeOf, readContent, readOpaque } from "./content.ts";
+import { type Content, mediaTypeOf, readContent, readOpaque, sha256 } from "./content.ts";
+import { memberOf, stringsAt } from "./fields.ts";
 
 const PROTOBUF_MAGIC = "k8s\0";
 /** The API server's own limit on a body. */
 const MAX_YAML_BYTES = 3 * 1024 * 1024;
 
+const SECRETS_PATH = /^\/api\/v1\/namespaces\/[^/]+\/secrets(\/|$)/;
+
+/** A Secret's values are bound and scanned, but stay out of the arguments, which approvers see and CB4A keeps. */
+export function kubernetesContent(bytes: Buffer, { pathname }: URL, contentType?: string): Content {
+  const content = objectContent(bytes, contentType);
+  const { body, object = body } = content.arguments;
+  const isOptions = memberOf(object, "dryRun") !== undefined;
+  if (!SECRETS_PATH.test(pathname) || object === undefined || isOptions) return content;
+  const [name = ""] = stringsAt(object, "metadata", "name");
+  return {
+    arguments: { object: { metadata: { name } }, upload: { bytes: bytes.length, sha256: sha256(bytes) } },
+    attachments: [{ path: "body", text: stringifyJson(object) }],
+  };
+}
+
 /** The API server takes JSON, YAML and protobuf. Typed clients, `kubectl create` among them, send protobuf. */
-export function kubernetesContent(bytes: Buffer, contentType?: string): Content {
+function objectContent(bytes: Buffer, contentType?: string): Content {
   if (bytes.toString("latin1", 0, 4) === PROTOBUF_MAGIC) return protobufContent(bytes);
   const content = readContent(bytes, contentType);
   const isYaml = mediaTypeOf(contentType).essence.endsWith("yaml") && bytes.length > 0;

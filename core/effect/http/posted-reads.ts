@@ -48,7 +48,7 @@ const POSTED_READS: PostedRead[] = [
 ];
 
 /** The fields in which a client presents its own credential, to get a token for it. */
-const GRANT_FIELD = /^(form|body)\.(client_secret|client_assertion|assertion|refresh_token|subject_token|code\w*)$/;
+const GRANT_FIELD = /^body\.(client_secret|client_assertion|assertion|refresh_token|subject_token|code\w*)$/;
 /** The first word of a statement in SQL and in the query languages that borrow from it. */
 const STATEMENT =
   /^[\s(]*(--|\/\*|(select|with|insert|update|delete|drop|alter|create|truncate|grant|revoke|merge|call|match|begin|set|copy)\s)/i;

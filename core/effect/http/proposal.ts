@@ -74,7 +74,7 @@ function protocolOf(url: URL, headers: Record<string, string>, server: string): 
 function contentOf({ body = "" }: HttpRequest, protocol: Protocol, url: URL, headers: Record<string, string>): Content {
   if (typeof body !== "string" && !Buffer.isBuffer(body)) return body;
   const bytes = typeof body === "string" ? Buffer.from(body) : body;
-  if (protocol === "kubernetes") return kubernetesContent(bytes, headers["content-type"]);
+  if (protocol === "kubernetes") return kubernetesContent(bytes, url, headers["content-type"]);
   const isPush = protocol === "git" && gitServiceOf(url.pathname) === "push" && bytes.length > 0;
   return isPush ? pushContent(readPush(bytes)) : readContent(bytes, headers["content-type"]);
 }

@@ -56,11 +56,15 @@ function passagesIn(objects: GitObject[], idBytes: number): Passage[] {
     if (one.type === "tree") return [];
     const path =
       one.type === "addition" ? "a changed file" : (names.get(one.id) ?? `${one.type} ${one.id.slice(0, 8)}`);
-    return [{ path, text: textIn(one.data) }];
+    const text = textIn(one.data);
+    return [{ path, text: one.type === "commit" || one.type === "tag" ? withoutAuthors(text) : text }];
   });
   const listing = [...new Set(entries.map(([, name]) => name))].join("\n");
   return [...passages, { path: "file names", text: listing }].filter(({ text }) => text !== "");
 }
+
+/** Every commit names its authors, which is no leak of personal data. The text stays, to be scanned for credentials. */
+const withoutAuthors = (text: string): string => text.replace(/<([^<>@\s]{1,64})@/g, "<$1 at ");
 
 /** A tree is a run of `mode name\0id`. */
 function entriesOf(tree: Buffer, idBytes: number): [id: string, name: string][] {

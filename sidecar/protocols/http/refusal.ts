@@ -1,0 +1,100 @@
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { visible } from "#core/contract/text.ts";
+import { awsServiceOf } from "#core/effect/http/aws.ts";
+import { gitServiceOf, type Push } from "#core/effect/http/git.ts";
+import { errorPacket, pushReport, remoteMessage } from "../git/report.ts";
+
+export interface Reply {
+  status: number;
+  headers: Record<string, string>;
+  body: string | Buffer;
+}
+
+/** As much as is known of a request, even of one that could not be read. */
+export type Refused = Pick<Proposal, "protocol" | "destination" | "host" | "headers"> & { push?: Push };
+
+const GRPC_CODES: Record<number, number> = { 400: 3, 403: 7, 413: 8, 502: 2, 503: 14 };
+const KUBERNETES_REASONS: Record<number, string> = {
+  400: "BadRequest",
+  403: "Forbidden",
+  413: "RequestEntityTooLarge",
+  502: "InternalError",
+  503: "ServiceUnavailable",
+};
+
+/** An outcome in the error form that the request's client shows best. */
+export function refusalOf(outcome: Outcome, request: Refused): Reply {
+  const reply = formOf(outcome, statusOf(outcome), request);
+  // A client that repeats a refused call by itself would spend an approval that the agent has not yet heard of.
+  const advice = { "x-cb4a-outcome": outcome.status, "x-should-retry": String(outcome.status === "unavailable") };
+  return { ...reply, headers: { ...reply.headers, ...advice } };
+}
+
+function statusOf({ status, reason }: Outcome): number {
+  if (status === "unavailable") return 503;
+  if (status === "indeterminate") return 502;
+  return reason === "invalid-call" ? 400 : reason === "too-large" ? 413 : 403;
+}
+
+function formOf(outcome: Outcome, status: number, request: Refused): Reply {
+  if (request.protocol === "kubernetes") return json(status, kubernetesStatus(outcome, status));
+  if (request.protocol === "git") return gitReply(outcome, status, request);
+  if (request.protocol === "grpc") return grpcReply(outcome, status);
+  const service = awsServiceOf(request.host, request.headers);
+  return service ? awsReply(outcome, status, service, request) : json(status, outcome);
+}
+
+function json(status: number, value: unknown, headers: Record<string, string> = {}): Reply {
+  return { status, headers: { "content-type": "application/json", ...headers }, body: `${JSON.stringify(value)}\n` };
+}
+
+/** Where a client shows only a message, the message is the sentence and then the outcome. */
+const spelledOut = (outcome: Outcome): string => remoteMessage(outcome).trimEnd();
+
+function kubernetesStatus(outcome: Outcome, code: number): object {
+  return {
+    kind: "Status",
+    apiVersion: "v1",
+    metadata: {},
+    status: "Failure",
+    message: `CB4A: ${visible(outcome.message)}`,
+    reason: KUBERNETES_REASONS[code],
+    details: { causes: [{ reason: "CB4AOutcome", message: JSON.stringify(outcome) }] },
+    code,
+  };
+}
+
+/** Git shows the body of a failed request only during discovery. Later, the refusal must be in its own protocol. */
+function gitReply(outcome: Outcome, status: number, { destination, push }: Refused): Reply {
+  const service = gitServiceOf(new URL(destination).pathname);
+  if (service === "discover") {
+    return { status, headers: { "content-type": "text/plain; charset=utf-8" }, body: remoteMessage(outcome) };
+  }
+  const headers = { "content-type": `application/x-git-${service === "push" ? "receive" : "upload"}-pack-result` };
+  if (service === "fetch") return { status: 200, headers, body: errorPacket(outcome) };
+  // A client that asked for no report would take any 200 for success.
+  const reads = push?.capabilities.some((capability) => capability.startsWith("report-status"));
+  return push && reads ? { status: 200, headers, body: pushReport(push, outcome) } : json(status, outcome);
+}
+
+function grpcReply(outcome: Outcome, status: number): Reply {
+  const headers = {
+    "content-type": "application/grpc",
+    "grpc-status": String(GRPC_CODES[status]),
+    "grpc-message": encodeURIComponent(spelledOut(outcome)),
+  };
+  return { status: 200, headers, body: "" };
+}
+
+/** Each family of AWS services has its own error document, and an SDK reports any other as a parsing failure. */
+function awsReply(outcome: Outcome, status: number, service: string, { headers }: Refused): Reply {
+  const code = `CB4A${outcome.status.charAt(0).toUpperCase()}${outcome.status.slice(1)}`;
+  const isForm = headers["content-type"]?.startsWith("application/x-www-form-urlencoded");
+  if (service !== "s3" && !isForm) return json(status, { ...outcome, __type: code }, { "x-amzn-errortype": code });
+  const message = spelledOut(outcome).replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+  const error = `<Error><Code>${code}</Code><Message>${message}</Message></Error>`;
+  const wrapped =
+    service === "ec2" ? `<Response><Errors>${error}</Errors></Response>` : `<ErrorResponse>${error}</ErrorResponse>`;
+  return { status, headers: { "content-type": "text/xml" }, body: service === "s3" ? error : wrapped };
+}
