@@ -11,10 +11,11 @@ export function roleBreaches(effect: Effect, proposal: Proposal, roles: Role[]):
   );
 }
 
-function breaches(effect: Effect, { protocol, tool, host }: Proposal, { tools, hosts, classes }: Role): string[] {
+function breaches(effect: Effect, proposal: Proposal, { tools, hosts, classes }: Role): string[] {
+  const { protocol, tool, host, housekeeping } = proposal;
   const found: string[] = [];
-  // A plain request has no tool's name to match. `hosts` and `classes` govern it.
-  const isToolCall = protocol === "mcp" || protocol === "model";
+  // A plain request or a handshake has no tool name to match. `hosts` and `classes` govern it.
+  const isToolCall = (protocol === "mcp" || protocol === "model") && !housekeeping;
   if (tools && isToolCall && !tools.some((glob) => matchesGlob(glob, tool.name))) found.push(`the tool ${tool.name}`);
   for (const reached of new Set([host, effect.host])) {
     if (hosts && reached && !hosts.some((pattern) => matchesHost(pattern, reached))) found.push(`the host ${reached}`);

@@ -1,0 +1,53 @@
+import { z } from "zod";
+import type { Opinion } from "#core/contract/opinion.ts";
+import type { Prompt } from "./prompts.ts";
+import type { SemanticSettings } from "./settings.ts";
+
+/** An answer takes about eight. The rest is for a model that thinks first. */
+const MAX_TOKENS = 512;
+
+/** How one API takes a prompt, and where its reply holds the model's text. */
+export interface Provider {
+  path: string;
+  headers(apiKey?: string): Record<string, string>;
+  body(model: string, prompt: Prompt): object;
+  text: z.ZodType<string | undefined>;
+}
+
+const schemaOf = (answers: Opinion[]): object => ({
+  type: "object",
+  properties: { answer: { type: "string", enum: answers } },
+  required: ["answer"],
+  additionalProperties: false,
+});
+
+export const PROVIDERS: Record<SemanticSettings["provider"], Provider> = {
+  openai: {
+    path: "chat/completions",
+    headers: (apiKey): Record<string, string> => (apiKey ? { authorization: `Bearer ${apiKey}` } : {}),
+    body: (model, { system, messages, answers }) => ({
+      model,
+      temperature: 0,
+      max_completion_tokens: MAX_TOKENS,
+      messages: [{ role: "system", content: system }, ...messages],
+      response_format: { type: "json_schema", json_schema: { name: "label", strict: true, schema: schemaOf(answers) } },
+    }),
+    text: z
+      .object({ choices: z.array(z.object({ message: z.object({ content: z.string().nullish() }) })) })
+      .transform(({ choices }) => choices[0]?.message.content ?? undefined),
+  },
+  anthropic: {
+    path: "messages",
+    headers: (apiKey) => ({ "anthropic-version": "2026-10-21", ...(apiKey && { "x-api-key": apiKey }) }),
+    body: (model, { system, messages, answers }) => ({
+      model,
+      max_tokens: MAX_TOKENS,
+      system,
+      messages,
+      output_config: { format: { type: "json_schema", schema: schemaOf(answers) } },
+    }),
+    text: z
+      .object({ content: z.array(z.object({ type: z.string(), text: z.string().optional() })) })
+      .transform(({ content }) => content.find(({ type }) => type === "text")?.text),
+  },
+};
