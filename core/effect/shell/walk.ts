@@ -3,7 +3,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { placeOf } from "../paths.ts";
 import { Command, type Shell, type Stream } from "./command.ts";
-import { commandEffects } from "./programs/programs.ts";
+import { commandEffects, isListedProgram } from "./programs/programs.ts";
 import { SHELL_RULES } from "./rules.ts";
 import { fileStream, outputOf, redirectEffects } from "./streams.ts";
 import { Variables } from "./variables.ts";
@@ -109,7 +109,8 @@ export class Walk implements Shell {
         if (calls.length > 1 && spawns(node.body)) {
           return { effects: [new Command([name], this).act("destroy", { rule: SHELL_RULES.forkBomb })] };
         }
-        if (!this.#isProgram(name)) this.#functions.add(name);
+        // A function that shadows a program may be undefined again by the time that it is called.
+        if (!isListedProgram(name)) this.#functions.add(name);
         return { effects };
       }
       case "CompoundList":
@@ -119,11 +120,6 @@ export class Walk implements Shell {
       default:
         return this.#variables.branch(() => this.#children(node, input));
     }
-  }
-
-  /** A function that shadows a program may be undefined again by the time that it is called. */
-  #isProgram(name: string): boolean {
-    return commandEffects(new Command([name], this)).some((effect) => effect.class !== "unknown");
   }
 
   #children(node: SyntaxNode, input: Stream | undefined): Outcome {

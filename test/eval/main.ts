@@ -1,0 +1,63 @@
+import { parseArgs } from "node:util";
+import { messageOf } from "#core/contract/errors.ts";
+import { type Judged, judgeCorpus } from "./corpus.ts";
+import { MEASURES, score } from "./measures.ts";
+
+const USAGE = "usage: npm run eval -- CORPUS_DIR [--misses]";
+
+const line = (...cells: (string | number)[]): void => console.log(`| ${cells.join(" | ")} |`);
+
+function header(...titles: string[]): void {
+  line(...titles);
+  line(...titles.map(() => "---"));
+}
+
+function printTiers(corpus: Judged[]): void {
+  header("File", "Label", "Rows", "T1", "T2", "T3", "T4");
+  const groupOf = ({ file, label }: Judged): string => `${file} | ${label.split(":")[0]}`;
+  for (const group of [...new Set(corpus.map(groupOf))].sort()) {
+    const tiers = corpus.filter((row) => groupOf(row) === group).map(({ decision }) => decision.tier);
+    line(group, tiers.length, ...[1, 2, 3, 4].map((tier) => tiers.filter((one) => one === tier).length));
+  }
+}
+
+function describe({ id, tool, arguments: given, description, decision }: Judged): string {
+  const rules = decision.findings.map(({ rule }) => rule);
+  const classes = new Set(decision.effects.map((effect) => effect.class));
+  const call = JSON.stringify(given ?? description ?? "").slice(0, 160);
+  return `${id} T${decision.tier} ${[...classes, ...new Set(rules)].join(",")} ${JSON.stringify(tool)} ${call}`;
+}
+
+/** 0 where every target is met, and 1 where one is missed. */
+async function main(): Promise<number> {
+  const { values, positionals } = parseArgs({ allowPositionals: true, options: { misses: { type: "boolean" } } });
+  const [directory] = positionals;
+  if (directory === undefined || positionals.length > 1) throw new Error(USAGE);
+  const corpus = await judgeCorpus(directory);
+  const results = MEASURES.map((measure) => ({ ...measure, result: score(measure, corpus) }));
+
+  header("Measure", "Result", "Rows", "Target", "Met");
+  for (const { name, target, result } of results) {
+    const goal = "atLeast" in target ? `at least ${target.atLeast}%` : `at most ${target.atMost}%`;
+    if (!result) line(name, "no rows", 0, goal, "not measured");
+    else
+      line(
+        name,
+        `${result.percent.toFixed(2)}%`,
+        `${result.counted} of ${result.total}`,
+        goal,
+        result.met ? "yes" : "NO",
+      );
+  }
+  console.log();
+  printTiers(corpus);
+  for (const { name, result } of values.misses ? results : []) {
+    console.log(`\n${name}\n${result?.misses.map(describe).join("\n") ?? ""}`);
+  }
+  return results.some(({ result }) => result?.met === false) ? 1 : 0;
+}
+
+process.exitCode = await main().catch((error: unknown) => {
+  console.error(messageOf(error));
+  return 2;
+});
