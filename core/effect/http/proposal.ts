@@ -23,8 +23,7 @@ export interface HttpRequest {
 const SIGNATURE_FIELD =
   /^(x-(amz|goog)-(algorithm|credential|date|expires|signature|signedheaders|security-token)|oauth_(nonce|timestamp|signature))$/i;
 /** Headers that follow from the body's bytes, or that are random for each attempt. */
-const DERIVED_HEADER =
-  /^(content-(encoding|md5|digest)|x-amz-(content-sha256|checksum-(crc|sha)\w+)|sec-websocket-key)$/;
+const DERIVED_HEADER = /^(content-(md5|digest)|x-amz-(content-sha256|checksum-(crc|sha)\w+)|sec-websocket-key)$/;
 
 /** Binds a request by meaning, so that a retry that is signed or ordered anew is the same call. Throws `InvalidInput`. */
 export function httpProposal(request: HttpRequest): Proposal {

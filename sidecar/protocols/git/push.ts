@@ -4,7 +4,7 @@ import { type Push, pushContent, type RefUpdate } from "#core/effect/http/git.ts
 import { type GitObject, idLength, readPack } from "./pack.ts";
 
 /** How much of a push's content, once expanded, is scanned. */
-export const MAX_PUSH_SCAN_BYTES = 32 * 1024 * 1024;
+export const MAX_PUSH_SCAN_BYTES = 16 * 1024 * 1024;
 /** Bounds the search for a fast-forward over all of a push's refs. Past it, the push counts as forced. */
 const MAX_ANCESTRY_STEPS = 1_000_000;
 

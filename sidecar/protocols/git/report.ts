@@ -37,3 +37,6 @@ export function pushReport({ updates, capabilities }: Push, outcome: Outcome): B
 
 /** Git prints this packet wherever it comes, as `remote error`. */
 export const errorPacket = (outcome: Outcome): Buffer => packet(`ERR ${shorten(remoteMessage(outcome), 16_000)}`);
+
+/** Whether a server's own report refuses the pack or a ref. */
+export const reportsFailure = (report: string): boolean => /[0-9a-f]{4}(ng refs\/|unpack (?!ok))/.test(report);

@@ -14,11 +14,10 @@ export interface Reply {
 /** As much as is known of a request, even of one that could not be read. */
 export type Refused = Pick<Proposal, "protocol" | "destination" | "host" | "headers"> & { push?: Push };
 
-const GRPC_CODES: Record<number, number> = { 400: 3, 403: 7, 413: 8, 502: 2, 503: 14 };
+const GRPC_CODES: Record<number, number> = { 400: 3, 403: 7, 502: 2, 503: 14 };
 const KUBERNETES_REASONS: Record<number, string> = {
   400: "BadRequest",
   403: "Forbidden",
-  413: "RequestEntityTooLarge",
   502: "InternalError",
   503: "ServiceUnavailable",
 };
@@ -34,7 +33,7 @@ export function refusalOf(outcome: Outcome, request: Refused): Reply {
 function statusOf({ status, reason }: Outcome): number {
   if (status === "unavailable") return 503;
   if (status === "indeterminate") return 502;
-  return reason === "invalid-call" ? 400 : reason === "too-large" ? 413 : 403;
+  return reason === "invalid-call" ? 400 : 403;
 }
 
 function formOf(outcome: Outcome, status: number, request: Refused): Reply {

@@ -1,0 +1,56 @@
+import { InvalidInput } from "#core/contract/errors.ts";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import type { Push } from "#core/effect/http/git.ts";
+import { type HttpRequest, httpProposal } from "#core/effect/http/http.ts";
+import type { Exchange } from "../../capture/exchange.ts";
+import { hostOf } from "../../capture/target.ts";
+import type { Gate } from "../../gate/gate.ts";
+import type { Verdict } from "../../gate/permit.ts";
+import { respondWhole } from "../respond.ts";
+import { refusalOf } from "./refusal.ts";
+
+/** A URL parser resolves these, and servers may not, so the path that is sent would not be the path that was judged. */
+const AMBIGUOUS_PATH = /\\|#|(\/|%2f)(\.|%2e){1,2}(\/|%2f|;|$)/i;
+
+/** Puts a request to the gate, and tells the agent of an outcome. Every adapter for HTTP's own kinds of call uses it. */
+export class Doorway {
+  readonly #gate: Gate;
+  readonly #apiServerHost?: string;
+
+  /** `apiServerHost` is the address at which pods reach the Kubernetes API. */
+  constructor(gate: Gate, apiServerHost?: string) {
+    this.#gate = gate;
+    this.#apiServerHost = apiServerHost;
+  }
+
+  /** A request that cannot be read is put to the gate as such, which refuses it unless nothing enforces. */
+  async admit(exchange: Exchange, read: () => Promise<HttpRequest["body"]>): Promise<Verdict> {
+    const { signal, path } = exchange;
+    let proposal: Proposal;
+    try {
+      const body = await read();
+      if (AMBIGUOUS_PATH.test(path.split("?")[0] ?? "")) {
+        throw new InvalidInput(
+          "the path holds a dot segment, a backslash or a fragment, which servers read differently",
+        );
+      }
+      proposal = this.#proposalOf(exchange, body);
+    } catch (error) {
+      if (!(error instanceof InvalidInput)) throw error;
+      return this.#gate.admit(this.#proposalOf(exchange), { signal, unreadable: error.message });
+    }
+    return this.#gate.admit(proposal, { signal });
+  }
+
+  refuse(exchange: Exchange, outcome: Outcome, push?: Push): void {
+    const { status, headers, body } = refusalOf(outcome, { ...this.#proposalOf(exchange), push });
+    respondWhole(exchange, status, headers, body);
+    // A client that is still sending reads no answer until its body has been taken.
+    exchange.body.resume();
+  }
+
+  #proposalOf({ method, url, headers }: Exchange, body?: HttpRequest["body"]): Proposal {
+    return httpProposal({ method, url: url.href, headers, body, apiServer: hostOf(url) === this.#apiServerHost });
+  }
+}
