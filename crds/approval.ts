@@ -51,7 +51,7 @@ export type ApprovalDecision = z.infer<typeof ApprovalDecision>;
 export const Phase = z.enum(["Pending", "Approved", "Denied", "Expired", "Consumed", "Revoked"]);
 export type Phase = z.infer<typeof Phase>;
 
-export const ExecutionResult = z.enum(["succeeded", "failed", "unknown"]);
+export const ExecutionResult = z.enum(["succeeded", "failed", "unknown", "unsent"]);
 export type ExecutionResult = z.infer<typeof ExecutionResult>;
 
 export const ApprovalStatus = z.strictObject({

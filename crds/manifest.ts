@@ -77,7 +77,11 @@ function scalarKeywords({ const: only, ...keywords }: Schema, path: string): Sch
   if (foreign) throw new Error(`${path}: a custom resource's schema cannot use "${foreign}"`);
   if (!keywords.type) throw new Error(`${path}: every field of a custom resource needs one type`);
 
-  const result: Schema = { description: keywords.description, ...keywords, ...(only !== undefined && { enum: [only] }) };
+  const result: Schema = {
+    description: keywords.description,
+    ...keywords,
+    ...(only !== undefined && { enum: [only] }),
+  };
   if (result.type === "number" && result.enum?.every(Number.isInteger)) result.type = "integer";
   if (result.format === "date-time") delete result.pattern;
   if (result.minimum === Number.MIN_SAFE_INTEGER) delete result.minimum;

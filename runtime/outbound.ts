@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
-import { Agent } from "undici";
+import { Agent, buildConnector } from "undici";
 import { messageOf } from "#core/contract/errors.ts";
 
 /** The one place where a program decides whom it trusts. Every outbound client is built from it. */
@@ -13,17 +13,32 @@ export interface Outbound {
   dispatcher(options?: Omit<Agent.Options, "connect"> & { connect?: ConnectOptions }): Agent;
 }
 
-type ConnectOptions = Pick<Extract<Agent.Options["connect"], { timeout?: unknown }>, "timeout" | "allowH2">;
+type ConnectOptions = { timeout?: number; allowH2?: boolean };
 
-export function createOutbound(caBundlePem?: string): Outbound {
-  const ca = [...rootCertificates, ...(caBundlePem ? certificatesOf(caBundlePem) : [])];
+export function createOutbound(caBundlePem?: string, roots: readonly string[] = rootCertificates): Outbound {
+  const ca = [...roots, ...(caBundlePem ? certificatesOf(caBundlePem) : [])];
   const secureContext = createSecureContext({ ca });
   return {
     ca,
     secureContext,
-    dispatcher: (options = {}) =>
-      new Agent({ ...options, connect: { ...options.connect, secureContext, rejectUnauthorized: true } }),
+    dispatcher(options = {}) {
+      const connect = buildConnector({ ...options.connect, secureContext, rejectUnauthorized: true });
+      return new Agent({ ...options, connect: notingFailures(connect) });
+    },
   };
+}
+
+const connectFailures = new WeakSet<object>();
+
+/** Whether a request failed before it had a connection, so that the server cannot have seen it. */
+export const failedToConnect = (error: unknown): boolean => connectFailures.has(error as object);
+
+function notingFailures(connect: buildConnector.connector): buildConnector.connector {
+  return (options, callback) =>
+    connect(options, (...result) => {
+      if (result[0]) connectFailures.add(result[0]);
+      callback(...result);
+    });
 }
 
 /** OpenSSL skips what it cannot read, which would turn a damaged bundle into puzzling TLS failures later. */

@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import { Redis, type RedisOptions } from "ioredis";
 import type { RedisAccess } from "#core/contract/link.ts";
+import { pause } from "./backoff.ts";
 import type { Log } from "./log.ts";
 import type { Outbound } from "./outbound.ts";
 
@@ -46,6 +47,16 @@ export function connectRedis(access: RedisAccess, outbound: Outbound, log: Log):
     }),
   });
   logOutages(redis, hostname, log);
+  return redis;
+}
+
+/** Gives a connection that is being made the time to come up. */
+export async function whenReady(redis: Redis): Promise<Redis> {
+  const deadline = Date.now() + TIMEOUT_MS;
+  while (redis.status !== "ready") {
+    if (Date.now() > deadline) throw new Error("Redis cannot be reached");
+    await pause(10);
+  }
   return redis;
 }
 

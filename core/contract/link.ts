@@ -13,7 +13,7 @@ export const ROUTES = {
   /** GET: an endless stream of `StreamMessage`, one JSON line each. */
   snapshots: "/v1/snapshots",
   /**
-   * POST a `ShownCall`, get an `Answer`. GET `/NAME?digest=&waitSeconds=` waits for a pending one to change.
+   * POST a `ShownCall`, get an `Answer`. GET `/NAME?waitSeconds=` waits for a pending one to change.
    * DELETE `/NAME` withdraws it.
    */
   requests: "/v1/requests",

@@ -29,6 +29,10 @@ export interface Proposal {
   headers: Record<string, string>;
   /** Content that travels with the call, and that the arguments bind by hash: an upload, or the files of a push. */
   attachments?: Passage[];
+  /** True for a message that only keeps a protocol going, such as MCP's `initialize`. It is scanned, and is a read. */
+  housekeeping?: boolean;
+  /** The calls of a batch, which runs whole or not at all. */
+  parts?: Proposal[];
   /** What the wire showed of a git push. */
   git?: GitDetail;
   /** The conversation. Calls that share it form a sequence. */

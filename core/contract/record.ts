@@ -30,7 +30,7 @@ export const CallRecord = z.object({
   /** Absent if the call was not forwarded. `released` is for a proposal that the agent then runs itself. */
   execution: z
     .object({
-      result: z.enum(["succeeded", "failed", "unknown", "released"]),
+      result: z.enum(["succeeded", "failed", "unknown", "unsent", "released"]),
       startedAt: Timestamp,
       finishedAt: Timestamp,
       status: z.int().optional(),

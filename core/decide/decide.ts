@@ -1,13 +1,17 @@
 import { type Action, type Decision, isGated, type JudgedEffect, type Ruling } from "#core/contract/decision.ts";
+import { toolId } from "#core/contract/digest.ts";
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
+import { bindingHeaders } from "#core/contract/headers.ts";
 import type { JsonObject } from "#core/contract/json.ts";
 import type { Opinion } from "#core/contract/opinion.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import { decodings } from "#core/detect/decode.ts";
 import { inspect, inspectCall } from "#core/detect/detect.ts";
 import type { History } from "#core/detect/sequence.ts";
 import { resolveArguments } from "#core/effect/arguments.ts";
 import { effectsOf } from "#core/effect/effects.ts";
+import { housekeepingEffect } from "#core/effect/housekeeping.ts";
 import { callFacts, effectFacts, type Facts } from "#core/policy/facts.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Subject } from "#core/policy/rule.ts";
@@ -40,11 +44,12 @@ function rulings(
   circumstances: Circumstances,
 ): { resolved: JsonObject; ruling: Ruling; shadow?: Ruling } {
   try {
-    const call = { ...proposal, arguments: resolveArguments(proposal) };
-    const shadow = audited && rule(call, audited, circumstances);
+    const calls = (proposal.parts ?? [proposal]).map((call) => ({ ...call, arguments: resolveArguments(call) }));
+    const shadow = audited && rule(calls, audited, circumstances);
     // With nothing enforced, the record still says what the call would have met.
-    const ruling = !enforced && shadow ? shadow : rule(call, circumstances.policies.ruleset, circumstances);
-    return { resolved: call.arguments ?? {}, ruling, shadow };
+    const ruling = !enforced && shadow ? shadow : rule(calls, circumstances.policies.ruleset, circumstances);
+    const resolved = proposal.parts ? { calls: calls.map(partOfBatch) } : (calls[0]?.arguments ?? {});
+    return { resolved, ruling, shadow };
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     const ruling = invalidCall(error.message);
@@ -52,11 +57,28 @@ function rulings(
   }
 }
 
-function rule(call: Proposal, ruleset: Ruleset, { origin, history, opinions = [] }: Circumstances): Ruling {
-  const sharedFacts = once(() => callFacts(origin, call, call.arguments ?? {}));
-  const denials: Finding[] = [];
+function partOfBatch({ tool, arguments: args = {}, headers }: Proposal): JsonObject {
+  return { tool: toolId(tool), arguments: args, headers: bindingHeaders(headers) };
+}
 
-  const effects = withCallHazards(effectsOf(call, ruleset), call, ruleset).map((derived): JudgedEffect => {
+function rule(calls: Proposal[], ruleset: Ruleset, circumstances: Circumstances): Ruling {
+  const denials: Finding[] = [];
+  const effects = calls.flatMap((call) => judgeEffects(call, ruleset, circumstances, denials));
+  const tier = highest(effects.map((effect) => effect.tier));
+  const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
+  const [denial] = denials;
+  if (!denial) return { tier, action: actionOf(tier, effects), effects, findings };
+  const message = `the rule ${denial.rule} forbids this call: ${denial.reason}`;
+  return { tier, action: "deny", effects, findings, denial: { reason: "policy-denied", message } };
+}
+
+/** Adds the `deny` rules that match to `denials`. */
+function judgeEffects(call: Proposal, ruleset: Ruleset, circumstances: Circumstances, denials: Finding[]) {
+  const { origin, history, opinions = [] } = circumstances;
+  const sharedFacts = once(() => callFacts(origin, call, call.arguments ?? {}));
+  const parts = call.housekeeping ? [housekeepingEffect(call)] : effectsOf(call, ruleset);
+
+  return withCallHazards(parts, call, ruleset).map((derived): JudgedEffect => {
     const { hazards, dataClasses } = inspect(derived, call, ruleset);
     const effect = {
       ...derived,
@@ -72,13 +94,6 @@ function rule(call: Proposal, ruleset: Ruleset, { origin, history, opinions = []
     }
     return { ...effect, ...placement };
   });
-
-  const tier = highest(effects.map((effect) => effect.tier));
-  const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
-  const [denial] = denials;
-  if (!denial) return { tier, action: actionOf(tier, effects), effects, findings };
-  const message = `the rule ${denial.rule} forbids this call: ${denial.reason}`;
-  return { tier, action: "deny", effects, findings, denial: { reason: "policy-denied", message } };
 }
 
 function actionOf(tier: Tier, effects: JudgedEffect[]): Action {
@@ -98,11 +113,12 @@ function withCallHazards(effects: Effect[], call: Proposal, ruleset: Ruleset): E
 }
 
 function subjectOf({ text, payload }: Effect, { attachments = [] }: Proposal, facts: () => Facts): Subject {
-  const texts = () => [...new Set([text, ...[...payload, ...attachments].map((passage) => passage.text)])];
+  const plain = () => new Set([text, ...[...payload, ...attachments].map((passage) => passage.text)]);
+  const texts = () => [...plain()].flatMap((one) => [one, ...decodings(one)]);
   return { text, texts: once(texts), facts: once(facts) };
 }
 
-function invalidCall(message: string): Ruling {
+export function invalidCall(message: string): Ruling {
   const findings: Finding[] = [{ rule: "cb4a.invalid-call", tier: 3, reason: message }];
   return { tier: 3, action: "deny", effects: [], findings, denial: { reason: "invalid-call", message } };
 }

@@ -1,4 +1,8 @@
-import type { Readable, Writable } from "node:stream";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
+import type { Duplex, Readable, Writable } from "node:stream";
+
+export type ResponseHeaders = Record<string, string | string[] | undefined>;
 
 /** One HTTP request that capture has read, and the way to answer it, whatever the HTTP version or capture mode. */
 export interface Exchange {
@@ -11,10 +15,54 @@ export interface Exchange {
   headers: Record<string, string>;
   httpVersion: "1.1" | "2";
   body: Readable;
-  /** Sends the response's head, and returns the stream for its body. */
-  respond(status: number, headers: Record<string, string | string[]>): Writable;
+  /** Sends the response's head, without the headers that are undefined, and returns the stream for its body. */
+  respond(status: number, headers: ResponseHeaders): ResponseBody;
+  /** The agent's connection, where the request asks to switch protocols. */
+  upgrade?: Duplex;
   /** Aborts when the agent goes away. */
-  signal: AbortSignal;
+  readonly signal: AbortSignal;
+}
+
+export interface ResponseBody extends Writable {
+  /** Sends the head now. Otherwise it leaves with the first bytes, which a quiet stream may never have. */
+  flushHeaders(): void;
+  addTrailers(trailers: Record<string, string>): void;
 }
 
 export type ExchangeHandler = (exchange: Exchange) => Promise<void>;
+
+type Incoming = IncomingMessage | Http2ServerRequest;
+
+export function exchangeOf(request: Incoming, response: ServerResponse | Http2ServerResponse, url: URL, path: string) {
+  const leaving = new AbortController();
+  response.once("close", () => response.writableEnded || leaving.abort());
+  const exchange: Exchange = {
+    method: request.method ?? "GET",
+    url,
+    path,
+    headers: headersOf(request, url),
+    httpVersion: request.httpVersionMajor === 2 ? "2" : "1.1",
+    body: request,
+    respond(status, headers) {
+      for (const name in headers) if (headers[name] !== undefined) response.setHeader(name, headers[name]);
+      return (response as ServerResponse).writeHead(status);
+    },
+    signal: leaving.signal,
+  };
+  return exchange;
+}
+
+/** Repeats are joined, and only the joined value is forwarded, so the server cannot pick one that was not judged. */
+function headersOf({ rawHeaders }: Incoming, url: URL): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (let index = 0; index < rawHeaders.length; index += 2) {
+    const name = (rawHeaders[index] as string).toLowerCase();
+    const value = rawHeaders[index + 1] as string;
+    if (name.startsWith(":")) continue;
+    headers[name] = Object.hasOwn(headers, name) ? `${headers[name]}${name === "cookie" ? "; " : ", "}${value}` : value;
+  }
+  // A signature may cover a default port that the agent spelled out.
+  const spelledOut = `${url.hostname}:${url.protocol === "https:" ? 443 : 80}`;
+  if (url.port !== "" || headers.host !== spelledOut) headers.host = url.host;
+  return headers;
+}

@@ -1,0 +1,111 @@
+import { connect, type Socket } from "node:net";
+import { createServer as createTlsServer, type Server as TlsServer } from "node:tls";
+import { LRUCache } from "lru-cache";
+import { messageOf } from "#core/contract/errors.ts";
+import type { ConnectionRecord } from "#core/contract/record.ts";
+import type { Policies } from "#core/policy/policies.ts";
+import type { KeyPair } from "#runtime/certificates.ts";
+import { serverNameOf } from "./client-hello.ts";
+import type { ExchangeHandler } from "./exchange.ts";
+import { firstBytes } from "./first-bytes.ts";
+import { HttpReader } from "./http-reader.ts";
+import { passedThrough } from "./passthrough.ts";
+import { LEAF_LIFETIME_MS, leafFor } from "./pod-authority.ts";
+import { authorityOf, parseAuthority, type Target } from "./target.ts";
+
+/** How long a client may stay silent. If it is waiting for the server to speak first, it is not speaking HTTP. */
+const PATIENCE_MS = { enforcing: 10_000, auditing: 500 };
+
+export interface ConnectionPorts {
+  authority: KeyPair;
+  policies(): Policies | undefined;
+  handle: ExchangeHandler;
+  record(connection: Omit<ConnectionRecord, "kind" | "id" | "at">): void;
+}
+
+/** Decides what becomes of each captured connection: it is read, passed through by policy, or refused. */
+export class Connections {
+  readonly reader: HttpReader;
+  readonly #ports: ConnectionPorts;
+  readonly #terminators: LRUCache<string, TlsServer, Target>;
+
+  constructor(ports: ConnectionPorts) {
+    this.#ports = ports;
+    this.reader = new HttpReader(ports.handle, (target, reason) => this.#recordUnread(target, "refused", reason));
+    this.#terminators = new LRUCache({
+      max: 256,
+      ttl: LEAF_LIFETIME_MS / 2,
+      ignoreFetchAbort: true,
+      fetchMethod: (_key, _stale, { context }) => this.#terminator(context),
+    });
+  }
+
+  accept(socket: Socket, target: Target): void {
+    socket.setNoDelay().on("error", () => socket.destroy());
+    this.#dispatch(socket, target).catch((error) => this.#refuse(socket, target, messageOf(error)));
+  }
+
+  async #dispatch(socket: Socket, address: Target): Promise<void> {
+    const policies = this.#ports.policies();
+    if (!policies) return this.#refuse(socket, address, "the sidecar has no policy yet");
+    const { passthrough } = policies.shadow && !policies.enforcing ? policies.shadow : policies.ruleset;
+    const passed = await passedThrough(passthrough, address);
+    if (passed) return this.#relay(socket, address, `policy passes ${passed} through`);
+
+    const { speech, bytes } = await firstBytes(socket, PATIENCE_MS[policies.enforcing ? "enforcing" : "auditing"]);
+    if (speech === "silence" && (socket.destroyed || socket.readableEnded)) return void socket.destroy();
+    if (speech === "http" || speech === "http2") return this.reader.read(socket, "http", address, speech === "http2");
+    if (speech !== "tls") {
+      const reason = speech === "silence" ? "the client sent nothing" : "it speaks neither HTTP nor TLS";
+      return policies.enforcing ? this.#refuse(socket, address, reason) : this.#relay(socket, address, reason, true);
+    }
+
+    const target = withServerName(address, serverNameOf(bytes));
+    if (target !== address && (await passedThrough(passthrough, target))) {
+      return this.#relay(socket, target, `policy passes ${target.host} through`);
+    }
+    const key = `${target.named} ${authorityOf(target)}`;
+    (await this.#terminators.forceFetch(key, { context: target })).emit("connection", socket);
+  }
+
+  async #terminator(target: Target): Promise<TlsServer> {
+    const leaf = await leafFor(this.#ports.authority, target.host);
+    // HTTP/1.1 comes first because it is the cheaper to relay. A client that needs HTTP/2, as gRPC does, offers only that.
+    return createTlsServer({ ...leaf, ALPNProtocols: ["http/1.1", "h2"], handshakeTimeout: PATIENCE_MS.enforcing })
+      .on("secureConnection", (socket) => this.reader.read(socket, "https", target, socket.alpnProtocol === "h2"))
+      .on("tlsClientError", (error: NodeJS.ErrnoException, socket) => {
+        const reason = `the TLS handshake failed (${error.code}): the client may pin certificates or not trust the pod's CA`;
+        this.#recordUnread(target, "failed", reason);
+        socket.destroy();
+      });
+  }
+
+  /** `unenforced` traffic would be refused under enforcement, so its record says how to allow it. */
+  #relay(socket: Socket, target: Target, reason: string, unenforced = false): void {
+    const { host, port } = target;
+    if (unenforced) this.#recordUnread(target, "passthrough", `${reason}, and no policy enforces`);
+    else this.#ports.record({ host, port, verdict: "passthrough", reason });
+    const upstream = connect({ host, port, allowHalfOpen: true, noDelay: true });
+    upstream.on("error", () => socket.destroy());
+    socket.once("close", () => upstream.destroySoon());
+    socket.pipe(upstream).pipe(socket);
+  }
+
+  #refuse(socket: Socket, target: Target, reason: string): void {
+    this.#recordUnread(target, "refused", reason);
+    socket.destroy();
+  }
+
+  #recordUnread({ host, port }: Target, verdict: ConnectionRecord["verdict"], reason: string): void {
+    this.#ports.record({ host, port, verdict, reason, remedy: `passthrough: [{host: "${host}", port: ${port}}]` });
+  }
+}
+
+/** From here on the connection goes to the name, never to the address that the agent chose for it. */
+function withServerName(address: Target, serverName: string | undefined): Target {
+  if (serverName === undefined) return address;
+  const { host } = parseAuthority(serverName);
+  if (!address.named) return { host, port: address.port, named: true };
+  if (host !== address.host) throw new Error(`the TLS server name is ${host}, but the tunnel is to ${address.host}`);
+  return address;
+}

@@ -1,0 +1,80 @@
+import { createServer, type IncomingMessage, type Server, ServerResponse } from "node:http";
+import { createServer as createHttp2Server, type Http2ServerRequest, type Http2ServerResponse } from "node:http2";
+import type { Socket } from "node:net";
+import { messageOf } from "#core/contract/errors.ts";
+import { type ExchangeHandler, exchangeOf } from "./exchange.ts";
+import { requestUrl, type Target } from "./target.ts";
+
+const MAX_HEADER_BYTES = 64 * 1024;
+const HEADERS_TIMEOUT_MS = 30_000;
+
+type Incoming = IncomingMessage | Http2ServerRequest;
+type Outgoing = ServerResponse | Http2ServerResponse;
+type Refuse = (target: Target, reason: string) => void;
+
+/** An HTTP/1.1 server that sets no limit on how long an upload or an idle connection may last, as a wire does not. */
+export function patientServer(serve: (request: IncomingMessage, response: ServerResponse, upgrade?: Socket) => void) {
+  const limits = { maxHeaderSize: MAX_HEADER_BYTES, headersTimeout: HEADERS_TIMEOUT_MS, requestTimeout: 0 };
+  const server: Server = createServer({ ...limits, keepAliveTimeout: 0 }, serve);
+  return server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
+    socket.on("error", () => socket.destroy()).unshift(head);
+    // Node hands over the bare socket, but a refusal is still an HTTP response.
+    const response = new ServerResponse(request);
+    response.shouldKeepAlive = false;
+    response.assignSocket(socket);
+    response.once("finish", () => socket.end());
+    serve(request, response, socket);
+  });
+}
+
+/** Reads HTTP from connections whose destination capture already knows. */
+export class HttpReader {
+  readonly #handle: ExchangeHandler;
+  readonly #refuse: Refuse;
+  readonly #tunnels = new WeakMap<object, { scheme: string; target: Target }>();
+  readonly #http1: Server;
+
+  constructor(handle: ExchangeHandler, refuse: Refuse) {
+    this.#handle = handle;
+    this.#refuse = refuse;
+    this.#http1 = patientServer((request, response, upgrade) => {
+      const tunnel = this.#tunnels.get(request.socket);
+      if (tunnel) this.serve(request, response, { ...tunnel, path: request.url ?? "", upgrade });
+    });
+    this.#http1.on("clientError", (error: NodeJS.ErrnoException, socket: Socket) => {
+      const tunnel = this.#tunnels.get(socket);
+      if (tunnel && error.code?.startsWith("HPE_")) refuse(tunnel.target, `it is not valid HTTP (${error.code})`);
+      socket.destroy();
+    });
+    // Node starts to enforce the header timeout on this event, and this server is only ever handed connections.
+    this.#http1.emit("listening");
+  }
+
+  read(socket: Socket, scheme: "http" | "https", target: Target, http2: boolean): void {
+    if (!http2) {
+      this.#tunnels.set(socket, { scheme, target });
+      this.#http1.emit("connection", socket);
+      socket.resume();
+      return;
+    }
+    createHttp2Server({ settings: { maxConcurrentStreams: 256 } })
+      .on("request", (request, response) => this.serve(request, response, { scheme, target, path: request.url }))
+      .on("sessionError", () => socket.destroy())
+      .emit("connection", socket);
+  }
+
+  serve(request: Incoming, response: Outgoing, to: { scheme: string; target: Target; path: string; upgrade?: Socket }) {
+    let url: URL;
+    try {
+      const host = request.headers[":authority"] ?? request.headers.host ?? "";
+      url = requestUrl(to.scheme, to.target, String(host), to.path);
+    } catch (error) {
+      this.#refuse(to.target, messageOf(error));
+      (response as ServerResponse).writeHead(421, { "content-type": "text/plain" }).end(`CB4A: ${messageOf(error)}\n`);
+      return;
+    }
+    const exchange = exchangeOf(request, response, url, to.path);
+    exchange.upgrade = to.upgrade;
+    this.#handle(exchange).catch(() => response.destroy());
+  }
+}

@@ -1,0 +1,81 @@
+import type { Readable } from "node:stream";
+import type { Dispatcher } from "undici";
+import { messageOf } from "#core/contract/errors.ts";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { Log } from "#runtime/log.ts";
+import { failedToConnect, type Outbound } from "#runtime/outbound.ts";
+import type { Exchange, ResponseHeaders } from "../capture/exchange.ts";
+import { indeterminate, unavailable } from "../gate/outcomes.ts";
+import type { Permit } from "../gate/permit.ts";
+import type { SidecarMetrics } from "../metrics.ts";
+import { forwardedHeaders, relayedHeaders } from "./headers.ts";
+
+const CONNECT_TIMEOUT_MS = 10_000;
+
+export interface Outgoing extends Pick<Exchange, "method" | "url" | "path" | "headers" | "signal"> {
+  body?: Buffer | Readable;
+}
+
+export interface Upstream {
+  status: number;
+  /** Without those that concern only the sidecar's own connection. */
+  headers: ResponseHeaders;
+  body: Dispatcher.ResponseData["body"];
+}
+
+export type Execution = { upstream: Upstream; outcome?: undefined } | { outcome: Outcome; upstream?: undefined };
+
+/** The only code that forwards a call. It sends each once, and follows no redirect. */
+export class Executor {
+  readonly #pooled: Dispatcher;
+  readonly #fresh: Dispatcher;
+  readonly #metrics: SidecarMetrics;
+  readonly #log: Log;
+
+  constructor(outbound: Outbound, metrics: SidecarMetrics, log: Log) {
+    // A quiet stream may stay open as long as it would without the sidecar.
+    const options = { headersTimeout: 0, bodyTimeout: 0, connect: { timeout: CONNECT_TIMEOUT_MS } };
+    this.#pooled = outbound.dispatcher(options);
+    this.#fresh = outbound.dispatcher({ ...options, pipelining: 0 });
+    this.#metrics = metrics;
+    this.#log = log;
+  }
+
+  /** With `upstream`, the caller finishes the permit once it has seen the result. With `outcome`, it is finished. */
+  async forward(permit: Permit, { method, url, path, headers, body, signal }: Outgoing): Promise<Execution> {
+    permit.use();
+    // A pooled connection that the server has just closed would leave an approved call in doubt for no reason.
+    const dispatcher = permit.approval ? this.#fresh : this.#pooled;
+    try {
+      const request = { origin: url.origin, path, method, headers: forwardedHeaders(headers), body, signal };
+      const response = await dispatcher.request({ ...request, idempotent: false, blocking: false });
+      return {
+        upstream: { status: response.statusCode, headers: relayedHeaders(response.headers), body: response.body },
+      };
+    } catch (error) {
+      return { outcome: this.failed(permit, url, error) };
+    }
+  }
+
+  /** Ends a call that broke before its result was whole. Unless it provably never left, it may have run. */
+  failed(permit: Permit, { host }: URL, error: unknown): Outcome {
+    const { code, name } = error as NodeJS.ErrnoException;
+    const cause = messageOf(error) || String(code);
+    if (!failedToConnect(error)) {
+      if (name !== "AbortError") this.#complain("upstream-interrupted", host, cause);
+      return permit.stop({ result: "unknown" }, indeterminate("upstream-interrupted", `${host} broke off (${cause})`));
+    }
+    const isTls = /CERT|TLS|SSL|SIGNATURE|ISSUER/.test(code ?? "");
+    const reason = isTls ? "upstream-tls" : "upstream-unreachable";
+    this.#complain(reason, host, cause);
+    const what = isTls
+      ? `TLS to ${host} failed (${cause}); a private CA belongs in caBundle`
+      : `${host} cannot be reached (${cause})`;
+    return permit.stop({ result: "unsent" }, unavailable(reason, what));
+  }
+
+  #complain(reason: string, host: string, cause: string): void {
+    this.#metrics.countUpstreamFailure(reason);
+    this.#log.error({ reason, host, cause }, "a call got no answer");
+  }
+}

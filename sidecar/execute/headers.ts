@@ -1,0 +1,24 @@
+import type { ResponseHeaders } from "../capture/exchange.ts";
+
+/** These concern one connection, and end at the sidecar (RFC 9110, 7.6.1). */
+const HOP_BY_HOP = new Set([
+  ...["connection", "keep-alive", "proxy-connection", "proxy-authorization", "proxy-authenticate"],
+  ...["te", "trailer", "transfer-encoding", "upgrade", "expect", "http2-settings"],
+]);
+
+export function forwardedHeaders(headers: Record<string, string>): Record<string, string> {
+  const forwarded: Record<string, string> = {};
+  for (const name in headers) {
+    if (!HOP_BY_HOP.has(name) && !name.startsWith("x-cb4a-")) forwarded[name] = headers[name] as string;
+  }
+  return forwarded;
+}
+
+export function relayedHeaders(headers: ResponseHeaders): ResponseHeaders {
+  const relayed: ResponseHeaders = {};
+  for (const name in headers) {
+    // Alt-Svc would send the client to QUIC, which capture rejects.
+    if (!HOP_BY_HOP.has(name) && name !== "alt-svc") relayed[name] = headers[name];
+  }
+  return relayed;
+}

@@ -1,0 +1,55 @@
+import { randomUUID } from "node:crypto";
+import type { Decision } from "#core/contract/decision.ts";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { CallRecord } from "#core/contract/record.ts";
+import { showCall } from "#core/decide/show.ts";
+import type { ShownCall } from "#crds/request.ts";
+import type { Orders } from "../link/standing.ts";
+import type { Stop } from "./outcomes.ts";
+
+export const newTraceId = (): string => randomUUID().replaceAll("-", "");
+
+/** A proposal that has been judged, and the orders that it was judged under. */
+export class Call {
+  readonly decision: Decision;
+  readonly orders: Orders;
+  readonly traceId: string;
+  readonly readAt = new Date();
+  #shown?: ShownCall;
+
+  constructor(decision: Decision, orders: Orders, traceId: string) {
+    this.decision = decision;
+    this.orders = orders;
+    this.traceId = traceId;
+  }
+
+  /** Digests and redaction cost time, which a call that runs at once does not spend until it has been answered. */
+  get shown(): ShownCall {
+    const { digestKey: key, origin } = this.orders.snapshot;
+    this.#shown ??= showCall(this.decision, { key, origin, traceId: this.traceId });
+    return this.#shown;
+  }
+
+  get needsAuthority(): boolean {
+    return this.decision.action === "gate" || this.decision.action === "block";
+  }
+
+  outcome(stop: Stop): Outcome {
+    return { ...stop, traceId: this.traceId };
+  }
+
+  record(ending: Pick<CallRecord, "review" | "authority" | "execution" | "uninspected">, stop?: Stop): CallRecord {
+    const { action, enforced, shadow } = this.decision;
+    return {
+      kind: "call",
+      id: randomUUID(),
+      at: this.readAt.toISOString(),
+      call: this.shown,
+      action,
+      enforced,
+      shadow: shadow && { tier: shadow.tier, action: shadow.action, rules: shadow.findings.map(({ rule }) => rule) },
+      outcome: stop && { status: stop.status, reason: stop.reason, executed: stop.executed, approval: stop.approval },
+      ...ending,
+    };
+  }
+}

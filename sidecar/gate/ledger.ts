@@ -1,0 +1,66 @@
+import { randomUUID } from "node:crypto";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { CallRecord, NoteRecord } from "#core/contract/record.ts";
+import { shorten } from "#core/contract/text.ts";
+import { redactText } from "#core/detect/redact.ts";
+import type { Recorder } from "../link/recorder.ts";
+import type { SidecarMetrics } from "../metrics.ts";
+import type { Authority } from "./authority.ts";
+import type { Call } from "./call.ts";
+import type { Stop } from "./outcomes.ts";
+import type { Ending } from "./permit.ts";
+
+const EXCERPT_LENGTH = 200;
+/** Redaction reads further than the excerpt reaches, so that it recognises a secret that the cut would halve. */
+const REDACTED_LENGTH = 1000;
+
+const excerptOf = (text: string): string => shorten(redactText(text.slice(0, REDACTED_LENGTH)).value, EXCERPT_LENGTH);
+
+/** Turns what became of each call into its record, its metrics and, for an approved one, its report. */
+export class Ledger {
+  readonly #recorder: Recorder;
+  readonly #metrics: SidecarMetrics;
+
+  constructor(recorder: Recorder, metrics: SidecarMetrics) {
+    this.#recorder = recorder;
+    this.#metrics = metrics;
+  }
+
+  stopped(call: Call, stop: Stop): Outcome {
+    this.#metrics.countCall(call.decision, stop.status);
+    this.#recorder.record(() => call.record({ review: false }, stop));
+    return call.outcome(stop);
+  }
+
+  ran(call: Call, authority: Authority | undefined, startedAt: Date, ending: Ending, stop?: Stop): void {
+    const { result, status, bytes, text, uninspected } = ending;
+    const finishedAt = new Date().toISOString();
+    if (authority?.kind === "token" && ending.continuation === undefined) {
+      // For a proposal that the agent runs itself, handing it over is the act that was approved.
+      const reported = result === "released" ? "succeeded" : result;
+      this.#recorder.report({ approval: authority.token.approval, result: reported, finishedAt });
+    }
+    this.#metrics.countCall(call.decision, stop?.status ?? result);
+    this.#recorder.record(() => {
+      // A withheld result is exactly what must not be kept, and a plain read's is too much to keep.
+      const excerpt = text !== undefined && !stop && call.decision.tier > 1 ? excerptOf(text) : undefined;
+      const observed = bytes === undefined ? undefined : { bytes, excerpt };
+      const execution = { result, status, startedAt: startedAt.toISOString(), finishedAt, observed };
+      return call.record({ ...standingOf(call, authority), execution, uninspected }, stop);
+    });
+  }
+
+  note(traceId: string, topic: NoteRecord["topic"], text: string): void {
+    const at = new Date().toISOString();
+    this.#recorder.record(() => ({ kind: "note", id: randomUUID(), at, traceId, topic, text: excerptOf(text) }));
+  }
+}
+
+function standingOf({ decision }: Call, authority?: Authority): Pick<CallRecord, "review" | "authority"> {
+  if (authority) {
+    const { kind, approval } = authority;
+    return { review: kind === "grant" && authority.review, authority: { kind, approval } };
+  }
+  const rules = [...new Set(decision.effects.flatMap(({ clearedBy }) => clearedBy ?? []))];
+  return { review: decision.action === "review", authority: rules.length > 0 ? { kind: "clear", rules } : undefined };
+}

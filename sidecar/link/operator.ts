@@ -1,0 +1,88 @@
+import { readFile } from "node:fs/promises";
+import type { Dispatcher } from "undici";
+import { z } from "zod";
+import { Answer, type ExecutionReport, LinkError, ROUTES } from "#core/contract/link.ts";
+import { Opinion, type Question } from "#core/contract/opinion.ts";
+import type { ShownCall } from "#crds/request.ts";
+
+const TIMEOUT_MS = 8000;
+
+/** The operator answered, and said no. */
+export class OperatorRefusal extends Error {
+  readonly status: number;
+  readonly reason: string;
+
+  constructor(status: number, { reason, message }: LinkError) {
+    super(message);
+    this.status = status;
+    this.reason = reason;
+  }
+}
+
+interface Request {
+  method: Dispatcher.HttpMethod;
+  path: string;
+  body?: string;
+  signal?: AbortSignal;
+  /** How long the operator may stay silent. */
+  patienceMs?: number;
+  traceparent?: string;
+}
+
+/** The operator's API, as this sidecar's identity may use it. */
+export class Operator {
+  readonly #origin: string;
+  readonly #tokenFile: string;
+  readonly #dispatcher: Dispatcher;
+
+  constructor(url: string, tokenFile: string, dispatcher: Dispatcher) {
+    this.#origin = new URL(url).origin;
+    this.#tokenFile = tokenFile;
+    this.#dispatcher = dispatcher;
+  }
+
+  request(call: ShownCall, traceparent?: string): Promise<Answer> {
+    return this.#json(Answer, { method: "POST", path: ROUTES.requests, body: JSON.stringify(call), traceparent });
+  }
+
+  /** Answers when the request is no longer pending, or when the time is up. */
+  wait(name: string, waitMs: number, signal?: AbortSignal): Promise<Answer> {
+    const path = `${ROUTES.requests}/${encodeURIComponent(name)}?waitSeconds=${waitMs / 1000}`;
+    return this.#json(Answer, { method: "GET", path, signal, patienceMs: waitMs + TIMEOUT_MS });
+  }
+
+  withdraw(name: string): Promise<Answer> {
+    return this.#json(Answer, { method: "DELETE", path: `${ROUTES.requests}/${encodeURIComponent(name)}` });
+  }
+
+  async report(execution: ExecutionReport): Promise<void> {
+    await this.#json(z.unknown(), { method: "POST", path: ROUTES.executions, body: JSON.stringify(execution) });
+  }
+
+  /** Takes a `RecordBatch` as JSON. */
+  async record(batch: string): Promise<void> {
+    await this.#json(z.unknown(), { method: "POST", path: ROUTES.records, body: batch });
+  }
+
+  ask(question: Question): Promise<Opinion> {
+    return this.#json(Opinion, { method: "POST", path: ROUTES.opinions, body: JSON.stringify(question) });
+  }
+
+  async open({ patienceMs = TIMEOUT_MS, traceparent, ...request }: Request): Promise<Dispatcher.ResponseData["body"]> {
+    // The kubelet rotates the token, so it is read afresh each time.
+    const token = (await readFile(this.#tokenFile, "utf8")).trim();
+    const { statusCode, body } = await this.#dispatcher.request({
+      ...request,
+      origin: this.#origin,
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json", traceparent },
+      headersTimeout: patienceMs,
+      bodyTimeout: patienceMs,
+    });
+    if (statusCode >= 400) throw new OperatorRefusal(statusCode, LinkError.parse(await body.json()));
+    return body;
+  }
+
+  async #json<Schema extends z.ZodType>(schema: Schema, request: Request): Promise<z.output<Schema>> {
+    return schema.parse(await (await this.open(request)).json());
+  }
+}

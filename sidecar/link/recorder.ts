@@ -1,0 +1,111 @@
+import { randomUUID } from "node:crypto";
+import { messageOf } from "#core/contract/errors.ts";
+import type { ExecutionReport } from "#core/contract/link.ts";
+import type { SidecarRecord } from "#core/contract/record.ts";
+import { Backoff, pause } from "#runtime/backoff.ts";
+import type { Log } from "#runtime/log.ts";
+import { type Operator, OperatorRefusal } from "./operator.ts";
+
+export const MAX_WAITING_BYTES = 16 * 2 ** 20;
+const BATCH_BYTES = 512 * 1024;
+const LINGER_MS = 200;
+
+/** Carries records to the operator in the background. While it is away they wait, and what cannot wait is counted. */
+export class Recorder {
+  /** Every record that was ever dropped. */
+  lost = 0;
+  readonly #operator: Pick<Operator, "record" | "report">;
+  readonly #log: Log;
+  /** As JSON. When room runs out, records of plain reads go first. */
+  readonly #waiting = { notable: [] as string[], routine: [] as string[] };
+  readonly #reports = new Set<Promise<void>>();
+  #bytes = 0;
+  #gaps = 0;
+  #sending?: Promise<void>;
+
+  constructor(operator: Pick<Operator, "record" | "report">, log: Log) {
+    this.#operator = operator;
+    this.#log = log;
+  }
+
+  get waitingBytes(): number {
+    return this.#bytes;
+  }
+
+  /** Never throws: a record that cannot be built is a gap, and no reason to fail a call. */
+  record(build: () => SidecarRecord): void {
+    try {
+      const record = build();
+      const text = JSON.stringify(record);
+      const routine = record.kind === "call" && record.call.tier === 1 && !record.outcome;
+      this.#waiting[routine ? "routine" : "notable"].push(text);
+      this.#bytes += text.length;
+      if (this.#bytes > MAX_WAITING_BYTES) this.#shed();
+    } catch (error) {
+      this.#lose(1, messageOf(error));
+    }
+    this.#sending ??= this.#send();
+  }
+
+  /** How an approved call ended. It goes at once, because a person may be watching. */
+  report(execution: ExecutionReport): void {
+    const delivery = this.#deliver(() => this.#operator.report(execution)).then(() => {
+      this.#reports.delete(delivery);
+    });
+    this.#reports.add(delivery);
+  }
+
+  /** Resolves when nothing waits. */
+  async flush(): Promise<void> {
+    await Promise.all([this.#sending, ...this.#reports]);
+  }
+
+  async #send(): Promise<void> {
+    do {
+      if (this.#bytes < BATCH_BYTES) await pause(LINGER_MS);
+      const records = this.#take([this.#waiting.notable, this.#waiting.routine], BATCH_BYTES);
+      const batch = `{"id":"${randomUUID()}","gaps":${this.#gaps},"records":[${records.join(",")}]}`;
+      this.#gaps = 0;
+      const stored = await this.#deliver(() => this.#operator.record(batch));
+      if (!stored && records.length > 0) this.#lose(records.length, "the operator refused them");
+    } while (this.#bytes > 0 || this.#gaps > 0);
+    this.#sending = undefined;
+  }
+
+  /** Tries until it works. False if the operator refuses the message itself, which no retry would mend. */
+  async #deliver(send: () => Promise<void>): Promise<boolean> {
+    for (const backoff = new Backoff(250, 5000); ; await backoff.wait()) {
+      try {
+        await send();
+        return true;
+      } catch (error) {
+        if (!(error instanceof OperatorRefusal && [400, 404, 413].includes(error.status))) continue;
+        this.#log.error({ cause: error.message }, "the operator refused a record");
+        return false;
+      }
+    }
+  }
+
+  #shed(): void {
+    const dropped = this.#take([this.#waiting.routine, this.#waiting.notable], MAX_WAITING_BYTES / 16);
+    this.#lose(dropped.length, "there is no room for them to wait");
+  }
+
+  /** Removes the oldest records, from the first queue and then the next, until they fill `room`. */
+  #take(queues: string[][], room: number): string[] {
+    let bytes = 0;
+    const taken = queues.flatMap((queue) => {
+      let count = 0;
+      while (count < queue.length && bytes < room) bytes += (queue[count++] as string).length;
+      return queue.splice(0, count);
+    });
+    this.#bytes -= bytes;
+    return taken;
+  }
+
+  #lose(count: number, cause: string): void {
+    this.#gaps += count;
+    this.lost += count;
+    this.#log.error({ count, cause }, "records were lost");
+  }
+}

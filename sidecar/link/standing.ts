@@ -1,0 +1,70 @@
+import { createInterface } from "node:readline";
+import { messageOf } from "#core/contract/errors.ts";
+import { HEARTBEAT_SECONDS, ROUTES, type Snapshot, StreamMessage } from "#core/contract/link.ts";
+import { type Policies, policiesAt } from "#core/policy/policies.ts";
+import { Backoff } from "#runtime/backoff.ts";
+import type { Log } from "#runtime/log.ts";
+import type { Operator } from "./operator.ts";
+
+const SILENCE_MS = 3 * HEARTBEAT_SECONDS * 1000;
+const RETRY_MS = { first: 250, cap: 5000 };
+
+export interface Orders {
+  snapshot: Snapshot;
+  policies: Policies;
+}
+
+/** The sidecar's standing orders: the last good snapshot, which stays in force while the operator is away. */
+export class Standing {
+  connected = false;
+  readonly #log: Log;
+  #orders?: Orders;
+
+  constructor(log: Log) {
+    this.#log = log;
+  }
+
+  /** Absent until the first snapshot. An override ends here on time, whether or not the operator is there to say so. */
+  current(): Orders | undefined {
+    const validUntil = this.#orders?.policies.validUntil;
+    if (this.#orders && validUntil && validUntil.getTime() <= Date.now()) this.adopt(this.#orders.snapshot);
+    return this.#orders;
+  }
+
+  adopt(snapshot: Snapshot): void {
+    this.#orders = { snapshot, policies: policiesAt(snapshot.policies, new Date()) };
+  }
+
+  async follow(operator: Operator, signal: AbortSignal): Promise<void> {
+    const backoff = new Backoff(RETRY_MS.first, RETRY_MS.cap);
+    let lastFailure: string | undefined;
+    while (!signal.aborted) {
+      try {
+        const input = await operator.open({ method: "GET", path: ROUTES.snapshots, signal, patienceMs: SILENCE_MS });
+        for await (const line of createInterface({ input })) {
+          this.#receive(line);
+          this.connected = true;
+          lastFailure = undefined;
+          backoff.reset();
+        }
+      } catch (error) {
+        const cause = messageOf(error);
+        if (cause !== lastFailure && !signal.aborted) this.#log.error({ cause }, "the operator cannot be reached");
+        lastFailure = cause;
+      }
+      this.connected = false;
+      await backoff.wait(signal);
+    }
+  }
+
+  #receive(line: string): void {
+    try {
+      const message = StreamMessage.parse(JSON.parse(line));
+      if (message.type !== "snapshot") return;
+      this.adopt(message);
+      this.#log.info({ policies: this.#orders?.policies.refs }, "policy is in force");
+    } catch (error) {
+      this.#log.error({ cause: messageOf(error) }, "a snapshot cannot be used, so the last good one stays in force");
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import { execFileSync } from "node:child_process";
+import { getServers } from "node:dns";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { parseInput } from "#core/contract/errors.ts";
+import { createLog } from "#runtime/log.ts";
+import { createOutbound } from "#runtime/outbound.ts";
+import { runUntilSignalled } from "#runtime/process.ts";
+import { captureRules } from "./capture/nftables.ts";
+import { podAuthority } from "./capture/pod-authority.ts";
+import { writeServiceAccountFiles, writeTrustFiles } from "./capture/trust-files.ts";
+import { Operator } from "./link/operator.ts";
+import { SidecarSettings } from "./settings.ts";
+import { startSidecar } from "./sidecar.ts";
+
+const log = createLog("sidecar", process.env.CB4A_LOG_LEVEL);
+
+async function start(): Promise<() => Promise<void>> {
+  const settings = parseInput(SidecarSettings, process.env);
+  const clusterCa = await readFile(join(settings.CB4A_IDENTITY_DIR, "ca.crt"), "utf8");
+  const outbound = createOutbound(`${clusterCa}\n${settings.CB4A_CA_BUNDLE ?? ""}`);
+  // The token goes to the operator's own CA and no other, however many the caBundle holds.
+  const toOperator = createOutbound(settings.CB4A_OPERATOR_CA, []).dispatcher({ connect: { timeout: 3000 } });
+  const operator = new Operator(settings.CB4A_OPERATOR_URL, join(settings.CB4A_IDENTITY_DIR, "token"), toOperator);
+
+  const authority = await podAuthority(settings.CB4A_STATE_DIR);
+  await writeTrustFiles(settings.CB4A_TRUST_DIR, authority.cert, outbound.ca);
+  if (settings.CB4A_SERVICE_ACCOUNT_DIR) {
+    await writeServiceAccountFiles(settings.CB4A_SERVICE_ACCOUNT_DIR, authority.cert, clusterCa);
+  }
+  return startSidecar({ settings, operator, outbound, authority, log });
+}
+
+if (process.argv[2] === "capture") execFileSync("nft", ["-f", "-"], { input: captureRules(getServers()) });
+else await runUntilSignalled(start, log);

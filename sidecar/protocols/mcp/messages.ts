@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { InvalidInput, parseInput } from "#core/contract/errors.ts";
+import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
+
+export const MAX_BATCH = 100;
+
+/** Methods that only keep a session going, or ask what there is. */
+const HOUSEKEEPING = new Set([
+  ...["initialize", "ping", "server/discover", "logging/setLevel", "completion/complete", "subscriptions/listen"],
+  ...["tools/list", "prompts/list", "prompts/get", "resources/list", "resources/templates/list"],
+  ...["resources/subscribe", "resources/unsubscribe", "tasks/get", "tasks/result", "tasks/list", "tasks/cancel"],
+]);
+
+const ObjectOf = z.custom<JsonObject>(isJsonObject, "expected an object");
+
+/** Strict, because a server that reads keys without regard to case would take `Method` for `method`. */
+const Message = z.strictObject({
+  jsonrpc: z.literal("2.0"),
+  id: z.custom<Json>().optional(),
+  method: z.string().max(256).optional(),
+  params: ObjectOf.optional(),
+  result: z.custom<Json>().optional(),
+  error: ObjectOf.optional(),
+});
+export type Message = z.infer<typeof Message>;
+
+export const isRequest = ({ id, method }: Message): boolean => method !== undefined && id !== undefined;
+
+export const isHousekeeping = ({ method }: Message): boolean =>
+  method === undefined || HOUSEKEEPING.has(method) || method.startsWith("notifications/");
+
+/** Other JSON-RPC services, such as a blockchain node, are plain HTTP APIs. */
+export function speaksMcp(value: Json): boolean {
+  return [value].flat().some((item) => {
+    if (!isJsonObject(item) || item.jsonrpc !== "2.0") return false;
+    if (typeof item.method !== "string") return "result" in item || "error" in item;
+    return HOUSEKEEPING.has(item.method) || /^(tools|resources|prompts|tasks|notifications)\//.test(item.method);
+  });
+}
+
+export function messagesOf(value: Json): Message[] {
+  if (!Array.isArray(value)) return [parseInput(Message, value)];
+  if (value.length === 0 || value.length > MAX_BATCH)
+    throw new InvalidInput(`a batch holds 1 to ${MAX_BATCH} messages`);
+  const messages = parseInput(z.array(Message), value);
+  const ids = messages.filter(isRequest).map(({ id }) => idKey(id));
+  if (new Set(ids).size < ids.length) throw new InvalidInput("two requests of the batch have the same id");
+  return messages;
+}
+
+/** Clients match an answer to its request loosely, so that `"7"` answers `7`. */
+export const idKey = (id: Json | undefined): string => String(id);

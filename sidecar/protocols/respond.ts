@@ -1,0 +1,25 @@
+import { once } from "node:events";
+import type { Writable } from "node:stream";
+import { type Json, stringifyJson } from "#core/contract/json.ts";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { Exchange, ResponseHeaders } from "../capture/exchange.ts";
+
+export const outcomeJson = (outcome: Outcome): string => stringifyJson(outcome as Json);
+
+export function respondWhole(
+  exchange: Exchange,
+  status: number,
+  headers: ResponseHeaders,
+  body: Buffer | string,
+): void {
+  exchange.respond(status, { ...headers, "content-length": String(Buffer.byteLength(body)) }).end(body);
+}
+
+export function respondJson(exchange: Exchange, status: number, value: Json, headers?: ResponseHeaders): void {
+  respondWhole(exchange, status, { ...headers, "content-type": "application/json" }, stringifyJson(value));
+}
+
+/** Writes at the pace at which the agent reads. Throws if it has left. */
+export async function write(sink: Writable, bytes: Buffer | string, signal: AbortSignal): Promise<void> {
+  if (!sink.write(bytes)) await once(sink, "drain", { signal });
+}
