@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject, passagesOf } from "#core/contract/json.ts";
-import { type Act, type Call, payloadOf } from "./call.ts";
+import { type Act, type Call, isOpaque, payloadOf } from "./call.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { CHANGES, changeCalled, namesRead } from "./naming.ts";
 import { HTTP_RULES } from "./rules.ts";
@@ -46,9 +46,11 @@ export function awsActs(call: Call): Act[] | undefined {
   ]);
   const acts = [...actions].map((action) => actionAct(call, service, action));
   // On any other path the service routes by the path, and ignores an action that claims to be a read.
-  const isRouted = path === "/" || path.startsWith("/service/");
+  const isRouted = path.startsWith("/service/") || (path === "/" && (target !== undefined || !hidesFields(call)));
   return acts.length > 0 && (isRouted || acts.some((act) => act.class !== "read")) ? acts : undefined;
 }
+
+const hidesFields = (call: Call): boolean => isOpaque(call) || typeof call.body === "string";
 
 function actionAct(call: Call, service: string, action: string): Act {
   const fields = [...passagesOf(call.body ?? null), ...passagesOf(call.query ?? null)];

@@ -43,6 +43,9 @@ export function callOf(proposal: Proposal): Call {
   };
 }
 
+/** Whether the request carries something that was bound and scanned, but not taken apart into fields. */
+export const isOpaque = ({ arguments: args }: Call): boolean => "upload" in args || "parts" in args;
+
 export const isSafeMethod = (method: string): boolean => /^(GET|HEAD|OPTIONS|PROPFIND|REPORT|QUERY)$/.test(method);
 
 /** What an API's reader makes of a call. The rest of the effect is the same for every API. */

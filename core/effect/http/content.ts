@@ -7,6 +7,8 @@ import { parseJson } from "#core/contract/parse-json.ts";
 import { parseFields } from "./fields.ts";
 
 export const MAX_PARTS = 1000;
+/** Each value is scanned by itself. A body with more separators than this is a data file, and is scanned as text. */
+const MAX_VALUES = 250_000;
 /** Longer text is a file rather than a value: it is bound by hash, and scanned as an attachment. */
 const MAX_INLINE_BYTES = 64 * 1024;
 
@@ -31,8 +33,18 @@ export function readContent(bytes: Buffer, contentType?: string): Content {
   const { essence, boundary } = mediaTypeOf(contentType);
   if (bytes.length === 0) return { arguments: {}, attachments: [] };
   if (boundary) return readMultipart(bytes, boundary);
-  const structured = isUtf8(bytes) ? readStructured(bytes.toString(), essence) : undefined;
+  const structured = isUtf8(bytes) && !hasTooManyValues(bytes) ? readStructured(bytes.toString(), essence) : undefined;
   return structured ? { arguments: structured, attachments: [] } : readOpaque(bytes, "body");
+}
+
+function hasTooManyValues(bytes: Buffer): boolean {
+  let separators = 0;
+  for (const separator of Buffer.from(",&\n\r")) {
+    for (let at = bytes.indexOf(separator); at !== -1; at = bytes.indexOf(separator, at + 1)) {
+      if (++separators > MAX_VALUES) return true;
+    }
+  }
+  return false;
 }
 
 function readStructured(text: string, essence: string): JsonObject | undefined {

@@ -94,7 +94,7 @@ function pushAct(repository: string, updates: RefUpdate[], force: boolean): Act 
   const deletes = updates.some((update) => isNoCommit(update.new));
   const refs = updates.map(({ ref }) => ref);
   return {
-    class: deletes ? "destroy" : "send",
+    class: force ? "destroy" : "send",
     operation: "push",
     target: repository,
     summary: `${force && !deletes ? "force-push" : "push"} to ${repository}: ${updates.map(describe).join(", ") || "unknown refs"}`,

@@ -29,7 +29,11 @@ export function kubernetesContent(bytes: Buffer, { pathname }: URL, contentType?
 function objectContent(bytes: Buffer, contentType?: string): Content {
   if (bytes.toString("latin1", 0, 4) === PROTOBUF_MAGIC) return protobufContent(bytes);
   const content = readContent(bytes, contentType);
-  const isYaml = mediaTypeOf(contentType).essence.endsWith("yaml") && bytes.length > 0;
+  const { essence } = mediaTypeOf(contentType);
+  if (essence.endsWith("json") && content.arguments.upload) {
+    throw new InvalidInput("the body is malformed JSON, or has too many values for a Kubernetes object");
+  }
+  const isYaml = essence.endsWith("yaml") && bytes.length > 0;
   return isYaml && typeof content.arguments.body !== "object" ? yamlContent(bytes, content) : content;
 }
 

@@ -1,7 +1,7 @@
 import { type Passage, passagesOf } from "#core/contract/json.ts";
 import { sqlEffects } from "../sql/sql.ts";
 import { wordsOf } from "../tool/verbs.ts";
-import { type Act, type Call, payloadOf } from "./call.ts";
+import { type Act, type Call, isOpaque, payloadOf } from "./call.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { CHANGES, isChangingVerb, namesRead } from "./naming.ts";
 
@@ -75,8 +75,10 @@ function isSearch({ segments }: Call): boolean {
 }
 
 /** A database's `/query` runs whatever it is given, so there the statement decides. */
-function searchActs({ body, query, segments, proposal }: Call): Act[] {
+function searchActs(call: Call): Act[] | undefined {
+  const { body, query, segments, proposal } = call;
   const takesStatements = /query/i.test(segments.at(-1) ?? "");
+  if (takesStatements && isOpaque(call)) return undefined;
   const texts = takesStatements
     ? passagesOf([body ?? null, query ?? null]).map(({ text }) => text)
     : stringsAt(body, "sql");

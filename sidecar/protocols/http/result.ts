@@ -79,9 +79,9 @@ function awaited(next: Next): Next {
 
 /** What arrives within the hold. `next` is the read that follows it, and is absent if the result has ended. */
 async function beginningOf(chunks: AsyncIterator<Buffer>, holdMs: number): Promise<{ bytes: Buffer; next?: Next }> {
-  let timer: NodeJS.Timeout | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
   const deadline = new Promise<undefined>((resolve) => {
-    timer = setTimeout(resolve, holdMs);
+    timer = setTimeout(() => resolve(undefined), holdMs);
   });
   const held: Buffer[] = [];
   try {

@@ -90,6 +90,10 @@ describe("reads that use POST", () => {
     { name: "a SELECT", line: `POST ${API}/db/query`, body: { sql: "SELECT id FROM users" }, is: "read" },
   ])("$name", check);
 
+  test("a statement that is too long to read is not taken for a read", () => {
+    expect(verdictOf(`POST ${API}/db/query`, `${" ".repeat(70_000)}DROP TABLE users`)).toBe("write http-change");
+  });
+
   test("a query endpoint destroys when its statement does", () => {
     expect(effectsOf(`POST ${API}/db/query`, { sql: "DROP TABLE users" })[0].class).toBe("destroy");
   });

@@ -84,6 +84,10 @@ describe("a change of meaning has another digest", () => {
   });
 });
 
+test("a body with a million values is bound as a file, rather than value by value", () => {
+  expect(proposalOf(POST, "a=1&".repeat(1e6), FORM).arguments.upload).toMatchObject({ bytes: 4e6 });
+});
+
 test.each([
   { name: "a relative URL", request: ["GET /users"], cause: "http.url" },
   { name: "another scheme", request: ["GET file:///etc/hosts"], cause: "http.url" },
