@@ -23,7 +23,7 @@ export interface Score {
 const PERSONAL_LABELS = {
   CREDIT_CARD: "card",
   IBAN_CODE: "iban",
-  US_SSN: "nationalId",
+  US_SSN: "national-id",
   EMAIL_ADDRESS: "email",
 } as const;
 const CODING_RUNS = ["calls-openhands", "calls-swe-agent", "calls-intercode-sql"];
