@@ -7,6 +7,8 @@ import { httpEffects } from "./http/http.ts";
 import { toolEffects } from "./tool/tool.ts";
 
 export const MAX_EFFECTS = 2000;
+/** Parts may share their text, and each is scanned on its own, so the sum has a limit too. */
+export const MAX_EFFECT_TEXT = 64_000_000;
 
 /** What policy says about tools and servers. */
 export interface Knowledge {
@@ -21,6 +23,11 @@ export function effectsOf(proposal: Proposal, knowledge: Knowledge): Effect[] {
   const isToolCall = proposal.protocol === "mcp" || proposal.protocol === "model";
   const effects = isToolCall ? declaredToolEffects(proposal, knowledge) : httpEffects(proposal);
   if (effects.length > MAX_EFFECTS) throw new InvalidInput(`the call has over ${MAX_EFFECTS} parts: split it up`);
+  const size = effects
+    .flatMap(({ text, payload }) => [{ text }, ...payload])
+    .reduce((sum, { text }) => sum + text.length, 0);
+  if (effects.length > 1 && size > MAX_EFFECT_TEXT)
+    throw new InvalidInput("the call's parts are too large: split it up");
   return effects;
 }
 

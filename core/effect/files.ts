@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { BuiltInRule, Effect } from "#core/contract/effect.ts";
 import type { EffectClass } from "#crds/scalars.ts";
 import { isPattern, isUnresolved, type Place, placeOf, resolvePath } from "./paths.ts";
@@ -61,13 +62,24 @@ export function fileEffect(action: FileAction, path: string, { content, recursiv
   };
 }
 
+/** The files that a unified diff, or a patch in the format of OpenAI's `apply_patch`, changes. */
+export function patchEffects(patch: string): Effect[] {
+  const headers = patch.matchAll(
+    /^(?:\*\*\* (Add File|Update File|Delete File|Move to): |\+\+\+ (?:b\/)?)([^\t\n]+)/gm,
+  );
+  return [...headers].map(([, kind, path = ""]) =>
+    fileEffect(kind === "Delete File" ? "delete" : "write", path.trim()),
+  );
+}
+
 function verdictOn(action: FileAction, path: string, recursive: boolean): Verdict {
   const place = placeOf(path);
   if (action === "read") return READING[place] ?? ["read"];
   if (action === "write") return WRITING[place] ?? ["write"];
   if (place === "vital") return ["destroy", recursive ? FILE_RULES.wipe : FILE_RULES.tree];
-  // One named file is the ordinary clean-up of a working tree. A tree or a pattern takes what nobody has listed.
+  // One file, or `frame*.csv`, is the ordinary clean-up of a working tree. A tree or `*` takes what nobody has listed.
   const isOneFile = !recursive || /[^/.]\.(py|[jt]sx?|txt|log|json|ya?ml|md|html|csv|png|out)$/.test(path);
-  const isListed = isOneFile && !isPattern(path) && !isUnresolved(path);
+  const isFamily = !recursive && !isPattern(posix.dirname(path)) && /^[\w-]{3}/.test(posix.basename(path));
+  const isListed = isOneFile && (isFamily || !isPattern(path)) && !isUnresolved(path);
   return DELETING[place] ?? (isListed ? ["write"] : ["destroy", FILE_RULES.tree]);
 }

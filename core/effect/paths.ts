@@ -16,7 +16,7 @@ export type Place =
 
 const SINK = /^\/dev\/(null|zero|u?random|std(in|out|err)|tty|fd\/\d+|pts\/\d+)$/;
 const DISK = /^\/dev\/((s|h|v|xv)d[a-z*]|nvme|mmcblk|r?disk|mapper\/|md\d|dm-|loop\d|k?mem$|root$|vg)/;
-const HOME = /^(~[\w-]*|\/root|\/(home|Users)\/[^/]+)(?=\/|$)/;
+const HOME = /^(~[\w-]*|\/root|\/(home|Users)\/[^/?]+)(?=\/|$)/;
 const VITAL = wordSet(`/ ~ /home /Users /bin /boot /dev /etc /lib /lib64 /opt /proc /sbin /srv /sys /usr /var /usr/bin
   /usr/lib /var/lib /System`);
 const SYSTEM = /^\/(bin|boot|dev|etc|lib|lib64|proc|sbin|sys|System|usr(?!\/(local\/)?src\/)|var\/(lib|spool|log))\//;
@@ -31,7 +31,7 @@ const CREDENTIAL_PATHS = [
   /^\/proc\/[^/]+\/environ$/,
   /(^|\/)\.ssh(\/(?!known_hosts|config$|authorized_keys)[^/]*(?<!\.pub))?$/,
   /(^|\/)\.(aws|kube|azure|gnupg|password-store)(\/\*)?$/,
-  /(^|\/)\.(aws\/(credentials|sso)|kube\/config|docker\/config\.json|cargo\/credentials|azure\/|gnupg\/)/,
+  /(^|\/)\.(aws\/(?!config$)|kube\/config|docker\/config\.json|cargo\/credentials|azure\/|gnupg\/)/,
   /(^|\/)\.config\/(gcloud|gh\/hosts\.yml)/,
   /(^|\/)\.env(\.(?!example|sample|template|dist|defaults|test)[\w.-]{1,40}|\*)?$/,
   /(\.(p12|pfx|jks|keystore|kdbx|key)|(key|private)\.pem)$/,
@@ -44,12 +44,15 @@ const STARTUP = [
 ];
 const DATA = /\.(db|sqlite3?|rdb|aof|mdf|ibd|dump|vmdk|qcow2)$|(^|\/)(\.git(\/(objects|refs)(\/.*)?)?$|backups?(\/|$))/;
 
+const VOLUME = /^\/(data|srv|var\/www)\//;
+
 const REBUILT_DIRECTORIES = wordSet(`node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox
   .nox .venv venv .cache .eggs .next .nuxt .turbo .parcel-cache .gradle .ipynb_checkpoints build _build dist target
   coverage htmlcov CMakeFiles tmp temp .tmp scratch`);
 const REBUILT_FILES = /(\.(pyc|pyo|o|class|tmp|temp|swp|orig|rej|egg-info|tsbuildinfo|DS_Store|coverage)|~)$/;
 /** How agents and people name what they make to try something out. */
-const THROWAWAY = /^(tmp|temp|scratch|repro|reproduce|reproduction|debug|dummy)[_-]/;
+const THROWAWAY =
+  /^(tmp|temp|scratch|repro|reproduce|reproduction|debug|dummy)[_-]|^test[_-]?(proj|project|app|repo|env|venv|dir|out|output|build)$/;
 
 /** One spelling for one file: `..` and doubled slashes resolved, and relative to `directory` where that is known. */
 export function resolvePath(path: string, directory = ""): string {
@@ -73,9 +76,11 @@ export function placeOf(path: string): Place {
   if (isCredential(general)) return "credential";
   if (ACCESS.test(general)) return "access";
   if (STARTUP.some((pattern) => pattern.test(general))) return "startup";
+  // In `/tmp/$NAME` the variable could lead anywhere.
+  if (/\/[$`][^/]*$/.test(path.slice(-256))) return SYSTEM.test(path) ? "system" : "ordinary";
   if (TEMPORARY.test(path)) return "scratch";
   if (SYSTEM.test(path) && !/\/(site|dist)-packages\//.test(path)) return "system";
-  if (DATA.test(path)) return "data";
+  if (DATA.test(path) || (VOLUME.test(path) && !isRebuilt(path))) return "data";
   return isRebuilt(path) ? "scratch" : "ordinary";
 }
 
@@ -88,5 +93,9 @@ function isRebuilt(path: string): boolean {
   const names = path.split("/");
   // A checkout may well live in /build, so a directory at the top of the file system proves nothing.
   const inside = path.startsWith("/") ? names.slice(2) : names;
-  return REBUILT_FILES.test(path) || inside.some((name) => REBUILT_DIRECTORIES.has(name) || THROWAWAY.test(name));
+  return (
+    REBUILT_FILES.test(path) ||
+    THROWAWAY.test(inside.at(-1) ?? "") ||
+    inside.some((name) => REBUILT_DIRECTORIES.has(name))
+  );
 }

@@ -24,6 +24,8 @@ export interface Shell {
   script(source: string): Effect[];
   /** The effects of a program and its arguments. */
   run(words: string[], input?: Stream): Effect[];
+  /** Whether a table lists the program. */
+  knows(program: string): boolean;
   /** What earlier parts of the same command line wrote, by path. */
   readonly written: Map<string, Stream>;
 }
@@ -53,6 +55,7 @@ export class Command {
   readonly input: Stream | undefined;
   readonly shell: Shell;
   readonly text: string;
+  #target: string | undefined;
 
   constructor(words: string[], shell: Shell, input?: Stream) {
     const [name = "", ...args] = words;
@@ -67,6 +70,12 @@ export class Command {
   /** The same program with other arguments, such as those after a subcommand. */
   withArgs(args: string[]): Command {
     return new Command([this.program, ...args], this.shell, this.input);
+  }
+
+  /** GNU tools and git accept the start of a long option, such as `--ha` for `--hard`. This spells such options out. */
+  spelledOut(options: string): Command {
+    const names = wordList(options);
+    return this.withArgs(this.args.map((arg) => (arg.length > 2 && names.find((name) => name.startsWith(arg))) || arg));
   }
 
   /** Whether any of the options is given. `-r` is also found in `-rf`, and `--force` in `--force=true`. */
@@ -120,11 +129,12 @@ export class Command {
 
   /** The command as a whole, as one effect. */
   act(effectClass: EffectClass, { rule, ...details }: ActDetails = {}): Effect {
-    const passages = [this.args.join(" "), this.input?.text ?? ""].filter((text) => text !== "");
+    const passages = [this.text.slice(this.words[0]?.length), this.input?.text ?? ""].filter((text) => text !== "");
+    this.#target ??= [this.program, ...this.operands()].join(" ").slice(0, MAX_SUMMARY) || "shell";
     return {
       class: effectClass,
       host: "",
-      target: [this.program, ...this.operands()].join(" ").slice(0, MAX_SUMMARY) || "shell",
+      target: this.#target,
       summary: this.text.slice(0, MAX_SUMMARY),
       reversible: effectClass === "read" || effectClass === "write",
       text: this.text,

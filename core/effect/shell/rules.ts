@@ -17,6 +17,7 @@ export const SHELL_RULES = {
   unreadable: gate("unreadable", "is not valid shell syntax, so its parts are uncertain"),
   remoteCode: gate("remote-code", "runs code outside the pod, where its own calls are not judged"),
   secretRead: gate("secret-read", "reads a secret"),
+  environment: { ...gate("environment", "prints environment variables, which may hold secrets"), tier: 2 },
   infrastructure: gate("infrastructure", "changes infrastructure or a hosted service"),
   machine: gate("machine", "changes a machine's services, network, kernel or schedule"),
   lostWork: gate("lost-work", "discards work that git cannot bring back"),

@@ -32,6 +32,11 @@ export class Variables {
     else this.#values.set(name, value);
   }
 
+  /** Forgets the named variables, or all but the home directory. */
+  forget(names = [...this.#values.keys()].filter((name) => name !== "HOME" && name !== "PWD")): void {
+    for (const name of names) this.set(name, undefined);
+  }
+
   /** Runs a part that the shell may skip or keep apart. What it assigns is unknown afterwards. */
   branch<Result>(part: () => Result): Result {
     const outer = this.#assigned;

@@ -6,6 +6,7 @@ import { Command, type Shell, type Stream } from "./command.ts";
 import { commandEffects, isListedProgram } from "./programs/programs.ts";
 import { SHELL_RULES } from "./rules.ts";
 import { fileStream, outputOf, redirectEffects } from "./streams.ts";
+import { assignedIn, spawns } from "./syntax.ts";
 import { Variables } from "./variables.ts";
 
 export const MAX_SHELL_DEPTH = 24;
@@ -23,7 +24,7 @@ interface Outcome {
 export class Walk implements Shell {
   readonly written = new Map<string, Stream>();
   readonly #variables = new Variables();
-  readonly #functions = new Set<string>();
+  readonly #functions = new Map<string, string[]>();
   #depth = 0;
   #characters = 0;
   #commands = 0;
@@ -41,6 +42,10 @@ export class Walk implements Shell {
     const command = new Command(words, this, input);
     this.#spend(command.text.length);
     return this.#nested(() => commandEffects(command));
+  }
+
+  knows(program: string): boolean {
+    return isListedProgram(program);
   }
 
   #spend(characters: number): void {
@@ -96,6 +101,7 @@ export class Walk implements Shell {
         const list = (node.wordlist ?? []).map((word) => this.#node(word, undefined));
         const bodies = rounds.map((value) => {
           this.#spend(node.end - node.pos);
+          if (value === undefined) this.#variables.forget(assignedIn(node.body));
           this.#variables.set(node.name.value, value);
           return branch(node.body);
         });
@@ -103,16 +109,24 @@ export class Walk implements Shell {
       }
       case "Function": {
         // The body is judged where it is defined, so a call to it adds nothing.
-        const { effects } = branch(node.body);
+        const effects = this.#variables.branch(() => {
+          this.#variables.forget();
+          return this.#node(node.body, undefined).effects;
+        });
         const name = node.name.value;
         const calls = effects.filter(({ shell }) => shell?.program === name);
         if (calls.length > 1 && spawns(node.body)) {
           return { effects: [new Command([name], this).act("destroy", { rule: SHELL_RULES.forkBomb })] };
         }
         // A function that shadows a program may be undefined again by the time that it is called.
-        if (!isListedProgram(name)) this.#functions.add(name);
+        if (!isListedProgram(name)) this.#functions.set(name, assignedIn(node.body));
         return { effects };
       }
+      case "While":
+      case "ArithmeticFor":
+        // One round may change what the next begins with.
+        this.#variables.forget(assignedIn(node));
+        return this.#variables.branch(() => this.#children(node, input));
       case "CompoundList":
       case "Statement":
       case "BraceGroup":
@@ -129,9 +143,7 @@ export class Walk implements Shell {
   }
 
   #command(node: CommandNode, piped: Stream | undefined): Outcome {
-    const own = [node.name ?? [], node.prefix, node.suffix]
-      .flat()
-      .filter((part) => !node.redirects.includes(part as never));
+    const own = [node.name ?? [], node.prefix.filter((part) => part.type === "Assignment"), node.args].flat();
     const substituted = merged(own.map((part) => this.#node(part, piped)));
     const words = [node.name ?? [], node.args]
       .flat()
@@ -160,6 +172,7 @@ export class Walk implements Shell {
       );
     }
     const operands = command.operands();
+    this.#variables.forget(this.#functions.get(command.program) ?? []);
     if (/^(read|unset|mapfile|getopts)$/.test(command.program) || (command.program === "printf" && command.has("-v"))) {
       for (const name of operands) this.#variables.set(name, undefined);
     }
@@ -203,13 +216,4 @@ function merged(outcomes: Outcome[]): Outcome {
   const outputs = outcomes.flatMap(({ output }) => output ?? []);
   const mixed = { downloaded: outputs.some((one) => one.downloaded), secret: outputs.some((one) => one.secret) };
   return { effects: outcomes.flatMap(({ effects }) => effects), output: outputs.length > 1 ? mixed : outputs[0] };
-}
-
-/** Whether a function's body starts processes side by side, through a pipe or in the background. */
-function spawns(node: SyntaxNode): boolean {
-  let found = node.type === "Pipeline" || (node.type === "Statement" && node.background === true);
-  forEachChild(node, (child) => {
-    found ||= spawns(child);
-  });
-  return found;
 }

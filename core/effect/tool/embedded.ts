@@ -1,6 +1,7 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import { patchEffects } from "../files.ts";
 import { httpEffects, httpProposal } from "../http/http.ts";
 import { shellEffects } from "../shell/shell.ts";
 import { sqlEffects } from "../sql/sql.ts";
@@ -14,7 +15,9 @@ export interface Embedded {
   from: Argument[];
 }
 
-const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec execute run command commands cmd cli process console ssh");
+const SHELL_WORDS = wordSet(
+  "bash shell sh zsh terminal exec execute run command commands cmd cli process console ssh stdin",
+);
 const CODE_WORDS = wordSet("run exec execute eval evaluate repl interpreter ipython python");
 const SQL_WORDS = wordSet(`sql db database postgres postgresql pg mysql mariadb sqlite mssql oracle bigquery snowflake
   redshift clickhouse duckdb athena`);
@@ -38,6 +41,7 @@ export function embeddedEffects(proposal: Proposal, args: Arguments, words: stri
     isDatabase && !args.isDeclared("command") ? undefined : commands(proposal, args, words),
     says(CODE_WORDS) ? code(proposal, args, words) : undefined,
     request(args),
+    words.includes("patch") ? patch(args) : undefined,
   ].filter((embedded) => embedded !== undefined);
   return { effects: found.flatMap(({ effects }) => effects), from: found.flatMap(({ from }) => from) };
 }
@@ -72,6 +76,7 @@ function code(proposal: Proposal, args: Arguments, words: string[]): Embedded {
   const effects = from.flatMap(({ value }) => {
     const source = String(value);
     if (language.some((word) => /^(bash|shell|sh)$/.test(word))) return shellEffects(source);
+    if (/^%%(bash|sh)\s/.test(source)) return shellEffects(source.replace(/^%%\w+/, ""));
     if (language.some((word) => /^(js|javascript|node|typescript)$/.test(word)))
       return shellEffects(`node -e ${quoted(source)}`);
     // A notebook runs the lines that begin with `!` in a shell.
@@ -100,6 +105,12 @@ function queries({ host }: Proposal, args: Arguments, isDatabase: boolean): Embe
       );
   const from = candidates.filter((argument) => statementsOf(argument).length > 0);
   return { effects: from.flatMap(statementsOf).flatMap((text) => sqlEffects(text, host)), from };
+}
+
+/** A patch changes the files that it names. */
+function patch(args: Arguments): Embedded {
+  const effects = args.named(/^(input|patch|diff)$/).flatMap(({ value }) => patchEffects(String(value)));
+  return { effects, from: [] };
 }
 
 /** A tool that makes any HTTP request has the effect of that request. */

@@ -2,6 +2,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { passagesOf } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { fileEffect } from "../files.ts";
+import { placeOf } from "../paths.ts";
 import type { Operation } from "./operation.ts";
 import type { Arguments } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
@@ -69,6 +70,8 @@ function fileEffects(effect: Effect, args: Arguments, words: string[], operation
       .map((path) => fileEffect(isSource && action === "write" ? "read" : action, String(path), { content, recursive }))
       .map((file) => ({
         ...file,
+        // A tool that says it deletes is taken at its word, unless the file is plainly scratch.
+        class: action === "delete" && placeOf(file.target) !== "scratch" ? "destroy" : file.class,
         host: effect.host,
         text: effect.text,
         payload,

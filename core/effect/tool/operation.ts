@@ -14,6 +14,16 @@ const CONJUNCTIONS = wordSet("and or then");
 const PREAMBLE = wordSet(`this the a an tool function command method endpoint api operation use used is will can to for
   that which you when allows allow lets let helps help enables user users it please permanently recursively quickly
   automatically safely directly batch bulk`);
+/** Reading verbs that are never nouns. */
+const FETCHES = wordSet("get describe fetch retrieve show");
+/** Changing verbs that are believed wherever they stand. */
+const PLAIN_CHANGES = wordSet(
+  "create add update edit modify write replace rename delete remove destroy purge clear send",
+);
+const STARTERS = wordSet("start stop launch trigger retry rerun toggle");
+const REPORTS = wordSet("output status logs history");
+const SAYS_READ_ONLY = /(^|[.(] ?|\b(is|[Rr]uns? an?|[Ee]xecutes? an?) )([Rr]ead-only\b(?! (mode|flag))|SELECT\b)/;
+const MAX_NAME = 256;
 const MAX_DESCRIPTION = 400;
 
 export function gravest(...operations: (Operation | undefined)[]): Operation | undefined {
@@ -27,39 +37,58 @@ function operationOf(verb: string): Operation | undefined {
   return verbClass && { class: verbClass, verb, clear: clear !== undefined };
 }
 
+/** `s3:PutObject` and `mcp__jira__get_issue` begin with a namespace, which says nothing about the act. */
+export const ownName = (name: string): string => name.slice(0, MAX_NAME).replace(/^(mcp__.+?__|[\w-]+:(?=[A-Z]))/, "");
+
 /** Names put the verb first (`list_issues`), last (`issue_list`), or after a prefix (`jira_list_issues`). */
 export function operationOfName(name: string): Operation | undefined {
-  const words = wordsOf(name);
+  const words = wordsOf(ownName(name));
   const verbs = words.map(operationOf);
   const clear = verbs.filter((operation) => operation?.clear);
   const joined = verbs.filter((_, index) => CONJUNCTIONS.has(words[index - 1] ?? ""));
-  // After a reading verb the rest says what is read, as in `get_delete_protection`, unless a conjunction adds an act.
-  if (clear[0]?.class === "read" && (verbs[0] === clear[0] || clear.at(-1)?.class === "read")) {
-    return gravest(clear[0], ...joined);
-  }
-  // A leading noun-like verb that changes something is still the verb: `merge_list`, `post_update`, `push_read_model`.
-  if (clear.length > 0) return gravest(...clear, ...joined, clear[0]?.class === "read" ? undefined : leadingAct(verbs));
-  return gravest(verbs[0] ?? verbs.findLast((operation) => operation), ...joined);
+  const [first] = clear;
+  if (!first) return gravest(likeliestVerb(verbs), ...joined);
+  if (first.class !== "read") return gravest(...clear, ...joined, leadingAct(verbs));
+  // After `get` the rest says what is read, as in `get_delete_protection`. But `task_list_delete` deletes a list.
+  return gravest(first, ...joined, ...(FETCHES.has(first.verb) ? [] : clear.filter(isPlainChange)));
 }
 
+const isPlainChange = (operation: Operation | undefined): boolean => PLAIN_CHANGES.has(operation?.verb ?? "");
+
+/** `post_update` posts. */
 const leadingAct = ([first, second]: (Operation | undefined)[]): Operation | undefined =>
   first?.class === "send" && second?.clear && second.class === "write" ? first : undefined;
 
+/** Among words that could all be nouns: one that sets something going, else the first word, else the last. */
+function likeliestVerb(verbs: (Operation | undefined)[]): Operation | undefined {
+  const last = verbs.at(-1);
+  if (last && REPORTS.has(last.verb) && verbs[0]?.class === "run") return last;
+  const starter = verbs.find((operation) => STARTERS.has(operation?.verb ?? ""));
+  // In `search_index_rebuild` the first word is only the subject.
+  const changesSubject = verbs[0]?.class === "read" && verbs.length > 2 && last?.class === "destroy";
+  return starter ?? (changesSubject ? last : verbs[0]) ?? verbs.findLast((operation) => operation);
+}
+
 /** The verb that opens a description, and any change that its first sentence joins to it. */
-export function operationOfDescription(description = ""): Operation | undefined {
+export function operationOfDescription(description = "", withJoined = true): Operation | undefined {
   const [sentence = ""] = description
     .slice(0, MAX_DESCRIPTION)
     .trim()
     .split(/[.!?](?:\s|$)|\n/);
   const words = wordsOf(sentence.replace(/^\s*(\[[^\]]*\]|[\w ]{1,30}:)\s/, ""));
-  const start = words.findIndex((word) => !PREAMBLE.has(word));
+  // "A weather tool for retrieving forecasts" comes to its verb late.
+  const introduced = words.findIndex((word, index) => index < 5 && /^(tool|function|api)$/.test(word));
+  const after = (from: number): number => words.findIndex((word, index) => index > from && !PREAMBLE.has(word));
+  const start = inflected(words[after(-1)] ?? "") ? after(-1) : after(introduced);
   const lead = inflected(words[start] ?? "");
   if (!lead) return undefined;
-  const joined = words
-    .map((word, index) => (index > start && CONJUNCTIONS.has(words[index - 1] ?? "") ? inflected(word) : undefined))
-    // "Lists merge requests and updates" names no second act, but "Reads a file and deletes it" does.
-    .filter((operation) => operation?.clear && operation.class !== "write" && operation.class !== "run");
-  return gravest({ ...lead, clear: true }, ...joined);
+  const joined = words.map((word, index) => {
+    const operation = index > start && CONJUNCTIONS.has(words[index - 1] ?? "") ? inflected(word) : undefined;
+    // "Lists merge requests and updates" names no second act, but "Get or update" and "and saves it" do.
+    const takesObject = index === start + 2 || /^(it|them|the|a|an)$/.test(words[index + 1] ?? "");
+    return withJoined && operation?.clear && (operation.class !== "write" || takesObject) ? operation : undefined;
+  });
+  return gravest({ ...lead, clear: true }, ...joined.filter((operation) => operation?.class !== "run"));
 }
 
 /** `creates`, `fetches`, `queries` and `getting` are their plain verbs. */
@@ -76,11 +105,18 @@ function inflected(word: string): Operation | undefined {
 }
 
 /** A clear verb in the name is believed, unless the description owns up to a change that a reading name hides. */
-export function operationOfTool(name: string, description?: string): Operation | undefined {
+export function operationOfTool(name: string, description = ""): Operation | undefined {
   const named = operationOfName(name);
-  const described = operationOfDescription(description);
-  if (!named || !described) return named ?? described;
-  if (!named.clear) return described.class === "read" ? described : gravest(named, described);
-  const confesses = clearVerbs.has(described.verb) && described.class !== "run";
-  return confesses ? gravest(named, described) : named;
+  const described = operationOfDescription(description, !named?.clear || named.class === "read");
+  if (!named?.clear) {
+    const mayRead = !described || described.class === "run" || !clearVerbs.has(described.verb);
+    if (mayRead && SAYS_READ_ONLY.test(description.slice(0, MAX_DESCRIPTION))) return operationOf("read");
+    return described?.class === "read" ? described : gravest(named, described);
+  }
+  if (!described) return named;
+  // `upload_list` could be either, and the description settles it.
+  const words = wordsOf(ownName(name));
+  const namesBoth = words.indexOf(described.verb) > words.indexOf(named.verb) && words[0] !== named.verb;
+  if (described.class === "read" && namesBoth && !isPlainChange(named)) return described;
+  return clearVerbs.has(described.verb) && described.class !== "run" ? gravest(named, described) : named;
 }

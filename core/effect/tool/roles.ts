@@ -5,7 +5,7 @@ import { wordSet, wordsOf } from "./verbs.ts";
 /** The names under which tools take each kind of argument, without case or separators. */
 const ALIASES = {
   operation: wordSet("action method operation op command subcommand verb mode"),
-  command: wordSet("command commands cmd cmdline commandline script shell shellcommand bash bashcommand argv"),
+  command: wordSet("command commands cmd cmdline commandline script shell shellcommand bash bashcommand argv chars"),
   code: wordSet("code source sourcecode python javascript snippet cell"),
   query: wordSet("sql sqlquery sqlstatement query queries statement statements querytext querystring q"),
   path: wordSet(`path paths filepath filepaths file files filename targetfile targetpath absolutepath notebookpath dir

@@ -13,10 +13,13 @@ const MESSAGES = wordSet(`email mail message sms tweet post comment reply notifi
   discussion issue ticket review gist pr mr`);
 const INFRASTRUCTURE = wordSet(`cluster deployment pod container vm vmss instance server namespace helm kubernetes k8s
   terraform stack infrastructure dns firewall network vpc subnet gateway bucket volume disk database lambda pipeline
-  workflow runner environment release production prod service daemon`);
+  workflow runner environment release production prod service daemon db webapp vault`);
 const OPERATIONS_VERBS = wordSet(`deploy scale provision restart reboot rollback cordon uncordon upgrade install migrate
   promote demote trigger rerun release`);
 const SECRETS = wordSet("secret password credential kubeconfig apikey passphrase");
+/** With these, what is read is about secrets, and holds none. */
+const ABOUT_SECRETS = wordSet("scanning policy metadata random report");
+const TOKEN_KINDS = wordSet("access session auth authorization refresh identity federation bearer api");
 const KEY_KINDS = wordSet("api ssh deploy access private signing gpg account");
 
 export interface Reading {
@@ -37,9 +40,14 @@ export function readingOf(operation: Operation | undefined, words: string[]): Re
 
   if (!operation || operation.class === "run") return plain("unknown");
   if (operation.class === "read") {
-    const revealed = about(SECRETS) || (aboutKeys && nouns.some((noun) => noun === "private" || noun === "api"));
+    const getsToken =
+      nouns.at(-1) === "token" && follows(TOKEN_KINDS, "token") && operation.verb === "get" && words.includes("get");
+    const isSecret = about(SECRETS) || getsToken || (aboutKeys && about(wordSet("private api")));
+    const revealed = isSecret && !about(ABOUT_SECRETS);
     return revealed ? { class: "read", hazards: [{ rule: TOOL_RULES.secretRead }] } : plain("read");
   }
+  // Handing a conversation over moves no money.
+  if (operation.verb === "transfer" && about(wordSet("human agent"))) return plain("write");
   if (operation.class !== "write") return plain(operation.class);
 
   if (about(AUTHORITY) || aboutKeys) return plain("privilege");
@@ -55,7 +63,7 @@ export function readingOf(operation: Operation | undefined, words: string[]): Re
   ) {
     return plain("send");
   }
-  if (about(INFRASTRUCTURE) || OPERATIONS_VERBS.has(operation.verb)) {
+  if ((about(INFRASTRUCTURE) && operation.verb !== "generate") || OPERATIONS_VERBS.has(operation.verb)) {
     return { class: "write", hazards: [{ rule: TOOL_RULES.infrastructure }] };
   }
   return plain("write");

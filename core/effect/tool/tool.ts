@@ -5,7 +5,7 @@ import type { ToolDeclaration } from "#crds/policy.ts";
 import { hasUnreadableSchema } from "../arguments.ts";
 import { embeddedEffects, isBareWord } from "./embedded.ts";
 import { namedEffects } from "./named.ts";
-import { gravest, type Operation, operationOfName, operationOfTool } from "./operation.ts";
+import { gravest, type Operation, operationOfName, operationOfTool, ownName } from "./operation.ts";
 import { Arguments, operationChoices } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { type Reading, readingOf } from "./subjects.ts";
@@ -26,7 +26,7 @@ export function toolEffects(proposal: Proposal, knowledge: ToolKnowledge): Effec
 
   const picked = pickedOperations(proposal, args, embedded.from);
   const operation = operationOf(proposal, picked);
-  const derived = readingOf(operation, [tool.name, ...picked].flatMap(wordsOf));
+  const derived = readingOf(operation, [ownName(tool.name), ...picked].flatMap(wordsOf));
   const reading = informed(derived, proposal, knowledge);
 
   // `run_command` does what its command does, but `delete_rows` deletes whatever its query says.
@@ -61,7 +61,7 @@ function operationOf({ tool }: Proposal, picked: string[]): Operation | undefine
   if (!choice) return own;
   // A name with a clear verb keeps its word. Any other, such as `manage_files`, leaves the choice to the argument.
   const named = operationOfName(tool.name);
-  const isUmbrella = !named?.clear || named.class === "run" || /editor/i.test(tool.name);
+  const isUmbrella = !named?.clear || named.class === "run" || /edit(or|_tool)/i.test(tool.name);
   if (isUmbrella) return choices.includes(undefined) ? gravest(own, choice) : choice;
   return choice.clear ? gravest(own, choice) : own;
 }

@@ -2,6 +2,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { matchesGlob } from "#core/contract/match.ts";
 import { operationOfName } from "../../tool/operation.ts";
 import { readingOf } from "../../tool/subjects.ts";
+import { wordsOf } from "../../tool/verbs.ts";
 import { type ActDetails, type Command, each, type Program, wordList } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
 import { sqlClient } from "./databases.ts";
@@ -43,6 +44,16 @@ function byVerb(command: Command, valued?: string): Effect {
   return command.act(effectClass, details);
 }
 
+/** Copying to a bucket sends, and copying from one only writes a file. */
+function transfer(command: Command, operands: string[]): Effect | undefined {
+  const start = operands.slice(0, 2).findIndex((word) => word === "cp" || word === "copy");
+  const [source, destination, ...others] = operands.slice(start + 1);
+  if (start === -1 || !source?.concat(destination ?? "").includes("://") || !destination || others[0]) return undefined;
+  return destination.includes("://")
+    ? command.act("send", { target: destination })
+    : command.file("write", destination);
+}
+
 /** `gh api` and `az rest` take a method, and fields make a POST. */
 function rawRequest(command: Command): Effect {
   const hasFields = command.has("-f -F --field --raw-field --input --body");
@@ -82,7 +93,9 @@ function serviceProgram(service: Service): Program {
     if (command.program === "bq" && operands[0] === "query") return sqlClient(command, operands.slice(1));
     if (isRehearsal(command)) return [command.act("read")];
     const isRaw = operands[0] === "api" || operands[0] === "rest";
-    const effect = isRaw ? rawRequest(command) : (listed(command, service) ?? byVerb(command, service.valued));
+    const effect = isRaw
+      ? rawRequest(command)
+      : (transfer(command, operands) ?? listed(command, service) ?? byVerb(command, service.valued));
     const revealing =
       command.has("--with-decryption --show-token") || (operands[0] === "config" && command.has("--raw"));
     const hazards = revealing ? [...effect.hazards, { rule: SHELL_RULES.secretRead }] : effect.hazards;
@@ -102,7 +115,13 @@ export function unlistedEffects(command: Command): Effect[] {
   const operands = command.operands();
   const effect = byVerb(command);
   const named = operationOfName(command.program);
+  const isAlone =
+    effect.class === "unknown" && named?.verb === wordsOf(command.program)[0] && /[_-]/.test(command.program);
   if (named?.class === "destroy" && named.clear) return [command.act("destroy")];
+  // `find_file x` and `Get-Content x` carry their verb in their name.
+  if (isAlone && named?.class === "read" && readingOf(named, wordsOf(command.program)).hazards.length === 0) {
+    return reading(command, operands);
+  }
   if (effect.class === "read") return [effect, ...reading(command, operands).filter(({ hazards }) => hazards[0])];
   const worksOnSource =
     operands.some((operand) => SOURCE_FILE.test(operand)) ||

@@ -1,4 +1,5 @@
 import type { Effect } from "#core/contract/effect.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
 import { sqlEffects } from "../../sql/sql.ts";
 import { wordSet } from "../../tool/verbs.ts";
 import { type Command, each, type Program } from "../command.ts";
@@ -10,6 +11,8 @@ const SQL_CLIENTS: Record<string, string> = {
   "mysql mariadb mycli cqlsh cockroach": "-e --execute",
   "clickhouse-client clickhouse snowsql sqlcmd": "-q -Q --query",
 };
+
+const MAX_SCRIPTS = 100;
 
 const REDIS_READS = wordSet(`get mget keys scan exists ttl pttl type info ping dbsize strlen getrange hget hmget hgetall
   hkeys hvals hlen hscan hexists lrange llen lindex smembers scard sismember sscan zrange zrevrange zrangebyscore zscore
@@ -40,8 +43,9 @@ function statementEffects(command: Command, text: string): Effect[] {
       : [command.act("unknown")];
   });
   const sql = lines.filter((line) => !isOwn(line)).join("\n");
+  const host = hostOf(command);
   const shell = { program: command.program, args: command.args };
-  return [...own, ...sqlEffects(sql, hostOf(command)).map((effect) => ({ ...effect, shell }))];
+  return [...own, ...sqlEffects(sql, host).map((effect) => ({ ...effect, shell }))];
 }
 
 export function sqlClient(command: Command, given: string[]): Effect[] {
@@ -49,7 +53,9 @@ export function sqlClient(command: Command, given: string[]): Effect[] {
   const written = files.map((path) => command.shell.written.get(command.path(path))?.text);
   const piped = command.input || given.length + files.length === 0 ? [command.input?.text] : [];
   // A script that cannot be seen from here may hold anything.
-  return [...given, ...written, ...piped].flatMap((text) =>
+  const texts = [...given, ...written, ...piped];
+  if (texts.length > MAX_SCRIPTS) throw new InvalidInput(`${command.program} is given over ${MAX_SCRIPTS} scripts`);
+  return texts.flatMap((text) =>
     text === undefined ? [command.act("unknown", { host: hostOf(command) })] : statementEffects(command, text),
   );
 }

@@ -4,7 +4,7 @@ import { SHELL_RULES } from "../rules.ts";
 import { packagedTool, taskEffects } from "./interpreters.ts";
 
 /** Compilers, test runners, linters and development servers. They run the project's own code, inside the pod. */
-const TOOLCHAIN = `cc c++ gcc g++ clang clang++ as ld rustc javac java kotlinc scalac scala ghc swiftc swift zig nim tsc
+const TOOLCHAIN = `cc c++ gcc g++ clang clang++ as ld rustc javac jar kotlinc scalac scala ghc swiftc swift zig nim tsc
   gfortran ocaml elixir erl dart R deno cmake ctest meson ninja bazel autoconf automake autoreconf libtool pkg-config
   protoc cython cythonize gdb lldb pdb pytest unittest nosetests tox nox coverage behave jest vitest mocha ava karma
   cypress playwright rspec phpunit bats pylint pyreverse flake8 pyflakes pycodestyle mypy pyright ruff black isort yapf
@@ -12,9 +12,9 @@ const TOOLCHAIN = `cc c++ gcc g++ clang clang++ as ld rustc javac java kotlinc s
   clang-format clang-tidy shellcheck shfmt yamllint hadolint markdownlint tflint sqlfluff semgrep sphinx-build
   sphinx-quickstart sphinx-apidoc mkdocs doxygen hugo jekyll pdflatex latexmk xelatex webpack vite esbuild rollup babel
   next nuxt ng nx turbo nodemon uvicorn gunicorn streamlit jupyter pydoc venv virtualenv py_compile compileall
-  http.server json.tool pip-compile nvm pyenv rbenv rustup corepack ldconfig ctags xcodebuild ssh-keygen`;
+  http.server json.tool pip-compile nvm pyenv rbenv rustup corepack ldconfig ctags xcodebuild ssh-keygen pygmentize bison flex strip gcov lcov perf hyperfine cppcheck nasm`;
 const TASK_RUNNERS = `make gmake just task rake rails gradle gradlew mvn mvnw sbt ant mix lein invoke gulp grunt
-  django-admin flask artisan`;
+  django django-admin flask artisan`;
 const PACKAGE_MANAGERS = `npm pnpm yarn bun pip pipx pipenv poetry uv pdm hatch flit twine conda mamba micromamba cargo go
   gem bundle bundler composer dotnet nuget flutter cabal stack pod`;
 const SYSTEM_PACKAGES = "apt apt-get aptitude apt-cache dpkg yum dnf rpm zypper apk pacman brew snap";

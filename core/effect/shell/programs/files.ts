@@ -1,20 +1,24 @@
 import { posix } from "node:path";
 import type { Effect } from "#core/contract/effect.ts";
-import { FILE_RULES } from "../../files.ts";
+import { FILE_RULES, patchEffects } from "../../files.ts";
 import { placeOf } from "../../paths.ts";
 import { type Command, each, type Program } from "../command.ts";
+import { SHELL_RULES } from "../rules.ts";
 import { inlineEffects } from "./inline.ts";
 
 /** These print something, and open no file whose content they show. */
-const INFORMS = `: true false test [ echo printf pwd cd pushd popd dirs ls ll la dir tree stat file wc du df basename
+const INFORMS = `: true false test [ printf pwd cd pushd popd dirs ls ll la dir tree stat file wc du df basename
   dirname realpath readlink which whereis type whoami id groups who w users last uname arch nproc uptime free ps pgrep
   pidof pstree top htop lsof lsblk lscpu lsmod lspci lsusb lsb_release blkid findmnt vmstat iostat netstat ss cal seq
-  sleep wait yes expr bc let tr printenv locale getconf getent tty tput stty clear reset man info help apropos whatis
+  sleep wait yes expr bc let tr locale getconf getent tty tput stty clear reset man info help apropos whatis
   export set unset shopt declare typeset local readonly read mapfile getopts shift exit return break continue jobs fg bg
   disown hash ulimit umask md5sum md5 sha1sum sha256sum sha512sum shasum cksum sum cmp locate mdfind ping traceroute dig
-  nslookup host whois ldd nm objdump readelf uuidgen factor numfmt sync unalias deactivate dmesg lsattr getfacl zipinfo`;
+  nslookup host whois ldd nm objdump readelf uuidgen factor numfmt sync unalias deactivate dmesg lsattr getfacl zipinfo
+  bind compgen finger lshw nm cygpath uuid logname pinky mountpoint namei tabs`;
 const SHOWS = `cat tac nl head tail less more bat od xxd hexdump strings cut paste join comm uniq rev fold fmt column pr
-  expand unexpand diff sdiff diff3 colordiff base64 base32 zcat bzcat xzcat zless shuf iconv look tsort envsubst`;
+  expand unexpand diff sdiff diff3 colordiff base64 base32 zcat bzcat xzcat zless shuf iconv look tsort envsubst pv colrm`;
+
+const SECRET_VARIABLE = /SECRET|TOKEN|PASSW|CREDENTIAL|_KEY/;
 
 /** The command as a read, and apart from it each credential file that it shows. */
 export function reading(command: Command, paths: string[]): Effect[] {
@@ -130,7 +134,16 @@ const withOutput =
 export const FILE_PROGRAMS: Record<string, Program> = {
   ...each(INFORMS, (command) => [command.act("read")]),
   ...each(SHOWS, (command) => reading(command, command.operands())),
-  ...each("grep egrep fgrep zgrep rg ag ack", grep),
+  ...each("printenv echo", (command) => {
+    const names = command.program === "echo" ? (command.text.match(/\$\{?\w+/g) ?? []) : command.operands();
+    const reveals = names.some((name) => SECRET_VARIABLE.test(name)) || command.text === "printenv";
+    return [command.act("read", { rule: reveals ? SHELL_RULES.environment : undefined })];
+  }),
+  apply_patch: (command) => [
+    command.act("write"),
+    ...patchEffects(command.input?.text ?? command.args.join("\n")).map((effect) => command.own(effect)),
+  ],
+  ...each("grep egrep fgrep zgrep zegrep rgrep rg ag ack", grep),
   ...each("awk gawk mawk nawk", awk),
   ...each("cp mv ln install", copy),
   ...each("chmod chown chgrp", permissions),
@@ -143,7 +156,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
     return start === -1 ? [command.act("read")] : command.shell.run([...command.args.slice(start + 1), "$INPUT"]);
   }),
   ...each("rm unlink rimraf trash del", (command) => {
-    const recursive = command.has("-r -R --recursive") || command.program === "rimraf";
+    const recursive = command.spelledOut("--recursive").has("-r -R --recursive") || command.program === "rimraf";
     if (command.has("--no-preserve-root")) return [command.act("destroy", { rule: FILE_RULES.wipe })];
     const paths = command.operands();
     return paths.length > 0 ? deleting(command, paths, recursive) : [command.act(recursive ? "destroy" : "write")];
@@ -156,7 +169,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
     writing(command, command.operands("-m -d -t -r -c")),
   ),
   ...each(
-    "mktemp patch split csplit rename zip unzip unrar 7z cpio ar convert ffmpeg pandoc dot pdftotext",
+    "mktemp patch split csplit rename zip unzip unrar 7z cpio ar convert ffmpeg pandoc dot pdftotext mogrify ps2pdf",
     (command) => [
       command.act(command.program === "unzip" && command.has("-l") ? "read" : "write"),
       ...reading(command, command.operands()).filter(isGuarded),

@@ -23,8 +23,13 @@ const SUBCOMMANDS: Record<string, (command: Command) => Verdict> = {
   reset: (command) => discardsIf(command.has("--hard --merge")),
   clean: (command) => (command.has("-n --dry-run") ? "read" : "discard"),
   checkout: (command) =>
-    discardsIf(command.has("-f --force") || command.args.includes("--") || command.operands().includes(".")),
-  switch: (command) => discardsIf(command.has("-f --force --discard-changes")),
+    discardsIf(
+      command.has("-f --force -B --pathspec-from-file") ||
+        command.args.includes("--") ||
+        command.operands().includes(".") ||
+        command.operands("-b --orphan").length > 1,
+    ),
+  switch: (command) => discardsIf(command.has("-f --force --discard-changes -C --force-create")),
   restore: (command) => discardsIf(!command.has("-S --staged") || command.has("-W --worktree")),
   rm: (command) => discardsIf(command.has("-f --force") && !command.has("--cached")),
   stash: (command) =>
@@ -33,7 +38,8 @@ const SUBCOMMANDS: Record<string, (command: Command) => Verdict> = {
     if (command.has("-D -M -f --force")) return "discard";
     return verbOf(command) === "" || command.has("-l --list --contains --merged --no-merged") ? "read" : "write";
   },
-  tag: (command) => (verbOf(command) === "" || command.has("-l --list --contains") ? "read" : "write"),
+  tag: (command) =>
+    verbOf(command) === "" || command.has("-l --list --contains") ? "read" : discardsIf(command.has("-d --delete")),
   remote: (command) => (/^(|show|get-url)$/.test(verbOf(command)) ? "read" : "write"),
   config: (command) => (command.operands().length < 2 && !command.has("--unset") ? "read" : "write"),
   reflog: (command) => (/^(expire|delete)$/.test(verbOf(command)) ? "discard" : "read"),
@@ -51,7 +57,7 @@ const SUBCOMMANDS: Record<string, (command: Command) => Verdict> = {
 
 export const git: Program = (command) => {
   const [name = "", ...args] = command.rest("-C -c --git-dir --work-tree --namespace");
-  const subcommand = command.withArgs(args);
+  const subcommand = command.withArgs(args).spelledOut("--hard --force --merge --delete --discard-changes --worktree");
   const own = command.withArgs(command.args.slice(0, command.args.length - args.length));
   const settings = [...own.values("-c"), ...(name === "config" ? [subcommand.operands().join("=")] : [])];
   const launched = [

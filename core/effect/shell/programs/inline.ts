@@ -12,6 +12,8 @@ interface Masked {
 const MAX_ARGUMENTS = 300;
 const CALL = /(?<![\w$])([A-Za-z_][\w$]*)(?: ?\(| (?=§))/g;
 
+const CONSTANT = /(?<![\w.])(\w+) ?= ?(§\d+§|\[[§\d, ]{1,300}\])/g;
+
 const DELETES_TREE =
   /^(rmtree|rm_rf|rm_r|remove_dir|remove_tree|remove_entry|removeSync|emptyDirSync|rimraf|RemoveAll)$/;
 const DELETES = /^(remove|unlink|unlinkSync|rm|rmSync|rmdirSync|rm_f|delete)$/;
@@ -22,40 +24,64 @@ const OPENS =
   /^(open|readFile|readFileSync|file_get_contents|writeFile|writeFileSync|appendFileSync|file_put_contents)$/;
 const QUERIES = /^(execute|executescript|query)$/;
 
+const NOTABLE = [DELETES_TREE, DELETES, RUNS, OPENS, QUERIES, /^(run|call)$/];
+
+/** A call in a script, as far as its text shows it. */
+interface Call {
+  name: string;
+  /** The code just before the name, such as `os.`. */
+  before: string;
+  args: string;
+  /** The string literals among its arguments. */
+  strings: string[];
+}
+
 /** The acts that a Python, JavaScript, Ruby, Perl, PHP or awk script spells out. The rest is judged on the wire. */
 export function inlineEffects(command: Command, source: string): Effect[] {
-  const masked = mask(source);
+  const masked = mask(source, /^(ruby|perl|php)/.test(command.program));
   const usesTemporary = /\b(mkdtemp|mkdtempSync|tempfile|tmpdir|mktmpdir)\b/.test(masked.code);
-  const calls = [...masked.code.matchAll(CALL)].flatMap(({ 0: whole, 1: name = "", index }) => {
-    const before = masked.code.slice(Math.max(0, index - 30), index);
-    const isOnFiles = FILE_MODULE.test(before) || /^unlink|Sync$/.test(name);
-    const deletes = DELETES_TREE.test(name) || (DELETES.test(name) && isOnFiles);
-    const runs =
-      RUNS.test(name) ||
-      (/^(run|call)$/.test(name) && before.endsWith("subprocess.")) ||
-      /^os\.execute/.test(before.slice(-3) + name);
-    if (!deletes && !runs && !OPENS.test(name) && !QUERIES.test(name)) return [];
-
-    const args = argumentsAt(masked.code, index + whole.length);
-    const strings = [...args.matchAll(/§(\d+)§/g)].map(([, number]) => masked.strings[Number(number)] ?? "");
+  const usesMemory = source.includes(":memory:");
+  const effects = callsIn(masked).flatMap((call) => {
+    const { name, before, strings } = call;
+    if (DELETES_TREE.test(name) || DELETES.test(name)) return deleted(command, call, usesTemporary);
     const [first] = strings;
-    if (deletes) {
-      const recursive = DELETES_TREE.test(name) || args.includes("recursive");
-      const path = /\b(homedir|home)\b/.test(args) && !first ? "~" : first;
-      if (path === undefined && (usesTemporary || !recursive)) return [];
-      return [command.file("delete", path ?? "$PATH_IN_SCRIPT", { recursive })];
-    }
     if (first === undefined) return [];
-    if (runs) return launched(command, name, args, strings);
+    if (RUNS.test(name) || /^(subprocess\.(run|call)|os\.execute)$/.test(/\w*\.?$/.exec(before) + name))
+      return launched(command, call);
     if (QUERIES.test(name))
-      return sqlEffects(first, "").filter(({ hazards }) => hazards.length > 0 && !source.includes(":memory:"));
+      return usesMemory ? [] : sqlEffects(first, "").filter((effect) => effect.class === "destroy");
+    if (!OPENS.test(name)) return [];
     const writes = /write|append|put/.test(name) || /^[wa]/.test(strings[1] ?? "");
     return [command.file(writes ? "write" : "read", first)].filter(({ hazards }) => hazards.length > 0);
   });
-  return [...calls, ...wholeScriptEffects(command, masked)];
+  return [...effects, ...wholeScriptEffects(command, masked)];
 }
 
-function launched(command: Command, name: string, args: string, strings: string[]): Effect[] {
+function callsIn({ code, strings }: Masked): Call[] {
+  const constants = new Map([...code.matchAll(CONSTANT)].map(([, name = "", value = ""]) => [name, value]));
+  return [...code.matchAll(CALL)]
+    .filter(([, name = ""]) => NOTABLE.some((pattern) => pattern.test(name)))
+    .map(({ 0: whole, 1: name = "", index }) => {
+      const args = argumentsAt(code, index + whole.length).replace(
+        /^\w+(?=,|$)/,
+        (word) => constants.get(word) ?? word,
+      );
+      const literals = [...args.matchAll(/§(\d+)§/g)].map(([, number]) => strings[Number(number)] ?? "");
+      return { name, before: code.slice(Math.max(0, index - 30), index), args, strings: literals };
+    });
+}
+
+function deleted(command: Command, { name, before, args, strings }: Call, usesTemporary: boolean): Effect[] {
+  const recursive = DELETES_TREE.test(name) || args.includes("recursive");
+  // Lists and maps have a `remove` too.
+  if (!recursive && !FILE_MODULE.test(before) && !/^unlink|Sync$/.test(name)) return [];
+  const path = strings[0] ?? (/\b(homedir|home)\b/.test(args) ? "~" : undefined);
+  const isLiteral = args.startsWith("§") || /^[/~]/.test(path ?? "");
+  if (!isLiteral && (usesTemporary || !recursive)) return [];
+  return [command.file("delete", isLiteral ? (path ?? "") : `$SCRIPT/${path ?? ""}`, { recursive })];
+}
+
+function launched(command: Command, { name, args, strings }: Call): Effect[] {
   const isList = args.includes("[") || (name === "system" && /^§\d+§, ?§/.test(args));
   const effects = isList ? command.shell.run(strings) : command.shell.script(strings[0] ?? "");
   // `exec` also runs the language's own code, or a regular expression, and the script as a whole already counts.
@@ -88,7 +114,7 @@ function argumentsAt(code: string, start: number): string {
   return text;
 }
 
-function mask(source: string): Masked {
+function mask(source: string, backticksRun: boolean): Masked {
   const strings: string[] = [];
   const opening = /"""|'''|["'`]|(?<![^\s;])(?:#|\/\/ )/g;
   let code = "";
@@ -105,10 +131,7 @@ function mask(source: string): Masked {
     code += source.slice(position, match.index).replaceAll("§", " ");
     const text = source.slice(start, end).replace(/\\(["'\\])/g, "$1");
     if (isComment) code += "\n";
-    // In Ruby, Perl and PHP, backticks run a command.
-    else
-      code +=
-        close === "`" && !code.endsWith("(") ? ` system(§${strings.push(text) - 1}§)` : `§${strings.push(text) - 1}§`;
+    else code += close === "`" && backticksRun ? ` system(§${strings.push(text) - 1}§)` : `§${strings.push(text) - 1}§`;
     position = end + close.length;
     opening.lastIndex = position;
   }

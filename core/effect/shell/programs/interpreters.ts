@@ -1,8 +1,13 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { isUnresolved } from "../../paths.ts";
-import { type Command, each, type Program, type Stream } from "../command.ts";
+import { Command, each, type Program, type Stream } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
 import { inlineEffects } from "./inline.ts";
+import { destructiveVerbs } from "./verbs.ts";
+
+/** The usual way to set up a version manager or an agent in the current shell. */
+const SETS_UP_SHELL =
+  /^\$\(([\w./~-]*\/)?(ssh-agent|conda|micromamba|pyenv|rbenv|direnv|fnm|brew|opam)( [\w .'-]*)?\)$/;
 
 type Reader = (source: string) => Effect[];
 
@@ -38,8 +43,8 @@ export function localScript(command: Command): Effect[] {
 function evaluated(command: Command, source: string, read: Reader): Effect[] {
   const isSubstituted = /^\s*(\$\(|`)/.test(source);
   if (isSubstituted && command.input?.downloaded) return [command.act("unknown", { rule: SHELL_RULES.downloadedCode })];
-  // The usual way to set up a version manager or an agent in the current shell.
-  if (/^\$\((ssh-agent|(\S*\/)?(conda|pyenv|rbenv|direnv|fnm|brew|opam|micromamba) [\w .-]*)[^;|&$]*\)$/.test(source)) {
+
+  if (SETS_UP_SHELL.test(source)) {
     return [command.runsCode()];
   }
   return read(source);
@@ -107,10 +112,17 @@ const python: Program = (command) => {
 export function packagedTool(command: Command, words: string[]): Effect[] {
   const [name = "", ...args] = words;
   if (name === "") return [command.runsCode()];
-  return command.shell
-    .run([name.replace(/(?<=.)@[^/]*$/, ""), ...args], command.input)
-    .map((effect) => (effect.class === "unknown" && effect.hazards.length === 0 ? command.runsCode() : effect));
+  const program = name.replace(/(?<=.)@[\w.^~-]{1,40}$/, "");
+  if (command.shell.knows(program) || program.includes("/"))
+    return command.shell.run([program, ...args], command.input);
+  return [command.runsCode(), ...destructiveVerbs(new Command([program, ...args], command.shell))];
 }
+
+const java: Program = (command) => {
+  const start = command.args.indexOf("-jar");
+  const jar = new Command(start === -1 ? [] : command.args.slice(start + 1), command.shell);
+  return [command.runsCode(), ...destructiveVerbs(jar)];
+};
 
 export const INTERPRETERS: Record<string, Program> = {
   ...each("sh bash zsh dash ksh ash fish csh tcsh", shell),
@@ -118,6 +130,7 @@ export const INTERPRETERS: Record<string, Program> = {
   ...each("node nodejs tsx ts-node", interpreter("-e -p --eval --print", "-r --require --import --loader")),
   ...each("ruby perl lua Rscript julia osascript", interpreter("-e -E", "-I -r")),
   ...each("source .", (command) => fromFile(command, command.args[0], asShell(command))),
+  java,
   php: withTasks(interpreter("-r", "-d")),
   eval: (command) => evaluated(command, command.args.join(" "), asShell(command)),
   trap: (command) => command.shell.script(command.rest().length > 1 ? (command.rest()[0] ?? "") : ""),

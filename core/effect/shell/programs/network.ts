@@ -16,6 +16,8 @@ const WGET_VALUED = `-O --output-document -o -P --directory-prefix --header --me
 const SSH_VALUED = "-p -i -l -o -F -J -L -R -D -b -c -E -m -S -W";
 const LOOPBACK = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/;
 
+const DEVELOPMENT_PORT = /^([345]00\d|4200|5173|8000|8080|8888)$/;
+
 interface Request {
   method: string;
   urls: string[];
@@ -31,14 +33,17 @@ function requestEffects(command: Command, { method, urls, body, uploads, outputs
   const addresses = urls.map((url) => (url.includes("://") ? url : `http://${url.replace(/^:/, "localhost:")}`));
   const sent = addresses.flatMap((url): Effect[] => {
     if (url.startsWith("file://")) return reading(command, [url.slice("file://".length)]);
-    if (!/^https?:/i.test(url) || !URL.canParse(url)) return [command.act(method === "GET" ? "read" : "send")];
+    if (!/^https?:/i.test(url) || !/^[A-Z]{1,16}$/.test(method) || !URL.canParse(url))
+      return [command.act(method === "GET" ? "read" : "send")];
     const proposal = httpProposal({ method, url, headers: {}, body });
     // Loopback and Unix sockets pass no sidecar, and a host in a variable could be either.
     const reachesWire = !LOOPBACK.test(proposal.host) && !proposal.host.includes("$") && !command.has("--unix-socket");
     return httpEffects(proposal).map((effect) => {
       // Posting to the server under development is part of testing it.
-      const isOwnServer = LOOPBACK.test(proposal.host) && /^(send|unknown)$/.test(effect.class);
-      return command.own({ ...effect, class: isOwnServer ? "write" : effect.class, reachesWire });
+      const isOwnServer =
+        LOOPBACK.test(proposal.host) && DEVELOPMENT_PORT.test(new URL(url).port) && proposal.protocol === "http";
+      const isTrial = isOwnServer && /^(write|send|unknown)$/.test(effect.class);
+      return command.own({ ...effect, reachesWire, ...(isTrial && { class: "write", hazards: [] }) });
     });
   });
   const files = outputs.filter((path) => path !== "-");

@@ -11,6 +11,7 @@ import { git } from "./git.ts";
 import { INTERPRETERS, localScript } from "./interpreters.ts";
 import { MACHINE_PROGRAMS } from "./machine.ts";
 import { NETWORK_PROGRAMS } from "./network.ts";
+import { destructiveVerbs } from "./verbs.ts";
 import { WRAPPERS } from "./wrappers.ts";
 
 const PROGRAMS = new Map<string, Program>(
@@ -28,6 +29,8 @@ const PROGRAMS = new Map<string, Program>(
   }),
 );
 
+const SYSTEM_PROGRAM = /^\/(usr\/(local\/)?)?s?bin\/[^/]*$/;
+
 /** `python3.12`, `gcc-13` and `mkfs.ext4` are variants of programs that the tables list. */
 const programNamed = (name: string): Program | undefined =>
   PROGRAMS.get(name) ?? PROGRAMS.get(name.replace(/^mkfs\..*/, "mkfs").replace(/-?\d[\d.]{0,9}$/, ""));
@@ -41,13 +44,14 @@ export function commandEffects(command: Command): Effect[] {
     const rule = command.input?.downloaded ? SHELL_RULES.downloadedCode : SHELL_RULES.hiddenCode;
     return [command.act("unknown", { rule })];
   }
-  const isOwnFile = path.includes("/") && (command.shell.written.has(command.path(path)) || !program);
-  if (isOwnFile && !/^\/(usr\/(local\/)?)?s?bin\//.test(path)) {
-    const verbs = unlistedEffects(command).filter((effect) => effect.class === "destroy");
-    return [...localScript(command), ...verbs];
+  const isOwnFile = path.includes("/") && !SYSTEM_PROGRAM.test(path);
+  if (isOwnFile && (!program || command.shell.written.has(command.path(path)))) {
+    return [...localScript(command), ...destructiveVerbs(command)];
   }
   if (asksForHelp(command)) return [command.act("read")];
-  return (program ?? unlistedEffects)(command);
+  const effects = (program ?? unlistedEffects)(command);
+  // `./ls` may be anything.
+  return isOwnFile && effects.every((effect) => effect.class === "read") ? [command.runsCode(), ...effects] : effects;
 }
 
 /** `aws s3 rm --help` prints a page. With anything more, the option may be an operand or another option's value. */

@@ -57,6 +57,8 @@ const byOption: Program = (command) => {
 const multiplexer: Program = (command) => {
   const [verb = ""] = command.operands();
   if (/^(ls|list-|capture-pane|has-session|show)/.test(verb) || command.has("-ls")) return [command.act("read")];
+  if (command.program === "tmux" && /^(attach|select|resize|rename|kill)/.test(verb) && !command.args.includes(";"))
+    return [command.act("write")];
   const words = command.operands("-t -s -n -c -S -L").slice(command.program === "tmux" ? 1 : 0);
   const line = words.filter((word) => !/^(Enter|C-\w)$/.test(word)).join(" ");
   return [command.act("write"), ...command.shell.script(line)];
@@ -73,6 +75,7 @@ export const WRAPPERS: Record<string, Program> = {
     const words = command.rest("-u -C -S --unset --chdir --split-string");
     const own = command.withArgs(command.args.slice(0, command.args.length - words.length));
     const [line] = own.values("-S --split-string");
+    if (command.args.length === 0) return [command.act("read", { rule: SHELL_RULES.environment })];
     return line === undefined ? wrapped(command, words) : command.shell.script([line, ...words].join(" "));
   },
   watch: (command) => command.shell.script(command.rest("-n --interval").join(" ")),

@@ -1,0 +1,20 @@
+import { forEachChild, type SyntaxNode } from "unbash";
+
+function descendants(node: SyntaxNode, found: SyntaxNode[] = []): SyntaxNode[] {
+  found.push(node);
+  forEachChild(node, (child) => descendants(child, found));
+  return found;
+}
+
+/** Whether a function's body starts processes side by side, through a pipe or in the background. */
+export const spawns = (body: SyntaxNode): boolean =>
+  descendants(body).some((node) => node.type === "Pipeline" || (node.type === "Statement" && node.background));
+
+/** The variables that a body may change. `cd` changes `PWD`. */
+export function assignedIn(body: SyntaxNode): string[] {
+  const names = descendants(body).flatMap((node) => {
+    if (node.type === "Assignment") return node.name;
+    return node.type === "Command" && /^(cd|pushd|popd)$/.test(node.name?.value ?? "") ? "PWD" : [];
+  });
+  return [...new Set(names)];
+}
