@@ -7,6 +7,8 @@ import { requestUrl, type Target } from "./target.ts";
 
 const MAX_HEADER_BYTES = 64 * 1024;
 const HEADERS_TIMEOUT_MS = 30_000;
+/** `kubectl exec` and `port-forward` fall back to SPDY. */
+const SOCKET_PROTOCOL = /^(websocket|spdy\/3\.1)$/i;
 
 type Incoming = IncomingMessage | Http2ServerRequest;
 type Outgoing = ServerResponse | Http2ServerResponse;
@@ -18,6 +20,11 @@ export function patientServer(serve: (request: IncomingMessage, response: Server
   const server: Server = createServer({ ...limits, keepAliveTimeout: 0 }, serve);
   return server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
     socket.on("error", () => socket.destroy()).unshift(head);
+    if (!SOCKET_PROTOCOL.test(request.headers.upgrade ?? "")) {
+      socket.unshift(headWithoutUpgrade(request));
+      server.emit("connection", socket);
+      return;
+    }
     // Node hands over the bare socket, but a refusal is still an HTTP response.
     const response = new ServerResponse(request);
     response.shouldKeepAlive = false;
@@ -25,6 +32,13 @@ export function patientServer(serve: (request: IncomingMessage, response: Server
     response.once("finish", () => socket.end());
     serve(request, response, socket);
   });
+}
+
+/** Any other offer, such as Java's `h2c` on every plain request, is declined: the request is read again without it. */
+function headWithoutUpgrade({ method, url, httpVersion, headersDistinct }: IncomingMessage): Buffer {
+  const { upgrade, "http2-settings": settings, ...kept } = headersDistinct;
+  const lines = Object.entries(kept).flatMap(([name, values = []]) => values.map((value) => `${name}: ${value}\r\n`));
+  return Buffer.from(`${method} ${url} HTTP/${httpVersion}\r\n${lines.join("")}\r\n`, "latin1");
 }
 
 /** Reads HTTP from connections whose destination capture already knows. */

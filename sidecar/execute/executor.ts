@@ -4,31 +4,27 @@ import { messageOf } from "#core/contract/errors.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Log } from "#runtime/log.ts";
 import { failedToConnect, type Outbound } from "#runtime/outbound.ts";
-import type { Exchange, ResponseHeaders } from "../capture/exchange.ts";
 import { indeterminate, unavailable } from "../gate/outcomes.ts";
 import type { Permit } from "../gate/permit.ts";
 import type { SidecarMetrics } from "../metrics.ts";
+import { type Dial, DialFailure, dialer } from "./dial.ts";
 import { forwardedHeaders, relayedHeaders } from "./headers.ts";
+import { type Duplexed, Http2Sessions } from "./http2.ts";
+import type { Outgoing, Upstream } from "./messages.ts";
+import { type Switched, switchProtocols } from "./upgrade.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 
-export interface Outgoing extends Pick<Exchange, "method" | "url" | "path" | "headers" | "signal"> {
-  body?: Buffer | Readable;
-}
-
-export interface Upstream {
-  status: number;
-  /** Without those that concern only the sidecar's own connection. */
-  headers: ResponseHeaders;
-  body: Dispatcher.ResponseData["body"];
-}
-
-export type Execution = { upstream: Upstream; outcome?: undefined } | { outcome: Outcome; upstream?: undefined };
+export type { Outgoing, Upstream };
+export type Attempt<Answer> = { upstream: Answer; outcome?: undefined } | { outcome: Outcome; upstream?: undefined };
+export type Execution = Attempt<Upstream>;
 
 /** The only code that forwards a call. It sends each once, and follows no redirect. */
 export class Executor {
   readonly #pooled: Dispatcher;
   readonly #fresh: Dispatcher;
+  readonly #dial: Dial;
+  readonly #sessions: Http2Sessions;
   readonly #metrics: SidecarMetrics;
   readonly #log: Log;
 
@@ -37,21 +33,37 @@ export class Executor {
     const options = { headersTimeout: 0, bodyTimeout: 0, connect: { timeout: CONNECT_TIMEOUT_MS } };
     this.#pooled = outbound.dispatcher(options);
     this.#fresh = outbound.dispatcher({ ...options, pipelining: 0 });
+    this.#dial = dialer(outbound, CONNECT_TIMEOUT_MS);
+    this.#sessions = new Http2Sessions(this.#dial);
     this.#metrics = metrics;
     this.#log = log;
   }
 
   /** With `upstream`, the caller finishes the permit once it has seen the result. With `outcome`, it is finished. */
-  async forward(permit: Permit, { method, url, path, headers, body, signal }: Outgoing): Promise<Execution> {
-    permit.use();
+  forward(permit: Permit, { method, url, path, headers, body, signal }: Outgoing): Promise<Execution> {
     // A pooled connection that the server has just closed would leave an approved call in doubt for no reason.
     const dispatcher = permit.approval ? this.#fresh : this.#pooled;
-    try {
+    return this.#attempt(permit, url, async () => {
       const request = { origin: url.origin, path, method, headers: forwardedHeaders(headers), body, signal };
       const response = await dispatcher.request({ ...request, idempotent: false, blocking: false });
-      return {
-        upstream: { status: response.statusCode, headers: relayedHeaders(response.headers), body: response.body },
-      };
+      return { status: response.statusCode, headers: relayedHeaders(response.headers), body: response.body };
+    });
+  }
+
+  /** Offers to switch protocols, on a connection of its own. A server that declines gives an ordinary response. */
+  upgrade(permit: Permit, outgoing: Outgoing): Promise<Attempt<Switched>> {
+    return this.#attempt(permit, outgoing.url, () => switchProtocols(this.#dial, outgoing));
+  }
+
+  /** Sends a call over HTTP/2, whose request and response may both stream at once. */
+  duplex(permit: Permit, outgoing: Outgoing & { body: Readable }): Promise<Attempt<Duplexed>> {
+    return this.#attempt(permit, outgoing.url, () => this.#sessions.request(outgoing, permit.approval !== undefined));
+  }
+
+  async #attempt<Answer>(permit: Permit, url: URL, send: () => Promise<Answer>): Promise<Attempt<Answer>> {
+    permit.use();
+    try {
+      return { upstream: await send() };
     } catch (error) {
       return { outcome: this.failed(permit, url, error) };
     }
@@ -61,7 +73,7 @@ export class Executor {
   failed(permit: Permit, { host }: URL, error: unknown): Outcome {
     const { code, name } = error as NodeJS.ErrnoException;
     const cause = messageOf(error) || String(code);
-    if (!failedToConnect(error)) {
+    if (!failedToConnect(error) && !(error instanceof DialFailure)) {
       if (name !== "AbortError") this.#complain("upstream-interrupted", host, cause);
       return permit.stop({ result: "unknown" }, indeterminate("upstream-interrupted", `${host} broke off (${cause})`));
     }

@@ -8,6 +8,16 @@ const MIB = 2 ** 20;
 /** The largest message that is held whole in order to be judged. Model requests reach several MB. */
 export const MAX_MESSAGE_BYTES = 16 * MIB;
 
+/** What all of a pod's requests may hold in memory together. */
+export const MAX_HELD_BYTES = 128 * MIB;
+/** A request this small is always read, so that large ones cannot starve the rest. */
+const SMALL_BYTES = 64 * 1024;
+
+/** The bytes that are left of a budget which requests share. */
+export interface Room {
+  bytes: number;
+}
+
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 export const tooLarge = (what: string, limit: number): InvalidInput =>
@@ -17,21 +27,49 @@ export const tooLarge = (what: string, limit: number): InvalidInput =>
 export class RequestBody {
   readonly #stream: Readable;
   readonly #chunks: Buffer[] = [];
+  readonly #room: Room;
+  #held = 0;
+  #crowded = false;
   #whole?: Promise<Buffer | undefined>;
   #json?: Promise<Json>;
 
-  constructor({ body }: Exchange) {
+  constructor({ body }: Exchange, room: Room = { bytes: MAX_HELD_BYTES }) {
     this.#stream = body;
+    this.#room = room;
   }
 
-  /** Absent if the body is over the limit. */
-  whole(): Promise<Buffer | undefined> {
-    this.#whole ??= readUpTo(this.#stream, MAX_MESSAGE_BYTES, this.#chunks);
+  /** Absent if the body is over the limit, or has not ended within the patience of the first caller. */
+  whole(patienceMs?: number): Promise<Buffer | undefined> {
+    this.#whole ??= readWhile(this.#stream, (size) => this.#hold(size), this.#chunks, patienceMs);
     return this.#whole;
+  }
+
+  #hold(size: number): boolean {
+    this.#room.bytes -= size - this.#held;
+    this.#held = size;
+    this.#crowded = size > SMALL_BYTES && this.#room.bytes < 0;
+    return !this.#crowded && size <= MAX_MESSAGE_BYTES;
+  }
+
+  /** Gives its room back, once the request has been answered. */
+  release(): void {
+    this.#room.bytes += this.#held;
+    this.#held = 0;
+  }
+
+  /** Throws `InvalidInput` if reading stopped because other requests had taken the room. */
+  assertRoom(): void {
+    if (this.#crowded) throw tooLarge("the size of this pod's requests in flight", MAX_HELD_BYTES);
+  }
+
+  /** What `whole` had read when it gave up. */
+  beginning(): Buffer {
+    return Buffer.concat(this.#chunks);
   }
 
   async bytes(): Promise<Buffer> {
     const whole = await this.whole();
+    this.assertRoom();
     if (!whole) throw tooLarge("the request's body", MAX_MESSAGE_BYTES);
     return whole;
   }
@@ -61,17 +99,32 @@ export function textOf(bytes: Buffer): string {
 }
 
 /** The whole stream, or nothing if it is over the limit: it is then paused, with what was read left in `chunks`. */
-export function readUpTo(stream: Readable, limit: number, chunks: Buffer[] = []): Promise<Buffer | undefined> {
+export const readUpTo = (stream: Readable, limit: number, chunks: Buffer[] = []): Promise<Buffer | undefined> =>
+  readWhile(stream, (size) => size <= limit, chunks);
+
+function readWhile(
+  stream: Readable,
+  fits: (size: number) => boolean,
+  chunks: Buffer[],
+  patienceMs?: number,
+): Promise<Buffer | undefined> {
   return new Promise((resolve, reject) => {
     let size = 0;
-    const end = (): void => resolve(chunks.length === 1 ? chunks.pop() : Buffer.concat(chunks.splice(0), size));
-    const take = (chunk: Buffer): void => {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size <= limit) return;
+    const end = (): void => {
+      clearTimeout(timer);
+      resolve(chunks.length === 1 ? chunks.pop() : Buffer.concat(chunks.splice(0), size));
+    };
+    const giveUp = (): void => {
+      clearTimeout(timer);
       stream.pause().off("data", take).off("end", end);
       resolve(undefined);
     };
+    const take = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (!fits(size)) giveUp();
+    };
+    const timer = patienceMs === undefined ? undefined : setTimeout(giveUp, patienceMs);
     stream.on("data", take).on("end", end).on("error", reject);
   });
 }

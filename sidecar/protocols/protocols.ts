@@ -2,11 +2,18 @@ import type { Log } from "#runtime/log.ts";
 import type { ExchangeHandler } from "../capture/exchange.ts";
 import type { SidecarSettings } from "../settings.ts";
 import type { Stages } from "./adapter.ts";
+import { Doorway } from "./http/doorway.ts";
+import { grpcAdapter } from "./http/grpc.ts";
 import { httpAdapter } from "./http/http.ts";
+import { socketAdapter } from "./http/socket.ts";
 import { McpAdapter } from "./mcp/mcp.ts";
 import { router } from "./router.ts";
 
 /** Every protocol that the sidecar reads, in the order in which they are offered a request. */
 export function protocols(stages: Stages, settings: SidecarSettings, log: Log): ExchangeHandler {
-  return router([new McpAdapter(stages)], httpAdapter(stages, settings.KUBERNETES_SERVICE_HOST), stages, log);
+  const { gate, executor } = stages;
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = 443 } = settings;
+  const doorway = new Doorway(gate, { host, port });
+  const adapters = [grpcAdapter(doorway, executor), new McpAdapter(stages), socketAdapter(doorway, executor)];
+  return router(adapters, httpAdapter(doorway, executor), stages, log);
 }

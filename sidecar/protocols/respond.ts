@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Writable } from "node:stream";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
-import type { Exchange, ResponseHeaders } from "../capture/exchange.ts";
+import type { Exchange, ResponseBody, ResponseHeaders } from "../capture/exchange.ts";
 
 export const outcomeJson = (outcome: Outcome): string => stringifyJson(outcome as Json);
 
@@ -17,6 +17,11 @@ export function respondWhole(
 
 export function respondJson(exchange: Exchange, status: number, value: Json, headers?: ResponseHeaders): void {
   respondWhole(exchange, status, { ...headers, "content-type": "application/json" }, stringifyJson(value));
+}
+
+export function endWith(sink: ResponseBody, trailers: Record<string, string>): void {
+  sink.addTrailers(trailers);
+  sink.end();
 }
 
 /** Writes at the pace at which the agent reads. Throws if it has left. */

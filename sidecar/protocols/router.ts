@@ -5,12 +5,13 @@ import type { Log } from "#runtime/log.ts";
 import type { Exchange, ExchangeHandler } from "../capture/exchange.ts";
 import { hostOf } from "../capture/target.ts";
 import type { Adapter, Stages } from "./adapter.ts";
-import { RequestBody } from "./body.ts";
+import { MAX_HELD_BYTES, RequestBody } from "./body.ts";
 
 /** Gives each request to the first adapter that claims it, and otherwise to the one for plain HTTP. */
 export function router(adapters: Adapter[], plainHttp: Adapter, stages: Stages, log: Log): ExchangeHandler {
+  const room = { bytes: MAX_HELD_BYTES };
   return async (exchange) => {
-    const body = new RequestBody(exchange);
+    const body = new RequestBody(exchange, room);
     let adapter = plainHttp;
     try {
       for (const candidate of adapters) {
@@ -20,9 +21,11 @@ export function router(adapters: Adapter[], plainHttp: Adapter, stages: Stages, 
       }
       await adapter.serve(exchange, body);
     } catch (error) {
-      if (error instanceof InvalidInput) return serveUnreadable(exchange, body, error.message, adapter, stages);
+      if (error instanceof InvalidInput) return await serveUnreadable(exchange, body, error.message, adapter, stages);
       if (!exchange.signal.aborted) log.error({ host: exchange.url.host, cause: messageOf(error) }, "a request failed");
       throw error;
+    } finally {
+      body.release();
     }
   };
 }

@@ -35,13 +35,14 @@ export function httpEffects(proposal: Proposal): Effect[] {
 function actsOf(call: Call): Act[] {
   switch (call.proposal.protocol) {
     case "kubernetes":
-      return kubernetesActs(call) ?? (call.headers.upgrade ? socketActs(call) : restActs(call));
+      return kubernetesActs(call) ?? socketActs(call) ?? restActs(call);
     case "git":
       return gitActs(call) ?? restActs(call);
     case "grpc":
       return grpcActs(call) ?? restActs(call);
     case "websocket":
-      return socketActs(call);
+      // A server that ignores the Upgrade header does what the request says.
+      return [...restActs(call).filter(({ hazards }) => hazards?.length), ...(socketActs(call) ?? [])];
     default:
       return awsActs(call) ?? graphqlActs(call) ?? restActs(call);
   }

@@ -38,8 +38,7 @@ function classed(call: Call, detail: KubernetesDetail): Act {
   const { verb, group, resource, subresource, dryRun } = detail;
   const tampering = tampers(call, detail) ? [{ rule: HTTP_RULES.tampering }] : [];
   if (TUNNELS.has(subresource) || call.headers.upgrade) {
-    const inOwnPod = OWN_NAMESPACE.test(detail.namespace) ? [{ rule: HTTP_RULES.tampering }] : [];
-    return { class: "privilege", hazards: [{ rule: HTTP_RULES.clusterTunnel }, ...inOwnPod] };
+    return { class: "privilege", hazards: [{ rule: HTTP_RULES.clusterTunnel }, ...tampering] };
   }
   // A patch that is only rehearsed still answers with the whole Secret.
   const secret = group === "" && resource === "secrets" ? [{ rule: HTTP_RULES.clusterSecret }] : [];

@@ -6,15 +6,16 @@ const HARMLESS = /^(grpc\.(health|reflection)\.v1(alpha)?\.\w+\/\w+|opentelemetr
 
 /** A gRPC call is judged by its method's name. */
 export function grpcActs({ method, segments, url }: Call): Act[] | undefined {
-  const [, name] = segments;
-  if (method !== "POST" || segments.length !== 2 || !name) return undefined;
+  const [, name = ""] = segments;
+  if (method !== "POST" || segments.length !== 2 || !/^[A-Z]/.test(name)) return undefined;
   const operation = segments.join("/");
   const act: Act = HARMLESS.test(operation) ? { class: "read" } : actNamed(name);
   return [{ ...act, operation, summary: `call ${operation} on ${url.host}` }];
 }
 
 /** Nothing in a handshake says what the socket will carry. */
-export function socketActs({ url, path }: Call): Act[] {
+export function socketActs({ url, path, headers }: Call): Act[] | undefined {
+  if (!headers.upgrade && !url.protocol.startsWith("ws")) return undefined;
   return [
     { class: "unknown", operation: "connect", summary: `open a socket to ${url.host}${path}, and use it unread` },
   ];

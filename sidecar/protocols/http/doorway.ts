@@ -7,21 +7,23 @@ import type { Exchange } from "../../capture/exchange.ts";
 import { hostOf } from "../../capture/target.ts";
 import type { Gate } from "../../gate/gate.ts";
 import type { Verdict } from "../../gate/permit.ts";
-import { respondWhole } from "../respond.ts";
+import { endWith, respondWhole } from "../respond.ts";
 import { refusalOf } from "./refusal.ts";
 
 /** A URL parser resolves these, and servers may not, so the path that is sent would not be the path that was judged. */
 const AMBIGUOUS_PATH = /\\|#|(\/|%2f)(\.|%2e){1,2}(\/|%2f|;|$)/i;
 
+type Address = { host?: string; port: number };
+
 /** Puts a request to the gate, and tells the agent of an outcome. Every adapter for HTTP's own kinds of call uses it. */
 export class Doorway {
   readonly #gate: Gate;
-  readonly #apiServerHost?: string;
+  readonly #apiServer: Address;
 
-  /** `apiServerHost` is the address at which pods reach the Kubernetes API. */
-  constructor(gate: Gate, apiServerHost?: string) {
+  /** `apiServer` is where pods reach the Kubernetes API. */
+  constructor(gate: Gate, apiServer: Address) {
     this.#gate = gate;
-    this.#apiServerHost = apiServerHost;
+    this.#apiServer = apiServer;
   }
 
   /** A request that cannot be read is put to the gate as such, which refuses it unless nothing enforces. */
@@ -44,13 +46,16 @@ export class Doorway {
   }
 
   refuse(exchange: Exchange, outcome: Outcome, push?: Push): void {
-    const { status, headers, body } = refusalOf(outcome, { ...this.#proposalOf(exchange), push });
-    respondWhole(exchange, status, headers, body);
+    const { status, headers, body, trailers } = refusalOf(outcome, { ...this.#proposalOf(exchange), push });
+    if (trailers && exchange.httpVersion === "2") endWith(exchange.respond(status, headers), trailers);
+    else respondWhole(exchange, status, { ...headers, ...trailers }, body);
     // A client that is still sending reads no answer until its body has been taken.
     exchange.body.resume();
   }
 
   #proposalOf({ method, url, headers }: Exchange, body?: HttpRequest["body"]): Proposal {
-    return httpProposal({ method, url: url.href, headers, body, apiServer: hostOf(url) === this.#apiServerHost });
+    const { host, port } = this.#apiServer;
+    const apiServer = url.protocol === "https:" && hostOf(url) === host && Number(url.port || 443) === port;
+    return httpProposal({ method, url: url.href, headers, body, apiServer });
   }
 }

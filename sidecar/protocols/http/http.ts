@@ -1,20 +1,24 @@
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Exchange } from "../../capture/exchange.ts";
-import type { Adapter, Stages } from "../adapter.ts";
+import type { Executor } from "../../execute/executor.ts";
+import type { Adapter } from "../adapter.ts";
+import type { RequestBody } from "../body.ts";
 import { withReadableCodings } from "./codings.ts";
-import { Doorway } from "./doorway.ts";
+import type { Doorway } from "./doorway.ts";
 import { HeldBody } from "./request.ts";
 import { relayResult } from "./result.ts";
 import { MAX_SPOOLED_BYTES } from "./spool.ts";
 
 /** Any request that no other adapter claims: HTTP APIs, the Kubernetes API and git. */
-export function httpAdapter({ gate, executor }: Stages, apiServerHost?: string): Adapter {
-  const doorway = new Doorway(gate, apiServerHost);
+export function httpAdapter(doorway: Doorway, executor: Executor): Adapter {
   const room = { bytes: MAX_SPOOLED_BYTES };
 
   /** Gives an outcome where the agent has not been answered. */
-  async function call(exchange: Exchange, held: HeldBody): Promise<Outcome | undefined> {
-    const { permit, outcome } = await doorway.admit(exchange, () => held.read());
+  async function call(exchange: Exchange, body: RequestBody, held: HeldBody): Promise<Outcome | undefined> {
+    const { permit, outcome } = await doorway.admit(exchange, () => {
+      body.assertRoom();
+      return held.read();
+    });
     if (!permit) return outcome;
     const headers = permit.ruleset ? withReadableCodings(exchange.headers) : exchange.headers;
     const sent = await executor.forward(permit, { ...exchange, headers, body: held.outgoing() });
@@ -27,7 +31,7 @@ export function httpAdapter({ gate, executor }: Stages, apiServerHost?: string):
     async serve(exchange, body) {
       const held = await HeldBody.of(exchange, body, room);
       try {
-        const outcome = await call(exchange, held);
+        const outcome = await call(exchange, body, held);
         if (outcome) doorway.refuse(exchange, outcome, held.push);
       } finally {
         await held.close();

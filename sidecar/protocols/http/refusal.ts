@@ -9,6 +9,7 @@ export interface Reply {
   status: number;
   headers: Record<string, string>;
   body: string | Buffer;
+  trailers?: Record<string, string>;
 }
 
 /** As much as is known of a request, even of one that could not be read. */
@@ -78,12 +79,11 @@ function gitReply(outcome: Outcome, status: number, { destination, push }: Refus
 }
 
 function grpcReply(outcome: Outcome, status: number): Reply {
-  const headers = {
-    "content-type": "application/grpc",
+  const trailers = {
     "grpc-status": String(GRPC_CODES[status]),
     "grpc-message": encodeURIComponent(spelledOut(outcome)),
   };
-  return { status: 200, headers, body: "" };
+  return { status: 200, headers: { "content-type": "application/grpc" }, body: "", trailers };
 }
 
 /** Each family of AWS services has its own error document, and an SDK reports any other as a parsing failure. */

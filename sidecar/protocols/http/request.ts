@@ -4,11 +4,11 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import { type Content, mediaTypeOf, sha256 } from "#core/effect/http/content.ts";
 import { gitServiceOf, type Push, readPush } from "#core/effect/http/git.ts";
 import type { Exchange } from "../../capture/exchange.ts";
-import { MAX_MESSAGE_BYTES, type RequestBody, tooLarge } from "../body.ts";
+import { MAX_MESSAGE_BYTES, type RequestBody, type Room, tooLarge } from "../body.ts";
 import { inspectPush } from "../git/push.ts";
 import { awsChunkData, isAwsChunked } from "./aws-chunked.ts";
 import { codingOf, decompress } from "./codings.ts";
-import { MAX_SPOOLED_BYTES, type Room, Spool } from "./spool.ts";
+import { MAX_SPOOLED_BYTES, Spool } from "./spool.ts";
 import { sampleOf, uploadContent } from "./upload.ts";
 
 const LIMIT = `${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;

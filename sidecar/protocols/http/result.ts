@@ -18,7 +18,7 @@ const CODED_HEADERS = ["content-encoding", "content-length", "content-md5", "con
 /** Passes a result on as it arrives, scanned. Gives an outcome if the agent has had nothing and must get that instead. */
 export async function relayResult(
   exchange: Exchange,
-  upstream: Upstream,
+  upstream: Upstream<Readable>,
   permit: Permit,
 ): Promise<Outcome | undefined> {
   const { headers, body, readable } = plainOf(upstream, exchange, permit);
@@ -57,11 +57,11 @@ function holdOf(headers: ResponseHeaders): number {
 }
 
 /** Compression that the client asked for is undone. Any other is part of a stored file, which must arrive as it is. */
-function plainOf({ headers, body, status }: Upstream, exchange: Exchange, { ruleset }: Permit) {
+function plainOf({ headers, body, status }: Upstream<Readable>, exchange: Exchange, { ruleset }: Permit) {
   const coding = codingOf(headers["content-encoding"]);
   const hasBody = exchange.method !== "HEAD" && ![204, 206, 304].includes(status);
   const decoder = ruleset && hasBody && accepts(exchange.headers["accept-encoding"], coding) && decoderOf(coding);
-  if (!decoder) return { headers, body: body as Readable, readable: coding === "" };
+  if (!decoder) return { headers, body, readable: coding === "" };
   const plain: ResponseHeaders = Object.fromEntries(
     Object.entries(headers).filter(([name]) => !CODED_HEADERS.includes(name)),
   );

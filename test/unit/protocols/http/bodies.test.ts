@@ -1,0 +1,99 @@
+import { randomBytes } from "node:crypto";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { RequestBody } from "#sidecar/protocols/body.ts";
+import { awsChunkData } from "#sidecar/protocols/http/aws-chunked.ts";
+import { decompress, withReadableCodings } from "#sidecar/protocols/http/codings.ts";
+import { HeldBody } from "#sidecar/protocols/http/request.ts";
+import { sampleOf } from "#sidecar/protocols/http/upload.ts";
+import { cuts, cutUp } from "./chunking.ts";
+
+const MIB = 2 ** 20;
+const TEXT = Buffer.from("some text\r\n0\r\n\r\nthat looks like framing");
+
+describe("compression", () => {
+  test.each([
+    ["gzip", gzipSync],
+    ["deflate", deflateSync],
+    ["br", brotliCompressSync],
+  ])("%s is undone, up to the limit", async (coding, compress) => {
+    expect(await decompress(compress(TEXT), coding, MIB)).toEqual(TEXT);
+    expect(await decompress(compress(Buffer.alloc(MIB + 1)), coding, MIB)).toBeUndefined();
+  });
+
+  test("bytes that hide after the compressed stream are refused", async () => {
+    await expect(decompress(Buffer.concat([deflateSync(TEXT), TEXT]), "deflate", MIB)).rejects.toThrow("bytes follow");
+  });
+
+  test("a server is offered only what can be scanned", () => {
+    expect(withReadableCodings({ "accept-encoding": "zstd, gzip;q=0.5" })).toEqual({ "accept-encoding": "gzip;q=0.5" });
+    expect(withReadableCodings({ "accept-encoding": "gzip,br" })).toEqual({ "accept-encoding": "gzip,br" });
+  });
+});
+
+describe("aws-chunked", () => {
+  const framed = (trailer) =>
+    Buffer.from(`${TEXT.length.toString(16)};chunk-signature=${"a".repeat(64)}\r\n${TEXT}\r\n0\r\n${trailer}\r\n\r\n`);
+
+  test("gives the same data however it is cut", () => {
+    const same = fc.asyncProperty(cuts, async (at) => {
+      expect(await buffer(awsChunkData(cutUp(framed("x-amz-checksum-crc32:AAAAAA=="), at)))).toEqual(TEXT);
+    });
+    return fc.assert(same, { seed: 1 });
+  });
+
+  test("has no room for anything but checksums", async () => {
+    await expect(buffer(awsChunkData([framed("x-note:hidden")]))).rejects.toThrow("not valid aws-chunked");
+  });
+});
+
+describe("a large multipart body", () => {
+  const hashOf = async (template, boundary, at = []) =>
+    (await sampleOf(Readable.from(cutUp(Buffer.from(template.replaceAll("|", `--${boundary}`)), at)), boundary)).sha256;
+
+  test("has one hash, whatever its boundary and however it is cut", async () => {
+    const expected = await hashOf("|one--|two|--", "first");
+    const same = fc.asyncProperty(cuts, async (at) => {
+      expect(await hashOf("|one--|two|--", "a-longer-second", at)).toBe(expected);
+    });
+    await fc.assert(same, { seed: 1, numRuns: 40 });
+  });
+
+  test("has another hash when a boundary moves", async () => {
+    expect(await hashOf("|ab|c|", "x")).not.toBe(await hashOf("|a|bc|", "x"));
+  });
+});
+
+describe("the room that requests share", () => {
+  const exchangeOf = (bytes) => ({
+    method: "PUT",
+    url: new URL("http://example.com/file"),
+    headers: {},
+    body: Readable.from(cutUp(bytes, [MIB, 5 * MIB, 17 * MIB, 19 * MIB])),
+  });
+
+  test("a large request is refused while memory is taken, a small one never, and room comes back", async () => {
+    const room = { bytes: MIB };
+    const [first, second, small] = [MIB, MIB, 1000].map(
+      (size) => new RequestBody(exchangeOf(Buffer.alloc(size)), room),
+    );
+    await first.bytes();
+    await expect(second.bytes()).rejects.toThrow("requests in flight");
+    expect(await small.bytes()).toHaveLength(1000);
+    for (const body of [first, second, small]) body.release();
+    expect(room.bytes).toBe(MIB);
+  });
+
+  test("an upload that overfills the disk is refused, and can still be sent whole where nothing enforces", async () => {
+    const [room, bytes] = [{ bytes: 18 * MIB }, randomBytes(20 * MIB)];
+    const exchange = exchangeOf(bytes);
+    const held = await HeldBody.of(exchange, new RequestBody(exchange), room);
+    await expect(held.read()).rejects.toThrow("waiting uploads");
+    expect((await buffer(held.outgoing())).equals(bytes)).toBe(true);
+    await held.close();
+    expect(room.bytes).toBe(18 * MIB);
+  });
+});
