@@ -20,6 +20,8 @@ export type Model = (question: Question) => Promise<Opinion>;
 export function connectModel(settings: SemanticSettings, apiKey: string | undefined, outbound: Outbound): Model {
   const provider = PROVIDERS[settings.provider];
   const dispatcher = outbound.dispatcher({ maxResponseSize: MAX_REPLY_BYTES });
+  const authorization = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+  const headers = { "content-type": "application/json", ...authorization, ...provider.headers };
   const url = new URL(settings.url);
   url.pathname = `${url.pathname.replace(/\/$/, "")}/${provider.path}`;
 
@@ -29,7 +31,7 @@ export function connectModel(settings: SemanticSettings, apiKey: string | undefi
     try {
       const { statusCode, body } = await request(url, {
         method: "POST",
-        headers: { "content-type": "application/json", ...provider.headers(apiKey) },
+        headers,
         body: JSON.stringify(provider.body(settings.model, prompt)),
         dispatcher,
         signal,

@@ -9,7 +9,7 @@ const MAX_TOKENS = 512;
 /** How one API takes a prompt, and where its reply holds the model's text. */
 export interface Provider {
   path: string;
-  headers(apiKey?: string): Record<string, string>;
+  headers?: Record<string, string>;
   body(model: string, prompt: Prompt): object;
   text: z.ZodType<string | undefined>;
 }
@@ -24,7 +24,6 @@ const schemaOf = (answers: Opinion[]): object => ({
 export const PROVIDERS: Record<SemanticSettings["provider"], Provider> = {
   openai: {
     path: "chat/completions",
-    headers: (apiKey): Record<string, string> => (apiKey ? { authorization: `Bearer ${apiKey}` } : {}),
     body: (model, { system, messages, answers }) => ({
       model,
       temperature: 0,
@@ -38,7 +37,7 @@ export const PROVIDERS: Record<SemanticSettings["provider"], Provider> = {
   },
   anthropic: {
     path: "messages",
-    headers: (apiKey) => ({ "anthropic-version": "2026-10-21", ...(apiKey && { "x-api-key": apiKey }) }),
+    headers: { "anthropic-version": "2026-10-21" },
     body: (model, { system, messages, answers }) => ({
       model,
       max_tokens: MAX_TOKENS,
