@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Conditions, ObjectMeta } from "./meta.ts";
+import { Conditions, ObjectMeta, validations, writtenOnce } from "./meta.ts";
 import { API_VERSION, APPROVALS } from "./names.ts";
 import { ApprovalRequest, Finding, ShownEffect } from "./request.ts";
 import { Digest, EffectClass, Origin, PersonalClass, Tier, Timestamp } from "./scalars.ts";
@@ -26,9 +26,8 @@ export const GrantScope = z.strictObject({
 export type GrantScope = z.infer<typeof GrantScope>;
 
 export const EditedCall = z.strictObject({
-  argumentDigest: Digest.describe("The digest of the call with the new arguments."),
   tier: Tier.describe("Its tier."),
-  effects: z.array(ShownEffect).describe("What it will do."),
+  effects: z.array(ShownEffect.omit({ fingerprint: true })).describe("What it will do."),
   findings: z.array(Finding).describe("Why it is flagged."),
 });
 export type EditedCall = z.infer<typeof EditedCall>;
@@ -54,36 +53,59 @@ export type Phase = z.infer<typeof Phase>;
 export const ExecutionResult = z.enum(["succeeded", "failed", "unknown", "unsent"]);
 export type ExecutionResult = z.infer<typeof ExecutionResult>;
 
-export const ApprovalStatus = z.strictObject({
-  phase: Phase.optional().describe("Sums up the conditions."),
-  conditions: Conditions.optional().describe("Notified, Approved and Executed."),
-  token: z
-    .strictObject({
-      epoch: z.string().max(200).describe("The incarnation of the token store in which the token may exist."),
-      expiresAt: Timestamp.describe("When the token runs out."),
-    })
-    .optional()
-    .describe("Written once, before the token is minted, so that no restore or failover can mint it again."),
-  uses: z.int().optional().describe("For a grant: how many calls it has covered."),
-  execution: z
-    .strictObject({
-      result: ExecutionResult.describe("How the call ended. An unknown result is never retried."),
-      pod: z.string().describe("The pod that made it."),
-      finishedAt: Timestamp.describe("When it ended."),
-    })
-    .optional()
-    .describe("What the sidecar reported after it forwarded the call."),
+export const Notification = z.strictObject({
+  receiver: z.string().describe("The receiver, as the operator's settings name it."),
+  person: z.string().describe("Who was told, as the chat service names them."),
+  ref: z.string().optional().describe("The message, as the service names it. Absent for one of a burst."),
+  shows: z.string().optional().describe("The state that the message shows."),
+  error: z.string().optional().describe("Why the last delivery failed."),
 });
+export type Notification = z.infer<typeof Notification>;
+
+export const ApprovalStatus = z
+  .strictObject({
+    phase: Phase.optional().describe("Sums up the conditions."),
+    conditions: Conditions.optional().describe("Notified, Approved and Executed."),
+    token: z
+      .strictObject({
+        epoch: z.string().max(200).describe("The incarnation of the token store in which the token may exist."),
+        expiresAt: Timestamp.describe("When the token runs out."),
+      })
+      .optional()
+      .describe("Written once, before the token is minted, so that no restore or failover can mint it again."),
+    notifications: z.array(Notification).optional().describe("The messages that were sent to chat."),
+    uses: z.int().optional().describe("For a grant: how many calls it has covered."),
+    execution: z
+      .strictObject({
+        result: ExecutionResult.describe("How the call ended. An unknown result is never retried."),
+        pod: z.string().describe("The pod that made it."),
+        finishedAt: Timestamp.describe("When it ended."),
+      })
+      .optional()
+      .describe("What the sidecar reported after it forwarded the call."),
+  })
+  .meta(validations({ "the token is written once": writtenOnce("token") }));
 export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
 
-export const ApprovalSpec = z.strictObject({
-  request: ApprovalRequest.describe("The call that waits. Written by the operator, redacted, and immutable."),
-  decision: ApprovalDecision.optional().describe("A person's answer. It can be written once."),
-  revoked: z
-    .boolean()
-    .optional()
-    .describe("Takes back an unspent approval or a grant, or lifts a denial. It cannot be unset."),
-});
+export const ApprovalSpec = z
+  .strictObject({
+    request: ApprovalRequest.describe("The call that waits. Written by the operator, redacted, and immutable."),
+    decision: ApprovalDecision.optional().describe("A person's answer. It can be written once."),
+    revoked: z
+      .boolean()
+      .optional()
+      .describe("Takes back an unspent approval or a grant, or lifts a denial. It cannot be unset."),
+  })
+  .meta(
+    validations({
+      "the request cannot be changed": "self.request == oldSelf.request",
+      "a decision is written once": writtenOnce("decision"),
+      "a revocation cannot be taken back":
+        "!has(oldSelf.revoked) || !oldSelf.revoked || (has(self.revoked) && self.revoked)",
+      "decision.argumentDigest must equal request.argumentDigest":
+        "!has(self.decision) || self.decision.argumentDigest == self.request.argumentDigest",
+    }),
+  );
 export type ApprovalSpec = z.infer<typeof ApprovalSpec>;
 
 export const ToolApproval = z
@@ -94,5 +116,6 @@ export const ToolApproval = z
     spec: ApprovalSpec.describe("The request, and the decision on it."),
     status: ApprovalStatus.optional().describe("What became of it."),
   })
+  .meta(validations({ "the status cannot be removed": "!has(oldSelf.status) || has(self.status)" }))
   .describe("A ToolApproval is one gated tool call and a person's decision on it.");
 export type ToolApproval = z.infer<typeof ToolApproval>;

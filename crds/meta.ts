@@ -14,6 +14,22 @@ export const ObjectMeta = z.looseObject({
   creationTimestamp: Timestamp.nullish(),
   labels: Labels.optional(),
   annotations: Labels.optional(),
+  deletionTimestamp: Timestamp.nullish(),
+  ownerReferences: z
+    .array(
+      z.looseObject({ apiVersion: z.string(), kind: z.string(), name: z.string(), controller: z.boolean().optional() }),
+    )
+    .optional(),
+  managedFields: z
+    .array(
+      z.looseObject({
+        manager: z.string().optional(),
+        time: Timestamp.optional(),
+        subresource: z.string().optional(),
+        fieldsV1: z.record(z.string(), z.unknown()).optional(),
+      }),
+    )
+    .optional(),
 });
 export type ObjectMeta = z.infer<typeof ObjectMeta>;
 
@@ -41,6 +57,15 @@ export const Condition = z.strictObject({
   observedGeneration: z.int().optional().describe("The generation that this condition was worked out from."),
 });
 export type Condition = z.infer<typeof Condition>;
+
+/** CEL rules that the API server itself holds a field to, each with its message. */
+export const validations = (rules: Record<string, string>) => ({
+  "x-kubernetes-validations": Object.entries(rules).map(([message, rule]) => ({ rule, message })),
+});
+
+/** A rule that uses `oldSelf` is skipped when its own field is set or removed, so it goes on the parent. */
+export const writtenOnce = (field: string): string =>
+  `!has(oldSelf.${field}) || (has(self.${field}) && self.${field} == oldSelf.${field})`;
 
 export const Conditions = z
   .array(Condition)

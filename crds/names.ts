@@ -13,5 +13,14 @@ export const INJECTED_LABEL = `${GROUP}/injected`;
 export const CAPTURE_LABEL = `${GROUP}/capture`;
 export const GOAL_ANNOTATION = `${GROUP}/goal`;
 
+/** Stamped on admission: who made an override, who edited a policy by hand, and who revoked an approval. */
+export const AUTHOR_ANNOTATION = `${GROUP}/author`;
+export const EDITOR_ANNOTATION = `${GROUP}/edited-by`;
+export const REVOKER_ANNOTATION = `${GROUP}/revoked-by`;
+
+export const SIDECAR_CONTAINER = "cb4a-sidecar";
+/** The ConfigMap in which the operator reports on itself. */
+export const HEALTH_MAP = "cb4a-health";
+
 export const TOKEN_AUDIENCE = "cb4a";
 export const BUILT_IN_PREFIX = "cb4a.";

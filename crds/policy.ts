@@ -139,9 +139,39 @@ export const PolicySpec = z.strictObject({
 });
 export type PolicySpec = z.infer<typeof PolicySpec>;
 
+export const Drift = z.strictObject({
+  changes: z
+    .array(
+      z.strictObject({
+        path: z.array(z.string()).describe("The field, from the spec down."),
+        from: z.string().optional().describe("What git had there, as JSON. Absent if it had nothing."),
+        to: z.string().optional().describe("What was put there, as JSON. Absent if it was removed."),
+      }),
+    )
+    .describe("What was changed. Empty if the policy was deleted, or if the operator did not see it."),
+  deleted: z.boolean().optional().describe("Whether the policy was deleted."),
+  by: z.string().optional().describe("Who changed it, where that is known."),
+  since: Timestamp.describe("When the change was noticed."),
+  revertedAt: Timestamp.optional().describe("When git undid it."),
+});
+export type Drift = z.infer<typeof Drift>;
+
 export const PolicyStatus = z.strictObject({
   observedGeneration: z.int().optional().describe("The generation that this status describes."),
-  conditions: Conditions.optional().describe("Ready says whether this generation is valid and in force."),
+  conditions: Conditions.optional().describe("Ready, Drifted and Overridden."),
+  owner: z.string().optional().describe("The GitOps application that manages the policy."),
+  mode: Mode.optional().describe("The mode in force, after overrides."),
+  pods: z.int().optional().describe("How many injected pods it selects."),
+  sidecars: z.int().optional().describe("How many of their sidecars run this generation."),
+  drift: Drift.optional().describe("The latest manual change to a policy that git manages."),
+  syncedAt: Timestamp.optional().describe("When the GitOps controller last wrote the policy."),
+  inForce: z
+    .strictObject({
+      generation: z.int().describe("Its generation."),
+      spec: z.string().describe("Its spec, as JSON."),
+    })
+    .optional()
+    .describe("The last valid generation. It stays in force while a later one has a mistake."),
 });
 export type PolicyStatus = z.infer<typeof PolicyStatus>;
 

@@ -73,6 +73,7 @@ export type ShownCall = z.infer<typeof ShownCall>;
 export const ApprovalRequest = ShownCall.extend({
   origin: Origin,
   pod: z.string().describe("The pod that first made the call."),
+  requestedAt: Timestamp.describe("When the request was made."),
   expiresAt: Timestamp.describe("When the request expires if nobody has decided."),
   tokenTTL: Duration.describe("How long the agent has to repeat the call once it is approved."),
   refusalTTL: Duration.describe("How long a denial stands."),

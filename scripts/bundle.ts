@@ -8,8 +8,8 @@ const PROGRAMS = {
   trial: "trial/main.ts",
 };
 
-/** These load a native or WebAssembly file from their own folder. */
-export const UNBUNDLED_PACKAGES = ["koffi", "libpg-query"];
+/** It loads a native library from its own folder. */
+export const UNBUNDLED_PACKAGES = ["koffi"];
 
 /** Bundled CommonJS libraries still call `require` for Node's own modules. */
 const REQUIRE_SHIM =

@@ -17,6 +17,8 @@ export const ROUTES = {
    * DELETE `/NAME` withdraws it.
    */
   requests: "/v1/requests",
+  /** POST a `StandingReport`. */
+  standing: "/v1/standing",
   /** POST an `ExecutionReport`. */
   executions: "/v1/executions",
   /** POST a `RecordBatch`. */
@@ -77,6 +79,10 @@ export type Snapshot = z.infer<typeof Snapshot>;
 
 export const StreamMessage = z.discriminatedUnion("type", [Snapshot, z.object({ type: z.literal("heartbeat") })]);
 export type StreamMessage = z.infer<typeof StreamMessage>;
+
+/** The policies that a sidecar has put in force. */
+export const StandingReport = z.object({ policies: z.array(PolicyRef) });
+export type StandingReport = z.infer<typeof StandingReport>;
 
 const answer = <State extends string, Shape extends z.ZodRawShape>(state: State, shape: Shape) =>
   z.object({ state: z.literal(state), approval: ApprovalRef, ...shape });

@@ -14,7 +14,9 @@ export const CallRecord = z.object({
   call: ShownCall,
   action: Action,
   enforced: z.boolean(),
-  shadow: z.object({ tier: Tier, action: Action, rules: z.array(z.string()) }).optional(),
+  shadow: z
+    .object({ tier: Tier, action: Action, rules: z.array(z.string()), policies: z.array(z.string()) })
+    .optional(),
   /** What let a gated call run. */
   authority: z
     .discriminatedUnion("kind", [

@@ -8,6 +8,13 @@ export function visible(text: string): string {
   return text.replace(HIDDEN, (hidden) => SHORT_ESCAPES[hidden] ?? `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 }
 
+/** `1 pod`, `2 pods`. */
+export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+/** One word to a POSIX shell, whatever it holds. */
+export const shellQuote = (text: string): string =>
+  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
 /** At most `length` characters, ending in an ellipsis if any were cut. */
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, Math.max(0, length - 1)).toWellFormed()}…`;

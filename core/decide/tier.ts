@@ -1,6 +1,7 @@
 import type { Effect, Hazard } from "#core/contract/effect.ts";
 import type { Opinion } from "#core/contract/opinion.ts";
 import { SEMANTIC_RULES } from "#core/policy/built-ins.ts";
+import { withMatchedRules } from "#core/policy/facts.ts";
 import type { Match, Rule, Subject } from "#core/policy/rule.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
@@ -50,11 +51,19 @@ export function place(effect: Effect, subject: Subject, ruleset: Ruleset, opinio
   const tier = highest([ruled, clusterTier]);
 
   const clearable = tier === 3 && !claims.some(({ weight, finding }) => weight === "floor" && finding.tier >= 3);
-  const clears = (rule: Rule) => (rule.cluster || clusterTier < 3) && rule.match(subject)?.certain;
+  // A weak match below the result changed nothing, and would only puzzle an approver.
+  const findings = claims
+    .filter(({ weight, finding }) => weight !== "raise" || finding.tier >= tier)
+    .map((c) => c.finding);
+  const facts = () =>
+    withMatchedRules(
+      subject.facts(),
+      findings.map(({ rule }) => rule),
+    );
+  const clears = (rule: Rule) => (rule.cluster || clusterTier < 3) && rule.match({ ...subject, facts })?.certain;
   return {
     tier,
-    // A weak match below the result changed nothing, and would only puzzle an approver.
-    findings: claims.filter(({ weight, finding }) => weight !== "raise" || finding.tier >= tier).map((c) => c.finding),
+    findings,
     clearedBy: clearable ? ruleset.clear.find(clears)?.name : undefined,
     settled,
   };

@@ -23,5 +23,7 @@ export const BUILT_IN_RULES: Record<string, BuiltInRule[]> = {
   "Semantic model": Object.values(SEMANTIC_RULES),
 };
 
-export const isBuiltInRule = (name: string): boolean =>
-  Object.values(BUILT_IN_RULES).some((rules) => rules.some((rule) => rule.name === name));
+export const builtInRule = (name: string): BuiltInRule | undefined =>
+  Object.values(BUILT_IN_RULES)
+    .flat()
+    .find((rule) => rule.name === name);

@@ -16,7 +16,7 @@ export const FACT_SHAPE: Shape = {
   tool: fields("name server protocol version description annotations"),
   args: null,
   effect: {
-    ...fields("class host target summary reversible text bytes dataClasses"),
+    ...fields("class host target summary reversible text bytes dataClasses rules"),
     git: fields("repository refs force updates"),
     kubernetes: fields("verb group resource subresource namespace name dryRun"),
     http: fields("method path operation"),
@@ -36,9 +36,14 @@ export function callFacts(origin: Origin, { tool, protocol }: Proposal, args: Js
   };
 }
 
-export function effectFacts(effect: Effect & { bytes: number; dataClasses: DataClass[] }): Facts {
+export function effectFacts(effect: Partial<Effect> & { bytes: number; dataClasses: DataClass[] }): Facts {
   const { payload, hazards, ...visible } = effect;
-  return { effect: toCel(visible) };
+  return { effect: toCel({ ...visible, rules: [] }) };
+}
+
+/** A `clear` rule is tried last, so it alone can see which other rules matched. */
+export function withMatchedRules(facts: Facts, rules: string[]): Facts {
+  return { ...facts, effect: new Map([...(facts.effect as Map<string, CelInput>), ["rules", rules]]) };
 }
 
 /** Objects become Maps, because the evaluator reads an object's `$typeName` and `constructor` as its own. */

@@ -10,6 +10,8 @@ export interface Policies {
   ruleset: Ruleset;
   /** The same with the `Audit` policies too, if there are any. */
   shadow?: Ruleset;
+  /** The `Audit` policies, as namespace/name. */
+  audited: string[];
   /** False only when policies select the pod and none enforces. */
   enforcing: boolean;
   refs: PolicyRef[];
@@ -37,6 +39,7 @@ export function policiesAt(sources: PolicySource[], now: Date): Policies {
   return {
     ruleset: pool(enforced),
     shadow: audited.length > 0 ? pool([...enforced, ...audited]) : undefined,
+    audited: audited.map(({ namespace, name }) => `${namespace}/${name}`),
     enforcing: effective.length === 0 || enforced.length > 0,
     refs: inForce.map(({ namespace, name, generation }) => ({ namespace, name, generation })),
     validUntil: endings.length > 0 ? new Date(Math.min(...endings)) : undefined,

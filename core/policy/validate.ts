@@ -1,9 +1,9 @@
-import { messageOf, type Problem } from "#core/contract/errors.ts";
+import { messageOf, type Problem, problemsOf } from "#core/contract/errors.ts";
 import type { LabelSelector } from "#crds/meta.ts";
 import { BUILT_IN_PREFIX } from "#crds/names.ts";
-import type { Override, PolicySpec } from "#crds/policy.ts";
+import { type Override, PolicySpec } from "#crds/policy.ts";
 import { durationMs } from "#crds/scalars.ts";
-import { isBuiltInRule } from "./built-ins.ts";
+import { builtInRule } from "./built-ins.ts";
 import { compileCondition } from "./condition.ts";
 import { compilePattern } from "./pattern.ts";
 
@@ -13,8 +13,10 @@ const DURATION_LIMITS = { window: "7d", tokenTTL: "1d", refusalTTL: "30d", hold:
 
 const problem = (path: Path, message: string): Problem => ({ path: ["spec", ...path], message });
 
-/** The mistakes that a schema cannot see. Paths start at `spec`. */
-export function policyProblems(spec: PolicySpec, { cluster }: { cluster: boolean }): Problem[] {
+/** Every mistake in a spec, those that a schema cannot see too. Paths start at `spec`. */
+export function policyProblems(given: unknown, { cluster }: { cluster: boolean }): Problem[] {
+  const { data: spec, error } = PolicySpec.safeParse(given);
+  if (!spec) return problemsOf(error).map(({ path, message }) => problem(path, message));
   if (spec.override) return [...overrideProblems(spec, spec.override)];
   return [
     ...selectorProblems("podSelector", spec.podSelector),
@@ -62,7 +64,7 @@ function* selectorProblems(field: string, selector: LabelSelector | undefined): 
 
 function* unknownBuiltIns(path: Path, names: string[], only = (_name: string) => true): Generator<Problem> {
   for (const [index, name] of names.entries()) {
-    if (only(name) && !isBuiltInRule(name)) yield problem([...path, index], `no built-in rule is named ${name}`);
+    if (only(name) && !builtInRule(name)) yield problem([...path, index], `no built-in rule is named ${name}`);
   }
 }
 
@@ -73,6 +75,19 @@ function* durationProblems({ approval = {} }: PolicySpec): Generator<Problem> {
     if (durationMs(duration) > durationMs(limit)) yield problem(["approval", name], `must be at most ${limit}`);
     if (durationMs(duration) === 0 && name !== "hold") yield problem(["approval", name], "must be at least 1s");
   }
+}
+
+/** Why an override would change nothing, given the other policies of its namespace. */
+export function overrideMismatch(
+  { policyName, suspendRules = [] }: Override,
+  policies: { name: string; spec: PolicySpec }[],
+): string | undefined {
+  const { spec } = policies.find(({ name }) => name === policyName) ?? {};
+  if (!spec) return `spec.override.policyName: this namespace has no valid policy named ${policyName}`;
+  if (spec.override) return `spec.override.policyName: ${policyName} is an override, and overrides do not chain`;
+  const names = [spec.rules, spec.deny, spec.clear].flatMap((rules) => rules?.map(({ name }) => name) ?? []);
+  const stranger = suspendRules.find((name) => !names.includes(name) && !name.startsWith(BUILT_IN_PREFIX));
+  return stranger && `spec.override.suspendRules: ${policyName} has no rule named ${stranger}`;
 }
 
 function* overrideProblems(spec: PolicySpec, { mode, suspendRules = [] }: Override): Generator<Problem> {

@@ -6,8 +6,8 @@ import { redactText } from "#core/detect/redact.ts";
 import { durationMs } from "#crds/scalars.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
+import { Budget } from "../budget.ts";
 import { Breaker } from "./breaker.ts";
-import { Budget } from "./budget.ts";
 import { connectModel, Unanswered } from "./model.ts";
 import type { SemanticSettings } from "./settings.ts";
 

@@ -47,7 +47,12 @@ export class Call {
       call: this.shown,
       action,
       enforced,
-      shadow: shadow && { tier: shadow.tier, action: shadow.action, rules: shadow.findings.map(({ rule }) => rule) },
+      shadow: shadow && {
+        tier: shadow.tier,
+        action: shadow.action,
+        rules: shadow.findings.map(({ rule }) => rule),
+        policies: this.orders.policies.audited,
+      },
       outcome: stop && { status: stop.status, reason: stop.reason, executed: stop.executed, approval: stop.approval },
       ...ending,
     };

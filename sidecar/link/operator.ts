@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Dispatcher } from "undici";
 import { z } from "zod";
-import { Answer, type ExecutionReport, LinkError, ROUTES } from "#core/contract/link.ts";
+import { Answer, type ExecutionReport, LinkError, ROUTES, type StandingReport } from "#core/contract/link.ts";
 import { Opinion, type Question } from "#core/contract/opinion.ts";
 import type { ShownCall } from "#crds/request.ts";
 
@@ -57,6 +57,10 @@ export class Operator {
 
   async report(execution: ExecutionReport): Promise<void> {
     await this.#json(z.unknown(), { method: "POST", path: ROUTES.executions, body: JSON.stringify(execution) });
+  }
+
+  async confirm(standing: StandingReport): Promise<void> {
+    await this.#json(z.unknown(), { method: "POST", path: ROUTES.standing, body: JSON.stringify(standing) });
   }
 
   /** Takes a `RecordBatch` as JSON. */

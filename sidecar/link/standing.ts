@@ -7,6 +7,8 @@ import type { Log } from "#runtime/log.ts";
 import type { Operator } from "./operator.ts";
 
 const SILENCE_MS = 3 * HEARTBEAT_SECONDS * 1000;
+/** The operator keeps confirmations in Redis, which may lose them. */
+const RECONFIRM_MS = 60_000;
 const RETRY_MS = { first: 250, cap: 5000 };
 
 export interface Orders {
@@ -19,6 +21,7 @@ export class Standing {
   connected = false;
   readonly #log: Log;
   #orders?: Orders;
+  #confirmed?: { policies: string; at: number };
 
   constructor(log: Log) {
     this.#log = log;
@@ -43,6 +46,7 @@ export class Standing {
         const input = await operator.open({ method: "GET", path: ROUTES.snapshots, signal, patienceMs: SILENCE_MS });
         for await (const line of createInterface({ input })) {
           this.#receive(line);
+          this.#confirm(operator);
           this.connected = true;
           lastFailure = undefined;
           backoff.reset();
@@ -55,6 +59,19 @@ export class Standing {
       this.connected = false;
       await backoff.wait(signal);
     }
+  }
+
+  /** Tells the operator what is in force, for the policies' status. The next heartbeat repeats one that fails. */
+  #confirm(operator: Operator): void {
+    const sources = this.#orders?.snapshot.policies ?? [];
+    const policies = sources.map(({ namespace, name, generation }) => ({ namespace, name, generation }));
+    const confirmation = { policies: JSON.stringify(policies), at: Date.now() };
+    if (this.#confirmed?.policies === confirmation.policies && confirmation.at - this.#confirmed.at < RECONFIRM_MS)
+      return;
+    this.#confirmed = confirmation;
+    operator.confirm({ policies }).catch(() => {
+      this.#confirmed = undefined;
+    });
   }
 
   #receive(line: string): void {

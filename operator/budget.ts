@@ -1,6 +1,6 @@
 const MINUTE_MS = 60_000;
 
-/** Questions per namespace and minute, so that one busy agent cannot spend what the others need. */
+/** An allowance for each key and minute, so that one busy agent cannot spend what the others need. */
 export class Budget {
   readonly #limit: number;
   readonly #spent = new Map<string, number>();
@@ -10,14 +10,14 @@ export class Budget {
     this.#limit = limit;
   }
 
-  /** The number of questions that the namespace had left before this one. At zero or below, it has none. */
-  spend(namespace: string): number {
+  /** What the key had left before this use. At zero or below, it has nothing. */
+  spend(key: string): number {
     if (Date.now() >= this.#endsAt) {
       this.#spent.clear();
       this.#endsAt = Date.now() + MINUTE_MS;
     }
-    const spent = this.#spent.get(namespace) ?? 0;
-    this.#spent.set(namespace, spent + 1);
+    const spent = this.#spent.get(key) ?? 0;
+    this.#spent.set(key, spent + 1);
     return this.#limit - spent;
   }
 }

@@ -1,0 +1,95 @@
+import { count, shorten, visible } from "#core/contract/text.ts";
+import type { GrantScope, ToolApproval } from "#crds/approval.ts";
+import type { ApprovalRequest, Finding, ShownEffect } from "#crds/request.ts";
+
+/** How a request reads to a person, the same in a terminal, in chat and in the Inspector. */
+
+export const TIER_NAMES = { 1: "Benign", 2: "Review", 3: "Gate", 4: "Block" } as const;
+
+export interface Fact {
+  label: string;
+  /** Every character in these is visible, and none is a line break. */
+  lines: string[];
+}
+
+export const fact = (label: string, lines: (string | false | undefined)[]): Fact[] => {
+  const present = lines.filter((line): line is string => Boolean(line));
+  return present.length > 0 ? [{ label, lines: present.map(visible) }] : [];
+};
+
+type Effect = Omit<ShownEffect, "fingerprint">;
+
+export const gravestOf = (effects: Effect[]): Effect | undefined =>
+  effects.toSorted((a, b) => Number(b.gated) - Number(a.gated) || b.tier - a.tier)[0];
+
+/** One line for a list. */
+export function headline({ effects, tool }: { effects: Effect[]; tool: { name: string } }, length = 80): string {
+  const more = effects.length > 1 ? ` (+${effects.length - 1})` : "";
+  return shorten(visible(gravestOf(effects)?.summary ?? tool.name), length - more.length) + more;
+}
+
+export function effectFacts({ effects, findings }: { effects: Effect[]; findings: Finding[] }): Fact[] {
+  const bytes = effects.reduce((sum, effect) => sum + effect.bytes, 0);
+  const classes = [...new Set(effects.flatMap(({ dataClasses }) => dataClasses))];
+  const byClass = effects.filter(({ gated }) => gated).map((effect) => `its effect is of the class ${effect.class}`);
+  const reasons = findings.map(({ rule, reason }) => `${reason} [${rule}]`);
+  return [
+    ...fact(
+      "Will",
+      effects.map((one) => `${one.summary} (${one.class}, T${one.tier}${one.reversible ? "" : ", cannot be undone"})`),
+    ),
+    ...fact("Data", [`${count(bytes, "byte")}${classes.length > 0 ? `, with ${classes.join(", ")}` : ""}`]),
+    ...fact("Why", findings.some(({ tier }) => tier >= 3) ? reasons : [...new Set(byClass), ...reasons]),
+  ];
+}
+
+export function requestFacts(request: ApprovalRequest): Fact[] {
+  const { tool, origin, redactions, cut, previous } = request;
+  return [
+    ...fact("Warning", [
+      previous && `this call was already approved and sent, as ${previous.name} (${previous.result})`,
+    ]),
+    ...effectFacts(request),
+    ...fact("Where", [request.destination === "pod" ? "inside the agent's pod" : request.destination]),
+    ...fact("Tool", [`${tool.name} (${tool.protocol})`]),
+    ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),
+    ...fact("Goal", [request.goal]),
+    ...fact("Headers", [request.headers]),
+    ...fact(
+      "Redacted",
+      redactions.map(({ path, class: kind }) => `${kind}${path ? ` in ${path}` : ""}`),
+    ),
+    ...fact("Cut", [
+      cut.length > 0 && `${cut.join(", ")} (the whole arguments have ${count(request.argumentBytes, "byte")})`,
+    ]),
+  ];
+}
+
+export function scopeFacts({ tool, origin, hosts, targets, classes, dataClasses, rules, review }: GrantScope): Fact[] {
+  return [
+    ...fact("Tool", [`${tool.name} at ${tool.server}, version ${tool.version.slice(0, 8)}`]),
+    ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),
+    ...fact("Hosts", [hosts.map((host) => host || "inside the pod").join(", ")]),
+    ...fact("Targets", targets),
+    ...fact("Effects", [classes.join(", ")]),
+    ...fact("Data", [dataClasses.join(", ") || "no personal data"]),
+    ...fact("Despite", [rules.join(", ")]),
+    ...fact("Review", [review ? "each use joins the review queue" : "uses are recorded, not reviewed"]),
+  ];
+}
+
+/** Where a request stands, as a sentence. */
+export function stateOf({ status }: ToolApproval): string {
+  const [approved, executed] = ["Approved", "Executed"].map((type) =>
+    status?.conditions?.find((one) => one.type === type),
+  );
+  const sentences = [approved?.message ?? "Waiting for a decision.", status?.phase === "Consumed" && executed?.message];
+  return visible(sentences.filter(Boolean).join(" "));
+}
+
+/** Whether a person can still decide. */
+export const isOpen = ({ spec, status }: ToolApproval, now: Date): boolean =>
+  !spec.decision &&
+  !spec.revoked &&
+  (status?.phase ?? "Pending") === "Pending" &&
+  new Date(spec.request.expiresAt) > now;

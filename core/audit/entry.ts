@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { CallRecord, ConnectionRecord, NoteRecord } from "#core/contract/record.ts";
+import { ApprovalDecision, Phase } from "#crds/approval.ts";
+import { ApprovalRequest } from "#crds/request.ts";
+import { Timestamp } from "#crds/scalars.ts";
+
+/** What became of a request for approval. It outlives the resource. */
+export const ApprovalRecord = z.object({
+  kind: z.literal("approval"),
+  id: z.string(),
+  at: Timestamp,
+  name: z.string(),
+  phase: Phase,
+  reason: z.string(),
+  request: ApprovalRequest,
+  decision: ApprovalDecision.optional(),
+  /** The receivers that were told. */
+  notified: z.array(z.string()),
+});
+export type ApprovalRecord = z.infer<typeof ApprovalRecord>;
+
+export const ReviewVerdict = z.enum(["accept", "flag"]);
+
+/** A person's word on a call that ran into the review queue. */
+export const ReviewRecord = z.object({
+  kind: z.literal("review"),
+  id: z.string(),
+  at: Timestamp,
+  traceIds: z.array(z.string()),
+  verdict: ReviewVerdict,
+  note: z.string().optional(),
+  reviewedBy: z.string(),
+});
+export type ReviewRecord = z.infer<typeof ReviewRecord>;
+
+/** Records that a sidecar had to drop. */
+export const GapRecord = z.object({ kind: z.literal("gap"), id: z.string(), at: Timestamp, count: z.int() });
+
+export const AuditRecord = z.discriminatedUnion("kind", [
+  CallRecord,
+  NoteRecord,
+  ConnectionRecord,
+  ApprovalRecord,
+  ReviewRecord,
+  GapRecord,
+]);
+export type AuditRecord = z.infer<typeof AuditRecord>;
+
+/** A record as it is stored and exported: with who it is about, and its place in a hash chain. */
+export interface Entry<Record extends AuditRecord = AuditRecord> {
+  version: 1;
+  namespace: string;
+  serviceAccount?: string;
+  workload?: string;
+  pod?: string;
+  record: Record;
+  chain: { id: string; index: number; previous: string };
+  hash: string;
+}
+
+export type EntryOf<Kind extends AuditRecord["kind"]> = Entry<Extract<AuditRecord, { kind: Kind }>>;
+
+export const ofKind = <Kind extends AuditRecord["kind"]>(entries: Entry[], kind: Kind): EntryOf<Kind>[] =>
+  entries.filter((entry): entry is EntryOf<Kind> => entry.record.kind === kind);
+
+export function traceIdsOf(record: AuditRecord): string[] {
+  if (record.kind === "call") return [record.call.traceId];
+  if (record.kind === "approval") return [record.request.traceId];
+  if (record.kind === "review") return record.traceIds;
+  return record.kind === "note" ? [record.traceId] : [];
+}
+
+export function approvalNameOf(record: AuditRecord): string | undefined {
+  if (record.kind === "approval") return record.name;
+  if (record.kind !== "call") return undefined;
+  const { authority, outcome } = record;
+  return (authority && authority.kind !== "clear" ? authority : outcome)?.approval?.name;
+}
+
+/** The fields that the audit API filters by. */
+export function fieldsOf({ record, workload, pod }: Entry): Record<string, string | undefined> {
+  const call = record.kind === "call" ? record.call : record.kind === "approval" ? record.request : undefined;
+  return {
+    kind: record.kind,
+    workload,
+    pod,
+    traceId: traceIdsOf(record)[0],
+    approval: approvalNameOf(record),
+    tier: call && String(call.tier),
+    tool: call?.tool.name,
+    session: call?.session,
+    action: record.kind === "call" ? record.action : undefined,
+  };
+}
+
+/** One item of the review queue. */
+export interface ReviewItem {
+  entry: EntryOf<"call">;
+  /** What the semantic model objected to after the call had run. */
+  escalation?: string;
+}
+
+export const ReviewRequest = z.object({
+  traceIds: z.array(z.string().max(64)).min(1).max(10_000),
+  verdict: ReviewVerdict,
+  note: z.string().max(1000).optional(),
+});
+export type ReviewRequest = z.infer<typeof ReviewRequest>;

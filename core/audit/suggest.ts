@@ -1,0 +1,242 @@
+import { createHash } from "node:crypto";
+import { groupBy, unique } from "#core/contract/group.ts";
+import type { PolicySource } from "#core/contract/link.ts";
+import { count } from "#core/contract/text.ts";
+import { whyUngrantable } from "#core/decide/grant.ts";
+import { builtInRule } from "#core/policy/built-ins.ts";
+import { compileCondition } from "#core/policy/condition.ts";
+import { callFacts, effectFacts, withMatchedRules } from "#core/policy/facts.ts";
+import type { Matcher, TierRule } from "#crds/policy.ts";
+import type { Finding, ShownCall, ShownEffect } from "#crds/request.ts";
+import type { Origin } from "#crds/scalars.ts";
+import { type Entry, ofKind } from "./entry.ts";
+import { type Answer, answerOf, settledApprovals } from "./stats.ts";
+
+export const EVIDENCE = { approvals: 5, denials: 3, flags: 2, maxTargets: 20 };
+
+/** RFC 6902, as `kubectl patch --type json` and Kustomize take it. */
+export type Patch = { op: "add" | "replace" | "test"; path: string; value: unknown }[];
+
+export interface Suggestion {
+  id: string;
+  kind: "clear" | "lower" | "raise";
+  namespace: string;
+  policy: string;
+  summary: string;
+  /** The traces of the decisions that it rests on. */
+  evidence: string[];
+  /** What the change would have done to the recorded calls. `deniedPassing` is 0, or it is not suggested. */
+  replay: { stopsSaved: number; stopsAdded: number; deniedChecked: number; deniedPassing: number };
+  patch: Patch;
+}
+
+/** A recorded call, and what a person made of it. */
+interface Case {
+  origin: Origin;
+  call: ShownCall;
+  answer: Answer | "flagged" | "ran";
+}
+
+/** Policy changes that the decisions of one namespace support. `policies` are that namespace's own. */
+export function suggestionsOf(entries: Entry[], policies: PolicySource[]): Suggestion[] {
+  const cases = casesOf(entries);
+  const lowered = policies.flatMap((policy) => lowerings(policy, cases));
+  const kinds = groupBy(cases, ({ origin, call }) =>
+    JSON.stringify([origin.workload, call.tool.server, call.tool.name, leadOf(call)?.host, leadOf(call)?.class]),
+  );
+  const others = [...kinds.values()].flatMap((alike) => {
+    const judgedBy = alike.flatMap(({ call }) => call.policies);
+    const policy = policies.find(
+      ({ namespace, name, spec }) =>
+        !spec.override && judgedBy.some((ref) => ref.namespace === namespace && ref.name === name),
+    );
+    const explained = lowered.some(({ evidence }) => alike.every(({ call }) => evidence.includes(call.traceId)));
+    return (
+      (policy && (raising(policy, alike, cases) ?? (explained ? undefined : clearing(policy, alike, cases)))) ?? []
+    );
+  });
+  return [...lowered, ...others];
+}
+
+const leadOf = ({ effects, tier }: ShownCall): ShownEffect | undefined =>
+  effects.find((effect) => effect.tier === tier);
+const isRefused = ({ answer }: Case): boolean => answer === "denied" || answer === "edited" || answer === "flagged";
+const isApproved = ({ answer }: Case): boolean => answer === "approved";
+const gating = ({ findings }: ShownCall): Finding[] => findings.filter(({ tier }) => tier >= 3);
+
+function casesOf(entries: Entry[]): Case[] {
+  const flagged = new Set(
+    ofKind(entries, "review").flatMap(({ record }) => (record.verdict === "flag" ? record.traceIds : [])),
+  );
+  const ran = ofKind(entries, "call").filter(({ record }) => record.review);
+  return [
+    ...settledApprovals(entries).map(
+      (record): Case => ({ origin: record.request.origin, call: record.request, answer: answerOf(record) as Answer }),
+    ),
+    ...ran.map(
+      ({ namespace, serviceAccount = "", workload = "", record: { call } }): Case => ({
+        origin: { namespace, serviceAccount, workload },
+        call,
+        answer: flagged.has(call.traceId) ? "flagged" : "ran",
+      }),
+    ),
+  ];
+}
+
+/** Where every request that one SOFT rule alone caused was approved, that rule asks for too much. */
+function lowerings(policy: PolicySource, cases: Case[]): Suggestion[] {
+  return (policy.spec.rules ?? []).flatMap(({ name, type, tier }, index) => {
+    const isOwn = (finding: Finding) =>
+      finding.rule === name && finding.policy === `${policy.namespace}/${policy.name}`;
+    const freed = ({ call }: Case) =>
+      call.tier === 3 &&
+      gating(call).length > 0 &&
+      gating(call).every(isOwn) &&
+      call.effects.every((effect) => ["read", "write"].includes(effect.class));
+    const basis = cases.filter((one) => isApproved(one) && freed(one));
+    const contested = cases.some((one) => isRefused(one) && one.call.findings.some(isOwn));
+    if (type !== "SOFT" || tier !== 3 || basis.length < EVIDENCE.approvals || contested) return [];
+    const path = `/spec/rules/${index}`;
+    return suggestion(policy, "lower", basis, {
+      summary: `lower the rule ${name} to T2: all ${count(basis.length, "request")} that it caused were approved`,
+      replay: loosening(cases, freed),
+      patch: [
+        { op: "test", path: `${path}/name`, value: name },
+        { op: "replace", path: `${path}/tier`, value: 2 },
+      ],
+    });
+  });
+}
+
+function clearing(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[]): Suggestion | undefined {
+  // Only a SOFT rule may be cleared, and only where this policy has a say over it.
+  const isSoft = ({ rule, policy: home }: Finding) =>
+    (home === `${policy.namespace}/${policy.name}`
+      ? policy.spec.rules?.find(({ name }) => name === rule)
+      : builtInRule(rule)
+    )?.type === "SOFT";
+  const basis = alike.filter((one) => isApproved(one) && !whyUngrantable(one.call) && one.call.findings.every(isSoft));
+  const targets = unique(
+    basis.flatMap(({ call }) => call.effects.flatMap(({ gated, target }) => (gated ? target : []))),
+  ).sort();
+  if (basis.length < EVIDENCE.approvals || targets.length > EVIDENCE.maxTargets || alike.some(isRefused))
+    return undefined;
+
+  const rules = unique(basis.flatMap(({ call }) => call.findings.map(({ rule }) => rule))).sort();
+  const when = `${likeness(alike[0])} && effect.target in ${JSON.stringify(targets)} && effect.rules.all(rule, rule in ${JSON.stringify(rules)})`;
+  const matches = matcher(when);
+  const replay = loosening(
+    cases,
+    (one) => one.call.tier === 3 && one.call.effects.every((effect) => !effect.gated || matches(one, effect)),
+  );
+  if (replay.deniedPassing > 0 || replay.stopsSaved === 0) return undefined;
+  const reason = `all ${count(basis.length, "request")} like it were approved`;
+  return added(
+    policy,
+    "clear",
+    basis,
+    { name: ruleName("clear", when), when, reason },
+    {
+      summary: `clear ${subjectOf(alike[0])}: ${reason}`,
+      replay,
+    },
+  );
+}
+
+function raising(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[]): Suggestion | undefined {
+  const flagged = alike.filter(({ answer, call }) => answer === "flagged" && call.tier === 2);
+  const denied = alike.some(isApproved)
+    ? []
+    : alike.filter(({ answer, call }) => answer === "denied" && call.tier === 3);
+  const [basis, tier, verb] =
+    denied.length >= EVIDENCE.denials ? ([denied, 4, "denied"] as const) : ([flagged, 3, "flagged"] as const);
+  if (basis.length < EVIDENCE.flags) return undefined;
+  const when = likeness(alike[0]);
+  const matches = matcher(when);
+  const raised = cases.filter((one) => one.call.tier < 3 && one.call.effects.some((effect) => matches(one, effect)));
+  const reason = `${count(basis.length, "call")} like it were ${verb}`;
+  return added(
+    policy,
+    "raise",
+    basis,
+    { name: ruleName(`t${tier}`, when), type: "SOFT", tier, when, reason },
+    {
+      summary: `raise ${subjectOf(alike[0])} to T${tier}: ${reason}`,
+      replay: { ...loosening(cases, () => false), stopsAdded: raised.length },
+    },
+  );
+}
+
+function loosening(cases: Case[], passes: (one: Case) => boolean): Suggestion["replay"] {
+  const refused = cases.filter(isRefused);
+  const stops = cases.filter(({ answer }) => answer !== "ran" && answer !== "flagged");
+  return {
+    stopsSaved: stops.filter(passes).length,
+    stopsAdded: 0,
+    deniedChecked: refused.length,
+    deniedPassing: refused.filter(passes).length,
+  };
+}
+
+/** A JSON string is a CEL string too, so an agent's text stays text. */
+function likeness({ origin, call }: Case): string {
+  const { host = "", class: kind = "" } = leadOf(call) ?? {};
+  const fields = {
+    "origin.workload": origin.workload,
+    "tool.server": call.tool.server,
+    "tool.name": call.tool.name,
+    "effect.host": host,
+    "effect.class": kind,
+  };
+  return Object.entries(fields)
+    .map(([field, value]) => `${field} == ${JSON.stringify(value)}`)
+    .join(" && ");
+}
+
+const subjectOf = ({ origin, call }: Case): string => `${call.tool.name} at ${call.tool.server} for ${origin.workload}`;
+
+/** Runs the real evaluator over what was recorded. */
+function matcher(when: string): (one: Case, effect: ShownEffect) => boolean {
+  const condition = compileCondition(when);
+  return ({ origin, call: { tool, destination, findings } }, effect) => {
+    const facts = callFacts(origin, { protocol: tool.protocol, tool, destination, host: effect.host, headers: {} }, {});
+    return (
+      condition(
+        withMatchedRules(
+          { ...facts, ...effectFacts(effect) },
+          findings.map(({ rule }) => rule),
+        ),
+      ) === true
+    );
+  };
+}
+
+const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8);
+const ruleName = (prefix: string, when: string): string => `learned-${prefix}-${shortHash(when)}`;
+
+/** Absent where the policy has the rule already. */
+function added(
+  policy: PolicySource,
+  kind: "clear" | "raise",
+  basis: Case[],
+  rule: Matcher | TierRule,
+  argument: Pick<Suggestion, "summary" | "replay">,
+) {
+  const list = kind === "clear" ? "clear" : "rules";
+  const present = policy.spec[list];
+  if (present?.some(({ name }) => name === rule.name)) return undefined;
+  const patch: Patch = [
+    present ? { op: "add", path: `/spec/${list}/-`, value: rule } : { op: "add", path: `/spec/${list}`, value: [rule] },
+  ];
+  return { ...suggestion(policy, kind, basis, { ...argument, patch }), id: rule.name };
+}
+
+function suggestion(
+  { namespace, name }: PolicySource,
+  kind: Suggestion["kind"],
+  basis: Case[],
+  rest: Pick<Suggestion, "summary" | "replay" | "patch">,
+): Suggestion {
+  const id = `${kind}-${shortHash(`${name} ${JSON.stringify(rest.patch)}`)}`;
+  return { id, kind, namespace, policy: name, evidence: basis.map(({ call }) => call.traceId), ...rest };
+}

@@ -1,0 +1,146 @@
+import { unique } from "#core/contract/group.ts";
+import type { CallRecord } from "#core/contract/record.ts";
+import { count, visible } from "#core/contract/text.ts";
+import { headline } from "./describe.ts";
+import { type ApprovalRecord, approvalNameOf, type Entry, type EntryOf, ofKind, traceIdsOf } from "./entry.ts";
+
+export const STAGES = [
+  "goal",
+  "proposal",
+  "arguments",
+  "decision",
+  "shown",
+  "approval",
+  "execution",
+  "effect",
+] as const;
+
+export interface Stage {
+  stage: (typeof STAGES)[number] | "review" | "escalation";
+  at: string;
+  /** `observed` is what CB4A saw for itself, and `reported` what the application says. */
+  source: "observed" | "reported";
+  text: string;
+  traceId: string;
+  approval?: string;
+  session?: string;
+  origin: string;
+  tool: string;
+  policies: string[];
+  redactions: string[];
+}
+
+type Event = Pick<Stage, "stage" | "at" | "text"> & { source?: Stage["source"] };
+
+/** The entries that belong with a trace id or an approval's name: all attempts at the call, and what was said of it. */
+export function related(entries: Entry[], key: string): Entry[] {
+  const matching = (keys: Set<string | undefined>) =>
+    entries.filter(({ record }) => [approvalNameOf(record), ...traceIdsOf(record)].some((one) => one && keys.has(one)));
+  const direct = matching(new Set([key]));
+  // A grant serves many calls, and only its own name asks for all of them.
+  const approvals = direct.flatMap(({ record }) =>
+    record.kind === "call" && record.authority?.kind === "grant" ? [] : (approvalNameOf(record) ?? []),
+  );
+  const attempts = matching(new Set([key, ...approvals]));
+  const traces = attempts.flatMap(({ record }) => (record.kind === "review" ? [] : traceIdsOf(record)));
+  return matching(new Set([key, ...approvals, ...traces]));
+}
+
+/** A call's way from the user's goal to its observed effect, in order of time. */
+export function timeline(entries: Entry[]): Stage[] {
+  const calls = ofKind(entries, "call").sort((a, b) => a.record.at.localeCompare(b.record.at));
+  const [first] = calls;
+  const approvals = ofKind(entries, "approval");
+  const stages = [
+    ...calls.flatMap((entry) => [...callEvents(entry.record, entry === first)].map((event) => stageOf(event, entry))),
+    ...approvals.flatMap((entry) => [...approvalEvents(entry.record)].map((event) => stageOf(event, entry))),
+    ...(first ? [...laterEvents(entries)].map((event) => stageOf(event, first)) : []),
+  ];
+  // Retries, and an approval's several records, say the same again.
+  const said = new Set<string>();
+  return stages
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
+    .filter(({ stage, at, text }) => {
+      const line = `${stage} ${text} ${stage === "execution" || stage === "effect" ? at : ""}`;
+      return !said.has(line) && said.add(line);
+    });
+}
+
+function stageOf(event: Event, { namespace, workload, record }: EntryOf<"call"> | EntryOf<"approval">): Stage {
+  const call = record.kind === "call" ? record.call : record.request;
+  return {
+    source: "observed",
+    ...event,
+    text: visible(event.text),
+    traceId: call.traceId,
+    approval: approvalNameOf(record),
+    session: call.session,
+    origin: `${namespace}/${workload}`,
+    tool: visible(`${call.tool.server}/${call.tool.name}@${call.tool.version}`),
+    policies: call.policies.map((policy) => `${policy.namespace}/${policy.name}@${policy.generation}`),
+    redactions: call.redactions.map(({ path, class: kind }) => visible(`${kind} in ${path}`)),
+  };
+}
+
+function* callEvents(
+  { at, call, action, enforced, shadow, authority, outcome, execution, uninspected }: CallRecord,
+  first: boolean,
+): Generator<Event> {
+  if (first && call.goal) yield { stage: "goal", at, source: "reported", text: call.goal };
+  const proposer = call.tool.protocol === "model" ? "the model" : `the agent, over ${call.tool.protocol}`;
+  yield { stage: "proposal", at, text: `${call.tool.name}, proposed by ${proposer}` };
+  yield { stage: "arguments", at, text: call.arguments };
+  const rules = unique(call.findings.map(({ rule }) => rule)).join(", ");
+  const remarks = [
+    rules && `rules: ${rules}`,
+    authority?.kind === "clear" && `cleared by ${authority.rules.join(", ")}`,
+    authority?.kind === "grant" && `covered by the grant ${authority.approval.name}`,
+    !enforced && "not enforced",
+    shadow && `Audit would ${shadow.action} at T${shadow.tier}`,
+    outcome?.executed === "no" && `told ${outcome.status} (${outcome.reason})`,
+  ];
+  yield {
+    stage: "decision",
+    at,
+    text: [`T${call.tier} ${action}: ${headline(call, 200)}`, ...remarks].filter(Boolean).join("; "),
+  };
+  if (!execution) return;
+  const { result, status, startedAt, finishedAt, observed } = execution;
+  const sent = result === "released" ? "released to the agent" : `sent to ${call.destination}`;
+  yield { stage: "execution", at: startedAt, text: result === "unsent" ? `could not reach ${call.destination}` : sent };
+  if (result === "released" || result === "unsent") return;
+  const seen = [
+    status ? `${result} (${status})` : result,
+    observed && count(observed.bytes, "byte"),
+    outcome && `${outcome.status} (${outcome.reason})`,
+    uninspected && `not inspected: ${uninspected}`,
+    observed?.excerpt,
+  ];
+  yield { stage: "effect", at: finishedAt, text: seen.filter(Boolean).join("; ") };
+}
+
+function* approvalEvents({ at, name, request, decision, phase, reason, notified }: ApprovalRecord): Generator<Event> {
+  const channels = ["kubectl", ...notified].join(", ");
+  yield { stage: "shown", at: request.requestedAt, text: `${name}: ${headline(request, 200)}` };
+  if (decision) {
+    const { verdict, decidedBy, decidedAt = at, via, message, arguments: edited } = decision;
+    const text = [`${verdict} by ${decidedBy} via ${via} (offered in ${channels})`, edited, message]
+      .filter(Boolean)
+      .join(": ");
+    yield { stage: "approval", at: decidedAt, text };
+  }
+  if (phase === "Expired" || phase === "Revoked") yield { stage: "approval", at, text: `${phase} (${reason})` };
+}
+
+function* laterEvents(entries: Entry[]): Generator<Event> {
+  for (const {
+    record: { at, topic, text },
+  } of ofKind(entries, "note")) {
+    yield topic === "result" ? { stage: "effect", at, text, source: "reported" } : { stage: "escalation", at, text };
+  }
+  for (const {
+    record: { at, verdict, reviewedBy, note },
+  } of ofKind(entries, "review")) {
+    yield { stage: "review", at, text: `${verdict} by ${reviewedBy}${note ? `: ${note}` : ""}` };
+  }
+}

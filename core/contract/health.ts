@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { Timestamp } from "#crds/scalars.ts";
+
+export const Check = z.object({
+  name: z.string(),
+  ok: z.boolean(),
+  message: z.string(),
+  /** For a check that fails: what to do about it. */
+  fix: z.string().optional(),
+});
+export type Check = z.infer<typeof Check>;
+
+/** What only the operator can see. Its leader keeps this in a ConfigMap, which `doctor` reads. */
+export const HealthReport = z.object({
+  at: Timestamp,
+  sidecarImage: z.string(),
+  audit: z.boolean(),
+  checks: z.array(Check),
+});
+export type HealthReport = z.infer<typeof HealthReport>;
+
+export const passed = (name: string, message: string): Check => ({ name, ok: true, message });
+export const failed = (name: string, message: string, fix: string): Check => ({ name, ok: false, message, fix });

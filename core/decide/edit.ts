@@ -1,0 +1,58 @@
+import { InvalidInput } from "#core/contract/errors.ts";
+import { isJsonObject, stringifyJson } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { redactJson } from "#core/detect/redact.ts";
+import type { Policies } from "#core/policy/policies.ts";
+import type { EditedCall } from "#crds/approval.ts";
+import type { ApprovalRequest } from "#crds/request.ts";
+import { decide } from "./decide.ts";
+import { showCall } from "./show.ts";
+
+/** Validates an approver's new arguments and judges them afresh. Throws `InvalidInput`. */
+export function judgeEdit(
+  request: ApprovalRequest,
+  text: string,
+  policies: Policies,
+): EditedCall & { arguments: string } {
+  const { origin, traceId } = request;
+  const decision = decide(editedProposal(request, text), { origin, policies });
+  if (decision.denial) throw new InvalidInput(decision.denial.message);
+
+  const resolved = stringifyJson(decision.arguments);
+  if (resolved === request.arguments) throw new InvalidInput("the arguments are unchanged: approve the call instead");
+  // Only digests depend on the key, and none of them is used here.
+  const { tier, effects, findings } = showCall(decision, { key: "", origin, traceId });
+  // The decision is stored as it is, and CB4A keeps neither credentials nor anyone's data but a recipient's address.
+  const [kept] = redactJson(
+    decision.arguments,
+    effects.map(({ target }) => target),
+  ).redactions;
+  if (kept) throw new InvalidInput(`${kept.path} holds a ${kept.class} value, which CB4A does not store`);
+  return { arguments: resolved, tier, effects: effects.map(({ fingerprint, ...effect }) => effect), findings };
+}
+
+function editedProposal(
+  { tool, destination, definition, arguments: shown, cut, goal }: ApprovalRequest,
+  text: string,
+): Proposal {
+  if (tool.protocol !== "mcp" && tool.protocol !== "model") {
+    throw new InvalidInput(
+      `only a tool call can be edited, and this is a ${tool.protocol} request: deny it with a reason`,
+    );
+  }
+  if (tool.name === "batch" && shown.startsWith('{"calls":')) throw new InvalidInput("a batch cannot be edited");
+  if (cut.includes("arguments")) throw new InvalidInput("the arguments were cut to fit, so they cannot be edited");
+  if (text.includes("[redacted ")) throw new InvalidInput("the arguments hold a redacted value: replace or remove it");
+  const args = parseJson(text);
+  if (!isJsonObject(args)) throw new InvalidInput("the arguments must be a JSON object");
+  return {
+    protocol: tool.protocol,
+    tool: { ...JSON.parse(definition ?? "{}"), server: tool.server, name: tool.name },
+    destination,
+    host: destination === "pod" ? "" : tool.server,
+    arguments: args,
+    headers: {},
+    goal,
+  };
+}

@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from "node:util";
+import { unique } from "#core/contract/group.ts";
+import { matchesGlob, matchesHost } from "#core/contract/match.ts";
+import type { GrantScope } from "#crds/approval.ts";
+import type { ShownCall, ShownEffect } from "#crds/request.ts";
+import type { Origin } from "#crds/scalars.ts";
+
+/** This tool and origin, on the same targets, with the same kinds of effect and data. Only the wording may differ. */
+export function narrowestScope(call: ShownCall, origin: Origin): GrantScope {
+  const gated = call.effects.filter((effect) => effect.gated);
+  const { server, name, version } = call.tool;
+  return {
+    tool: { server, name, version },
+    origin,
+    hosts: unique(gated.map(({ host }) => literal(host))),
+    targets: unique(gated.map(({ target }) => literal(target))),
+    classes: unique(gated.map((effect) => effect.class)),
+    dataClasses: unique(gated.flatMap(({ dataClasses }) => dataClasses)).filter((kind) => kind !== "credential"),
+    rules: unique(call.findings.map(({ rule }) => rule)),
+    review: true,
+  };
+}
+
+/** The agent chose this text, so a `*` in it must not become a wildcard. */
+const literal = (text: string): string => text.replaceAll("*", "%2A");
+
+/** Why no grant can cover the call, if none can: a scope is compared with what is shown, so that must be all of it. */
+export function whyUngrantable({ tier, cut, effects }: ShownCall): string | undefined {
+  if (tier === 4) return "a grant never covers T4";
+  const lost = cut.find((part) => ["effects", "findings", "host", "target", "tool"].includes(part));
+  if (lost) return `the call is too large to compare with a scope (cut: ${lost})`;
+  const hidden = effects.some(({ gated, host, target }) => gated && `${host}${target}`.includes("[redacted "));
+  return hidden ? "its target is redacted, so a scope could not tell it from another" : undefined;
+}
+
+export function covers(scope: GrantScope, origin: Origin, call: ShownCall, effect: ShownEffect): boolean {
+  const { server, name, version } = call.tool;
+  return (
+    isDeepStrictEqual(scope.origin, origin) &&
+    isDeepStrictEqual(scope.tool, { server, name, version }) &&
+    scope.hosts.some((pattern) => matchesHost(pattern, literal(effect.host))) &&
+    scope.targets.some((pattern) => matchesGlob(pattern, literal(effect.target))) &&
+    scope.classes.includes(effect.class) &&
+    effect.dataClasses.every((kind) => kind !== "credential" && scope.dataClasses.includes(kind)) &&
+    call.findings.every(({ rule, tier }) => tier < 3 || scope.rules.includes(rule))
+  );
+}

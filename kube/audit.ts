@@ -1,0 +1,21 @@
+import type { Entry, ReviewItem } from "#core/audit/entry.ts";
+import type { Stats } from "#core/audit/stats.ts";
+import type { Suggestion } from "#core/audit/suggest.ts";
+import type { Stage } from "#core/audit/timeline.ts";
+import { AUDIT_VERSION, collection, type KubeObject } from "./resources.ts";
+
+/** The resources of the audit API. */
+
+export type AuditObject<Body> = KubeObject & Body;
+export type RecordObject = AuditObject<{ entry: Entry }>;
+export type TraceObject = AuditObject<{ stages: Stage[] }>;
+export type ReviewObject = AuditObject<ReviewItem>;
+/** `unreviewedDropped` counts review items that left the window before anyone had seen them. */
+export type StatsObject = AuditObject<{ stats: Stats; unreviewedDropped: number }>;
+export type SuggestionObject = AuditObject<{ suggestion: Suggestion }>;
+
+export const records = collection<RecordObject>(AUDIT_VERSION, "records");
+export const traces = collection<TraceObject>(AUDIT_VERSION, "traces");
+export const reviews = collection<ReviewObject>(AUDIT_VERSION, "reviews");
+export const statistics = collection<StatsObject>(AUDIT_VERSION, "statistics");
+export const suggestions = collection<SuggestionObject>(AUDIT_VERSION, "suggestions");

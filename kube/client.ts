@@ -1,0 +1,139 @@
+import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { HttpMethod, RequestContext } from "@kubernetes/client-node/dist/gen/http/http.js";
+import { type Dispatcher, request } from "undici";
+import { messageOf } from "#core/contract/errors.ts";
+import type { Collection, KubeObject } from "./resources.ts";
+
+const TIMEOUT_MS = 15_000;
+const PAGE_SIZE = 500;
+
+/** The API server answered with a failure. */
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const isStatus = (error: unknown, status: number): boolean =>
+  error instanceof ApiError && error.status === status;
+
+export type Query = Record<string, string | number | undefined>;
+
+interface Call {
+  body?: unknown;
+  query?: Query;
+  contentType?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  metadata: { resourceVersion?: string; continue?: string };
+}
+
+/** Kubernetes as plain JSON. The library's typed models rename fields, and know nothing of custom resources. */
+export class Kube {
+  readonly config: KubeConfig;
+  readonly #headers: Record<string, string | string[] | undefined>;
+  #dispatcher?: Dispatcher;
+
+  /** `agent` is also the name of the field manager. */
+  constructor(config: KubeConfig, agent: string, impersonate: { user?: string; groups?: string[] } = {}) {
+    this.config = config;
+    const { user, groups } = impersonate;
+    this.#headers = { "User-Agent": agent, ...(user && { "Impersonate-User": user, "Impersonate-Group": groups }) };
+  }
+
+  get<Item>(collection: Collection<Item>, name: string, query?: Query): Promise<Item> {
+    return this.call("GET", itemPath(collection, name), { query });
+  }
+
+  /** Absent if there is none. */
+  find<Item>(collection: Collection<Item>, name: string): Promise<Item | undefined> {
+    return this.get(collection, name).catch((error) => (isStatus(error, 404) ? undefined : Promise.reject(error)));
+  }
+
+  async list<Item>(collection: Collection<Item>, query?: Query): Promise<Page<Item>> {
+    const items: Item[] = [];
+    let page: Page<Item> | undefined;
+    do {
+      page = await this.page(collection, { ...query, limit: PAGE_SIZE, continue: page?.metadata.continue });
+      items.push(...page.items);
+    } while (page.metadata.continue);
+    return { items, metadata: page.metadata };
+  }
+
+  page<Item>({ path }: Collection<Item>, query: Query): Promise<Page<Item>> {
+    return this.call("GET", path, { query });
+  }
+
+  create<Item>({ path }: Collection<Item>, body: object, query?: Query): Promise<Item> {
+    return this.call("POST", path, { body, query });
+  }
+
+  /** An array is a JSON Patch. Anything else is a merge patch, in which a `resourceVersion` is a precondition. */
+  patch<Item>(collection: Collection<Item>, name: string, body: object, query?: Query): Promise<Item> {
+    const contentType = `application/${Array.isArray(body) ? "json" : "merge"}-patch+json`;
+    return this.call("PATCH", itemPath(collection, name), { body, query, contentType });
+  }
+
+  /** Replaces the status, and fails with 409 if the object has changed since it was read. */
+  writeStatus<Item extends KubeObject>(collection: Collection<Item>, object: Item, status: object): Promise<Item> {
+    return this.call("PUT", `${itemPath(collection, object.metadata.name)}/status`, { body: { ...object, status } });
+  }
+
+  patchStatus<Item extends KubeObject>(
+    collection: Collection<Item>,
+    { name, uid }: KubeObject["metadata"],
+    status: object,
+  ): Promise<Item> {
+    const body = { metadata: { uid }, status };
+    return this.call("PATCH", `${itemPath(collection, name)}/status`, {
+      body,
+      contentType: "application/merge-patch+json",
+    });
+  }
+
+  async delete(collection: Collection<unknown>, { name, uid }: KubeObject["metadata"]): Promise<void> {
+    await this.call("DELETE", itemPath(collection, name), { body: { preconditions: { uid } } });
+  }
+
+  async call<Reply>(
+    method: Dispatcher.HttpMethod,
+    path: string,
+    { body, query = {}, contentType }: Call = {},
+  ): Promise<Reply> {
+    const server = this.config.getCurrentCluster()?.server;
+    const url = new URL(server + path);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    const context = new RequestContext(url.href, HttpMethod.GET);
+    await this.config.applySecurityAuthentication(context);
+    // The library makes a new pool for each request.
+    this.#dispatcher ??= context.getDispatcher() as Dispatcher | undefined;
+
+    const response = await request(url, {
+      method,
+      headers: {
+        ...context.getHeaders(),
+        ...this.#headers,
+        accept: "application/json",
+        "content-type": contentType ?? "application/json",
+      },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      dispatcher: this.#dispatcher,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch((error) => {
+      throw new Error(`the API server at ${server} cannot be reached: ${messageOf(error) || error.code}`);
+    });
+    const text = await response.body.text();
+    const isJson = String(response.headers["content-type"]).includes("json");
+    if (response.statusCode >= 400)
+      throw new ApiError(response.statusCode, isJson ? JSON.parse(text).message : text.trim());
+    return JSON.parse(text);
+  }
+}
+
+const itemPath = ({ path }: Collection<unknown>, name: string): string => `${path}/${encodeURIComponent(name)}`;

@@ -1,0 +1,79 @@
+import { InvalidInput } from "#core/contract/errors.ts";
+import { SIDECAR_ID } from "#core/contract/pod.ts";
+import { CAPTURE_LABEL, INJECTED_LABEL, SIDECAR_CONTAINER, TOKEN_AUDIENCE } from "#crds/names.ts";
+import type { Container, Pod } from "#kube/pod.ts";
+import type { Admission, Admitted } from "./review.ts";
+import { CAPTURE_CONTAINER, PRIVATE_VOLUMES } from "./sidecar-spec.ts";
+
+/** Runtimes grant these by default. With them a process could write raw packets, or become the sidecar's user. */
+export const DROPPED_CAPABILITIES = ["NET_RAW", "SETUID", "SETGID"];
+const REFUSED_CAPABILITIES = [
+  ...DROPPED_CAPABILITIES,
+  "NET_ADMIN",
+  "SYS_ADMIN",
+  "SYS_PTRACE",
+  "SYS_MODULE",
+  "SYS_RAWIO",
+  "DAC_READ_SEARCH",
+  "BPF",
+  "ALL",
+];
+
+/** The last word on a pod, after every mutation: nothing in it may get around the sidecar or read its secrets. */
+export function refuseBypass({ object: pod, subResource }: Admission<Pod>): Admitted {
+  if (subResource && !pod.metadata.labels?.[INJECTED_LABEL]) return {};
+  const redirected = pod.metadata.labels?.[CAPTURE_LABEL] !== "Proxy";
+  const { initContainers = [], containers, ephemeralContainers = [], volumes = [] } = pod.spec;
+  const ours = redirected ? [CAPTURE_CONTAINER, SIDECAR_CONTAINER] : [SIDECAR_CONTAINER];
+  const theirs = [...initContainers.slice(ours.length), ...containers, ...ephemeralContainers];
+  const faults = [
+    ...(ours.every((name, index) => initContainers[index]?.name === name)
+      ? []
+      : ["an init container would run before the sidecar"]),
+    ...podFaults(pod, redirected),
+    ...theirs.flatMap((container) =>
+      [...secretFaults(container, pod), ...(redirected ? captureFaults(container) : [])].map(
+        (fault) => `container ${container.name} ${fault}`,
+      ),
+    ),
+  ];
+  if (faults.length > 0) throw new InvalidInput(`CB4A cannot guard this pod: ${faults.join("; ")}`);
+  const hostPaths = volumes.flatMap(({ name, hostPath }) =>
+    hostPath ? `the hostPath volume ${name} may give the agent a way out that CB4A does not see` : [],
+  );
+  return { warnings: hostPaths };
+}
+
+function* podFaults({ spec }: Pod, redirected: boolean): Generator<string> {
+  if (spec.hostNetwork) yield "hostNetwork would put the sidecar, and its rules, on the node";
+  if (spec.hostPID || spec.shareProcessNamespace)
+    yield "a shared process namespace would expose the sidecar's token and key";
+  const { runAsUser, runAsGroup, fsGroup, supplementalGroups = [] } = spec.securityContext ?? {};
+  if (redirected && [runAsUser, runAsGroup, fsGroup, ...supplementalGroups].includes(SIDECAR_ID))
+    yield `the id ${SIDECAR_ID} is the sidecar's, whose traffic is not captured`;
+}
+
+function* secretFaults({ volumeMounts = [], targetContainerName }: Container, { spec }: Pod): Generator<string> {
+  if (targetContainerName === SIDECAR_CONTAINER) yield "shares the sidecar's processes";
+  for (const { name } of volumeMounts) {
+    const sources = spec.volumes?.find((volume) => volume.name === name)?.projected?.sources ?? [];
+    if (PRIVATE_VOLUMES.includes(name)) yield `mounts ${name}, which is the sidecar's own`;
+    else if (sources.some(({ serviceAccountToken }) => serviceAccountToken?.audience === TOKEN_AUDIENCE))
+      yield `mounts a token for the audience ${TOKEN_AUDIENCE}`;
+  }
+}
+
+function* captureFaults({ securityContext: context = {} }: Container): Generator<string> {
+  if (context.privileged) {
+    yield "is privileged";
+    return;
+  }
+  if (context.allowPrivilegeEscalation !== false) yield "allows privilege escalation";
+  if ([context.runAsUser, context.runAsGroup].includes(SIDECAR_ID))
+    yield `has the id ${SIDECAR_ID}, whose traffic is not captured`;
+  const named = (names: string[] = []) => names.map((name) => name.toUpperCase().replace(/^CAP_/, ""));
+  const [added, dropped] = [named(context.capabilities?.add), named(context.capabilities?.drop)];
+  const kept = dropped.includes("ALL") ? [] : DROPPED_CAPABILITIES.filter((name) => !dropped.includes(name));
+  for (const name of [...added.filter((one) => REFUSED_CAPABILITIES.includes(one)), ...kept])
+    yield `has the capability ${name}`;
+}

@@ -1,0 +1,58 @@
+import { InvalidInput } from "#core/contract/errors.ts";
+import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
+import { APPROVALS, GROUP } from "#crds/names.ts";
+import { accessReviews, type UserInfo } from "#kube/resources.ts";
+import type { Using } from "../services.ts";
+
+type Needs = Using<"kube" | "mirrors" | "settings">;
+export type Verb = "approve" | "unblock" | "grant";
+
+/** Whether an injected pod runs as this user. */
+export function isAgent({ mirrors }: Using<"mirrors">, { username }: UserInfo): boolean {
+  const [, namespace, name] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(username) ?? [];
+  return namespace !== undefined && mirrors.pods.in(namespace).some(({ spec }) => spec.serviceAccountName === name);
+}
+
+/** Denying needs only `approve`, whatever the tier. */
+export function verbsFor(
+  { spec: { request } }: ToolApproval,
+  { verdict, edited }: Pick<ApprovalDecision, "verdict" | "edited">,
+): Verb[] {
+  if (verdict === "Grant") return ["grant"];
+  return verdict !== "Deny" && (request.tier === 4 || edited?.tier === 4) ? ["unblock"] : ["approve"];
+}
+
+/** Throws `InvalidInput` unless this user is a person with each of the verbs. It is the same check in kubectl and in chat. */
+export async function assertMayDecide(
+  services: Needs,
+  user: UserInfo,
+  approval: ToolApproval,
+  verbs: (Verb | "patch")[],
+): Promise<void> {
+  const { kube, settings } = services;
+  const { username, groups, uid, extra } = user;
+  const {
+    metadata: { namespace, name },
+    spec: {
+      request: { origin },
+    },
+  } = approval;
+  const isRequester = username === `system:serviceaccount:${origin.namespace}:${origin.serviceAccount}`;
+  if (isRequester || isAgent(services, user))
+    throw new InvalidInput(`${username} is an agent's identity, and an agent cannot decide`);
+  if (extra?.["authentication.kubernetes.io/pod-name"] && !settings.approvals.serviceAccounts.includes(username)) {
+    throw new InvalidInput(
+      `${username} is a pod's identity, and only those in the chart's approvals.serviceAccounts can decide`,
+    );
+  }
+  for (const verb of verbs) {
+    const resourceAttributes = { verb, group: GROUP, resource: APPROVALS.plural, namespace, name };
+    const { status } = await kube.create(accessReviews(), {
+      spec: { user: username, groups, uid, extra, resourceAttributes },
+    });
+    if (!status.allowed)
+      throw new InvalidInput(
+        `${username} lacks the verb "${verb}" on ${APPROVALS.plural} in the namespace ${namespace}`,
+      );
+  }
+}

@@ -1,0 +1,89 @@
+import { POD_PATHS, POD_PORTS, SIDECAR_ID } from "#core/contract/pod.ts";
+import { SIDECAR_CONTAINER, TOKEN_AUDIENCE } from "#crds/names.ts";
+import type { Container, Volume } from "#kube/pod.ts";
+import type { Using } from "../services.ts";
+import type { Capture } from "../settings.ts";
+
+export const CAPTURE_CONTAINER = "cb4a-capture";
+
+export const VOLUMES = {
+  identity: "cb4a-identity",
+  state: "cb4a-state",
+  spool: "cb4a-spool",
+  trust: "cb4a-trust",
+  serviceAccount: "cb4a-serviceaccount",
+} as const;
+
+/** No container but the sidecar may mount these. */
+export const PRIVATE_VOLUMES: string[] = [VOLUMES.identity, VOLUMES.state, VOLUMES.spool];
+
+const PROGRAM = ["node", "/app/dist/sidecar.js"];
+
+const HARDENED = {
+  allowPrivilegeEscalation: false,
+  readOnlyRootFilesystem: true,
+  seccompProfile: { type: "RuntimeDefault" },
+};
+
+export function sidecarVolumes(): Volume[] {
+  const token = { serviceAccountToken: { audience: TOKEN_AUDIENCE, path: "token", expirationSeconds: 3600 } };
+  const clusterCa = { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } };
+  return [
+    { name: VOLUMES.identity, projected: { sources: [token, clusterCa] } },
+    { name: VOLUMES.state, emptyDir: { medium: "Memory" } },
+    ...[VOLUMES.spool, VOLUMES.trust, VOLUMES.serviceAccount].map((name) => ({ name, emptyDir: {} })),
+  ];
+}
+
+/** The init containers that go first in a guarded pod. */
+export function sidecarContainers({ settings, keys }: Using<"settings" | "keys">, capture: Capture): Container[] {
+  const { image, imagePullPolicy, resources } = settings.sidecar;
+  const environment = {
+    CB4A_OPERATOR_URL: `https://${settings.host}:${settings.ports.sidecars}`,
+    CB4A_OPERATOR_CA: keys.caBundle,
+    CB4A_CA_BUNDLE: settings.caBundle,
+    CB4A_CAPTURE: capture,
+    CB4A_SERVICE_ACCOUNT_DIR: POD_PATHS.serviceAccountStandIn,
+    CB4A_STATUS_PORT: String(POD_PORTS.status),
+    CB4A_LOG_LEVEL: settings.logLevel,
+    CB4A_OTLP_ENDPOINT: settings.otlpEndpoint,
+  };
+  const probe = (path: string) => ({ httpGet: { path, port: POD_PORTS.status } });
+  const sidecar: Container = {
+    name: SIDECAR_CONTAINER,
+    ...{ image, imagePullPolicy, resources },
+    restartPolicy: "Always",
+    command: PROGRAM,
+    env: Object.entries(environment).flatMap(([name, value]) => (value ? { name, value } : [])),
+    ports: [{ name: "cb4a-status", containerPort: POD_PORTS.status }],
+    // The agent's containers wait for this, and so never start unguarded.
+    startupProbe: { ...probe("/readyz"), periodSeconds: 1, failureThreshold: 600 },
+    livenessProbe: { ...probe("/healthz"), periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 },
+    securityContext: {
+      ...HARDENED,
+      runAsNonRoot: true,
+      runAsUser: SIDECAR_ID,
+      runAsGroup: SIDECAR_ID,
+      capabilities: { drop: ["ALL"] },
+    },
+    volumeMounts: [
+      { name: VOLUMES.identity, mountPath: POD_PATHS.identity, readOnly: true },
+      { name: VOLUMES.state, mountPath: POD_PATHS.state },
+      { name: VOLUMES.spool, mountPath: "/tmp" },
+      { name: VOLUMES.trust, mountPath: POD_PATHS.trust },
+      { name: VOLUMES.serviceAccount, mountPath: POD_PATHS.serviceAccountStandIn },
+    ],
+  };
+  const redirect: Container = {
+    name: CAPTURE_CONTAINER,
+    ...{ image, imagePullPolicy, resources },
+    command: [...PROGRAM, "capture"],
+    securityContext: {
+      ...HARDENED,
+      runAsNonRoot: false,
+      runAsUser: 0,
+      capabilities: { add: ["NET_ADMIN"], drop: ["ALL"] },
+    },
+  };
+  return capture === "Redirect" ? [redirect, sidecar] : [sidecar];
+}

@@ -1,0 +1,72 @@
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { TOKEN_AUDIENCE } from "#crds/names.ts";
+import type { Origin } from "#crds/scalars.ts";
+import type { Pod } from "#kube/pod.ts";
+import { pods, tokenReviews } from "#kube/resources.ts";
+import type { Workloads } from "../cluster/workloads.ts";
+import type { Using } from "../services.ts";
+import { Refused } from "./http.ts";
+
+const TRUST_MS = 60_000;
+const EXTRA = "authentication.kubernetes.io/";
+
+/** Who a sidecar is. All of it comes from the API server, and none from the sidecar. */
+export interface Identity {
+  origin: Origin;
+  /** The pod as it is now, or as it last was. */
+  pod(): Pod;
+}
+
+export class Identities {
+  readonly #services: Using<"kube" | "mirrors">;
+  readonly #workloads: Workloads;
+  readonly #known = new LRUCache<string, Identity, string>({
+    max: 50_000,
+    ignoreFetchAbort: true,
+    ttl: TRUST_MS,
+    fetchMethod: (_key, _stale, { context, options }) => {
+      // A fleet that connected at once would otherwise come back for review at once.
+      options.ttl = TRUST_MS * (0.5 + Math.random() / 2);
+      return this.#review(context);
+    },
+  });
+
+  constructor(services: Using<"kube" | "mirrors">, workloads: Workloads) {
+    this.#services = services;
+    this.#workloads = workloads;
+  }
+
+  of(authorization = ""): Promise<Identity> {
+    const token = /^Bearer (\S+)$/.exec(authorization)?.[1];
+    if (!token) throw unauthorized("a bearer token is required");
+    return this.#known.forceFetch(createHash("sha256").update(token).digest("base64"), { context: token });
+  }
+
+  async #review(token: string): Promise<Identity> {
+    const { kube, mirrors } = this.#services;
+    const { status } = await kube.create(tokenReviews(), { spec: { token, audiences: [TOKEN_AUDIENCE] } });
+    // A token that is not bound to an audience passes the review too, and says so only here.
+    if (!status.authenticated || !status.audiences?.includes(TOKEN_AUDIENCE)) {
+      throw unauthorized(`the token is not valid for the audience ${TOKEN_AUDIENCE}`);
+    }
+    const [, namespace, serviceAccount] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(status.user.username) ?? [];
+    const [[name] = [], [uid] = []] = ["pod-name", "pod-uid"].map((key) => status.user.extra?.[EXTRA + key]);
+    if (!namespace || !serviceAccount || !name) throw unauthorized("the token is not bound to a pod");
+
+    const mirrored = (): Pod | undefined =>
+      [mirrors.pods.get(namespace, name)].find((pod) => pod?.metadata.uid === uid);
+    const first = mirrored() ?? (await kube.find(pods(namespace), name));
+    if (!first || first.metadata.uid !== uid) throw unauthorized("the token's pod is gone");
+    let latest = first;
+    return {
+      origin: { namespace, serviceAccount, workload: await this.#workloads.topOf(first) },
+      pod() {
+        latest = mirrored() ?? latest;
+        return latest;
+      },
+    };
+  }
+}
+
+const unauthorized = (message: string): Refused => new Refused(401, "unauthorized", message);

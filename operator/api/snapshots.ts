@@ -1,0 +1,99 @@
+import type { Writable } from "node:stream";
+import { HEARTBEAT_SECONDS, type Snapshot } from "#core/contract/link.ts";
+import { GOAL_ANNOTATION } from "#crds/names.ts";
+import { refusalsOf } from "../approvals/refusals.ts";
+import type { Using } from "../services.ts";
+import type { Identity } from "./identity.ts";
+
+/** Changes that come together, as in one sync, go out together. */
+const GATHER_MS = 10;
+/** A sidecar that reads nothing for this much is cut off, and gets the newest snapshot when it comes back. */
+const MAX_UNREAD_BYTES = 8 * 2 ** 20;
+
+type Needs = Using<"mirrors" | "book" | "keys" | "stores" | "semantic">;
+
+interface Follower {
+  identity: Identity;
+  stream: Writable;
+  sent?: string;
+}
+
+/** Keeps each connected sidecar supplied with all that it needs in order to judge alone. */
+export class Snapshots {
+  readonly #services: Needs;
+  readonly #followers = new Set<Follower>();
+  readonly #outdated = new Set<Follower>();
+
+  constructor(services: Needs, signal: AbortSignal) {
+    this.#services = services;
+    const { mirrors, book } = services;
+    book.on("change", (namespace) => this.#outdate(namespace));
+    mirrors.namespaces.on("change", (now) => now && this.#outdate(now.metadata.name));
+    mirrors.pods.on("change", (now) => now && this.#outdate(now.metadata.namespace, now.metadata.name));
+    mirrors.approvals.on("change", (now, before) => {
+      const { metadata, spec } = now ?? before ?? {};
+      if (spec?.decision?.verdict === "Deny") this.#outdate(metadata?.namespace);
+    });
+    const heartbeats = setInterval(() => {
+      for (const follower of this.#followers) send(follower, '{"type":"heartbeat"}');
+    }, HEARTBEAT_SECONDS * 1000);
+    signal.addEventListener("abort", () => {
+      clearInterval(heartbeats);
+      for (const { stream } of this.#followers) stream.end();
+      this.#followers.clear();
+    });
+  }
+
+  get connected(): number {
+    return this.#followers.size;
+  }
+
+  follow(identity: Identity, stream: Writable): void {
+    if (stream.destroyed) return;
+    const follower = { identity, stream };
+    this.#followers.add(follower);
+    stream.once("close", () => this.#followers.delete(follower));
+    this.#update(follower);
+  }
+
+  #outdate(namespace?: string, pod?: string): void {
+    if (this.#outdated.size === 0) setTimeout(() => this.#flush(), GATHER_MS);
+    for (const follower of this.#followers) {
+      const { identity } = follower;
+      const inNamespace = namespace === undefined || identity.origin.namespace === namespace;
+      if (inNamespace && (pod === undefined || identity.pod().metadata.name === pod)) this.#outdated.add(follower);
+    }
+  }
+
+  #flush(): void {
+    for (const follower of this.#outdated) if (this.#followers.has(follower)) this.#update(follower);
+    this.#outdated.clear();
+  }
+
+  #update(follower: Follower): void {
+    const text = JSON.stringify(this.#snapshotFor(follower.identity));
+    if (text !== follower.sent) send(follower, text);
+    follower.sent = text;
+  }
+
+  #snapshotFor(identity: Identity): Snapshot {
+    const { mirrors, book, keys, stores, semantic } = this.#services;
+    const [{ origin }, pod] = [identity, identity.pod()];
+    return {
+      type: "snapshot",
+      origin,
+      pod: pod.metadata.name,
+      digestKey: keys.derive("digest", origin.namespace),
+      redis: stores.users.accessFor(origin.namespace),
+      policies: book.forPod(pod),
+      refusals: refusalsOf(mirrors.approvals.in(origin.namespace), origin),
+      goal: pod.metadata.annotations?.[GOAL_ANNOTATION],
+      semantic: semantic !== undefined,
+    };
+  }
+}
+
+function send({ stream }: Follower, line: string): void {
+  if (stream.writableLength > MAX_UNREAD_BYTES) stream.destroy();
+  else stream.write(`${line}\n`);
+}

@@ -1,0 +1,88 @@
+import { type ApprovalRequest, MAX_REQUEST_BYTES } from "#crds/request.ts";
+import type { Origin } from "#crds/scalars.ts";
+import { namespaceObject } from "../announcer.ts";
+import { Refused } from "../api/http.ts";
+import { Budget } from "../budget.ts";
+import type { Using } from "../services.ts";
+import { isFrom } from "./refusals.ts";
+
+const ALERT_INTERVAL_MS = 600_000;
+/** Long enough for the watch to show a new approval. */
+const RESERVED_MS = 5000;
+
+type Needs = Using<"settings" | "mirrors" | "book" | "stores" | "announcer" | "metrics">;
+
+/** Keeps one agent from filling etcd, or an approver's day. */
+export class Caps {
+  readonly #services: Needs;
+  readonly #rate: Budget;
+  readonly #alerted = new Budget(1);
+  /** Approvals that are being created, by namespace/name. */
+  readonly #reserved = new Map<string, { name: string; origin: Origin }>();
+
+  constructor(services: Needs) {
+    this.#services = services;
+    this.#rate = new Budget(services.settings.approvals.perMinutePerOrigin);
+  }
+
+  /** Throws `Refused` where there is no room for this request. */
+  reserve(name: string, request: ApprovalRequest): void {
+    const { origin } = request;
+    const breach = this.#breach(request);
+    if (breach) {
+      const [reason, message] = breach;
+      this.#services.metrics.refusedRequests.inc({ reason });
+      void this.#alert(origin, message);
+      throw new Refused(429, reason, message);
+    }
+    const key = `${origin.namespace}/${name}`;
+    this.#reserved.set(key, { name, origin });
+    setTimeout(() => this.#reserved.delete(key), RESERVED_MS).unref();
+  }
+
+  #breach(request: ApprovalRequest): [reason: string, message: string] | undefined {
+    const {
+      settings: { approvals: limits },
+      mirrors,
+    } = this.#services;
+    const { origin } = request;
+    const stored = mirrors.approvals.in(origin.namespace);
+    const open = stored.filter(
+      ({ spec, status }) => !spec.decision && !spec.revoked && (status?.phase ?? "Pending") === "Pending",
+    );
+    const unseen = [...this.#reserved.values()].filter(
+      (one) => one.origin.namespace === origin.namespace && !mirrors.approvals.get(origin.namespace, one.name),
+    );
+    const own =
+      open.filter((one) => isFrom(one, origin)).length +
+      unseen.filter((one) => one.origin.workload === origin.workload).length;
+
+    if (own >= limits.maxPendingPerOrigin)
+      return ["too-many-pending", `${limits.maxPendingPerOrigin} requests of this workload already wait for a person`];
+    if (open.length + unseen.length >= limits.maxPendingPerNamespace)
+      return [
+        "too-many-pending",
+        `${limits.maxPendingPerNamespace} requests of this namespace already wait for a person`,
+      ];
+    if (stored.length >= limits.maxStoredPerNamespace)
+      return ["too-many-stored", `this namespace already has ${limits.maxStoredPerNamespace} approvals`];
+    if (Buffer.byteLength(JSON.stringify(request)) > MAX_REQUEST_BYTES)
+      return ["too-large", `the request is over ${MAX_REQUEST_BYTES} bytes`];
+    if (this.#rate.spend(JSON.stringify(origin)) <= 0)
+      return ["too-fast", `this workload has made ${limits.perMinutePerOrigin} requests in a minute`];
+    return undefined;
+  }
+
+  async #alert({ namespace, workload }: Origin, cause: string): Promise<void> {
+    const { stores, announcer, book } = this.#services;
+    const key = `capped:${namespace}/${workload}`;
+    if (this.#alerted.spend(key) <= 0 || !(await stores.memos.isFirst(key, ALERT_INTERVAL_MS).catch(() => true)))
+      return;
+    const message = `Gated calls of ${workload} are refused without asking anyone, because ${cause}.`;
+    announcer.announce(
+      namespaceObject(namespace),
+      { reason: "RequestsCapped", message, warning: true },
+      book.routesIn(namespace),
+    );
+  }
+}

@@ -1,0 +1,34 @@
+import { argumentDigest, type DigestKey } from "#core/contract/digest.ts";
+import type { JsonObject } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import type { Token } from "#core/contract/token.ts";
+import type { ToolApproval } from "#crds/approval.ts";
+import { durationMs } from "#crds/scalars.ts";
+
+/** The token that an approval stands for. Absent until its epoch and expiry are written, and for a grant. */
+export function tokenOf(
+  { metadata, spec: { request, decision }, status }: ToolApproval,
+  key: DigestKey,
+): Token | undefined {
+  if (!status?.token || (decision?.verdict !== "Approve" && decision?.verdict !== "Edit")) return undefined;
+  const { server, name, version } = request.tool;
+  const edited = decision.verdict === "Edit" ? (parseJson(decision.arguments ?? "{}") as JsonObject) : undefined;
+  return {
+    version: 1,
+    approval: { name: metadata.name, uid: metadata.uid ?? "" },
+    toolId: `${server}/${name}@${version}`,
+    argumentDigest: edited ? argumentDigest(key, request.contextDigest, edited) : request.argumentDigest,
+    origin: request.origin,
+    // Only the sidecar knows the pod's history, by which an edit that is harmless alone may still be gated.
+    tier: edited ? (decision.edited?.tier === 4 ? 4 : 3) : request.tier,
+    approvedAt: decision.decidedAt ?? status.token.expiresAt,
+    singleUse: true,
+    ...status.token,
+  };
+}
+
+/** Time in which the operator or Redis was away is made up for, but not past the request's own window. */
+export function authorityEnd({ spec: { request, decision } }: ToolApproval, now: Date): string {
+  if (decision?.verdict === "Grant") return decision.expiresAt ?? now.toISOString();
+  return new Date(Math.min(now.getTime(), Date.parse(request.expiresAt)) + durationMs(request.tokenTTL)).toISOString();
+}

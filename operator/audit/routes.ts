@@ -1,0 +1,173 @@
+import express, { type Request, Router } from "express";
+import { z } from "zod";
+import { ReviewRequest } from "#core/audit/entry.ts";
+import { statsOf } from "#core/audit/stats.ts";
+import { InvalidInput, parseInput } from "#core/contract/errors.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import { redactText } from "#core/detect/redact.ts";
+import { AUDIT_GROUP, VERSION } from "#crds/names.ts";
+import { Timestamp } from "#crds/scalars.ts";
+import { AUDIT_VERSION } from "#kube/resources.ts";
+import { Refused } from "../api/http.ts";
+import type { Using } from "../services.ts";
+import type { FrontProxy } from "./front-proxy.ts";
+import { LANES, pageOfRecords, stagesOf, suggestionsIn } from "./queries.ts";
+
+const MAX_PAGE = 1000;
+const FIELDS = ["kind", "workload", "pod", "traceId", "approval", "tier", "tool", "session", "action"];
+
+/** None has `delete`, so the namespace controller leaves them alone. */
+const RESOURCES = {
+  records: { kind: "Record", verbs: ["list"] },
+  traces: { kind: "Trace", verbs: ["get"] },
+  reviews: { kind: "Review", verbs: ["list", "create"] },
+  statistics: { kind: "Statistic", verbs: ["list"] },
+  suggestions: { kind: "Suggestion", verbs: ["list"] },
+};
+type Resource = keyof typeof RESOURCES;
+
+const ListQuery = z.object({
+  limit: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .default(MAX_PAGE)
+    .transform((limit) => Math.min(limit, MAX_PAGE)),
+  continue: z.string().optional(),
+  fieldSelector: z.string().optional(),
+  since: Timestamp.transform(Date.parse).optional(),
+});
+const Cursor = z.record(z.string(), z.string().regex(/^\d+-\d+$/));
+
+const objectOf = (resource: Resource, namespace: string, name: string, body: object, creationTimestamp?: string) => ({
+  apiVersion: AUDIT_VERSION,
+  kind: RESOURCES[resource].kind,
+  metadata: { namespace, name, creationTimestamp },
+  ...body,
+});
+
+const listOf = (resource: Resource, items: object[], next?: string) => ({
+  apiVersion: AUDIT_VERSION,
+  kind: `${RESOURCES[resource].kind}List`,
+  metadata: { continue: next },
+  items,
+});
+
+/** `audit.cb4a.io`. The API server applies RBAC to the path before it calls, so each route serves only what its path names. */
+export function auditRoutes(services: Using<"stores" | "book">, frontProxy: FrontProxy): Router {
+  const { journal, reviews } = services.stores;
+  const base = `/apis/${AUDIT_VERSION}`;
+  const paths = (resource: Resource) => [`${base}/namespaces/:namespace/${resource}`, `${base}/${resource}`];
+  const namespacesOf = async ({ params }: Request): Promise<string[]> =>
+    params.namespace ? [params.namespace as string] : journal.namespaces();
+  const eachNamespace = async (request: Request, itemsIn: (namespace: string) => Promise<object[]>) => {
+    const items: object[] = [];
+    for (const namespace of await namespacesOf(request)) items.push(...(await itemsIn(namespace)));
+    return items;
+  };
+
+  return Router({ caseSensitive: true, strict: true })
+    .use("/apis", (request, response, next) => {
+      response.locals.user = frontProxy.userOf(request);
+      next();
+    })
+    .get(`/apis/${AUDIT_GROUP}`, (_request, response) => {
+      const version = { groupVersion: AUDIT_VERSION, version: VERSION };
+      response.json({
+        apiVersion: "v1",
+        kind: "APIGroup",
+        name: AUDIT_GROUP,
+        versions: [version],
+        preferredVersion: version,
+      });
+    })
+    .get(base, (_request, response) => {
+      const resources = Object.entries(RESOURCES).map(([name, rest]) => ({
+        name,
+        singularName: rest.kind.toLowerCase(),
+        namespaced: true,
+        ...rest,
+      }));
+      response.json({ apiVersion: "v1", kind: "APIResourceList", groupVersion: AUDIT_VERSION, resources });
+    })
+    .get(paths("records"), async (request, response) => {
+      const { limit, since: sinceMs, fieldSelector, continue: token } = parseInput(ListQuery, request.query);
+      const from = token ? parseInput(Cursor, parseJson(Buffer.from(token, "base64url").toString())) : {};
+      const query = {
+        namespaces: await namespacesOf(request),
+        fields: fieldsIn(fieldSelector),
+        sinceMs,
+        limit,
+        cursor: from,
+      };
+      const { entries, cursor } = await pageOfRecords(journal, query);
+      const items = entries.map((entry) =>
+        objectOf("records", entry.namespace, entry.hash.slice(0, 32), { entry }, entry.record.at),
+      );
+      response.json(listOf("records", items, cursor && Buffer.from(JSON.stringify(cursor)).toString("base64url")));
+    })
+    .get(`${base}/namespaces/:namespace/traces/:name`, async ({ params }, response) => {
+      const { namespace, name } = params as Record<"namespace" | "name", string>;
+      const stages = await stagesOf(journal, namespace, name);
+      if (stages.length === 0)
+        throw new Refused(
+          404,
+          "NotFound",
+          `the recent records of ${namespace} hold no trace or approval named ${name}`,
+        );
+      response.json(objectOf("traces", namespace, name, { stages }, stages[0]?.at));
+    })
+    .get(paths("reviews"), async (request, response) => {
+      const items = await eachNamespace(request, async (namespace) =>
+        (await reviews.waiting(namespace)).map((item) =>
+          objectOf("reviews", namespace, item.entry.record.call.traceId, item, item.entry.record.at),
+        ),
+      );
+      response.json(listOf("reviews", items));
+    })
+    .post(
+      `${base}/namespaces/:namespace/reviews`,
+      express.json({ limit: "1mb" }),
+      async ({ params, body }, response) => {
+        const namespace = params.namespace as string;
+        const { note, ...verdict } = parseInput(ReviewRequest, body);
+        const traceIds = await reviews.settle(
+          namespace,
+          { ...verdict, note: note && redactText(note).value },
+          response.locals.user,
+        );
+        response.status(201).json(objectOf("reviews", namespace, verdict.verdict, { traceIds }));
+      },
+    )
+    .get(paths("statistics"), async (request, response) => {
+      const { since: sinceMs } = parseInput(ListQuery, request.query);
+      const items = await eachNamespace(request, async (namespace) => {
+        const stats = statsOf(await journal.entries(namespace, LANES, { sinceMs }));
+        return [
+          objectOf("statistics", namespace, namespace, { stats, unreviewedDropped: await reviews.dropped(namespace) }),
+        ];
+      });
+      response.json(listOf("statistics", items));
+    })
+    .get(paths("suggestions"), async (request, response) => {
+      const items = await eachNamespace(request, async (namespace) =>
+        (await suggestionsIn(services, namespace)).map((suggestion) =>
+          objectOf("suggestions", namespace, suggestion.id, { suggestion }),
+        ),
+      );
+      response.json(listOf("suggestions", items));
+    });
+}
+
+function fieldsIn(selector = ""): Record<string, string> {
+  const terms = selector
+    .split(/(?<!\\),/)
+    .filter(Boolean)
+    .map((term) => {
+      const [, field = "", value = ""] = /^(\w+)==?(.*)$/s.exec(term) ?? [];
+      if (!FIELDS.includes(field))
+        throw new InvalidInput(`fieldSelector: expected FIELD=VALUE, with one of ${FIELDS.join(", ")}`);
+      return [field, value.replace(/\\(.)/g, "$1")];
+    });
+  return Object.fromEntries(terms);
+}

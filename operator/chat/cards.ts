@@ -1,0 +1,71 @@
+import { randomUUID } from "node:crypto";
+import { type Fact, fact, isOpen, requestFacts, stateOf, TIER_NAMES } from "#core/audit/describe.ts";
+import { count, shorten } from "#core/contract/text.ts";
+import type { ToolApproval } from "#crds/approval.ts";
+import type { Origin } from "#crds/scalars.ts";
+import type { Card } from "./channel.ts";
+
+/** What a phone shows without much scrolling. */
+const LIMITS = { line: 200, lines: 4, arguments: 500 };
+
+export function requestCard(approval: ToolApproval, now: Date): Card {
+  const {
+    metadata: { namespace, name, uid = "" },
+    spec: { request },
+    status,
+  } = approval;
+  const open = isOpen(approval, now);
+  const whole = [...requestFacts(request), ...fact("Arguments", [request.arguments])];
+  const facts = whole.map(fitted);
+  const wasCut = JSON.stringify(facts) !== JSON.stringify(whole);
+  const where = `${name} -n ${namespace}`;
+  const advice =
+    request.tier === 4
+      ? `Blocked. It runs only after: kubectl cb4a approve ${where} --reason TEXT`
+      : `Expires at ${request.expiresAt.slice(0, 16).replace("T", " ")} UTC.`;
+  const heading = open
+    ? request.tier === 4
+      ? "Alert"
+      : "Approval needed"
+    : status?.phase === "Pending"
+      ? "Closed"
+      : status?.phase;
+  return {
+    subject: uid,
+    title: `${heading}: T${request.tier} ${TIER_NAMES[request.tier]}`,
+    facts: open ? facts : [...fact("State", [stateOf(approval)]), ...facts],
+    footer: [open && advice, wasCut ? `Shortened here. In full: kubectl cb4a show ${where}` : `Request: ${where}`]
+      .filter(Boolean)
+      .join("\n"),
+    choices: open ? (request.tier === 4 ? ["Deny"] : ["Approve", "Deny"]) : [],
+  };
+}
+
+function fitted({ label, lines }: Fact): Fact {
+  const kept = lines
+    .slice(0, LIMITS.lines)
+    .map((line) => shorten(line, label === "Arguments" ? LIMITS.arguments : LIMITS.line));
+  return { label, lines: lines.length > kept.length ? [...kept, `and ${lines.length - kept.length} more`] : kept };
+}
+
+export function burstCard({ namespace, workload }: Origin, requests: number, subject: string): Card {
+  const facts = fact("Agent", [`${namespace}/${workload}`]);
+  return {
+    subject,
+    title: `${count(requests, "more request")} from one agent`,
+    facts,
+    footer: `See them with: kubectl cb4a approve -n ${namespace}`,
+    choices: [],
+  };
+}
+
+export const noticeCard = (title: string, text: string): Card => ({
+  subject: randomUUID(),
+  title,
+  facts: fact("Detail", [shorten(text, 1000)]),
+  footer: "",
+  choices: [],
+});
+
+export const factText = (facts: Fact[]): string =>
+  facts.map(({ label, lines }) => `${label}: ${lines.join("\n  ")}`).join("\n");

@@ -1,0 +1,51 @@
+import type { Request } from "express";
+import type { Dispatcher } from "undici";
+import type { Fact } from "#core/audit/describe.ts";
+
+export type Choice = "Approve" | "Deny";
+
+/** A message, before any service's markup. Only `facts` may hold an agent's text. */
+export interface Card {
+  /** The uid of the approval that it is about, or any unique text. */
+  subject: string;
+  title: string;
+  facts: Fact[];
+  footer: string;
+  choices: Choice[];
+}
+
+/** A person's answer to a message, from a source that the channel has authenticated. */
+export interface Reply {
+  person: string;
+  ref: string;
+  choice: Choice;
+  message?: string;
+  /** Set where the sender could alter `ref`: the subject that the button was made for. */
+  subject?: string;
+}
+
+/** Acts on a reply, and gives what to tell the person. Absent if the message is not one of CB4A's requests. */
+export type Hear = (reply: Reply) => Promise<{ decided: boolean; text: string } | undefined>;
+
+/** One chat service. */
+export interface Channel {
+  /** The least time between two calls. */
+  paceMs: number;
+  /** Throws if the service cannot be used. */
+  check(): Promise<void>;
+  /** Gives the service's name for the message. */
+  send(person: string, card: Card): Promise<string>;
+  update(person: string, ref: string, card: Card): Promise<void>;
+  /** For a service that is asked for replies. It ends, or throws, when its connection does. */
+  listen?(hear: Hear, signal: AbortSignal): Promise<void>;
+  /** For a service that calls back. The body is raw. */
+  callback?(request: Request, hear: Hear): Promise<object>;
+}
+
+export interface ChannelPorts {
+  dispatcher: Dispatcher;
+  /** A key of the receiver's Secret, read afresh, so that a rotated token is taken up. */
+  secret(key: string): Promise<string>;
+  /** Signs what the operator must recognise when it comes back. */
+  signingKey: string;
+}

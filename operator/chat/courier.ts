@@ -1,0 +1,103 @@
+import { isDeepStrictEqual } from "node:util";
+import { LRUCache } from "lru-cache";
+import { isOpen } from "#core/audit/describe.ts";
+import { messageOf } from "#core/contract/errors.ts";
+import type { Notification, ToolApproval } from "#crds/approval.ts";
+import { durationMs } from "#crds/scalars.ts";
+import { approvals } from "#kube/resources.ts";
+import { conditionOf } from "../controllers/conditions.ts";
+import { Controller } from "../controllers/controller.ts";
+import type { Using } from "../services.ts";
+import { Bursts } from "./bursts.ts";
+import { requestCard } from "./cards.ts";
+import type { Receivers } from "./receivers.ts";
+
+const RETRY_MS = 5000;
+
+type Needs = Using<"kube" | "mirrors" | "announcer" | "log">;
+
+const shownState = ({ status }: ToolApproval): string =>
+  `${status?.phase ?? "Pending"}/${conditionOf(status?.conditions, "Executed")?.reason ?? "NotRun"}`;
+
+/** Sends each request to chat, and keeps its messages true. What was sent is in the status, so a restart loses nothing. */
+export class Courier {
+  readonly #services: Needs;
+  readonly #receivers: Receivers;
+  readonly #bursts = new Bursts();
+  /** By uid, and ahead of the status: a failed write must not send a message again, nor a change hurry a retry. */
+  readonly #progress = new LRUCache<string, { notifications: Notification[]; retryAt: number }>({ max: 20_000 });
+
+  constructor(services: Needs, receivers: Receivers, signal: AbortSignal) {
+    this.#services = services;
+    this.#receivers = receivers;
+    new Controller(services.mirrors.approvals, { signal, log: services.log }, (approval) => this.#reconcile(approval));
+  }
+
+  async #reconcile(approval: ToolApproval): Promise<number | undefined> {
+    const { kube, mirrors } = this.#services;
+    const {
+      metadata,
+      spec: { request },
+      status,
+    } = approval;
+    if (!request.notify?.length) return undefined;
+    const open = isOpen(approval, new Date());
+    const routes = open
+      ? request.notify.map(({ receiver, after = "0s" }) => ({
+          receiver,
+          at: Date.parse(request.requestedAt) + durationMs(after),
+        }))
+      : [];
+    const { notifications: known = status?.notifications ?? [], retryAt = 0 } =
+      this.#progress.get(metadata.uid ?? "") ?? {};
+
+    const due = new Set(
+      routes
+        .filter(({ at, receiver }) => at <= Date.now() && !known.some((one) => one.receiver === receiver))
+        .map(({ receiver }) => receiver),
+    );
+    const added = [...due].flatMap((receiver) =>
+      (this.#receivers.named(receiver)?.settings.people ?? [{ id: "" }]).map(({ id }) => ({ receiver, person: id })),
+    );
+    const mayRetry = Date.now() >= retryAt;
+    const notifications = await Promise.all(
+      [...known, ...added].map((one: Notification) =>
+        one.error && !mayRetry ? one : this.#deliver(approval, one, open),
+      ),
+    );
+    const nextRetry = mayRetry ? Date.now() + RETRY_MS : retryAt;
+    const failing = notifications.some(({ error, ref }) => error && (open || ref));
+    this.#progress.set(metadata.uid ?? "", { notifications, retryAt: failing ? nextRetry : 0 });
+
+    if (!isDeepStrictEqual(notifications, status?.notifications ?? [])) {
+      mirrors.approvals.update(await kube.patchStatus(approvals(metadata.namespace), metadata, { notifications }));
+    }
+    const times = [...routes.map(({ at }) => at).filter((at) => at > Date.now()), ...(failing ? [nextRetry] : [])];
+    return times.length > 0 ? Math.min(...times) : undefined;
+  }
+
+  async #deliver(approval: ToolApproval, notification: Notification, open: boolean): Promise<Notification> {
+    const { error: earlier, ...sent } = notification;
+    const { person, ref } = sent;
+    const shows = shownState(approval);
+    const isDue = ref ? sent.shows !== shows : open && sent.shows === undefined;
+    if (!isDue) return notification;
+    try {
+      const receiver = this.#receivers.named(sent.receiver);
+      if (!receiver) throw new Error("the operator has no receiver of that name");
+      const card = requestCard(approval, new Date());
+      if (ref) await receiver.use((channel) => channel.update(person, ref, card));
+      else if (await this.#bursts.absorbs(approval, receiver, person)) return { ...sent, shows: "Grouped" };
+      return { ...sent, shows, ref: ref ?? (await receiver.use((channel) => channel.send(person, card))) };
+    } catch (failure) {
+      const error = messageOf(failure);
+      if (!earlier)
+        this.#services.announcer.event(approval, {
+          reason: "NotificationFailed",
+          message: `${sent.receiver}: ${error}`,
+          warning: true,
+        });
+      return { ...sent, error };
+    }
+  }
+}

@@ -1,0 +1,153 @@
+import { randomUUID } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { factText, noticeCard } from "./cards.ts";
+import type { Card, Channel, ChannelPorts, Choice, Reply } from "./channel.ts";
+import { ChatFailure, jsonApi } from "./http.ts";
+
+const SYNC_MS = 25_000;
+const FILTER = JSON.stringify({
+  presence: { types: [] },
+  account_data: { types: [] },
+  room: {
+    timeline: { types: ["m.reaction", "m.room.message"], limit: 100 },
+    state: { types: [] },
+    ephemeral: { types: [] },
+  },
+});
+
+const RoomEvent = z.object({
+  sender: z.string(),
+  content: z.object({
+    body: z.string().optional(),
+    "m.relates_to": z.object({
+      rel_type: z.string().optional(),
+      event_id: z.string().optional(),
+      key: z.string().optional(),
+      "m.in_reply_to": z.object({ event_id: z.string() }).optional(),
+    }),
+  }),
+});
+const Sync = z.object({
+  next_batch: z.string(),
+  rooms: z
+    .object({
+      join: z
+        .record(z.string(), z.object({ timeline: z.object({ events: z.array(z.unknown()) }).optional() }))
+        .optional(),
+    })
+    .optional(),
+});
+
+const REACTIONS: [Choice, RegExp][] = [
+  ["Approve", /^(👍|✅)/u],
+  ["Deny", /^(👎|❌)/u],
+];
+/** A bare word approves, since "approve? not sure" must not. `unblock` and `deny` take a reason. */
+const WORDS: [Choice, RegExp][] = [
+  ["Approve", /^(?:approve[.!]?$|unblock:?\s+(.+))/is],
+  ["Deny", /^deny\b[:,.]?\s*(.*)/is],
+];
+const HOW: Record<Choice, string> = {
+  Approve: "👍 or reply “approve” to approve.",
+  Deny: "👎 or reply “deny REASON” to deny.",
+};
+
+const html = (text: string): string => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function contentOf({ title, facts, footer, choices }: Card): object {
+  const closing = [footer, ...choices.map((choice) => HOW[choice])].filter(Boolean).join("\n");
+  return {
+    msgtype: "m.text",
+    body: `${title}\n${factText(facts)}\n${closing}`,
+    format: "org.matrix.custom.html",
+    formatted_body: `<b>${html(title)}</b><pre><code>${html(factText(facts))}</code></pre>${html(closing).replaceAll("\n", "<br>")}`,
+    "m.mentions": {},
+  };
+}
+
+function replyOf(room: string, event: unknown): Reply | undefined {
+  const { data } = RoomEvent.safeParse(event);
+  if (!data) return undefined;
+  const { body = "", "m.relates_to": relation } = data.content;
+  const isReaction = relation.rel_type === "m.annotation";
+  const target = isReaction ? relation.event_id : relation["m.in_reply_to"]?.event_id;
+  // Older clients quote the message that they answer.
+  const text = isReaction ? (relation.key ?? "") : body.replace(/^(>.*\n)+/, "").trim();
+  const [choice, pattern] = (isReaction ? REACTIONS : WORDS).find(([, one]) => one.test(text)) ?? [];
+  if (!target || !choice) return undefined;
+  return {
+    person: data.sender,
+    ref: `${room} ${target}`,
+    choice,
+    message: isReaction ? undefined : pattern?.exec(text)?.[1] || undefined,
+  };
+}
+
+/** A direct message, decided by a reaction or a reply. The homeserver vouches for the sender. */
+export function matrix({ url }: { url: string }, { dispatcher, secret }: ChannelPorts): Channel {
+  const api = jsonApi(dispatcher, `${url.replace(/\/$/, "")}/_matrix/client/v3`, () => secret("token"));
+  const whoAmI = async (): Promise<string> =>
+    z.object({ user_id: z.string() }).parse(await api("GET", "/account/whoami")).user_id;
+  const rooms = new LRUCache<string, string>({ max: 100, fetchMethod: (person) => directRoom(person) });
+  let since: string | undefined;
+
+  async function directRoom(person: string): Promise<string> {
+    const path = `/user/${encodeURIComponent(await whoAmI())}/account_data/m.direct`;
+    const stored = await api("GET", path).catch((error) =>
+      error instanceof ChatFailure && error.status === 404 ? {} : Promise.reject(error),
+    );
+    const direct = z.record(z.string(), z.array(z.string())).parse(stored);
+    const known = direct[person]?.at(-1);
+    if (known) return known;
+    const created = await api("POST", "/createRoom", {
+      is_direct: true,
+      invite: [person],
+      preset: "private_chat",
+      name: "CB4A",
+    });
+    const room = z.object({ room_id: z.string() }).parse(created).room_id;
+    await api("PUT", path, { ...direct, [person]: [room] });
+    return room;
+  }
+
+  async function put(room: string, transaction: string, content: object): Promise<string> {
+    const sent = await api(
+      "PUT",
+      `/rooms/${encodeURIComponent(room)}/send/m.room.message/${encodeURIComponent(transaction)}`,
+      content,
+    );
+    return `${room} ${z.object({ event_id: z.string() }).parse(sent).event_id}`;
+  }
+
+  return {
+    paceMs: 100,
+    check: async () => void (await whoAmI()),
+    // With the subject as its transaction id, a message that is sent again after a crash appears once.
+    send: async (person, card) => put(await rooms.forceFetch(person), card.subject, contentOf(card)),
+    async update(_person, ref, card) {
+      const [room = "", event_id] = ref.split(" ");
+      const content = contentOf(card);
+      await put(room, randomUUID(), {
+        ...content,
+        "m.new_content": content,
+        "m.relates_to": { rel_type: "m.replace", event_id },
+      });
+    },
+    async listen(hear, signal) {
+      while (!signal.aborted) {
+        const query = new URLSearchParams({ filter: FILTER, ...(since && { since, timeout: String(SYNC_MS) }) });
+        const sync = Sync.parse(await api("GET", `/sync?${query}`, undefined, { signal, timeoutMs: 2 * SYNC_MS }));
+        for (const [room, { timeline }] of Object.entries(sync.rooms?.join ?? {})) {
+          for (const reply of (timeline?.events ?? []).flatMap((event) => replyOf(room, event) ?? [])) {
+            const heard = await hear(reply);
+            // The first sync brings answers that came while nobody listened, and also old ones, which need no word.
+            if (since && heard && !heard.decided)
+              await put(room, randomUUID(), contentOf(noticeCard("Not decided", heard.text))).catch(() => undefined);
+          }
+        }
+        since = sync.next_batch;
+      }
+    },
+  };
+}

@@ -1,0 +1,130 @@
+import express, { Router } from "express";
+import { isOpen, stateOf } from "#core/audit/describe.ts";
+import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
+import { ApiError } from "#kube/client.ts";
+import { approvals } from "#kube/resources.ts";
+import { Backoff, pause } from "#runtime/backoff.ts";
+import { assertMayDecide, verbsFor } from "../admission/rights.ts";
+import { Refused } from "../api/http.ts";
+import type { Using } from "../services.ts";
+import type { Hear, Reply } from "./channel.ts";
+import type { Receiver, Receivers } from "./receivers.ts";
+
+/** A quick thumb can be ahead of the status that names the message. */
+const STATUS_LAG_MS = 300;
+
+type Needs = Using<"kube" | "mirrors" | "settings" | "log">;
+
+/** Turns replies in chat into decisions, under the rights that each person has in Kubernetes. */
+export class Replies {
+  readonly #services: Needs;
+  readonly #receivers: Receivers;
+
+  constructor(services: Needs, receivers: Receivers) {
+    this.#services = services;
+    this.#receivers = receivers;
+  }
+
+  /** For the services that call back, on any replica. */
+  routes(): Router {
+    return Router().post(
+      "/chat/:name",
+      express.text({ type: () => true, limit: "64kb" }),
+      async (request, response) => {
+        const receiver = this.#receivers.named(request.params.name as string);
+        if (!receiver?.channel.callback)
+          throw new Refused(404, "not-found", "no receiver of that name takes callbacks");
+        response.json(await receiver.channel.callback(request, this.#hearFrom(receiver)));
+      },
+    );
+  }
+
+  /** For the services that are asked, on the leader. */
+  async listen(receiver: Receiver, signal: AbortSignal): Promise<void> {
+    const { channel, trouble, settings } = receiver;
+    for (const backoff = new Backoff(500, 30_000); channel.listen && !signal.aborted; await backoff.wait(signal)) {
+      const recovered = setTimeout(() => {
+        trouble.listening = undefined;
+        backoff.reset();
+      }, 5000);
+      await channel.listen(this.#hearFrom(receiver), signal).catch((error) => {
+        const cause = `replies cannot be received: ${messageOf(error)}`;
+        if (cause !== trouble.listening && !signal.aborted)
+          this.#services.log.error({ receiver: settings.name }, cause);
+        trouble.listening = cause;
+      });
+      clearTimeout(recovered);
+    }
+  }
+
+  #hearFrom({ settings: { type, url } }: Receiver): Hear {
+    return async (reply) => {
+      // Receivers that share a bot hear each other's replies.
+      const peers = this.#receivers.all.filter(({ settings }) => settings.type === type && settings.url === url);
+      const found = this.#find(peers, reply) ?? (await pause(STATUS_LAG_MS).then(() => this.#find(peers, reply)));
+      if (!found) return undefined;
+      try {
+        await this.#decide(found.approval, found.receiver, reply);
+        return { decided: true, text: reply.choice === "Approve" ? "Approved." : "Denied." };
+      } catch (error) {
+        this.#services.log.warn(
+          { receiver: found.receiver.settings.name, user: reply.person, cause: messageOf(error) },
+          "a reply decided nothing",
+        );
+        const refused = error instanceof InvalidInput || error instanceof ApiError;
+        return {
+          decided: false,
+          text: refused
+            ? error.message.replace(/^admission webhook .* denied the request: /, "")
+            : "The cluster cannot be reached. Try again.",
+        };
+      }
+    };
+  }
+
+  #find(peers: Receiver[], { ref, subject }: Reply): { approval: ToolApproval; receiver: Receiver } | undefined {
+    for (const approval of this.#services.mirrors.approvals.all()) {
+      const sent = approval.status?.notifications?.filter((notification) => notification.ref === ref) ?? [];
+      const receiver = peers.find(({ settings }) =>
+        sent.some((notification) => notification.receiver === settings.name),
+      );
+      if (receiver && (subject ?? approval.metadata.uid) === approval.metadata.uid) return { approval, receiver };
+    }
+    return undefined;
+  }
+
+  async #decide(
+    approval: ToolApproval,
+    { settings }: Receiver,
+    { person, choice: verdict, message }: Reply,
+  ): Promise<void> {
+    const {
+      metadata: { namespace, name, uid },
+      spec,
+    } = approval;
+    const { user, groups } = settings.people.find(({ id }) => id === person) ?? {};
+    if (!user && !groups)
+      throw new InvalidInput("you are not mapped to a Kubernetes user or group, so you cannot decide");
+    if (spec.decision)
+      throw new InvalidInput(`${spec.decision.decidedBy} has already decided (${spec.decision.verdict})`);
+    if (!isOpen(approval, new Date())) throw new InvalidInput(`the request is no longer open. ${stateOf(approval)}`);
+
+    const decidedBy = user ?? `${settings.type}:${person}`;
+    await assertMayDecide(this.#services, { username: decidedBy, groups }, approval, [
+      ...verbsFor(approval, { verdict }),
+      "patch",
+    ]);
+    const decision: ApprovalDecision = {
+      verdict,
+      message,
+      argumentDigest: spec.request.argumentDigest,
+      decidedBy,
+      via: `${settings.type}/${settings.name}`,
+    };
+    await this.#services.kube.patch(approvals(namespace), name, [
+      { op: "test", path: "/metadata/uid", value: uid },
+      { op: "add", path: "/spec/decision", value: decision },
+    ]);
+  }
+}

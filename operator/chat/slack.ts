@@ -1,0 +1,107 @@
+import { on } from "node:events";
+import { WebSocket } from "undici";
+import { z } from "zod";
+import { shorten } from "#core/contract/text.ts";
+import { factText, noticeCard } from "./cards.ts";
+import type { Card, Channel, ChannelPorts, Hear } from "./channel.ts";
+import { ChatFailure, jsonApi } from "./http.ts";
+
+const LIMITS = { header: 150, section: 3000, message: 12_000 };
+/** A connection that died in silence is replaced after this long at the latest. */
+const MAX_CONNECTION_MS = 300_000;
+
+const Result = z.looseObject({ ok: z.boolean(), error: z.string().optional() });
+const Envelope = z.object({ type: z.string(), envelope_id: z.string().optional(), payload: z.unknown().optional() });
+const Click = z.object({
+  type: z.literal("block_actions"),
+  user: z.object({ id: z.string() }),
+  container: z.object({ channel_id: z.string(), message_ts: z.string() }),
+  actions: z.tuple([z.object({ value: z.enum(["Approve", "Deny"]) })]),
+});
+
+const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const plain = (text: string, limit: number) => ({
+  type: "plain_text",
+  emoji: false,
+  text: shorten(escaped(text), limit),
+});
+
+function messageOf({ title, facts, footer, choices }: Card): object {
+  const share = Math.min(LIMITS.section, Math.floor(LIMITS.message / Math.max(1, facts.length)));
+  const buttons = choices.map((choice) => ({
+    type: "button",
+    action_id: choice,
+    value: choice,
+    text: plain(choice, 75),
+    style: choice === "Approve" ? "primary" : "danger",
+  }));
+  const blocks = [
+    { type: "header", text: plain(title, LIMITS.header) },
+    ...facts.map((one) => ({ type: "section", text: plain(factText([one]), share) })),
+    ...(footer ? [{ type: "context", elements: [plain(footer, 500)] }] : []),
+    ...(buttons.length > 0 ? [{ type: "actions", elements: buttons }] : []),
+  ];
+  return { text: escaped(title), blocks, unfurl_links: false, unfurl_media: false };
+}
+
+/** A bot's direct message with buttons. Clicks come over Socket Mode, so the cluster needs no ingress. */
+export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelPorts): Channel {
+  async function call(method: string, body: object, tokenKey = "token"): Promise<Record<string, unknown>> {
+    const result = Result.parse(await jsonApi(dispatcher, url, () => secret(tokenKey))("POST", `/${method}`, body));
+    if (!result.ok) throw new ChatFailure(`Slack refused ${method}: ${result.error}`);
+    return result;
+  }
+
+  async function send(channel: string, card: Card): Promise<string> {
+    const posted = await call("chat.postMessage", { channel, ...messageOf(card) });
+    return `${posted.channel} ${posted.ts}`;
+  }
+
+  async function onClick({ user, container, actions: [{ value }] }: z.infer<typeof Click>, hear: Hear): Promise<void> {
+    const heard = await hear({
+      person: user.id,
+      ref: `${container.channel_id} ${container.message_ts}`,
+      choice: value,
+    });
+    if (heard?.decided) return;
+    const card = noticeCard("Not decided", heard?.text ?? "This request no longer exists.");
+    await call("chat.postEphemeral", { channel: container.channel_id, user: user.id, ...messageOf(card) });
+  }
+
+  return {
+    paceMs: 1000,
+    check: async () => void (await call("auth.test", {})),
+    send,
+    async update(_person, ref, card) {
+      const [channel, ts] = ref.split(" ");
+      await call("chat.update", { channel, ts, ...messageOf(card) });
+    },
+    async listen(hear, signal) {
+      const socket = new WebSocket(String((await call("apps.connections.open", {}, "app-token")).url), { dispatcher });
+      const closed = new AbortController();
+      const close = (): void => closed.abort();
+      const timer = setTimeout(close, MAX_CONNECTION_MS);
+      let greeted = false;
+      socket.addEventListener("close", close);
+      signal.addEventListener("abort", close, { signal: closed.signal });
+      try {
+        for await (const [{ data }] of on(socket, "message", { signal: closed.signal })) {
+          const { type, envelope_id, payload } = Envelope.parse(JSON.parse(data));
+          greeted = true;
+          if (type === "disconnect") return;
+          if (envelope_id) socket.send(JSON.stringify({ envelope_id }));
+          const { data: click } = Click.safeParse(payload);
+          // Slack waits three seconds for each acknowledgement, so the next envelope does not wait for this one.
+          if (click) onClick(click, hear).catch(() => undefined);
+        }
+      } catch (error) {
+        if (!closed.signal.aborted) throw error;
+        if (!greeted && !signal.aborted) throw new ChatFailure("Slack's socket closed before its greeting");
+      } finally {
+        clearTimeout(timer);
+        close();
+        socket.close();
+      }
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { AUDIT_SERVICE, apiServices, mutatingWebhooks, validatingWebhooks } from "#kube/resources.ts";
+import { issueCertificate, type KeyPair } from "#runtime/certificates.ts";
+import type { Using } from "../services.ts";
+import { OPERATOR_NAME } from "../settings.ts";
+import { endOf } from "./keys.ts";
+
+/** This replica's serving certificate, renewed at half of its life. Its key never leaves memory. */
+export class ServingCertificate {
+  readonly #services: Using<"keys" | "settings">;
+  #pair?: KeyPair;
+
+  constructor(services: Using<"keys" | "settings">) {
+    this.#services = services;
+  }
+
+  async current(): Promise<KeyPair> {
+    const { keys, settings } = this.#services;
+    const { lifetime } = settings.certificates;
+    if (this.#pair && endOf(this.#pair) > Date.now() + lifetime / 2) return this.#pair;
+    // The oldest authority that will last is the one that the most sidecars trust.
+    const signer =
+      keys.authorities.find((authority) => endOf(authority) > Date.now() + lifetime) ?? keys.authorities.at(-1);
+    const service = `${OPERATOR_NAME}.${settings.namespace}.svc`;
+    this.#pair = await issueCertificate(signer as KeyPair, [...new Set([settings.host, service])], lifetime);
+    return this.#pair;
+  }
+}
+
+/** Gives the API server the operator's CA. The chart leaves these fields out, so git never differs on them. */
+export async function publishCaBundle({ kube, keys, settings }: Using<"kube" | "keys" | "settings">): Promise<void> {
+  const caBundle = Buffer.from(keys.caBundle).toString("base64");
+  for (const configurations of [mutatingWebhooks(), validatingWebhooks()]) {
+    const { webhooks = [] } = (await kube.find(configurations, OPERATOR_NAME)) ?? {};
+    const patch = webhooks.flatMap(({ clientConfig }, index) =>
+      clientConfig.caBundle === caBundle
+        ? []
+        : { op: "add", path: `/webhooks/${index}/clientConfig/caBundle`, value: caBundle },
+    );
+    if (patch.length > 0) await kube.patch(configurations, OPERATOR_NAME, patch);
+  }
+  const service = settings.audit.api ? await kube.find(apiServices(), AUDIT_SERVICE) : undefined;
+  if (service && service.spec.caBundle !== caBundle)
+    await kube.patch(apiServices(), AUDIT_SERVICE, { spec: { caBundle } });
+}

@@ -1,0 +1,86 @@
+import { createHmac, randomBytes, X509Certificate } from "node:crypto";
+import { isStatus } from "#kube/client.ts";
+import { secrets } from "#kube/resources.ts";
+import { createAuthority, type KeyPair } from "#runtime/certificates.ts";
+import type { Using } from "../services.ts";
+
+/** The bundled Redis reads its password from this Secret too. */
+const SECRET = "cb4a-keys";
+
+type Stored = Record<"master" | "redis-password" | "authorities", string>;
+
+export const endOf = ({ cert }: KeyPair): number => Date.parse(new X509Certificate(cert).validTo);
+
+/** The operator's secrets. They are made at run time, so that the chart renders the same every time. */
+export class Keys {
+  readonly #services: Using<"kube" | "settings">;
+  #stored: Stored;
+
+  private constructor(services: Using<"kube" | "settings">, stored: Stored) {
+    this.#services = services;
+    this.#stored = stored;
+  }
+
+  static async load(services: Using<"kube" | "settings">): Promise<Keys> {
+    return new Keys(services, await upToDate(services));
+  }
+
+  /** Takes up what another replica has rotated, and rotates what is due. */
+  async refresh(): Promise<void> {
+    this.#stored = await upToDate(this.#services, this.#stored);
+  }
+
+  /** A key for one purpose and one party, which tells nothing of any other. */
+  derive(purpose: "digest" | "redis" | "chat", party: string): string {
+    return createHmac("sha256", this.#stored.master).update(`${purpose}\n${party}`).digest("hex");
+  }
+
+  get redisPassword(): string {
+    return this.#stored["redis-password"];
+  }
+
+  /** The oldest first. Each is trusted for half of its life before it signs. */
+  get authorities(): KeyPair[] {
+    return JSON.parse(this.#stored.authorities);
+  }
+
+  get caBundle(): string {
+    return this.authorities.map(({ cert }) => cert).join("");
+  }
+}
+
+/** `known` restores a Secret that was deleted, which would otherwise cut off every running sidecar. */
+async function upToDate(services: Using<"kube" | "settings">, known?: Stored): Promise<Stored> {
+  const { kube, settings } = services;
+  const home = secrets(settings.namespace);
+  const secret = await kube.find(home, SECRET);
+  const found = Object.entries(secret?.data ?? {}).map(([key, value]) => [
+    key,
+    Buffer.from(value, "base64").toString(),
+  ]);
+  const random = () => randomBytes(32).toString("hex");
+  const stored: Stored = {
+    master: random(),
+    "redis-password": random(),
+    authorities: "[]",
+    ...known,
+    ...Object.fromEntries(found),
+  };
+
+  const { authorityLifetime } = settings.certificates;
+  const valid = (JSON.parse(stored.authorities) as KeyPair[]).filter((authority) => endOf(authority) > Date.now());
+  if (!valid.some((authority) => endOf(authority) > Date.now() + authorityLifetime / 2)) {
+    valid.push(await createAuthority(`CB4A operator CA ${new Date().toISOString()}`, authorityLifetime));
+  }
+  const wanted = { ...stored, authorities: JSON.stringify(valid) };
+  if (secret && wanted.authorities === stored.authorities) return wanted;
+  try {
+    const body = { metadata: { name: SECRET, resourceVersion: secret?.metadata.resourceVersion }, stringData: wanted };
+    await (secret ? kube.patch(home, SECRET, body) : kube.create(home, body));
+    return wanted;
+  } catch (error) {
+    // Another replica was first.
+    if (isStatus(error, 409)) return upToDate(services, known);
+    throw error;
+  }
+}

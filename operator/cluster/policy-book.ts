@@ -1,0 +1,71 @@
+import { EventEmitter } from "node:events";
+import { LRUCache } from "lru-cache";
+import type { PolicySource } from "#core/contract/link.ts";
+import { type Policies, policiesAt } from "#core/policy/policies.ts";
+import { policiesFor } from "#core/policy/selector.ts";
+import { type Standing, standingOf } from "#core/policy/standing.ts";
+import type { Cb4aPolicy, Route } from "#crds/policy.ts";
+import type { PolicyRef } from "#crds/request.ts";
+import type { Pod } from "#kube/pod.ts";
+import { keyOf } from "#kube/resources.ts";
+import type { Mirrors } from "./mirrors.ts";
+
+/** The policies that are in force. It emits `change` with the namespace that is affected, or none for all. */
+export class PolicyBook extends EventEmitter<{ change: [namespace: string | undefined] }> {
+  readonly #mirrors: Mirrors;
+  readonly #home: string;
+  readonly #standings = new Map<string, Standing>();
+  /** Compiling is slow, and a fleet's pods share few sets of policies. */
+  readonly #compiled = new LRUCache<string, Policies>({ max: 200, ttl: 1000 });
+
+  constructor(mirrors: Mirrors, operatorNamespace: string) {
+    super();
+    this.#mirrors = mirrors;
+    this.#home = operatorNamespace;
+    for (const policy of mirrors.policies.all()) this.#read(policy);
+    mirrors.policies.on("change", (now, before) => {
+      if (now?.metadata.generation === before?.metadata.generation) return;
+      if (now) this.#read(now);
+      else if (before) this.#standings.delete(keyOf(before));
+      this.#compiled.clear();
+      const namespace = (now ?? before)?.metadata.namespace;
+      this.emit("change", namespace === operatorNamespace ? undefined : namespace);
+    });
+  }
+
+  standingOf(policy: Cb4aPolicy): Standing {
+    return this.#standings.get(keyOf(policy)) ?? {};
+  }
+
+  in(namespace: string): PolicySource[] {
+    return this.#mirrors.policies.in(namespace).flatMap((policy) => this.standingOf(policy).source ?? []);
+  }
+
+  /** The policies that select the pod, and their overrides. */
+  forPod({ metadata: { namespace = "", labels } }: Pod): PolicySource[] {
+    const namespaceLabels = this.#mirrors.namespaces.get(undefined, namespace)?.metadata.labels;
+    const sources = [...new Set([this.#home, namespace])].flatMap((one) => this.in(one));
+    return policiesFor(sources, { namespace, labels, namespaceLabels });
+  }
+
+  /** The policies that judged a call, as they are now. */
+  named(refs: PolicyRef[]): PolicySource[] {
+    return refs.flatMap(({ namespace, name }) => this.#standings.get(`${namespace}/${name}`)?.source ?? []);
+  }
+
+  compile(sources: PolicySource[]): Policies {
+    const key = sources.map(({ namespace, name }) => `${namespace}/${name}`).join();
+    const policies = this.#compiled.get(key) ?? policiesAt(sources, new Date());
+    if (!this.#compiled.has(key)) this.#compiled.set(key, policies);
+    return policies;
+  }
+
+  /** Whom the namespace's policies tell. */
+  routesIn(namespace: string): Route[] {
+    return this.in(namespace).flatMap(({ spec }) => spec.approval?.notify ?? []);
+  }
+
+  #read(policy: Cb4aPolicy): void {
+    this.#standings.set(keyOf(policy), standingOf(policy, this.#home, this.standingOf(policy).source));
+  }
+}

@@ -1,0 +1,58 @@
+import { LRUCache } from "lru-cache";
+import type { Origin } from "#crds/scalars.ts";
+import type { Kube } from "#kube/client.ts";
+import { collection, type KubeObject } from "#kube/resources.ts";
+
+/** The kinds that the operator may read. An owner of any other kind counts as the top. */
+const KINDS: Record<string, ReturnType<typeof collection<KubeObject>>> = {
+  Pod: collection("v1", "pods"),
+  ReplicaSet: collection("apps/v1", "replicasets"),
+  Deployment: collection("apps/v1", "deployments"),
+  StatefulSet: collection("apps/v1", "statefulsets"),
+  DaemonSet: collection("apps/v1", "daemonsets"),
+  Job: collection("batch/v1", "jobs"),
+  CronJob: collection("batch/v1", "cronjobs"),
+};
+/** These two are made anew for each rollout or run, so the lasting name is their owner's. */
+const PASSING_KINDS = ["ReplicaSet", "Job"];
+
+export class Workloads {
+  readonly #objects: LRUCache<string, { object?: KubeObject }>;
+
+  constructor(kube: Kube) {
+    this.#objects = new LRUCache<string, { object?: KubeObject }>({
+      max: 10_000,
+      ttl: 5000,
+      ignoreFetchAbort: true,
+      async fetchMethod(key) {
+        const [namespace, kind = "", name = ""] = key.split("/");
+        const kindIn = KINDS[kind];
+        const { metadata } = (kindIn && (await kube.find(kindIn(namespace), name))) ?? {};
+        return { object: metadata && { metadata: { name, ownerReferences: metadata.ownerReferences } } };
+      },
+    });
+  }
+
+  /** The pod's top-level owner, as Kind/name. */
+  async topOf({ metadata }: KubeObject): Promise<string> {
+    const owner = controllerOf(metadata);
+    if (!owner) return `Pod/${metadata.name}`;
+    const parent = PASSING_KINDS.includes(owner.kind)
+      ? await this.#find(metadata.namespace, `${owner.kind}/${owner.name}`)
+      : undefined;
+    const { kind, name } = (parent && controllerOf(parent.metadata)) ?? owner;
+    return `${kind}/${name}`;
+  }
+
+  /** False for a kind that cannot be looked up. */
+  async isGone({ namespace, workload }: Origin): Promise<boolean> {
+    return Object.hasOwn(KINDS, workload.split("/")[0] ?? "") && !(await this.#find(namespace, workload));
+  }
+
+  async #find(namespace: string | undefined, workload: string): Promise<KubeObject | undefined> {
+    return (await this.#objects.forceFetch(`${namespace}/${workload}`)).object;
+  }
+}
+
+const controllerOf = ({ ownerReferences }: KubeObject["metadata"]) =>
+  ownerReferences?.find(({ controller }) => controller);

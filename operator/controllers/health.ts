@@ -1,0 +1,96 @@
+import { messageOf } from "#core/contract/errors.ts";
+import { type Check, failed, type HealthReport, passed } from "#core/contract/health.ts";
+import { count } from "#core/contract/text.ts";
+import { HEALTH_MAP } from "#crds/names.ts";
+import { isStatus } from "#kube/client.ts";
+import { configMaps } from "#kube/resources.ts";
+import type { Receivers } from "../chat/receivers.ts";
+import { endOf } from "../cluster/keys.ts";
+import type { Using } from "../services.ts";
+import type { Census } from "./census.ts";
+
+const MAX_NAMED = 10;
+const NEARLY_FULL = 0.9;
+
+type Needs = Using<"settings" | "kube" | "keys" | "stores" | "semantic" | "telemetry">;
+
+/** Writes down what only the operator can see, for `kubectl cb4a doctor`. */
+export async function reportHealth(services: Needs, census: Census, receivers: Receivers): Promise<void> {
+  const { kube, settings } = services;
+  const checks = [
+    ...(await redisChecks(services)),
+    certificateCheck(services),
+    sidecarCheck(census),
+    ...integrationChecks(services),
+    ...receivers.checks(),
+  ];
+  const report: HealthReport = {
+    at: new Date().toISOString(),
+    sidecarImage: settings.sidecar.image,
+    audit: settings.audit.api,
+    checks,
+  };
+  const home = configMaps(settings.namespace);
+  const body = { metadata: { name: HEALTH_MAP }, data: { "report.json": JSON.stringify(report) } };
+  await kube
+    .patch(home, HEALTH_MAP, body)
+    .catch((error) => (isStatus(error, 404) ? kube.create(home, body) : Promise.reject(error)));
+}
+
+async function redisChecks({ stores: { redis, tokens, users }, settings }: Needs): Promise<Check[]> {
+  const memory = await redis.info("memory").catch(() => undefined);
+  if (!memory)
+    return [
+      failed(
+        "Redis",
+        `${settings.redis.url} cannot be reached, so gated calls are unavailable`,
+        "the operator's log has the cause: check Redis, and the redis values",
+      ),
+    ];
+  const [used = 0, limit = 0] = ["used_memory", "maxmemory"].map((field) =>
+    Number(new RegExp(`^${field}:(\\d+)`, "m").exec(memory)?.[1]),
+  );
+  const usage = `${Math.round(used / 2 ** 20)} MB used${limit ? ` of ${Math.round(limit / 2 ** 20)}` : ""}`;
+  const shared = settings.redis.sidecarUsername;
+  return [
+    await tokens.epoch().then(
+      () => passed("Redis", "reachable, with noeviction"),
+      (error) => failed("Redis", messageOf(error), "set maxmemory-policy to noeviction, and allow INFO"),
+    ),
+    limit > 0 && used > limit * NEARLY_FULL
+      ? failed("Redis memory", `${usage}, and a full Redis cannot mint`, "raise maxmemory, or lower audit.megabytes")
+      : passed("Redis memory", usage),
+    users.trouble
+      ? failed("Redis users", users.trouble, "allow ACL SETUSER, or give redis.external.sidecarUsername")
+      : passed(
+          "Redis users",
+          shared ? `all sidecars share ${shared}, so Redis does not keep namespaces apart` : "one for each namespace",
+        ),
+  ];
+}
+
+const certificateCheck = ({ keys }: Needs): Check =>
+  passed(
+    "Certificates",
+    `the CA lasts until ${new Date(Math.max(...keys.authorities.map(endOf))).toISOString()}, and renews itself`,
+  );
+
+function sidecarCheck({ stalePods }: Census): Check {
+  if (stalePods.length === 0) return passed("Sidecar policy", "every sidecar runs the current policies");
+  const message = `${count(stalePods.length, "sidecar")} on a stale policy: ${stalePods.slice(0, MAX_NAMED).join(", ")}`;
+  return failed("Sidecar policy", message, "see why it cannot reach the operator: kubectl logs POD -c cb4a-sidecar");
+}
+
+function integrationChecks({ semantic, telemetry }: Needs): Check[] {
+  const integrations = [
+    {
+      name: "Semantic model",
+      health: semantic?.health(),
+      fix: "check the semantic values, and caBundle for a private CA",
+    },
+    { name: "OTLP", health: telemetry?.health(), fix: "check otlpEndpoint, and caBundle for a private CA" },
+  ];
+  return integrations.flatMap(({ name, health, fix }) =>
+    health ? (health.ok ? passed(name, health.message) : failed(name, health.message, fix)) : [],
+  );
+}

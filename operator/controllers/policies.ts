@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Cb4aPolicy, PolicyStatus } from "#crds/policy.ts";
+import { keyOf, policies } from "#kube/resources.ts";
+import type { Notice } from "../announcer.ts";
+import { repeat } from "../repeat.ts";
+import type { Using } from "../services.ts";
+import { type Census, NOBODY } from "./census.ts";
+import { conditionOf } from "./conditions.ts";
+import { Controller } from "./controller.ts";
+import { type DriftReading, readDrift } from "./drift.ts";
+import { describeOverride, drifted, policyStatus, warningTime } from "./policy-status.ts";
+
+const CENSUS_MS = 1000;
+
+type Needs = Using<"settings" | "kube" | "mirrors" | "book" | "stores" | "announcer" | "metrics" | "log">;
+
+/** Where admission notes who deleted a managed policy by hand. */
+export const deletionMemo = (policy: Cb4aPolicy): string => `deleted:${keyOf(policy)}`;
+
+/** Writes each policy's status, and announces drift and overrides. It never writes a spec. */
+export class PolicyController {
+  readonly #services: Needs;
+  readonly #census: Census;
+
+  constructor(services: Needs, census: Census, signal: AbortSignal) {
+    this.#services = services;
+    this.#census = census;
+    const { mirrors, log } = services;
+    const controller = new Controller(mirrors.policies, { signal, log }, (policy) => this.#reconcile(policy));
+    // An override and its policy each show the other in their status.
+    mirrors.policies.follow(signal, (now, before) => {
+      for (const neighbour of mirrors.policies.in((now ?? before)?.metadata.namespace ?? ""))
+        controller.touch(keyOf(neighbour));
+      if (!now && before) void this.#announceDeletion(before);
+    });
+    void repeat("the census of sidecars", CENSUS_MS, { signal, log }, async () => {
+      const before = census.headcounts;
+      await census.take();
+      for (const key of mirrors.policies.all().map(keyOf))
+        if (!isDeepStrictEqual(before.get(key), census.headcounts.get(key))) controller.touch(key);
+    });
+  }
+
+  async #reconcile(policy: Cb4aPolicy): Promise<number | undefined> {
+    const { kube, mirrors, book, settings } = this.#services;
+    const { namespace = "" } = policy.metadata;
+    const now = new Date();
+    const [standing, drift] = [book.standingOf(policy), await this.#driftOf(policy, now)];
+    const counted = this.#census.headcounts.get(keyOf(policy)) ?? NOBODY;
+    // The census may be of the generation before, or of the last good one.
+    const headcount = counted.generation === policy.metadata.generation ? counted : { ...counted, sidecars: 0 };
+    const receivers = settings.receivers.map(({ name }) => name);
+    const status = policyStatus(policy, { standing, neighbours: book.in(namespace), headcount, drift, receivers }, now);
+    if (!isDeepStrictEqual(status, policy.status)) {
+      mirrors.policies.update(await kube.writeStatus(policies(namespace), policy, status));
+      this.#announceChanges(policy, status, drift);
+    }
+
+    const override = standing.source?.spec.override;
+    if (!override) return undefined;
+    const end = Date.parse(override.expiresAt);
+    const due = [warningTime(policy, override), end, end + settings.approvals.retention].find(
+      (time) => time > now.getTime(),
+    );
+    if (due === undefined && !status.owner) await kube.delete(policies(namespace), policy.metadata);
+    return due;
+  }
+
+  async #driftOf(policy: Cb4aPolicy, now: Date): Promise<DriftReading> {
+    const reading = readDrift(policy, now);
+    const deletion = reading.owner && !policy.status ? await this.#deletionOf(policy) : undefined;
+    if (!deletion) return reading;
+    const drift = { ...deletion, revertedAt: now.toISOString() };
+    return { ...reading, drift, news: { state: "reverted", drift } };
+  }
+
+  async #deletionOf(policy: Cb4aPolicy): Promise<DriftReading["drift"]> {
+    const memo = await this.#services.stores.memos.get(deletionMemo(policy)).catch(() => undefined);
+    return memo && JSON.parse(memo);
+  }
+
+  #announceChanges(policy: Cb4aPolicy, status: PolicyStatus, { owner, news }: DriftReading): void {
+    const { announcer, metrics, stores } = this.#services;
+    const changed = (type: string) => {
+      const [before, after] = [policy.status, status].map((one) => conditionOf(one?.conditions, type));
+      return after?.message === before?.message ? undefined : after;
+    };
+    const [ready, active] = [changed("Ready"), changed("Active")];
+    if (ready?.status === "False") announcer.event(policy, { ...ready, warning: true });
+    if (active) this.#announce(policy, { ...active, warning: active.status === "True" });
+    if (!news) return;
+    const [, reason, message] = drifted({ owner, drift: news.drift });
+    metrics.drifts.inc({ state: news.state });
+    this.#announce(policy, { reason, message, warning: true });
+    if (news.drift.deleted && news.drift.revertedAt) stores.memos.forget(deletionMemo(policy)).catch(() => undefined);
+  }
+
+  async #announceDeletion(policy: Cb4aPolicy): Promise<void> {
+    const {
+      spec: { override },
+      status,
+    } = policy;
+    if (override && conditionOf(status?.conditions, "Active")?.status === "True") {
+      this.#announce(policy, {
+        reason: "OverrideEnded",
+        message: `${describeOverride(policy, override)} was ended early.`,
+      });
+    }
+    const drift = status?.owner ? await this.#deletionOf(policy) : undefined;
+    if (drift) this.#announceChanges(policy, status ?? {}, { owner: status?.owner, news: { state: "drifted", drift } });
+  }
+
+  #announce(policy: Cb4aPolicy, notice: Notice): void {
+    const { announcer, book } = this.#services;
+    announcer.announce(policy, notice, book.routesIn(policy.metadata.namespace ?? ""));
+  }
+}

@@ -1,0 +1,43 @@
+import { groupBy } from "#core/contract/group.ts";
+import { count } from "#core/contract/text.ts";
+import { namespaceObject } from "../announcer.ts";
+import { suggestionsIn } from "../audit/queries.ts";
+import type { Using } from "../services.ts";
+
+const DAY_MS = 86_400_000;
+
+type Needs = Using<"settings" | "mirrors" | "book" | "stores" | "announcer">;
+
+/** Once a day, tells each namespace what waits for review. */
+export async function sendDigests({ settings, stores, book, announcer }: Needs): Promise<void> {
+  const now = new Date();
+  if (now.getUTCHours() < settings.audit.digestHour) return;
+  for (const namespace of await stores.journal.namespaces()) {
+    const memo = `digest:${namespace}:${now.toISOString().slice(0, 10)}`;
+    if ((await stores.memos.get(memo)) !== undefined) continue;
+    const items = await stores.reviews.waiting(namespace);
+    if (items.length === 0 || !(await stores.memos.isFirst(memo, DAY_MS))) continue;
+    const agents = [...groupBy(items, ({ entry }) => entry.workload ?? "")].map(
+      ([workload, own]) => `${workload} ${own.length}`,
+    );
+    const escalated = items.filter(({ escalation }) => escalation !== undefined).length;
+    const dropped = await stores.reviews.dropped(namespace);
+    const message = `${count(items.length, "call")} to review (${agents.join(", ")}), ${escalated} escalated. ${dropped} have left the window unreviewed. Run kubectl cb4a review -n ${namespace}.`;
+    announcer.announce(namespaceObject(namespace), { reason: "ReviewDigest", message }, book.routesIn(namespace));
+  }
+}
+
+/** Raises an Event on a policy for each new suggestion. */
+export async function raiseSuggestions(services: Needs): Promise<void> {
+  const { stores, mirrors, announcer } = services;
+  for (const namespace of await stores.journal.namespaces()) {
+    for (const { id, policy, summary } of await suggestionsIn(services, namespace)) {
+      const object = mirrors.policies.get(namespace, policy);
+      if (!object || !(await stores.memos.isFirst(`suggested:${namespace}:${id}`, 7 * DAY_MS))) continue;
+      announcer.event(object, {
+        reason: "NewSuggestion",
+        message: `Decisions support a change: ${summary}. Run kubectl cb4a suggest -n ${namespace}.`,
+      });
+    }
+  }
+}

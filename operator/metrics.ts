@@ -1,0 +1,41 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+
+const PREFIX = "cb4a_operator_";
+
+/** Every label has a fixed set of values, or takes them from the operator's own settings. */
+export class OperatorMetrics {
+  readonly registry = new Registry();
+  readonly calls = this.#counter("calls_total", "Calls that sidecars recorded.", ["tier", "action"]);
+  readonly approvals = this.#counter("approvals_total", "Approvals that entered a phase.", ["phase", "tier"]);
+  readonly refusedRequests = this.#counter("requests_refused_total", "Requests for approval over a cap.", ["reason"]);
+  readonly recordGaps = this.#counter("record_gaps_total", "Records that sidecars had to drop.");
+  readonly recordFailures = this.#counter("record_failures_total", "Batches of records that Redis did not take.");
+  readonly unreviewedDropped = this.#counter("unreviewed_dropped_total", "Review items that left the window unseen.");
+  readonly deliveries = this.#counter("chat_deliveries_total", "Calls to a chat service.", ["receiver", "result"]);
+  readonly eventFailures = this.#counter("event_failures_total", "Events that could not be written.");
+  readonly drifts = this.#counter("policy_drifts_total", "Manual changes to managed policies.", ["state"]);
+  readonly opinions = this.#counter("opinions_total", "Answers of the semantic model.", ["opinion"]);
+  readonly decisionSeconds = new Histogram({
+    name: `${PREFIX}decision_seconds`,
+    help: "Time from a request to a person's decision.",
+    buckets: [5, 15, 30, 60, 120, 300, 900, 1800, 7200],
+    registers: [this.registry],
+  });
+
+  constructor() {
+    collectDefaultMetrics({ register: this.registry });
+  }
+
+  gauge(name: string, help: string, read: () => number): void {
+    const gauge: Gauge = new Gauge({
+      name: PREFIX + name,
+      help,
+      registers: [this.registry],
+      collect: () => gauge.set(read()),
+    });
+  }
+
+  #counter(name: string, help: string, labelNames: string[] = []): Counter {
+    return new Counter({ name: PREFIX + name, help, labelNames, registers: [this.registry] });
+  }
+}

@@ -1,0 +1,84 @@
+import { createServer } from "node:http";
+import { createServer as createTlsServer, type Server } from "node:https";
+import { Router } from "express";
+import { listen } from "#runtime/listen.ts";
+import { admissionRoutes } from "./admission/routes.ts";
+import { application, type Refused } from "./api/http.ts";
+import { FrontProxy } from "./audit/front-proxy.ts";
+import { auditRoutes } from "./audit/routes.ts";
+import { publishCaBundle, ServingCertificate } from "./cluster/certificates.ts";
+import { repeat } from "./repeat.ts";
+import type { Services } from "./services.ts";
+
+const MAX_UPKEEP_MS = 5000;
+/** Longer than clients keep a connection idle, so that they never write to one that is just closing. */
+const KEEP_ALIVE_MS = 120_000;
+
+const linkError = ({ reason, message }: Refused) => ({ reason, message });
+const kubernetesStatus = ({ status, reason, message }: Refused) => ({
+  apiVersion: "v1",
+  kind: "Status",
+  status: "Failure",
+  code: status,
+  reason,
+  message,
+});
+
+/** Opens a port for each kind of caller, so that a NetworkPolicy can tell them apart. */
+export async function openServers(
+  services: Services,
+  routes: { sidecars: Router; callbacks: Router },
+  signal: AbortSignal,
+): Promise<void> {
+  const { settings, keys, kube, metrics, log } = services;
+  const frontProxy = new FrontProxy();
+  const clusterRoutes = [admissionRoutes(services), ...(settings.audit.api ? [auditRoutes(services, frontProxy)] : [])];
+  const tls = {
+    sidecars: createTlsServer({ keepAliveTimeout: KEEP_ALIVE_MS }, application([routes.sidecars], log, linkError)),
+    cluster: createTlsServer(
+      { keepAliveTimeout: KEEP_ALIVE_MS, requestCert: true, rejectUnauthorized: false },
+      application(clusterRoutes, log, kubernetesStatus),
+    ),
+  };
+  const renew = certificateRenewal(services, frontProxy, Object.values(tls));
+  await renew();
+
+  // Readiness does not depend on Redis: an APIService that is down keeps every namespace from being deleted.
+  const status = Router()
+    .get(["/healthz", "/readyz"], (_request, response) => response.send("ok\n"))
+    .get("/metrics", async (_request, response) =>
+      response.type(metrics.registry.contentType).send(await metrics.registry.metrics()),
+    );
+  const servers = {
+    ...tls,
+    callbacks: createServer(application([routes.callbacks], log, linkError)),
+    status: createServer(application([status], log, linkError)),
+  };
+  for (const [name, server] of Object.entries(servers)) {
+    await listen(server, settings.ports[name as keyof typeof servers], settings.bind);
+    signal.addEventListener("abort", () => server.close());
+  }
+
+  void repeat(
+    "the upkeep of certificates",
+    Math.min(MAX_UPKEEP_MS, settings.certificates.lifetime / 10),
+    { signal, log },
+    async () => {
+      await keys.refresh();
+      await publishCaBundle(services);
+      if (settings.audit.api) await frontProxy.refresh(kube).finally(renew);
+      else await renew();
+    },
+  );
+}
+
+function certificateRenewal(services: Services, frontProxy: FrontProxy, servers: Server[]): () => Promise<void> {
+  const certificate = new ServingCertificate(services);
+  let inUse = "";
+  return async () => {
+    const context = { ...(await certificate.current()), ca: frontProxy.ca || undefined };
+    if (context.cert + context.ca === inUse) return;
+    inUse = context.cert + context.ca;
+    for (const server of servers) server.setSecureContext(context);
+  };
+}

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { RedisAccess } from "#core/contract/link.ts";
+import { Duration, durationMs } from "#crds/scalars.ts";
+import { ReceiverSettings } from "./chat/settings.ts";
+import { SemanticSettings } from "./semantic/settings.ts";
+
+const Port = z.int().min(0).max(65_535);
+const Count = z.int().min(1);
+const Milliseconds = Duration.transform(durationMs).refine((ms) => ms > 0, "expected a duration above zero");
+
+export const Capture = z.enum(["Redirect", "Proxy"]);
+export type Capture = z.infer<typeof Capture>;
+
+/** The operator's settings file. The chart writes it, and holds every default. */
+export const Settings = z.strictObject({
+  namespace: z.string(),
+  /** The name that sidecars and the API server reach the operator by. */
+  host: z.string(),
+  /** Where to listen. Everywhere if absent. */
+  bind: z.string().optional(),
+  ports: z.strictObject({ sidecars: Port, cluster: Port, status: Port, callbacks: Port }),
+  logLevel: z.enum(["debug", "info", "warn", "error"]),
+  caBundle: z.string().optional(),
+  certificates: z.strictObject({ lifetime: Milliseconds, authorityLifetime: Milliseconds }),
+  /** How long a leader's lease lasts, and how long a watch may stay silent. */
+  timing: z.strictObject({ lease: Milliseconds, watchSilence: Milliseconds }),
+  sidecar: z.strictObject({
+    image: z.string(),
+    imagePullPolicy: z.string(),
+    imagePullSecrets: z.array(z.object({ name: z.string() })),
+    resources: z.record(z.string(), z.unknown()),
+    capture: Capture,
+  }),
+  redis: z.strictObject({
+    bundled: z.boolean(),
+    url: z.url({ protocol: /^rediss?$/ }),
+    username: z.string().optional(),
+    sentinel: RedisAccess.shape.sentinel,
+    /** One user for all sidecars, where the operator may not make a user for each namespace. */
+    sidecarUsername: z.string().optional(),
+  }),
+  approvals: z.strictObject({
+    maxPendingPerOrigin: Count,
+    maxPendingPerNamespace: Count,
+    maxStoredPerNamespace: Count,
+    perMinutePerOrigin: Count,
+    retention: Milliseconds,
+    maxGrant: Milliseconds,
+    /** Service accounts that may decide although a pod runs as them, as user names. */
+    serviceAccounts: z.array(z.string()),
+  }),
+  gitops: z.strictObject({
+    controllers: z.array(z.string()),
+    manualEdits: z.enum(["Refuse", "Warn"]),
+    maxOverride: Milliseconds,
+  }),
+  audit: z.strictObject({
+    api: z.boolean(),
+    maxAge: Milliseconds,
+    megabytesPerNamespace: z.number().positive(),
+    megabytes: z.number().positive(),
+    /** Whether each record is also printed as a JSON line, for the cluster's log store. */
+    print: z.boolean(),
+    digestHour: z.int().min(0).max(23),
+  }),
+  otlpEndpoint: z.url({ protocol: /^https?$/ }).optional(),
+  receivers: z.array(ReceiverSettings),
+  semantic: SemanticSettings.optional(),
+});
+export type Settings = z.infer<typeof Settings>;
+
+/** The name of the operator's service account, its lease, and its webhook configurations. */
+export const OPERATOR_NAME = "cb4a-operator";
+
+export const operatorUser = ({ namespace }: Settings): string => `system:serviceaccount:${namespace}:${OPERATOR_NAME}`;

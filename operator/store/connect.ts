@@ -1,0 +1,49 @@
+import type { Entry } from "#core/audit/entry.ts";
+import type { Outbound } from "#runtime/outbound.ts";
+import { connectRedis } from "#runtime/redis.ts";
+import type { Using } from "../services.ts";
+import { Fleet } from "./fleet.ts";
+import { Grants } from "./grants.ts";
+import { Journal } from "./journal.ts";
+import { Memos } from "./memos.ts";
+import { Reviews } from "./reviews.ts";
+import { SidecarUsers } from "./sidecar-users.ts";
+import type { Stores } from "./stores.ts";
+import { Tokens } from "./tokens.ts";
+
+type Needs = Using<"settings" | "keys" | "metrics" | "log" | "telemetry">;
+
+/** `findSecret` gives nothing for a key that was not mounted. */
+export async function connectStores(
+  services: Needs,
+  outbound: Outbound,
+  findSecret: (name: string) => Promise<string | undefined>,
+): Promise<Stores> {
+  const { settings, keys, log, telemetry } = services;
+  const { bundled, url, username, sidecarUsername } = settings.redis;
+  const password = bundled ? keys.redisPassword : await findSecret("redis/password");
+  const sentinel = settings.redis.sentinel && {
+    ...settings.redis.sentinel,
+    password: await findSecret("redis/sentinel-password"),
+  };
+  const user = sidecarUsername
+    ? { username: sidecarUsername, password: await findSecret("redis/sidecar-password") }
+    : undefined;
+  const redis = connectRedis({ url, username, password, sentinel }, outbound, log);
+
+  const copyOut = ({ namespace, record }: Entry, json: string): void => {
+    if (settings.audit.print) process.stdout.write(`${json}\n`);
+    telemetry?.log(json, { "k8s.namespace.name": namespace, "cb4a.record.kind": record.kind });
+  };
+  const journal = new Journal(redis, services, copyOut);
+  return {
+    redis,
+    journal,
+    tokens: new Tokens(redis),
+    grants: new Grants(redis),
+    reviews: new Reviews(redis, journal),
+    fleet: new Fleet(redis),
+    memos: new Memos(redis),
+    users: new SidecarUsers(redis, { url, sentinel, user }, services),
+  };
+}

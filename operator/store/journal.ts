@@ -1,0 +1,128 @@
+import { randomUUID } from "node:crypto";
+import type { Redis } from "ioredis";
+import { type Head, link, newChain } from "#core/audit/chain.ts";
+import type { AuditRecord, Entry } from "#core/audit/entry.ts";
+import type { Using } from "../services.ts";
+import { APPEND, journalKeys } from "./journal-scripts.ts";
+import { run } from "./lua.ts";
+
+const PAGE = 500;
+const MEGABYTE = 2 ** 20;
+
+export type Lane = "routine" | "notable";
+export type Author = Pick<Entry, "namespace" | "serviceAccount" | "workload" | "pod">;
+export type Stored = { id: string; json: string };
+type Heads = Record<Lane, Head>;
+
+const laneOf = (record: AuditRecord): Lane =>
+  record.kind === "call" && record.call.tier === 1 && !record.outcome ? "routine" : "notable";
+
+function reviewFieldOf(record: AuditRecord): string {
+  if (record.kind === "call" && record.review) return `item:${record.call.traceId}`;
+  return record.kind === "note" && record.topic === "escalation" ? `escalation:${record.traceId}` : "";
+}
+
+/** The recent window of records, hash-chained, within a budget of age and bytes. */
+export class Journal {
+  readonly #redis: Redis;
+  readonly #services: Using<"settings" | "metrics">;
+  readonly #copyOut: (entry: Entry, json: string) => void;
+  /** A chain can grow by one batch at a time, so each namespace's batches take turns. */
+  readonly #turns = new Map<string, Promise<Heads>>();
+
+  constructor(redis: Redis, services: Using<"settings" | "metrics">, copyOut: (entry: Entry, json: string) => void) {
+    this.#redis = redis;
+    this.#services = services;
+    this.#copyOut = copyOut;
+  }
+
+  /** False if this batch was stored before. */
+  async append(author: Author, records: AuditRecord[], batchId: string = randomUUID()): Promise<boolean> {
+    const fresh = (): Heads => ({ routine: newChain(), notable: newChain() });
+    const turn = (this.#turns.get(author.namespace) ?? Promise.resolve(fresh())).then((heads) =>
+      this.#write(author, records, batchId, heads),
+    );
+    // After a failure nobody knows how far the chains got, so new ones begin.
+    this.#turns.set(
+      author.namespace,
+      turn.then(({ heads }) => heads, fresh),
+    );
+    return (await turn).stored;
+  }
+
+  /** Drops what has grown too old, also in namespaces that have gone quiet. */
+  async sweep(): Promise<void> {
+    for (const namespace of await this.namespaces()) await this.append({ namespace }, []);
+  }
+
+  async namespaces(): Promise<string[]> {
+    return (await this.#redis.hkeys(journalKeys("").bytes)).sort();
+  }
+
+  /** The newest first, from just before the entry `before`, back to the time `sinceMs`. */
+  async *read(
+    namespace: string,
+    lane: Lane,
+    { before, sinceMs = 0 }: { before?: string; sinceMs?: number } = {},
+  ): AsyncGenerator<Stored> {
+    for (let end = before; ; ) {
+      const page = await this.#redis.xrevrange(
+        journalKeys(namespace)[lane],
+        end ? `(${end}` : "+",
+        sinceMs,
+        "COUNT",
+        PAGE,
+      );
+      for (const [id, fields] of page) yield { id, json: fields[3] as string };
+      if (page.length < PAGE) return;
+      end = page.at(-1)?.[0];
+    }
+  }
+
+  /** `wanted` sees the text, so that most entries need no parsing. */
+  async entries(
+    namespace: string,
+    lanes: Lane[],
+    options: { sinceMs?: number; wanted?: (json: string) => boolean } = {},
+  ): Promise<Entry[]> {
+    const found: Entry[] = [];
+    for (const lane of lanes) {
+      for await (const { json } of this.read(namespace, lane, options))
+        if (options.wanted?.(json) ?? true) found.push(JSON.parse(json));
+    }
+    return found.reverse();
+  }
+
+  async #write(
+    author: Author,
+    records: AuditRecord[],
+    batchId: string,
+    from: Heads,
+  ): Promise<{ heads: Heads; stored: boolean }> {
+    const {
+      settings: { audit },
+      metrics,
+    } = this.#services;
+    const heads = { ...from };
+    const linked = records.map((record) => {
+      const lane = laneOf(record);
+      const { entry, head } = link({ version: 1, ...author, record }, heads[lane]);
+      heads[lane] = head;
+      return { lane, entry, json: JSON.stringify(entry) };
+    });
+    const { namespace } = author;
+    const keys = [...Object.values(journalKeys(namespace)), `cb4a:batch:${namespace}:${batchId}`];
+    const limits = [audit.megabytesPerNamespace * MEGABYTE, audit.megabytes * MEGABYTE, Date.now() - audit.maxAge];
+    const fields = linked.flatMap(({ lane, entry, json }) => [lane, reviewFieldOf(entry.record), json]);
+    const unreviewed = await run<number>(this.#redis, APPEND, keys, [namespace, ...limits, ...fields]).catch(
+      (error) => {
+        metrics.recordFailures.inc();
+        throw error;
+      },
+    );
+    if (unreviewed < 0) return { heads: from, stored: false };
+    metrics.unreviewedDropped.inc(unreviewed);
+    for (const { entry, json } of linked) this.#copyOut(entry, json);
+    return { heads, stored: true };
+  }
+}

@@ -1,0 +1,69 @@
+import type { Redis } from "ioredis";
+import { messageOf } from "#core/contract/errors.ts";
+import type { RedisAccess } from "#core/contract/link.ts";
+import { tokenKeyPrefix } from "#core/contract/token.ts";
+import type { Using } from "../services.ts";
+
+/** Enough to take a token and check its epoch, and nothing that creates or lists. */
+const RIGHTS = ["+multi", "+exec", "+getdel", "+info", "+ping", "+hello", "+select"];
+
+export interface SharedAccess extends Pick<RedisAccess, "url" | "sentinel"> {
+  /** Given where Redis forbids ACL commands. It can take any namespace's tokens. */
+  user?: { username: string; password?: string };
+}
+
+/** Gives each namespace a Redis user that can take that namespace's tokens. */
+export class SidecarUsers {
+  /** Why the last user could not be made. */
+  trouble?: string;
+  readonly #redis: Redis;
+  readonly #shared: SharedAccess;
+  readonly #services: Using<"keys" | "log">;
+  readonly #namespaces = new Set<string>();
+
+  constructor(redis: Redis, shared: SharedAccess, services: Using<"keys" | "log">) {
+    this.#redis = redis;
+    this.#shared = shared;
+    this.#services = services;
+    // Redis neither replicates users nor keeps them over a restart.
+    redis.on("ready", () => void this.reapply());
+  }
+
+  accessFor(namespace: string): RedisAccess {
+    const { user, ...server } = this.#shared;
+    if (user) return { ...server, ...user };
+    if (!this.#namespaces.has(namespace)) void this.#apply(namespace);
+    this.#namespaces.add(namespace);
+    return { ...server, ...this.#userOf(namespace) };
+  }
+
+  async reapply(): Promise<void> {
+    await Promise.all([...this.#namespaces].map((namespace) => this.#apply(namespace)));
+  }
+
+  #userOf(namespace: string): { username: string; password: string } {
+    return { username: `cb4a-sidecar-${namespace}`, password: this.#services.keys.derive("redis", namespace) };
+  }
+
+  async #apply(namespace: string): Promise<void> {
+    if (this.#redis.status !== "ready") return;
+    const { username, password } = this.#userOf(namespace);
+    try {
+      await this.#redis.call(
+        "ACL",
+        "SETUSER",
+        username,
+        "reset",
+        "on",
+        `>${password}`,
+        `~${tokenKeyPrefix(namespace)}*`,
+        ...RIGHTS,
+      );
+      this.trouble = undefined;
+    } catch (error) {
+      // Redis quotes the arguments of a command that it does not know.
+      this.trouble = messageOf(error).replaceAll(/>\w+/g, "");
+      this.#services.log.error({ namespace, cause: this.trouble }, "the sidecars' Redis user could not be made");
+    }
+  }
+}
