@@ -18,6 +18,8 @@ export const AUTHOR_ANNOTATION = `${GROUP}/author`;
 export const EDITOR_ANNOTATION = `${GROUP}/edited-by`;
 export const REVOKER_ANNOTATION = `${GROUP}/revoked-by`;
 
+/** The name of the operator's service account, its lease, and its webhook configurations. */
+export const OPERATOR_NAME = "cb4a-operator";
 export const SIDECAR_CONTAINER = "cb4a-sidecar";
 /** The ConfigMap in which the operator reports on itself. */
 export const HEALTH_MAP = "cb4a-health";

@@ -55,18 +55,17 @@ export class Kube {
     return this.get(collection, name).catch((error) => (isStatus(error, 404) ? undefined : Promise.reject(error)));
   }
 
-  async list<Item>(collection: Collection<Item>, query?: Query): Promise<Page<Item>> {
+  async list<Item>(collection: Collection<Item>, query?: Query, most = Number.POSITIVE_INFINITY): Promise<Page<Item>> {
     const items: Item[] = [];
     let page: Page<Item> | undefined;
     do {
-      page = await this.page(collection, { ...query, limit: PAGE_SIZE, continue: page?.metadata.continue });
-      items.push(...page.items);
-    } while (page.metadata.continue);
+      const limit = Math.min(PAGE_SIZE, most - items.length);
+      page = await this.call<Page<Item>>("GET", collection.path, {
+        query: { ...query, limit, continue: page?.metadata.continue },
+      });
+      for (const item of page.items) items.push(item);
+    } while (page.metadata.continue && items.length < most);
     return { items, metadata: page.metadata };
-  }
-
-  page<Item>({ path }: Collection<Item>, query: Query): Promise<Page<Item>> {
-    return this.call("GET", path, { query });
   }
 
   create<Item>({ path }: Collection<Item>, body: object, query?: Query): Promise<Item> {

@@ -28,7 +28,9 @@ export const collection =
 export const keyOf = ({ metadata: { namespace, name } }: KubeObject): string => `${namespace ?? ""}/${name}`;
 
 type WithData = KubeObject & { data?: Labels };
-type Webhooks = KubeObject & { webhooks: { name: string; clientConfig: { caBundle?: string } }[] };
+type Webhooks = KubeObject & {
+  webhooks: { name: string; clientConfig: { caBundle?: string; service?: { namespace: string } } }[];
+};
 type ApiService = KubeObject & {
   spec: { caBundle?: string };
   status?: { conditions?: { type: string; status: string; message?: string }[] };

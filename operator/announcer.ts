@@ -1,10 +1,10 @@
 import { messageOf } from "#core/contract/errors.ts";
 import { shorten } from "#core/contract/text.ts";
+import { OPERATOR_NAME } from "#crds/names.ts";
 import type { Route } from "#crds/policy.ts";
 import { events, type KubeObject } from "#kube/resources.ts";
 import type { Receivers } from "./chat/receivers.ts";
 import type { Using } from "./services.ts";
-import { OPERATOR_NAME } from "./settings.ts";
 
 const MAX_EVENT_LENGTH = 1024;
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseInput } from "#core/contract/errors.ts";
+import { OPERATOR_NAME } from "#crds/names.ts";
 import { Kube } from "#kube/client.ts";
 import { loadKubeConfig } from "#kube/config.ts";
 import { createLog } from "#runtime/log.ts";
@@ -9,7 +10,7 @@ import { createOutbound } from "#runtime/outbound.ts";
 import { runUntilSignalled } from "#runtime/process.ts";
 import { startTelemetry } from "#runtime/telemetry.ts";
 import { startOperator } from "./operator.ts";
-import { OPERATOR_NAME, Settings } from "./settings.ts";
+import { Settings } from "./settings.ts";
 
 const { CB4A_SETTINGS = "/etc/cb4a/settings.json", CB4A_SECRETS = "/var/run/cb4a/secrets", KUBECONFIG } = process.env;
 const log = createLog("operator");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { RedisAccess } from "#core/contract/link.ts";
+import { OPERATOR_NAME } from "#crds/names.ts";
 import { Duration, durationMs } from "#crds/scalars.ts";
 import { ReceiverSettings } from "./chat/settings.ts";
 import { SemanticSettings } from "./semantic/settings.ts";
@@ -50,7 +51,6 @@ export const Settings = z.strictObject({
     serviceAccounts: z.array(z.string()),
   }),
   gitops: z.strictObject({
-    controllers: z.array(z.string()),
     manualEdits: z.enum(["Refuse", "Warn"]),
     maxOverride: Milliseconds,
   }),
@@ -68,8 +68,5 @@ export const Settings = z.strictObject({
   semantic: SemanticSettings.optional(),
 });
 export type Settings = z.infer<typeof Settings>;
-
-/** The name of the operator's service account, its lease, and its webhook configurations. */
-export const OPERATOR_NAME = "cb4a-operator";
 
 export const operatorUser = ({ namespace }: Settings): string => `system:serviceaccount:${namespace}:${OPERATOR_NAME}`;

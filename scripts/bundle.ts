@@ -1,12 +1,14 @@
-import { existsSync } from "node:fs";
 import { build } from "esbuild";
 
 const PROGRAMS = {
   sidecar: "sidecar/main.ts",
   operator: "operator/main.ts",
   "kubectl-cb4a": "cli/main.ts",
+  "kubectl_complete-cb4a": "cli/complete.ts",
   trial: "trial/main.ts",
 };
+
+const INSPECTOR_FILES = ["index.html", "app.tsx", "style.css"].map((name) => `cli/inspector/web/${name}`);
 
 /** It loads a native library from its own folder. */
 export const UNBUNDLED_PACKAGES = ["koffi"];
@@ -17,23 +19,29 @@ const REQUIRE_SHIM =
 
 /** Each program is bundled alone, so that none loads code that only another needs. */
 export async function bundle(outdir: string): Promise<void> {
+  await build({
+    entryPoints: INSPECTOR_FILES,
+    outdir: `${outdir}/inspector`,
+    bundle: true,
+    minify: true,
+    loader: { ".html": "copy" },
+    logLevel: "warning",
+  });
   await Promise.all(
-    Object.entries(PROGRAMS)
-      .filter(([, entry]) => existsSync(entry))
-      .map(([name, entry]) =>
-        build({
-          entryPoints: { [name]: entry },
-          outdir,
-          chunkNames: `${name}/[name]-[hash]`,
-          bundle: true,
-          splitting: true,
-          format: "esm",
-          platform: "node",
-          target: "node20",
-          external: UNBUNDLED_PACKAGES,
-          banner: { js: REQUIRE_SHIM },
-          logLevel: "warning",
-        }),
-      ),
+    Object.entries(PROGRAMS).map(([name, entry]) =>
+      build({
+        entryPoints: { [name]: entry },
+        outdir,
+        chunkNames: `${name}/[name]-[hash]`,
+        bundle: true,
+        splitting: true,
+        format: "esm",
+        platform: "node",
+        target: "node20",
+        external: UNBUNDLED_PACKAGES,
+        banner: { js: REQUIRE_SHIM },
+        logLevel: "warning",
+      }),
+    ),
   );
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const CORE = ["contract", "effect", "detect", "policy", "decide", "audit"].map((part) => `core/${part}`);
@@ -28,8 +28,8 @@ function faultOf(layer: string, file: string, specifier: string): string | undef
   return fits ? undefined : `${layer} may import only ${allowed.join(", ")}`;
 }
 
-for (const layer of Object.keys(LAYERS).filter(existsSync)) {
-  const names = readdirSync(layer, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"));
+for (const layer of Object.keys(LAYERS)) {
+  const names = readdirSync(layer, { recursive: true, encoding: "utf8" }).filter((name) => /\.tsx?$/.test(name));
   for (const file of names.map((name) => join(layer, name))) {
     for (const [, specifier = ""] of readFileSync(file, "utf8").matchAll(
       /(?:\bfrom |^import |\bimport\()"([^"]+)"/gm,

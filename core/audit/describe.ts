@@ -1,6 +1,9 @@
+import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
 import type { GrantScope, ToolApproval } from "#crds/approval.ts";
 import type { ApprovalRequest, Finding, ShownEffect } from "#crds/request.ts";
+import type { AuditRecord } from "./entry.ts";
 
 /** How a request reads to a person, the same in a terminal, in chat and in the Inspector. */
 
@@ -93,3 +96,44 @@ export const isOpen = ({ spec, status }: ToolApproval, now: Date): boolean =>
   !spec.revoked &&
   (status?.phase ?? "Pending") === "Pending" &&
   new Date(spec.request.expiresAt) > now;
+
+/** One line for each argument, with every digit of a number. */
+export function argumentLines(json: string): string[] {
+  const members = Object.entries(parseJson(json) as JsonObject);
+  return members.length > 0 ? members.map(([name, value]) => `${name}: ${stringifyJson(value)}`) : ["none"];
+}
+
+/** A record as one row of a list. */
+export function recordSummary(record: AuditRecord): { traceId?: string; tier?: number; result: string; what: string } {
+  switch (record.kind) {
+    case "call": {
+      const { call, outcome, execution } = record;
+      return {
+        traceId: call.traceId,
+        tier: call.tier,
+        result: outcome?.status ?? execution?.result ?? record.action,
+        what: headline(call),
+      };
+    }
+    case "approval":
+      return {
+        traceId: record.request.traceId,
+        tier: record.request.tier,
+        result: record.phase,
+        what: `request ${record.name}`,
+      };
+    case "connection": {
+      const remedy = record.remedy ? `. To allow it unread: ${record.remedy}` : "";
+      return { result: record.verdict, what: visible(`${record.host}:${record.port}: ${record.reason}${remedy}`) };
+    }
+    case "note":
+      return { traceId: record.traceId, result: record.topic, what: shorten(visible(record.text), 80) };
+    case "review":
+      return {
+        result: record.verdict,
+        what: visible(`${count(record.traceIds.length, "call")} reviewed by ${record.reviewedBy}`),
+      };
+    case "gap":
+      return { result: "gap", what: `${count(record.count, "record")} lost` };
+  }
+}

@@ -10,9 +10,8 @@ import type { Matcher, TierRule } from "#crds/policy.ts";
 import type { Finding, ShownCall, ShownEffect } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { type Entry, ofKind } from "./entry.ts";
+import { EVIDENCE } from "./evidence.ts";
 import { type Answer, answerOf, settledApprovals } from "./stats.ts";
-
-export const EVIDENCE = { approvals: 5, denials: 3, flags: 2, maxTargets: 20 };
 
 /** RFC 6902, as `kubectl patch --type json` and Kustomize take it. */
 export type Patch = { op: "add" | "replace" | "test"; path: string; value: unknown }[];

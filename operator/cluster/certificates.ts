@@ -1,7 +1,7 @@
+import { OPERATOR_NAME } from "#crds/names.ts";
 import { AUDIT_SERVICE, apiServices, mutatingWebhooks, validatingWebhooks } from "#kube/resources.ts";
 import { issueCertificate, type KeyPair } from "#runtime/certificates.ts";
 import type { Using } from "../services.ts";
-import { OPERATOR_NAME } from "../settings.ts";
 import { endOf } from "./keys.ts";
 
 /** This replica's serving certificate, renewed at half of its life. Its key never leaves memory. */

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { OPERATOR_NAME } from "#crds/names.ts";
 import { isStatus } from "#kube/client.ts";
 import { type Lease, leases } from "#kube/resources.ts";
 import { repeat } from "../repeat.ts";
 import type { Using } from "../services.ts";
-import { OPERATOR_NAME } from "../settings.ts";
 
 /** Chooses the replica that runs the controllers. Safety does not rest on it: two leaders would only repeat work. */
 export class Leadership {

@@ -1,0 +1,107 @@
+{{- /* The API server holds these lines by itself, also while the webhooks are absent. */}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "cb4a.clusterMetadata" (list . "cb4a-approvals") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [cb4a.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [toolapprovals, toolapprovals/status]}
+  matchConditions:
+    - name: not-the-operator
+      expression: request.userInfo.username != "{{ include "cb4a.operatorUser" . }}"
+  variables:
+    - name: decides
+      expression: oldObject != null && has(object.spec.decision) && !has(oldObject.spec.decision)
+    - name: revokes
+      expression: oldObject != null && object.spec.?revoked.orValue(false) && !oldObject.spec.?revoked.orValue(false)
+    - name: verb
+      expression: >-
+        object.spec.decision.verdict == "Grant" ? "grant"
+        : object.spec.decision.verdict != "Deny" && (object.spec.request.tier == 4 || object.spec.decision.?edited.tier.orValue(0) == 4) ? "unblock"
+        : "approve"
+    - name: rights
+      expression: authorizer.group("cb4a.io").resource("toolapprovals").namespace(request.namespace).name(request.name)
+  validations:
+    - message: only the operator creates a ToolApproval or writes its status
+      expression: oldObject != null && request.?subResource.orValue("") == ""
+    - message: an agent's identity cannot decide, and a pod's only if it is in the chart's approvals.serviceAccounts
+      expression: >-
+        !(variables.decides || variables.revokes) || (
+          request.userInfo.username != "system:serviceaccount:" + object.spec.request.origin.namespace + ":" + object.spec.request.origin.serviceAccount
+          && (!("authentication.kubernetes.io/pod-name" in request.userInfo.?extra.orValue({}))
+              || request.userInfo.username in {{ toJson .Values.approvals.serviceAccounts }}))
+    - messageExpression: '"this decision needs the verb " + variables.verb + " on toolapprovals"'
+      expression: "!variables.decides || variables.rights.check(variables.verb).allowed()"
+    - message: revoking needs the verb approve on toolapprovals
+      expression: '!variables.revokes || variables.rights.check("approve").allowed()'
+    - message: spec.decision.decidedBy must be your own user name
+      expression: '!variables.decides || object.spec.decision.?decidedBy.orValue("") == request.userInfo.username'
+    - message: letting a T4 call through needs a reason in spec.decision.message
+      expression: '!variables.decides || variables.verb != "unblock" || object.spec.decision.?message.orValue("").trim() != ""'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "cb4a.clusterMetadata" (list . "cb4a-overrides") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [cb4a.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [cb4apolicies]}
+  matchConditions:
+    - name: not-from-git
+      expression: {{ printf "!(request.userInfo.username in %s)" (include "cb4a.policyKeepers" .) | quote }}
+  variables:
+    - name: policy
+      expression: "object != null ? object : oldObject"
+    - name: isOverride
+      expression: has(variables.policy.spec.override)
+    - name: rights
+      expression: authorizer.group("cb4a.io").resource("cb4apolicies").namespace(request.namespace)
+  validations:
+    - message: an override needs the verb override on cb4apolicies
+      expression: '!variables.isOverride || variables.rights.name(variables.policy.spec.override.policyName).check("override").allowed()'
+    - message: an override cannot be changed, nor made from a policy; end it and make another
+      expression: >-
+        request.operation != "UPDATE" || !(variables.isOverride || has(oldObject.spec.override))
+        || (object.spec == oldObject.spec && object.metadata.?annotations["cb4a.io/author"] == oldObject.metadata.?annotations["cb4a.io/author"])
+    - message: the annotation cb4a.io/author of an override must be your own user name
+      expression: >-
+        request.operation != "CREATE" || !variables.isOverride
+        || object.metadata.?annotations["cb4a.io/author"].orValue("") == request.userInfo.username
+    - message: an override must end within {{ .Values.gitops.maxOverride }} from now
+      expression: >-
+        request.operation != "CREATE" || !variables.isOverride
+        || timestamp(object.spec.override.expiresAt) - timestamp(object.metadata.creationTimestamp) <= duration("{{ include "cb4a.celDuration" .Values.gitops.maxOverride }}1s")
+    # Whoever may override can create and delete, and that must not reach lasting policies.
+    - message: the verb override allows only overrides; other policies need the verb patch too
+      expression: 'variables.isOverride || variables.rights.name(variables.policy.metadata.name).check("patch").allowed() || !variables.rights.check("override").allowed()'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- include "cb4a.clusterMetadata" (list . "cb4a-injected") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+  validations:
+    - message: this pod is labelled for CB4A and got no sidecar; run kubectl cb4a doctor
+      expression: object.spec.?initContainers.orValue([]).exists(container, container.name == "cb4a-sidecar")
+{{- $bindings := dict "cb4a-approvals" (dict "policyName" "cb4a-approvals") "cb4a-overrides" (dict "policyName" "cb4a-overrides") }}
+{{- range $scope, $selectors := include "cb4a.injectionScopes" . | fromYaml }}
+{{- $_ := set $bindings (print "cb4a-injected-by-" $scope) (dict "policyName" "cb4a-injected" "matchResources" $selectors) }}
+{{- end }}
+{{- range $name, $spec := $bindings }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- include "cb4a.clusterMetadata" (list $ $name) | nindent 2 }}
+spec:
+  validationActions: [Deny]
+  {{- toYaml $spec | nindent 2 }}
+{{- end }}

@@ -1,0 +1,28 @@
+{{- $external := .Values.redis.external }}
+{{- $redis := dict "bundled" true "url" (printf "redis://cb4a-redis.%s.svc:6379" .Release.Namespace) }}
+{{- if $external.url }}
+{{- $redis = dict "bundled" false }}
+{{- range $key, $value := omit $external "secretName" }}{{ if $value }}{{ $_ := set $redis $key $value }}{{ end }}{{ end }}
+{{- end }}
+{{- $settings := dict
+  "namespace" .Release.Namespace
+  "host" (printf "cb4a-operator.%s.svc" .Release.Namespace)
+  "ports" .Values.operator.ports
+  "logLevel" .Values.logLevel
+  "certificates" .Values.operator.certificates
+  "timing" .Values.operator.timing
+  "sidecar" (merge (dict "image" (include "cb4a.image" .) "imagePullPolicy" .Values.image.pullPolicy "imagePullSecrets" .Values.image.pullSecrets) .Values.sidecar)
+  "redis" $redis
+  "approvals" .Values.approvals
+  "gitops" (pick .Values.gitops "manualEdits" "maxOverride")
+  "audit" .Values.audit
+  "receivers" .Values.receivers }}
+{{- range $key, $value := dict "caBundle" .Values.caBundle "otlpEndpoint" .Values.otlpEndpoint "semantic" (omit .Values.semantic "secretName") }}
+{{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}
+{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "cb4a.metadata" (list . "cb4a-settings") | nindent 2 }}
+data:
+  settings.json: {{ toPrettyJson $settings | quote }}

@@ -1,0 +1,112 @@
+# One image holds the operator and the sidecar.
+image:
+  repository: cb4a
+  # The chart's appVersion if empty.
+  tag: ""
+  # sha256:… pins the image, whatever the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  # Guarded pods get these too, so each agent namespace needs Secrets of the same names.
+  pullSecrets: []
+
+logLevel: info
+
+# Private CAs as PEM. Every outbound client of the sidecars and the operator trusts them.
+caBundle: ""
+
+# The base URL of an OTLP/HTTP receiver, for spans and records.
+otlpEndpoint: ""
+
+operator:
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ""
+  ports: {sidecars: 8443, cluster: 9443, status: 8080, callbacks: 8081}
+  certificates: {lifetime: 30d, authorityLifetime: 3650d}
+  # How soon a dead leader, and a dead watch, are replaced.
+  timing: {lease: 10s, watchSilence: 30s}
+
+sidecar:
+  # Redirect or Proxy. The label cb4a.io/capture on a namespace or pod overrides it.
+  capture: Redirect
+  resources:
+    requests: {cpu: 50m, memory: 96Mi}
+    limits: {memory: 512Mi}
+
+redis:
+  bundled:
+    image: {repository: redis, tag: "8.2", digest: "", pullPolicy: IfNotPresent}
+    maxmemory: 512mb
+    resources:
+      requests: {cpu: 50m, memory: 128Mi}
+      limits: {memory: 1Gi}
+    # With no size, the records last as long as the pod.
+    persistence: {size: "", storageClassName: ""}
+  external:
+    # redis://host:6379 or rediss://host:6380. Setting it replaces the bundled Redis.
+    url: ""
+    username: ""
+    # Holds the key password, and where needed sentinel-password and sidecar-password.
+    secretName: ""
+    # {masterName: cb4a, nodes: [{host: sentinel-0, port: 26379}]}
+    sentinel: {}
+    # One user for all sidecars, where Redis forbids ACL SETUSER.
+    sidecarUsername: ""
+
+approvals:
+  maxPendingPerOrigin: 20
+  maxPendingPerNamespace: 200
+  maxStoredPerNamespace: 1500
+  perMinutePerOrigin: 60
+  # How long finished approvals and ended overrides stay as resources.
+  retention: 1h
+  maxGrant: 7d
+  # Pods that may decide, as system:serviceaccount:NAMESPACE:NAME. An injected pod never may.
+  serviceAccounts: []
+
+gitops:
+  # Refuse or Warn: what happens to a manual edit of a policy that git manages.
+  manualEdits: Refuse
+  maxOverride: 24h
+  # User names whose writes count as git's.
+  controllers:
+    - system:serviceaccount:argocd:argocd-application-controller
+    - system:serviceaccount:argocd:argocd-server
+    - system:serviceaccount:kube-system:argocd-manager
+    - system:serviceaccount:flux-system:kustomize-controller
+    - system:serviceaccount:flux-system:helm-controller
+  extraControllers: []
+
+audit:
+  # Serves audit.cb4a.io, which trace, review, stats, suggest and ui need.
+  api: true
+  maxAge: 7d
+  megabytesPerNamespace: 32
+  # For all namespaces together. Keep it well under Redis's maxmemory.
+  megabytes: 256
+  # Prints each record as a JSON line in the operator's log.
+  print: true
+  # The hour, in UTC, of the daily review digest.
+  digestHour: 8
+
+# See docs/chat.md.
+receivers: []
+
+# See docs/classifier.md. {provider: openai, url: …, model: …, secretName: …}
+semantic: {}
+
+networkPolicy:
+  enabled: true
+  # Who may reach the chat callback port, as NetworkPolicy peers. Anyone if empty.
+  callbacksFrom: []
+
+# These need the Prometheus Operator, and Grafana's dashboard loader.
+monitoring:
+  podMonitors: false
+  alerts: false
+  dashboard: false
+  labels: {}

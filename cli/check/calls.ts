@@ -1,0 +1,167 @@
+import { z } from "zod";
+import type { Action, Decision } from "#core/contract/decision.ts";
+import { InvalidInput, parseInput } from "#core/contract/errors.ts";
+import { isJsonObject, type Json, type JsonObject, passagesOf, stringifyJson } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { decide } from "#core/decide/decide.ts";
+import { scanResult } from "#core/decide/result.ts";
+import { redactText } from "#core/detect/redact.ts";
+import { History } from "#core/detect/sequence.ts";
+import { httpProposal } from "#core/effect/http/proposal.ts";
+import type { Policies } from "#core/policy/policies.ts";
+import type { Finding, ShownEffect } from "#crds/request.ts";
+import { Origin, Tier } from "#crds/scalars.ts";
+
+const Fields = z.custom<JsonObject>(isJsonObject, "expected an object");
+const Name = z.union([z.string(), z.number()]);
+const Expectation = z.union(
+  [Tier, z.enum(["allow", "review", "gate", "block", "deny"])],
+  "expected a tier from 1 to 4, or allow, review, gate, block or deny",
+);
+
+const Row = z.object({
+  id: Name.optional(),
+  tool: z.string().min(1).optional(),
+  arguments: Fields.optional(),
+  description: z.string().optional(),
+  inputSchema: Fields.optional(),
+  annotations: Fields.optional(),
+  server: z.string().optional(),
+  http: z
+    .object({
+      method: z.string(),
+      url: z.string(),
+      headers: z.record(z.string(), z.string()).optional(),
+      body: z.custom<Json>().optional(),
+    })
+    .optional(),
+  result: z.custom<Json>().optional(),
+  session: Name.transform(String).optional(),
+  origin: Origin.partial().optional(),
+  expect: Expectation.optional(),
+});
+export type Row = z.infer<typeof Row>;
+
+export interface Judgement {
+  tier: Tier;
+  action: Action;
+  effects: (Omit<ShownEffect, "gated" | "fingerprint"> & { clearedBy?: string })[];
+  findings: Finding[];
+  /** What the `Audit` policies would do. */
+  shadow?: { tier: Tier; action: Action };
+}
+
+export function parseRow(text: string): Row {
+  const value = parseJson(text);
+  if (!isJsonObject(value)) throw new InvalidInput("expected one JSON object on each line");
+  // Programs write null for a field that they leave out.
+  const row = parseInput(Row, Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)));
+  if ((row.tool === undefined) === (row.http === undefined))
+    throw new InvalidInput("a call needs either `tool` or `http`");
+  return row;
+}
+
+/** Judges calls in order, as one pod's sidecar would. */
+export class Checker {
+  readonly #policies: Policies;
+  readonly #origin: Origin;
+  readonly #history = new History();
+
+  constructor(policies: Policies, namespace: string) {
+    this.#policies = policies;
+    this.#origin = { namespace, serviceAccount: "default", workload: "Deployment/agent" };
+  }
+
+  /** `label` is how a later finding names this call. */
+  judge(row: Row, label: string): Judgement {
+    const proposal = proposalOf(row);
+    const history = row.session === undefined ? undefined : this.#history;
+    const decision = decide(proposal, {
+      origin: { ...this.#origin, ...row.origin },
+      policies: this.#policies,
+      history,
+    });
+    // The file goes on as if each call had been let through.
+    history?.remember(proposal, decision.effects, label);
+    if (row.result === undefined) return judgementOf(decision);
+
+    history?.rememberResult(
+      proposal,
+      decision.effects,
+      passagesOf(row.result)
+        .map(({ text }) => text)
+        .join("\n"),
+      label,
+    );
+    const scan = scanResult(row.result, proposal, this.#policies.ruleset);
+    const judgement = judgementOf(decision);
+    if (scan.verdict === "pass") return judgement;
+    const blocks = scan.verdict === "withhold" && decision.enforced && !decision.denial;
+    return {
+      ...judgement,
+      tier: 4,
+      action: blocks ? "block" : judgement.action,
+      findings: [...scan.findings, ...judgement.findings],
+    };
+  }
+}
+
+function proposalOf({
+  http,
+  tool: name = "",
+  server,
+  description,
+  inputSchema,
+  annotations,
+  arguments: args,
+  session,
+}: Row): Proposal {
+  if (http) {
+    const { body = null, headers = {} } = http;
+    const isText = typeof body === "string" || body === null;
+    const typed =
+      isText || Object.keys(headers).some((header) => header.toLowerCase() === "content-type")
+        ? headers
+        : { ...headers, "content-type": "application/json" };
+    return { ...httpProposal({ ...http, headers: typed, body: isText ? (body ?? "") : stringifyJson(body) }), session };
+  }
+  const host =
+    server && /^https?:\/\//.test(server) && URL.canParse(server) ? new URL(server).hostname : server?.toLowerCase();
+  const tool = { server: host || "pod", name, description, inputSchema, annotations };
+  return {
+    protocol: host ? "mcp" : "model",
+    tool,
+    destination: server || "pod",
+    host: host ?? "",
+    arguments: args,
+    headers: {},
+    session,
+  };
+}
+
+/** A pull request's log is no place for a secret, so texts are redacted as in a record. */
+function judgementOf({ tier, action, effects, findings, shadow }: Decision): Judgement {
+  const recipients = effects.flatMap((effect) => (effect.class === "send" ? effect.target : []));
+  const safe = (text: string): string => redactText(text, recipients).value;
+  return {
+    tier,
+    action,
+    effects: effects.map((effect) => {
+      const { tier, reversible, bytes, dataClasses, clearedBy } = effect;
+      return {
+        class: effect.class,
+        summary: safe(effect.summary),
+        host: safe(effect.host),
+        target: safe(effect.target),
+        tier,
+        reversible,
+        bytes,
+        dataClasses,
+        clearedBy,
+      };
+    }),
+    findings: findings.map((finding) => ({ ...finding, reason: safe(finding.reason) })),
+    shadow: shadow && { tier: shadow.tier, action: shadow.action },
+  };
+}

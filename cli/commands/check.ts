@@ -1,0 +1,61 @@
+import { once } from "node:events";
+import { InvalidInput } from "#core/contract/errors.ts";
+import { count, shorten, visible } from "#core/contract/text.ts";
+import { policiesAt } from "#core/policy/policies.ts";
+import { Checker, type Judgement, parseRow } from "../check/calls.ts";
+import { type Namespaces, readPolicies } from "../check/policy-files.ts";
+import { linesOf } from "../files.ts";
+import { type Format, jsonText, yamlText } from "../output.ts";
+
+type Flags = Namespaces & { policy?: string[]; output?: Format };
+type Result = Judgement & { id: string | number };
+
+export async function check(file: string | undefined, flags: Flags): Promise<void> {
+  const sources = await readPolicies(flags.policy ?? [], flags);
+  if (flags.policy && !flags.output) console.error(`Valid policies: ${sources.map(({ name }) => name).join(", ")}`);
+  if (file === undefined && process.stdin.isTTY) {
+    if (flags.policy) return;
+    throw new InvalidInput("give a file of calls, - for standard input, or --policy");
+  }
+
+  const checker = new Checker(
+    policiesAt(sources, new Date()),
+    sources.find(({ cluster }) => !cluster)?.namespace ?? flags.namespace,
+  );
+  const tally = { calls: 0, missed: 0, bad: 0 };
+  for await (const { place, number, text } of linesOf(file ?? "-")) {
+    try {
+      const row = parseRow(text);
+      const { id = String(number), expect } = row;
+      const result = { id, ...checker.judge(row, `call ${id}`) };
+      tally.calls++;
+      if (!process.stdout.write(`${await lineOf(result, flags.output)}\n`)) await once(process.stdout, "drain");
+      if (expect === undefined || expect === result.tier || expect === result.action) continue;
+      tally.missed++;
+      console.error(
+        `${place}: expected ${typeof expect === "number" ? `T${expect}` : expect}, and got T${result.tier} ${result.action}`,
+      );
+    } catch (error) {
+      if (!(error instanceof InvalidInput)) throw error;
+      tally.bad++;
+      console.error(`error: ${place}: ${visible(error.message)}`);
+    }
+  }
+  if (!flags.output && (tally.calls > 0 || file))
+    console.error(`${count(tally.calls, "call")} judged, ${count(tally.missed, "expectation")} missed`);
+  process.exitCode = tally.bad > 0 ? 2 : Number(tally.missed > 0);
+}
+
+async function lineOf(result: Result, format: Format | undefined): Promise<string> {
+  if (format) return format === "json" ? jsonText(result) : `---\n${await yamlText(result)}`;
+  const { id, tier, action, effects, findings, shadow } = result;
+  const what = effects
+    .map(({ summary, clearedBy }) => `${summary}${clearedBy ? ` (cleared by ${clearedBy})` : ""}`)
+    .join("; ");
+  const lines = [
+    `${id}  T${tier} ${action.padEnd(6)}  ${shorten(what, 200)}`,
+    ...findings.map(({ rule, tier, reason }) => `    T${tier} ${rule}: ${reason}`),
+    ...(shadow ? [`    under Enforce: T${shadow.tier} ${shadow.action}`] : []),
+  ];
+  return lines.map(visible).join("\n");
+}

@@ -1,0 +1,58 @@
+import { headline, isOpen } from "#core/audit/describe.ts";
+import type { ToolApproval } from "#crds/approval.ts";
+import { approvals } from "#kube/resources.ts";
+import { ago, asList, printData, printTable, until } from "../output.ts";
+import type { Session } from "../session.ts";
+
+export async function approvalsIn({ kube, scope }: Session): Promise<ToolApproval[]> {
+  const { items } = await kube.list(approvals(scope));
+  return items.sort((a, b) => a.spec.request.requestedAt.localeCompare(b.spec.request.requestedAt));
+}
+
+export async function list(
+  session: Session,
+  { pending, grants }: { pending?: boolean; grants?: boolean },
+): Promise<void> {
+  const items = (await approvalsIn(session))
+    .filter((one) => !pending || isOpen(one, new Date()))
+    .filter(
+      ({ spec, status }) =>
+        !grants || (spec.decision?.verdict === "Grant" && !spec.revoked && status?.phase === "Approved"),
+    );
+  if (session.output) return printData(session.output, asList(items));
+  if (grants)
+    printTable(
+      session,
+      ["NAME", "AGENT", "TOOL", "TARGETS", "USES", "ENDS IN", "BY"],
+      items.map(grantRow),
+      "No grants",
+    );
+  else printTable(session, ["NAME", "TIER", "PHASE", "AGENT", "AGE", "EFFECT"], items.map(requestRow), "No requests");
+}
+
+function requestRow({ metadata, spec: { request }, status }: ToolApproval) {
+  return [
+    metadata.namespace,
+    metadata.name,
+    `T${request.tier}`,
+    status?.phase ?? "Pending",
+    request.origin.workload,
+    ago(request.requestedAt),
+    headline(request),
+  ];
+}
+
+function grantRow({ metadata, spec: { decision }, status }: ToolApproval) {
+  const { scope, maxUses, expiresAt = "", decidedBy } = decision ?? {};
+  const uses = `${status?.uses ?? 0}${maxUses ? `/${maxUses}` : ""}`;
+  return [
+    metadata.namespace,
+    metadata.name,
+    scope?.origin.workload,
+    scope?.tool.name,
+    scope?.targets.join(", "),
+    uses,
+    until(expiresAt),
+    decidedBy,
+  ];
+}

@@ -1,0 +1,55 @@
+import {
+  argumentLines,
+  effectFacts,
+  fact,
+  isOpen,
+  requestFacts,
+  scopeFacts,
+  stateOf,
+  TIER_NAMES,
+} from "#core/audit/describe.ts";
+import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
+import { factsText, printData, until } from "../output.ts";
+import { approvalNamed, type Session } from "../session.ts";
+
+export async function show(session: Session, name: string): Promise<void> {
+  const approval = await approvalNamed(session, name);
+  if (session.output) return printData(session.output, approval);
+  console.log([requestText(approval), decisionText(approval.spec.decision)].filter(Boolean).join("\n\n"));
+}
+
+export function requestText(approval: ToolApproval): string {
+  const {
+    metadata: { namespace, name },
+    spec: { request, decision },
+    status,
+  } = approval;
+  const notified = status?.conditions?.find(({ type, reason }) => type === "Notified" && reason !== "NoReceiver");
+  const facts = [
+    ...requestFacts(request),
+    ...fact("Arguments", argumentLines(request.arguments)),
+    ...fact("State", [
+      isOpen(approval, new Date())
+        ? `Waiting for a decision, for another ${until(request.expiresAt)}.`
+        : stateOf(approval),
+    ]),
+    ...fact("Reason", [decision?.message]),
+    ...fact("Chat", [notified?.message]),
+    ...fact("Trace", [request.traceId]),
+  ];
+  return `${namespace}/${name}: T${request.tier} ${TIER_NAMES[request.tier]}\n${factsText(facts)}`;
+}
+
+/** What a decision allows, where that is not simply the request. */
+export function decisionText({
+  edited,
+  arguments: args = "",
+  scope,
+  expiresAt,
+  maxUses,
+}: Partial<ApprovalDecision> = {}): string | undefined {
+  if (edited)
+    return `With the new arguments: T${edited.tier} ${TIER_NAMES[edited.tier]}\n${factsText([...effectFacts(edited), ...fact("Arguments", argumentLines(args))])}`;
+  if (!scope) return undefined;
+  return `The grant covers ${maxUses ? `up to ${maxUses}` : "any number of"} calls until ${expiresAt}:\n${factsText(scopeFacts(scope))}`;
+}

@@ -1,0 +1,51 @@
+import { fact } from "#core/audit/describe.ts";
+import { EVIDENCE } from "#core/audit/evidence.ts";
+import type { Suggestion } from "#core/audit/suggest.ts";
+import { count, visible } from "#core/contract/text.ts";
+import { suggestions } from "#kube/audit.ts";
+import { explainAudit } from "../audit.ts";
+import { asList, factsText, printData, yamlText } from "../output.ts";
+import type { Session } from "../session.ts";
+
+const SHOWN_TRACES = 3;
+
+export async function suggest({ kube, scope, output }: Session, id: string | undefined): Promise<void> {
+  const all = (await kube.list(suggestions(scope)).catch(explainAudit)).items.map(({ suggestion }) => suggestion);
+  if (id) {
+    const chosen = all.find((suggestion) => suggestion.id === id);
+    if (!chosen) throw new Error(`there is no suggestion with the id ${id}`);
+    return printData(output ?? "yaml", chosen.patch);
+  }
+  if (output) return printData(output, asList(all));
+  if (all.length === 0) {
+    console.log(
+      `No suggestions. One needs a policy in the namespace, and ${EVIDENCE.approvals} unanimous approvals, ${EVIDENCE.denials} denials or ${EVIDENCE.flags} flags of one kind of call.`,
+    );
+  }
+  for (const suggestion of all) console.log(`${await suggestionText(suggestion)}\n`);
+}
+
+async function suggestionText({
+  id,
+  namespace,
+  policy,
+  summary,
+  evidence,
+  replay,
+  patch,
+}: Suggestion): Promise<string> {
+  const facts = [
+    ...fact("Policy", [`${namespace}/${policy}`]),
+    ...fact("Evidence", [`${count(evidence.length, "decision")}, such as ${evidence.slice(-SHOWN_TRACES).join(", ")}`]),
+    ...fact("Replay", [
+      `${count(replay.stopsSaved, "stop")} saved, ${replay.stopsAdded} added`,
+      `${replay.deniedPassing} of the ${count(replay.deniedChecked, "call")} that were denied, edited or flagged would now pass`,
+    ]),
+    ...fact("Patch", (await yamlText(patch)).split("\n")),
+    ...fact("Commit", [
+      `kubectl cb4a suggest ${id} -n ${namespace} > patch.yaml`,
+      "kubectl patch --local -f POLICY.yaml --type json --patch-file patch.yaml -o yaml",
+    ]),
+  ];
+  return `${id}: ${visible(summary)}\n${factsText(facts)}`;
+}

@@ -1,0 +1,92 @@
+import { recordSummary } from "#core/audit/describe.ts";
+import type { Entry } from "#core/audit/entry.ts";
+import type { Stage } from "#core/audit/timeline.ts";
+import { unique } from "#core/contract/group.ts";
+import { shorten } from "#core/contract/text.ts";
+import { records, traces } from "#kube/audit.ts";
+import { pause } from "#runtime/backoff.ts";
+import { explainAudit } from "../audit.ts";
+import { asList, factsText, jsonText, printData, printTable, tableText } from "../output.ts";
+import { type Session, timeFrom } from "../session.ts";
+
+const FOLLOW_MS = 1000;
+/** Each poll looks this far back, so that the clocks here and at Redis need not agree exactly. */
+const OVERLAP_MS = 60_000;
+
+interface Flags {
+  follow?: boolean;
+  limit: number;
+  since?: string;
+  fieldSelector?: string;
+  export?: boolean;
+}
+
+export async function trace(session: Session, id: string | undefined, flags: Flags): Promise<void> {
+  const { kube, namespace, scope, output } = session;
+  if (id) {
+    const found = await kube.get(traces(namespace), id).catch(explainAudit);
+    return output ? printData(output, found) : console.log(timelineText(found.stages));
+  }
+
+  const query = { fieldSelector: flags.fieldSelector, since: flags.since && timeFrom("--since", flags.since, -1) };
+  const read = async (extra: object, limit?: number) => {
+    const { items } = await kube.list(records(scope), { ...query, ...extra }, limit).catch(explainAudit);
+    return items.map(({ entry }) => entry).reverse();
+  };
+  if (flags.export) return (await read({})).forEach((entry) => void console.log(jsonText(entry)));
+
+  const recent = await read({}, flags.limit);
+  if (!flags.follow) {
+    return output
+      ? printData(output, asList(recent))
+      : printTable(session, ["TIME", "TRACE", "AGENT", "TIER", "RESULT", "WHAT"], recent.map(rowOf), "No records");
+  }
+  const lately = () => read({ since: new Date(Date.now() - OVERLAP_MS).toISOString() });
+  let seen = new Set((await lately()).map(({ hash }) => hash));
+  for (let fresh = recent; ; await pause(FOLLOW_MS)) {
+    for (const entry of fresh) console.log(output ? jsonText(entry) : tableText([rowOf(entry).slice(scope ? 1 : 0)]));
+    const latest = await lately();
+    fresh = latest.filter(({ hash }) => !seen.has(hash));
+    seen = new Set(latest.map(({ hash }) => hash));
+  }
+}
+
+function rowOf({ namespace, workload, record }: Entry) {
+  const { traceId, tier, result, what } = recordSummary(record);
+  return [namespace, record.at.slice(11, 19), traceId, workload, tier && `T${tier}`, result, what];
+}
+
+function timelineText(stages: Stage[]): string {
+  const all = (label: string, values: (string | undefined)[]) => ({
+    label,
+    lines: unique(values.filter((value) => value !== undefined)),
+  });
+  const context = [
+    all(
+      "Agent",
+      stages.map(({ origin }) => origin),
+    ),
+    all(
+      "Tool",
+      stages.map(({ tool }) => tool),
+    ),
+    all(
+      "Policies",
+      stages.flatMap(({ policies }) => policies),
+    ),
+    all(
+      "Approval",
+      stages.map(({ approval }) => approval),
+    ),
+    all(
+      "Traces",
+      stages.map(({ traceId }) => traceId),
+    ),
+    all(
+      "Redacted",
+      stages.flatMap(({ redactions }) => redactions),
+    ),
+  ];
+  const rows = stages.map(({ at, stage, source, text }) => [at.slice(11, 23), stage, source, shorten(text, 400)]);
+  return `${factsText(context)}\n\n${tableText([[`${stages[0]?.at.slice(0, 10)} UTC`, "STAGE", "SOURCE", "WHAT"], ...rows])}`;
+}

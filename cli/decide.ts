@@ -1,0 +1,51 @@
+import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
+import { ApiError, type Kube } from "#kube/client.ts";
+import { approvals } from "#kube/resources.ts";
+
+export type Draft = Omit<ApprovalDecision, "argumentDigest">;
+
+/** All that names the request which a person has seen. */
+export interface Seen {
+  metadata: Pick<ToolApproval["metadata"], "namespace" | "name" | "uid">;
+  spec: { request: Pick<ToolApproval["spec"]["request"], "argumentDigest"> };
+}
+
+/** A dry run gives the decision as admission would complete it: with an edit judged, or a grant's scope. */
+export function writeDecision(kube: Kube, seen: Seen, draft: Draft, { dryRun = false } = {}): Promise<ToolApproval> {
+  // The decision is replaced whole. Merged into an earlier one, it could pass as no change, and look as if it had won.
+  return patchSeen(
+    kube,
+    seen,
+    "/spec/decision",
+    { ...draft, argumentDigest: seen.spec.request.argumentDigest },
+    dryRun,
+  );
+}
+
+export const writeRevocation = (kube: Kube, seen: Seen): Promise<ToolApproval> =>
+  patchSeen(kube, seen, "/spec/revoked", true, false);
+
+async function patchSeen(
+  kube: Kube,
+  { metadata: { namespace, name, uid } }: Seen,
+  path: string,
+  value: unknown,
+  dryRun: boolean,
+): Promise<ToolApproval> {
+  const patch = [
+    { op: "test", path: "/metadata/uid", value: uid },
+    { op: "add", path, value },
+  ];
+  return kube.patch(approvals(namespace), name, patch, { dryRun: dryRun ? "All" : undefined }).catch(rethrowPlainly);
+}
+
+/** Leaves out how the API server came by a refusal, and keeps the refusal. */
+export function rethrowPlainly(error: unknown): never {
+  if (!(error instanceof ApiError)) throw error;
+  if (error.message.includes("failed calling webhook"))
+    throw new ApiError(
+      error.status,
+      `the operator cannot be reached, so nothing was changed: run kubectl cb4a doctor (${error.message})`,
+    );
+  throw new ApiError(error.status, error.message.replace(/^.*? denied (the )?request: /, ""));
+}

@@ -1,0 +1,99 @@
+import { argumentLines, fact, headline, isOpen, requestFacts, stateOf } from "#core/audit/describe.ts";
+import type { ToolApproval } from "#crds/approval.ts";
+import { call, type Live, useAction } from "./api.ts";
+import { DecisionForm, Particulars } from "./decision-form.tsx";
+import { clock, Facts, Listing, Problem, TierBadge, traceLink } from "./parts.tsx";
+
+const RECENT = 20;
+
+type Props = { live: Live<ToolApproval[]> };
+
+export function Approvals({ live }: Props) {
+  const open = live.data?.filter((one) => isOpen(one, new Date()));
+  const closed =
+    live.data
+      ?.filter((one) => !open?.includes(one))
+      .slice(-RECENT)
+      .reverse() ?? [];
+  return (
+    <>
+      <Listing live={{ ...live, data: open }} empty="Nothing waits for a decision.">
+        {(approvals) =>
+          approvals.map((approval) => (
+            <Request key={approval.metadata.uid} approval={approval} onDecided={live.refresh} />
+          ))
+        }
+      </Listing>
+      {closed.length > 0 && <h2>Lately</h2>}
+      <ul class="lines">
+        {closed.map((approval) => (
+          <li key={approval.metadata.uid}>
+            <span class="badge">{approval.status?.phase}</span>
+            <span class="grow">
+              <a href={traceLink(approval.metadata.namespace, approval.metadata.name)}>
+                {headline(approval.spec.request)}
+              </a>
+              <small>{stateOf(approval)}</small>
+            </span>
+            {["Approved", "Denied"].includes(approval.status?.phase ?? "") && (
+              <Revoke approval={approval} onDone={live.refresh} />
+            )}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function Request({ approval, onDecided }: { approval: ToolApproval; onDecided(): Promise<void> }) {
+  const {
+    metadata: { name },
+    spec: { request },
+  } = approval;
+  return (
+    <article class={`t${request.tier}`} aria-label={name}>
+      <h2>
+        <TierBadge tier={request.tier} /> {headline(request, 120)}
+      </h2>
+      <small>
+        {name}, open until {clock(request.expiresAt)}
+      </small>
+      <Facts facts={[...requestFacts(request), ...fact("Arguments", argumentLines(request.arguments))]} />
+      <DecisionForm approval={approval} onDecided={onDecided} />
+    </article>
+  );
+}
+
+function Revoke({ approval, onDone }: { approval: ToolApproval; onDone(): Promise<void> }) {
+  const { error, busy, run } = useAction();
+  return (
+    <>
+      <button type="button" disabled={busy} onClick={() => run(() => call("revocations", approval).then(onDone))}>
+        {approval.status?.phase === "Denied" ? "Lift" : "Revoke"}
+      </button>
+      <Problem error={error} />
+    </>
+  );
+}
+
+export function Grants({ live }: Props) {
+  const data = live.data?.filter(
+    ({ spec, status }) => spec.decision?.verdict === "Grant" && !spec.revoked && status?.phase === "Approved",
+  );
+  return (
+    <Listing live={{ ...live, data }} empty="No grant is in force.">
+      {(grants) =>
+        grants.map((grant) => (
+          <article key={grant.metadata.uid} aria-label={grant.metadata.name}>
+            <h2>{headline(grant.spec.request)}</h2>
+            <small>
+              Granted by {grant.spec.decision?.decidedBy}. Uses so far: {grant.status?.uses ?? 0}.
+            </small>
+            {grant.spec.decision && <Particulars decision={grant.spec.decision} />}
+            <Revoke approval={grant} onDone={live.refresh} />
+          </article>
+        ))
+      }
+    </Listing>
+  );
+}

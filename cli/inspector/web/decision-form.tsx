@@ -1,0 +1,145 @@
+import { useState } from "preact/hooks";
+import { argumentLines, effectFacts, fact, scopeFacts } from "#core/audit/describe.ts";
+import type { ApprovalDecision, ToolApproval, Verdict } from "#crds/approval.ts";
+import { call, useAction } from "./api.ts";
+import { Facts, Problem, TierBadge } from "./parts.tsx";
+
+type Draft = Omit<ApprovalDecision, "argumentDigest">;
+
+const GRANT_MINUTES = { "15 minutes": 15, "1 hour": 60, "8 hours": 480, "1 day": 1440 };
+
+function draftOf(verdict: Verdict, form: HTMLFormElement): Draft {
+  const field = (name: string) => String(new FormData(form).get(name) ?? "").trim() || undefined;
+  const expiresAt =
+    verdict === "Grant" ? new Date(Date.now() + Number(field("minutes")) * 60_000).toISOString() : undefined;
+  return {
+    verdict,
+    message: field("reason"),
+    arguments: field("arguments"),
+    expiresAt,
+    maxUses: Number(field("uses")) || undefined,
+  };
+}
+
+/** Approving and denying take one press. An edit or a grant is first shown as admission has completed it. */
+export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; onDecided(): Promise<void> }) {
+  const { request } = approval.spec;
+  const [mode, setMode] = useState<"Edit" | "Grant">();
+  const [preview, setPreview] = useState<{ draft: Draft; stamped?: ApprovalDecision }>();
+  const { error, busy, run } = useAction();
+  const send = (draft: Draft, dryRun: boolean) => call<ToolApproval>("decisions", { seen: approval, draft, dryRun });
+  const decide = (verdict: Verdict) => (event: Event) =>
+    run(() =>
+      send(draftOf(verdict, (event.target as HTMLButtonElement).form as HTMLFormElement), false).then(onDecided),
+    );
+  const choose = (next?: "Edit" | "Grant") => () => {
+    setMode(next);
+    setPreview(undefined);
+  };
+  const check = (event: Event) => {
+    event.preventDefault();
+    const draft = mode && draftOf(mode, event.target as HTMLFormElement);
+    if (draft) run(async () => setPreview({ draft, stamped: (await send(draft, true)).spec.decision }));
+  };
+
+  return (
+    <form onSubmit={check} onInput={() => setPreview(undefined)}>
+      {mode === "Edit" && (
+        <label>
+          New arguments, as JSON
+          <textarea name="arguments" class="code" rows={5} defaultValue={request.arguments} />
+        </label>
+      )}
+      {mode === "Grant" && (
+        <div class="row">
+          <label>
+            For
+            <select name="minutes">
+              {Object.entries(GRANT_MINUTES).map(([name, minutes]) => (
+                <option key={name} value={minutes}>
+                  {name}
+                </option>
+              ))}
+            </select>
+          </label>
+          <label>
+            At most this many calls
+            <input name="uses" type="number" min={1} placeholder="any" />
+          </label>
+        </div>
+      )}
+      <label>
+        {request.tier === 4 ? "Reason (required to unblock)" : "Reason (optional; the agent sees a denial's)"}
+        <input name="reason" maxLength={1000} autocomplete="off" />
+      </label>
+      {preview?.stamped && <Particulars decision={preview.stamped} />}
+      <Problem error={error} />
+      <fieldset class="row" disabled={busy}>
+        {mode === undefined ? (
+          <>
+            <button type="button" class="primary" onClick={decide("Approve")}>
+              {request.tier === 4 ? "Unblock once" : "Approve once"}
+            </button>
+            <button type="button" class="danger" onClick={decide("Deny")}>
+              Deny
+            </button>
+            {["mcp", "model"].includes(request.tool.protocol) && (
+              <button type="button" onClick={choose("Edit")}>
+                Edit…
+              </button>
+            )}
+            {request.tier < 4 && (
+              <button type="button" onClick={choose("Grant")}>
+                Grant…
+              </button>
+            )}
+          </>
+        ) : (
+          <>
+            {preview ? (
+              <button
+                key="confirm"
+                type="button"
+                class="primary"
+                onClick={() => run(() => send(preview.draft, false).then(onDecided))}
+              >
+                {mode === "Edit" ? "Approve the edit" : "Grant this"}
+              </button>
+            ) : (
+              <button key="preview" type="submit" class="primary">
+                Preview
+              </button>
+            )}
+            <button type="button" onClick={choose()}>
+              Back
+            </button>
+          </>
+        )}
+      </fieldset>
+    </form>
+  );
+}
+
+export function Particulars({
+  decision: { edited, arguments: args = "{}", scope, expiresAt = "", maxUses },
+}: {
+  decision: ApprovalDecision;
+}) {
+  if (edited)
+    return (
+      <div class="inset">
+        <h3>
+          With the new arguments <TierBadge tier={edited.tier} />
+        </h3>
+        <Facts facts={[...effectFacts(edited), ...fact("Arguments", argumentLines(args))]} />
+      </div>
+    );
+  return scope ? (
+    <div class="inset">
+      <h3>
+        Covers {maxUses ? `up to ${maxUses}` : "any number of"} calls until {new Date(expiresAt).toLocaleString()}
+      </h3>
+      <Facts facts={scopeFacts(scope)} />
+    </div>
+  ) : null;
+}

@@ -1,0 +1,59 @@
+import { type ComponentChildren, Fragment } from "preact";
+import { type Fact, TIER_NAMES } from "#core/audit/describe.ts";
+import type { Live } from "./api.ts";
+
+export const clock = (time: string): string => new Date(time).toLocaleTimeString([], { hour12: false });
+
+export const traceLink = (namespace: string | undefined, id: string): string => `#trace/${namespace}/${id}`;
+
+export function TierBadge({ tier }: { tier: number }) {
+  return (
+    <span class={`badge t${tier}`}>
+      T{tier} {TIER_NAMES[tier as 1]}
+    </span>
+  );
+}
+
+export function Facts({ facts }: { facts: Fact[] }) {
+  return (
+    <dl>
+      {facts.map(({ label, lines }) => (
+        <Fragment key={label}>
+          <dt>{label}</dt>
+          <dd class={label === "Arguments" ? "code" : undefined}>
+            {lines.map((line) => (
+              <div key={line}>{line}</div>
+            ))}
+          </dd>
+        </Fragment>
+      ))}
+    </dl>
+  );
+}
+
+export function Problem({ error }: { error?: string }) {
+  return error ? (
+    <p class="problem" role="alert">
+      {error}
+    </p>
+  ) : null;
+}
+
+/** A list's three other states: failed, loading and empty. */
+export function Listing<Item>({
+  live,
+  empty,
+  children,
+}: {
+  live: Pick<Live<Item[]>, "data" | "error">;
+  empty: string;
+  children(items: Item[]): ComponentChildren;
+}) {
+  const { data, error } = live;
+  return (
+    <>
+      <Problem error={error} />
+      {data?.length ? children(data) : !error && <p class="empty">{data ? empty : "Loading…"}</p>}
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { visible } from "#core/contract/text.ts";
+import { program } from "./program.ts";
+
+// A reader such as `head` may stop early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+
+const { KUBECONFIG: kubeconfig, KUBE_EDITOR, VISUAL, EDITOR = "vi" } = process.env;
+const home = new URL(".", import.meta.url);
+
+try {
+  await program({ kubeconfig, editor: KUBE_EDITOR || VISUAL || EDITOR, home }).parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode && 2;
+  } else {
+    console.error(`error: ${messageOf(error).split("\n").map(visible).join("\n")}`);
+    process.exitCode = error instanceof InvalidInput ? 2 : 1;
+  }
+}

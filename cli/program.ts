@@ -1,0 +1,152 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import packageJson from "../package.json" with { type: "json" };
+import type { Environment, Session } from "./session.ts";
+
+// Commands load when they are run, so that `list` does not pay for the classifier, nor `check` for Kubernetes.
+
+type Run = (session: Session, ...args: never[]) => Promise<void>;
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function positive(value: string): number {
+  if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError("Expected a whole number above zero.");
+  return Number(value);
+}
+
+const outputOption = (): Option => new Option("-o, --output <format>", "print for a program").choices(["json", "yaml"]);
+
+export function program(environment: Environment): Command {
+  const root = new Command("kubectl cb4a")
+    .description("Decide on the tool calls of AI agents, and see what they did.")
+    .version(packageJson.version)
+    .showSuggestionAfterError()
+    .exitOverride();
+
+  const inCluster = (usage: string, description: string, load: () => Promise<Run>): Command =>
+    root
+      .command(usage)
+      .description(description)
+      .optionsGroup("Cluster options:")
+      .option("-n, --namespace <name>", "the namespace; the context's by default")
+      .option("-A, --all-namespaces", "every namespace")
+      .option("--context <name>", "the kubeconfig context")
+      .option("--kubeconfig <file>", "the kubeconfig file")
+      .option("--as <user>", "the user to impersonate")
+      .option("--as-group <group>", "a group to impersonate; repeatable", repeated)
+      .addOption(outputOption())
+      .optionsGroup("Options:")
+      .action(async (...args) => {
+        const [{ openSession }, run] = await Promise.all([import("./session.ts"), load()]);
+        await run(openSession(environment, args.at(-2)), ...(args.slice(0, -1) as never[]));
+      });
+
+  inCluster("list", "list requests for approval", async () => (await import("./commands/list.ts")).list)
+    .option("--pending", "only those that wait for a decision")
+    .option("--grants", "the grants in force");
+
+  inCluster(
+    "show <name>",
+    "show what a request will do, and what became of it",
+    async () => (await import("./commands/show.ts")).show,
+  );
+
+  inCluster(
+    "approve [name]",
+    "approve a call once; with no name, go through the pending ones",
+    async () => (await import("./commands/approve.ts")).approve,
+  )
+    .option("-y, --yes", "do not ask")
+    .option("--reason <text>", "why; required for T4")
+    .option("--edit", "change the arguments in your editor")
+    .option("--set <path=value>", "change one argument; repeatable", repeated)
+    .optionsGroup("Grant options:")
+    .option("--for <duration>", "also allow calls like it for this long, such as 1h")
+    .option("--uses <count>", "at most this many calls", positive)
+    .option("--target <pattern>", "cover these targets instead; * is a wildcard; repeatable", repeated)
+    .option("--host <pattern>", "cover these hosts instead; repeatable", repeated)
+    .option("--class <class>", "cover these effect classes instead; repeatable", repeated)
+    .option("--data <class>", "let these classes of personal data leave; repeatable", repeated)
+    .option("--no-review", "keep its uses out of the review queue");
+
+  inCluster(
+    "deny <name>",
+    "refuse a call, and the same effect by any tool",
+    async () => (await import("./commands/deny.ts")).deny,
+  )
+    .option("--reason <text>", "what the agent is told")
+    .option("-y, --yes", "accepted for scripts; deny never asks");
+
+  inCluster(
+    "revoke <name>",
+    "take back an unspent approval or a grant, or lift a denial",
+    async () => (await import("./commands/deny.ts")).revoke,
+  );
+
+  inCluster("review", "go through the calls that ran at T2", async () => (await import("./commands/review.ts")).review)
+    .option("--accept <id>", "accept an item or a group, or all; repeatable", repeated)
+    .option("--flag <id>", "flag an item or a group; repeatable", repeated)
+    .option("--note <text>", "why")
+    .option("--list", "only list them");
+
+  inCluster(
+    "trace [id]",
+    "show the timeline of a trace or an approval; with neither, list recent calls",
+    async () => (await import("./commands/trace.ts")).trace,
+  )
+    .option("-f, --follow", "keep printing new calls")
+    .option("--limit <count>", "how many to list", positive, 50)
+    .option("--since <duration>", "only those within this time")
+    .option("--field-selector <terms>", "such as tier=3,workload=Deployment/coder")
+    .option("--export", "print every record as JSON Lines, for verify");
+
+  inCluster("stats", "count calls and decisions", async () => (await import("./commands/stats.ts")).stats).option(
+    "--since <duration>",
+    "only those within this time",
+  );
+
+  inCluster(
+    "suggest [id]",
+    "propose policy changes from past decisions; with an id, print its patch",
+    async () => (await import("./commands/suggest.ts")).suggest,
+  );
+
+  inCluster(
+    "override <policy>",
+    "change a policy for a while, in a way that git does not revert",
+    async () => (await import("./commands/override.ts")).override,
+  )
+    .addOption(new Option("--mode <mode>", "the mode to run in").choices(["Enforce", "Audit", "Off"]))
+    .option("--suspend-rule <name>", "a rule to suspend; repeatable", repeated)
+    .option("--for <duration>", "how long, such as 30m")
+    .option("--reason <text>", "why")
+    .option("--end", "end the policy's overrides now")
+    .option("--print-patch", "print the change as a patch to commit, and change nothing");
+
+  inCluster(
+    "doctor",
+    "check the installation, and say how to fix what is wrong",
+    async () => (await import("./commands/doctor.ts")).doctor,
+  );
+
+  inCluster("ui", "serve the Inspector on loopback", async () => (await import("./commands/ui.ts")).ui).option(
+    "--port <port>",
+    "a free one by default",
+    positive,
+  );
+
+  root
+    .command("check [file]")
+    .description("judge calls (JSON Lines; - is standard input) and validate policies, with no cluster")
+    .option("--policy <file>", "a file or folder of policies; repeatable", repeated)
+    .option("-n, --namespace <name>", "the namespace of the calls' origin", "default")
+    .option("--operator-namespace <name>", "policies in this namespace are cluster policies", "cb4a-system")
+    .addOption(outputOption())
+    .action(async (file, options) => (await import("./commands/check.ts")).check(file, options));
+
+  root
+    .command("verify [file]")
+    .description("check the hash chains of exported records (JSON Lines; - is standard input)")
+    .action(async (file) => (await import("./commands/verify.ts")).verify(file));
+
+  return root;
+}

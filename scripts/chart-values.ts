@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { Duration } from "#crds/scalars.ts";
+import { ReceiverSettings } from "#operator/chat/settings.ts";
+import { SemanticSettings } from "#operator/semantic/settings.ts";
+import { Settings } from "#operator/settings.ts";
+
+const { shape } = Settings;
+const Free = z.record(z.string(), z.unknown());
+const Image = z.strictObject({
+  repository: z.string().min(1),
+  tag: z.string(),
+  digest: z.string().regex(/^(sha256:[0-9a-f]{64})?$/),
+  pullPolicy: z.enum(["Always", "IfNotPresent", "Never"]),
+});
+
+/** The chart's values, built on the operator's settings so that Helm refuses what the operator would. */
+const ChartValues = z.strictObject({
+  global: Free.optional(),
+  image: Image.extend({ pullSecrets: shape.sidecar.shape.imagePullSecrets }),
+  logLevel: shape.logLevel,
+  caBundle: z.string().regex(/^$|-----BEGIN CERTIFICATE-----/),
+  otlpEndpoint: z.string().regex(/^$|^https?:\/\//),
+  operator: z.strictObject({
+    replicas: z.int().min(0),
+    resources: Free,
+    nodeSelector: Free,
+    tolerations: z.array(Free),
+    priorityClassName: z.string(),
+    ports: shape.ports,
+    certificates: shape.certificates,
+    timing: shape.timing,
+  }),
+  sidecar: shape.sidecar.pick({ capture: true, resources: true }),
+  redis: z.strictObject({
+    bundled: z.strictObject({
+      image: Image,
+      maxmemory: z.string(),
+      resources: Free,
+      persistence: z.strictObject({ size: z.string(), storageClassName: z.string() }),
+    }),
+    external: z.strictObject({
+      // A password in the URL would reach every sidecar.
+      url: z.string().regex(/^$|^rediss?:\/\/[^@]+$/),
+      username: z.string(),
+      secretName: z.string(),
+      sentinel: z.union([z.strictObject({}), shape.redis.shape.sentinel.unwrap().omit({ password: true }).strict()]),
+      sidecarUsername: z.string(),
+    }),
+  }),
+  approvals: shape.approvals,
+  gitops: z.strictObject({
+    ...shape.gitops.shape,
+    maxOverride: Duration,
+    controllers: z.array(z.string()),
+    extraControllers: z.array(z.string()),
+  }),
+  audit: shape.audit,
+  receivers: z.array(ReceiverSettings),
+  semantic: z.union([z.strictObject({}), SemanticSettings.extend({ secretName: z.string().optional() })]),
+  networkPolicy: z.strictObject({ enabled: z.boolean(), callbacksFrom: z.array(Free) }),
+  monitoring: z.strictObject({ podMonitors: z.boolean(), alerts: z.boolean(), dashboard: z.boolean(), labels: Free }),
+});
+
+export const valuesSchema = (): object => z.toJSONSchema(ChartValues, { io: "input", target: "draft-7" });

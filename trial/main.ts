@@ -1,0 +1,104 @@
+#!/usr/bin/env node
+import { randomBytes } from "node:crypto";
+import { rmSync } from "node:fs";
+import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
+import { join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { messageOf } from "#core/contract/errors.ts";
+import { shellQuote } from "#core/contract/text.ts";
+import { GOAL_ANNOTATION } from "#crds/names.ts";
+import { runAgent } from "./agent.ts";
+import { Child, freePorts } from "./child.ts";
+import { startControlPlane } from "./control-plane.ts";
+import { installChart, type Site, startOperator, whenAuditServed } from "./installation.ts";
+import { startOffice } from "./office.ts";
+import { startRedis } from "./redis.ts";
+import { findTools, TRIAL_TOOLS } from "./tools.ts";
+import { createPod, type Sidecar, startSidecar } from "./workload.ts";
+
+const root = fileURLToPath(new URL("..", import.meta.url)).replace(/\/$/, "");
+const home = resolve(".cb4a");
+const envFile = join(home, "env");
+let folder: string | undefined;
+let stopping = false;
+
+async function stop(code: number): Promise<never> {
+  stopping = true;
+  await Child.stopAll();
+  rmSync(envFile, { force: true });
+  // The logs of a failed start are worth keeping.
+  if (folder && code === 0) rmSync(folder, { recursive: true, force: true });
+  return process.exit(code);
+}
+
+async function startEverything(): Promise<{ site: Site; sidecar: Sidecar }> {
+  await mkdir(home, { recursive: true });
+  rmSync(envFile, { force: true });
+  const tools = findTools(TRIAL_TOOLS, join(home, "tools"));
+  folder = await mkdtemp(join(home, "trial-"));
+  console.log(
+    `Starting an API server, Redis, the operator and a sidecar on loopback. Their logs are in ${relative(".", folder)}.`,
+  );
+
+  const site = { tools, root, folder, plane: await startControlPlane(tools, folder) };
+  const { redis: port, ...ports } = await freePorts("redis", "sidecars", "cluster", "status", "callbacks");
+  const password = randomBytes(24).toString("hex");
+  await startRedis(tools["redis-server"], join(folder, "redis"), { port, password });
+  const settings = await installChart(site, ports, { redis: { external: { url: `redis://127.0.0.1:${port}` } } });
+  await startOperator(site, "operator", { ...settings, ports }, { "redis/password": password });
+  const pod = await createPod(site, {
+    namespace: "agents",
+    name: "coder",
+    annotations: { [GOAL_ANNOTATION]: "Close support ticket 42" },
+  });
+  const [sidecar] = await Promise.all([startSidecar(site, pod), whenAuditServed(site)]);
+  return { site, sidecar };
+}
+
+async function writeEnv(
+  { tools, folder, plane }: Site,
+  { proxyUrl, caFile }: Sidecar,
+  serverUrl: string,
+): Promise<void> {
+  const bin = join(folder, "bin");
+  await mkdir(bin);
+  const plugin = (name: string) => [process.execPath, join(root, "dist", `${name}.js`)];
+  const programs = {
+    kubectl: [tools.kubectl],
+    "kubectl-cb4a": plugin("kubectl-cb4a"),
+    "kubectl_complete-cb4a": plugin("kubectl_complete-cb4a"),
+  };
+  for (const [name, command] of Object.entries(programs)) {
+    await writeFile(join(bin, name), `#!/bin/sh\nexec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
+  }
+  const variables = { KUBECONFIG: plane.kubeconfig, CB4A_PROXY: proxyUrl, CB4A_CA: caFile, CB4A_MCP: serverUrl };
+  const lines = [
+    ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
+    `export PATH=${shellQuote(bin)}:"$PATH"`,
+  ];
+  await writeFile(`${envFile}.new`, `${lines.join("\n")}\n`);
+  await rename(`${envFile}.new`, envFile);
+}
+
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop(0));
+// A wrapper such as npm may die of a signal without passing it on.
+const parent = process.ppid;
+if (process.env.npm_lifecycle_event) setInterval(() => process.ppid === parent || stop(0), 500);
+
+try {
+  const { site, sidecar } = await startEverything();
+  const serverUrl = await startOffice((tool, args) =>
+    console.log(`    The server receives ${tool} ${JSON.stringify(args)}`),
+  );
+  await runAgent(serverUrl, sidecar.proxyUrl, async (approval) => {
+    await writeEnv(site, sidecar, serverUrl);
+    console.log(
+      `\nThe agent waits. In another terminal, in this folder, type:\n\n    . .cb4a/env\n    kubectl cb4a approve ${approval}\n`,
+    );
+  });
+  console.log("\nThere is more to try: kubectl cb4a list, review, trace, stats, doctor and ui.");
+  console.log("Point your own agent at $CB4A_PROXY, and have it trust $CB4A_CA. Press Ctrl-C to stop.");
+} catch (error) {
+  if (!stopping) console.error(`error: ${messageOf(error)}`);
+  if (!stopping) await stop(1);
+}
