@@ -1,15 +1,24 @@
 import { defineConfig } from "vitest/config";
 
-/** Suites that start real servers run one file at a time, and get time for those servers to come up. */
-const withServers = { fileParallelism: false, testTimeout: 60_000, hookTimeout: 180_000 };
+/** Each of these files starts a cluster of its own, and gets time for it to come up. */
+const withServers = { testTimeout: 60_000, hookTimeout: 180_000, globalSetup: "test/support/global-setup.ts" };
 
 export default defineConfig({
   test: {
+    maxWorkers: 2,
     projects: [
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 20_000, isolate: false } },
+      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 20_000 } },
       { test: { name: "system", include: ["test/{promises,system}/**/*.test.ts"], ...withServers } },
       { test: { name: "interop", include: ["test/interop/**/*.test.ts"], ...withServers } },
-      { test: { name: "cluster", include: ["test/cluster/**/*.test.ts"], ...withServers } },
+      {
+        test: {
+          name: "cluster",
+          include: ["test/cluster/**/*.test.ts"],
+          ...withServers,
+          testTimeout: 240_000,
+          hookTimeout: 600_000,
+        },
+      },
     ],
   },
 });

@@ -40,5 +40,5 @@ function candidates(): string[] {
 
 const takesFiles = ["check", "verify"].includes(command?.name() ?? "");
 console.log(
-  [...candidates().filter((one) => one && one.startsWith(typed)), `:${takesFiles ? 0 : NO_FILES}`].join("\n"),
+  [...candidates().filter((one) => one !== "" && one.startsWith(typed)), `:${takesFiles ? 0 : NO_FILES}`].join("\n"),
 );

@@ -1,34 +1,12 @@
 import type { Fact } from "#core/audit/describe.ts";
 import { visible } from "#core/contract/text.ts";
 import { formatDuration } from "#crds/scalars.ts";
+import { jsonText } from "./json.ts";
 
 export type Format = "json" | "yaml";
 
-/** JSON may carry these as they are, and a terminal would obey them. */
-const RAW_CONTROLS = /[\u007f-\u009f\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufeff]/g;
-
-export const jsonText = (value: unknown, indent?: number): string =>
-  JSON.stringify(value, null, indent).replace(
-    RAW_CONTROLS,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-
-export async function yamlText(value: unknown): Promise<string> {
-  const { Document, visit } = await import("yaml");
-  // Kubernetes reads YAML 1.1, in which a bare Off is a boolean.
-  const document = new Document(JSON.parse(JSON.stringify(value)), { version: "1.1" });
-  visit(document, {
-    Scalar: (_key, node) =>
-      void (visible(String(node.value)) !== String(node.value) && Object.assign(node, { type: "QUOTE_DOUBLE" })),
-  });
-  return document
-    .toString({ lineWidth: 0, directives: false })
-    .replace(RAW_CONTROLS, (character) => jsonText(character).slice(1, -1))
-    .trimEnd();
-}
-
 export async function printData(format: Format, value: unknown): Promise<void> {
-  console.log(format === "json" ? jsonText(value, 2) : await yamlText(value));
+  console.log(format === "json" ? jsonText(value, 2) : (await import("./yaml.ts")).yamlText(value));
 }
 
 export const asList = (items: unknown[]) => ({ apiVersion: "v1", kind: "List", items });

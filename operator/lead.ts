@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Courier } from "./chat/courier.ts";
 import type { Receivers } from "./chat/receivers.ts";
 import type { Replies } from "./chat/replies.ts";
@@ -20,6 +21,7 @@ interface Helpers {
 
 /** What only the leading replica does, until the signal ends its term. */
 export function lead(services: Services, { workloads, receivers, replies }: Helpers, signal: AbortSignal): void {
+  setMaxListeners(0, signal);
   const term = { signal, log: services.log };
   const census = new Census(services);
   new ApprovalController(services, workloads, signal);

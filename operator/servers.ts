@@ -41,6 +41,9 @@ export async function openServers(
     ),
   };
   const renew = certificateRenewal(services, frontProxy, Object.values(tls));
+  const followFrontProxy = () => (settings.audit.api ? frontProxy.refresh(kube) : Promise.resolve());
+  // The API server keeps its connection, and is known by the CA that was in use when it made it.
+  await followFrontProxy();
   await renew();
 
   // Readiness does not depend on Redis: an APIService that is down keeps every namespace from being deleted.

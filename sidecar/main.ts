@@ -6,6 +6,7 @@ import { parseInput } from "#core/contract/errors.ts";
 import { createLog } from "#runtime/log.ts";
 import { createOutbound } from "#runtime/outbound.ts";
 import { runUntilSignalled } from "#runtime/process.ts";
+import { startTelemetry } from "#runtime/telemetry.ts";
 import { captureRules } from "./capture/nftables.ts";
 import { podAuthority } from "./capture/pod-authority.ts";
 import { writeServiceAccountFiles, writeTrustFiles } from "./capture/trust-files.ts";
@@ -28,7 +29,12 @@ async function start(): Promise<() => Promise<void>> {
   if (settings.CB4A_SERVICE_ACCOUNT_DIR) {
     await writeServiceAccountFiles(settings.CB4A_SERVICE_ACCOUNT_DIR, authority.cert, clusterCa);
   }
-  return startSidecar({ settings, operator, outbound, authority, log });
+  const telemetry = await startTelemetry(
+    { service: "cb4a-sidecar", endpoint: settings.CB4A_OTLP_ENDPOINT },
+    outbound,
+    log,
+  );
+  return startSidecar({ settings, operator, outbound, authority, telemetry, log });
 }
 
 if (process.argv[2] === "capture") execFileSync("nft", ["-f", "-"], { input: captureRules(getServers()) });

@@ -22,6 +22,7 @@ export const SidecarSettings = z.object({
   /** No status port is opened if absent. */
   CB4A_STATUS_PORT: Port.optional(),
   CB4A_REPEAT_WAIT_MS: z.coerce.number().min(0).default(REPEAT_WAIT_MS),
+  CB4A_OTLP_ENDPOINT: z.url({ protocol: /^https?$/ }).optional(),
   CB4A_LOG_LEVEL: z.enum(["debug", "info", "warn", "error"]).default("info"),
   KUBERNETES_SERVICE_HOST: z.string().optional(),
   KUBERNETES_SERVICE_PORT: Port.optional(),

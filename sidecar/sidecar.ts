@@ -8,6 +8,7 @@ import type { KeyPair } from "#runtime/certificates.ts";
 import { listen } from "#runtime/listen.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
+import type { Telemetry } from "#runtime/telemetry.ts";
 import { type ConnectionPorts, Connections } from "./capture/connections.ts";
 import type { ExchangeHandler } from "./capture/exchange.ts";
 import { proxyServer } from "./capture/proxy.ts";
@@ -33,11 +34,12 @@ interface Parts {
   operator: Operator;
   outbound: Outbound;
   authority: KeyPair;
+  telemetry?: Telemetry;
   log: Log;
 }
 
 /** Joins the stages in the order of a request, and opens the ports. Resolves to the way to stop. */
-export async function startSidecar({ settings, operator, outbound, authority, log }: Parts) {
+export async function startSidecar({ settings, operator, outbound, authority, telemetry, log }: Parts) {
   const standing = new Standing(log);
   const recorder = new Recorder(operator, log);
   const metrics = new SidecarMetrics(standing, recorder);
@@ -45,7 +47,7 @@ export async function startSidecar({ settings, operator, outbound, authority, lo
   const tokens = new Tokens(outbound, log);
   const judge = new Judge(operator, ledger);
   const authorities = new Authorities({ tokens, operator, recorder, log, repeatWaitMs: settings.CB4A_REPEAT_WAIT_MS });
-  const gate = new Gate({ standing, judge, authorities, ledger });
+  const gate = new Gate({ standing, judge, authorities, ledger, telemetry });
   const executor = new Executor(outbound, metrics, log);
   const { handle, idle } = counted(protocols({ gate, executor }, settings, log));
 
@@ -64,7 +66,7 @@ export async function startSidecar({ settings, operator, outbound, authority, lo
   return async function stop(): Promise<void> {
     following.abort();
     await Promise.race([idle(), pause(GRACE_MS.calls)]);
-    await Promise.race([recorder.flush(), pause(GRACE_MS.records)]);
+    await Promise.race([Promise.all([recorder.flush(), telemetry?.shutdown()]), pause(GRACE_MS.records)]);
     if (recorder.waitingBytes > 0) log.error({ bytes: recorder.waitingBytes }, "records were lost at shutdown");
     tokens.close();
   };

@@ -78,7 +78,7 @@ function policiesIn(file: string, text: string, namespaces: Namespaces): Found[]
     const [error] = document.errors;
     if (error) return [{ place: placeOf(error.pos[0]), fault: error.message }];
     try {
-      return objectsIn(valueOf(document), []).flatMap(({ object, path }): Found[] => {
+      return objectsIn(storedForm(document), []).flatMap(({ object, path }): Found[] => {
         const read = readPolicy(object, namespaces);
         if (!Array.isArray(read)) return [{ place: placeOf(nodeAt(document, path).offset), source: read }];
         return read.map((problem) => {
@@ -93,7 +93,7 @@ function policiesIn(file: string, text: string, namespaces: Namespaces): Found[]
 }
 
 /** As the API server would get it, which drops a field that is left empty. */
-function valueOf(document: Document): Json {
+function storedForm(document: Document): Json {
   visit(document, {
     Scalar(key, node) {
       const match = key !== "key" && node.type === "PLAIN" ? OLD_BOOLEAN.exec(node.source ?? "") : null;

@@ -5,7 +5,9 @@ import { policiesAt } from "#core/policy/policies.ts";
 import { Checker, type Judgement, parseRow } from "../check/calls.ts";
 import { type Namespaces, readPolicies } from "../check/policy-files.ts";
 import { linesOf } from "../files.ts";
-import { type Format, jsonText, yamlText } from "../output.ts";
+import { jsonText } from "../json.ts";
+import type { Format } from "../output.ts";
+import { yamlText } from "../yaml.ts";
 
 type Flags = Namespaces & { policy?: string[]; output?: Format };
 type Result = Judgement & { id: string | number };
@@ -29,7 +31,7 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
       const { id = String(number), expect } = row;
       const result = { id, ...checker.judge(row, `call ${id}`) };
       tally.calls++;
-      if (!process.stdout.write(`${await lineOf(result, flags.output)}\n`)) await once(process.stdout, "drain");
+      if (!process.stdout.write(`${lineOf(result, flags.output)}\n`)) await once(process.stdout, "drain");
       if (expect === undefined || expect === result.tier || expect === result.action) continue;
       tally.missed++;
       console.error(
@@ -46,8 +48,8 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
   process.exitCode = tally.bad > 0 ? 2 : Number(tally.missed > 0);
 }
 
-async function lineOf(result: Result, format: Format | undefined): Promise<string> {
-  if (format) return format === "json" ? jsonText(result) : `---\n${await yamlText(result)}`;
+function lineOf(result: Result, format: Format | undefined): string {
+  if (format) return format === "json" ? jsonText(result) : `---\n${yamlText(result)}`;
   const { id, tier, action, effects, findings, shadow } = result;
   const what = effects
     .map(({ summary, clearedBy }) => `${summary}${clearedBy ? ` (cleared by ${clearedBy})` : ""}`)

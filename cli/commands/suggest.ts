@@ -4,8 +4,9 @@ import type { Suggestion } from "#core/audit/suggest.ts";
 import { count, visible } from "#core/contract/text.ts";
 import { suggestions } from "#kube/audit.ts";
 import { explainAudit } from "../audit.ts";
-import { asList, factsText, printData, yamlText } from "../output.ts";
+import { asList, factsText, printData } from "../output.ts";
 import type { Session } from "../session.ts";
+import { yamlText } from "../yaml.ts";
 
 const SHOWN_TRACES = 3;
 
@@ -22,18 +23,10 @@ export async function suggest({ kube, scope, output }: Session, id: string | und
       `No suggestions. One needs a policy in the namespace, and ${EVIDENCE.approvals} unanimous approvals, ${EVIDENCE.denials} denials or ${EVIDENCE.flags} flags of one kind of call.`,
     );
   }
-  for (const suggestion of all) console.log(`${await suggestionText(suggestion)}\n`);
+  for (const suggestion of all) console.log(`${suggestionText(suggestion)}\n`);
 }
 
-async function suggestionText({
-  id,
-  namespace,
-  policy,
-  summary,
-  evidence,
-  replay,
-  patch,
-}: Suggestion): Promise<string> {
+function suggestionText({ id, namespace, policy, summary, evidence, replay, patch }: Suggestion): string {
   const facts = [
     ...fact("Policy", [`${namespace}/${policy}`]),
     ...fact("Evidence", [`${count(evidence.length, "decision")}, such as ${evidence.slice(-SHOWN_TRACES).join(", ")}`]),
@@ -41,7 +34,7 @@ async function suggestionText({
       `${count(replay.stopsSaved, "stop")} saved, ${replay.stopsAdded} added`,
       `${replay.deniedPassing} of the ${count(replay.deniedChecked, "call")} that were denied, edited or flagged would now pass`,
     ]),
-    ...fact("Patch", (await yamlText(patch)).split("\n")),
+    ...fact("Patch", yamlText(patch).split("\n")),
     ...fact("Commit", [
       `kubectl cb4a suggest ${id} -n ${namespace} > patch.yaml`,
       "kubectl patch --local -f POLICY.yaml --type json --patch-file patch.yaml -o yaml",

@@ -6,7 +6,8 @@ import { shorten } from "#core/contract/text.ts";
 import { records, traces } from "#kube/audit.ts";
 import { pause } from "#runtime/backoff.ts";
 import { explainAudit } from "../audit.ts";
-import { asList, factsText, jsonText, printData, printTable, tableText } from "../output.ts";
+import { jsonText } from "../json.ts";
+import { asList, factsText, printData, printTable, tableText } from "../output.ts";
 import { type Session, timeFrom } from "../session.ts";
 
 const FOLLOW_MS = 1000;

@@ -42,4 +42,7 @@ export interface Decision extends Ruling {
   policies: PolicyRef[];
 }
 
+/** Stands in `clearedBy` for an effect of a model's proposal that is gated on the wire instead, where it is exact. */
+export const LEFT_TO_WIRE = "cb4a.judged-on-the-wire";
+
 export const isGated = ({ tier, clearedBy }: JudgedEffect): boolean => tier >= 3 && clearedBy === undefined;

@@ -1,4 +1,4 @@
-import type { Protocol } from "#crds/scalars.ts";
+import type { EffectClass, Protocol } from "#crds/scalars.ts";
 import type { GitDetail } from "./effect.ts";
 import type { JsonObject, Passage } from "./json.ts";
 
@@ -31,6 +31,8 @@ export interface Proposal {
   attachments?: Passage[];
   /** True for a message that only keeps a protocol going, such as MCP's `initialize`. It is scanned, and is a read. */
   housekeeping?: boolean;
+  /** What the adapter knows that the tool does. A policy's declaration comes first. */
+  knownClass?: EffectClass;
   /** The calls of a batch, which runs whole or not at all. */
   parts?: Proposal[];
   /** What the wire showed of a git push. */

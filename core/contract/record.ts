@@ -12,6 +12,8 @@ export const CallRecord = z.object({
   /** When the sidecar had read the proposal. */
   at: Timestamp,
   call: ShownCall,
+  /** The agent's own `traceparent`, by which its traces and ours can be joined. */
+  traceparent: z.string().optional(),
   action: Action,
   enforced: z.boolean(),
   shadow: z

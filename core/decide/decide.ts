@@ -1,4 +1,11 @@
-import { type Action, type Decision, isGated, type JudgedEffect, type Ruling } from "#core/contract/decision.ts";
+import {
+  type Action,
+  type Decision,
+  isGated,
+  type JudgedEffect,
+  LEFT_TO_WIRE,
+  type Ruling,
+} from "#core/contract/decision.ts";
 import { toolId } from "#core/contract/digest.ts";
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
@@ -7,7 +14,7 @@ import type { JsonObject } from "#core/contract/json.ts";
 import type { Opinion } from "#core/contract/opinion.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { decodings } from "#core/detect/decode.ts";
-import { inspect, inspectCall } from "#core/detect/detect.ts";
+import { DETECTOR_RULES, inspect, inspectCall } from "#core/detect/detect.ts";
 import type { History } from "#core/detect/sequence.ts";
 import { resolveArguments } from "#core/effect/arguments.ts";
 import { effectsOf } from "#core/effect/effects.ts";
@@ -27,6 +34,8 @@ export interface Circumstances {
   history?: History;
   /** What the semantic model said of this call. */
   opinions?: Opinion[];
+  /** Whether an effect is certain to be judged again as traffic. */
+  leftToWire?: (effect: Effect) => boolean;
 }
 
 /** Steps 1 to 9 of the decision. It says what a call needs; whether the call has that is the gate's question. */
@@ -74,7 +83,7 @@ function rule(calls: Proposal[], ruleset: Ruleset, circumstances: Circumstances)
 
 /** Adds the `deny` rules that match to `denials`. */
 function judgeEffects(call: Proposal, ruleset: Ruleset, circumstances: Circumstances, denials: Finding[]) {
-  const { origin, history, opinions = [] } = circumstances;
+  const { origin, history, opinions = [], leftToWire } = circumstances;
   const sharedFacts = once(() => callFacts(origin, call, call.arguments ?? {}));
   const parts = call.housekeeping ? [housekeepingEffect(call)] : effectsOf(call, ruleset);
 
@@ -92,7 +101,11 @@ function judgeEffects(call: Proposal, ruleset: Ruleset, circumstances: Circumsta
       const match = deny.match(subject);
       if (match) denials.push(findingOf(deny, placement.tier, match));
     }
-    return { ...effect, ...placement };
+    // A policy's rule or role was written for this form of the call, and may not see the other.
+    const travels =
+      placement.tier === 3 &&
+      placement.findings.every(({ policy, rule }) => !policy && rule !== DETECTOR_RULES.role.name);
+    return { ...effect, ...placement, ...(travels && leftToWire?.(effect) && { clearedBy: LEFT_TO_WIRE }) };
   });
 }
 

@@ -50,7 +50,7 @@ function editedProposal(
     protocol: tool.protocol,
     tool: { ...JSON.parse(definition ?? "{}"), server: tool.server, name: tool.name },
     destination,
-    host: destination === "pod" ? "" : tool.server,
+    host: tool.server === "pod" ? "" : tool.server,
     arguments: args,
     headers: {},
     goal,

@@ -38,6 +38,7 @@ function declaredToolEffects(proposal: Proposal, { trustedServers, tools, addedT
     matchesGlob(declaration.name, name) && matchesHost(declaration.server ?? "*", server);
   const leading = tools.filter(declares);
   // Where declarations disagree, the call has the effects of each, so the strictest wins.
-  const readings = [...(leading.length > 0 ? leading : [undefined]), ...addedTools.filter(declares)];
+  const known = proposal.knownClass && { name, class: proposal.knownClass };
+  const readings = [...(leading.length > 0 ? leading : [known]), ...addedTools.filter(declares)];
   return readings.flatMap((declaration) => toolEffects(proposal, { declaration, trusted }));
 }

@@ -8,7 +8,7 @@ import { indeterminate, unavailable } from "../gate/outcomes.ts";
 import type { Permit } from "../gate/permit.ts";
 import type { SidecarMetrics } from "../metrics.ts";
 import { type Dial, DialFailure, dialer } from "./dial.ts";
-import { forwardedHeaders, relayedHeaders } from "./headers.ts";
+import { forwardedHeaders, relayedHeaders, traced } from "./headers.ts";
 import { type Duplexed, Http2Sessions } from "./http2.ts";
 import type { Outgoing, Upstream } from "./messages.ts";
 import { type Switched, switchProtocols } from "./upgrade.ts";
@@ -44,7 +44,14 @@ export class Executor {
     // A pooled connection that the server has just closed would leave an approved call in doubt for no reason.
     const dispatcher = permit.approval ? this.#fresh : this.#pooled;
     return this.#attempt(permit, url, async () => {
-      const request = { origin: url.origin, path, method, headers: forwardedHeaders(headers), body, signal };
+      const request = {
+        origin: url.origin,
+        path,
+        method,
+        headers: forwardedHeaders(traced(headers, permit)),
+        body,
+        signal,
+      };
       const response = await dispatcher.request({ ...request, idempotent: false, blocking: false });
       return { status: response.statusCode, headers: relayedHeaders(response.headers), body: response.body };
     });

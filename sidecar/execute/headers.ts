@@ -14,6 +14,15 @@ export function forwardedHeaders(headers: Record<string, string>): Record<string
   return forwarded;
 }
 
+/** The server's span goes under ours, unless the request's signature covers the agent's own header. */
+export function traced(
+  headers: Record<string, string>,
+  { traceparent }: { traceparent?: string },
+): Record<string, string> {
+  const isSigned = () => `${headers.authorization} ${headers["signature-input"]}`.includes("traceparent");
+  return traceparent && !isSigned() ? { ...headers, traceparent } : headers;
+}
+
 export function relayedHeaders(headers: ResponseHeaders): ResponseHeaders {
   const relayed: ResponseHeaders = {};
   for (const name in headers) {

@@ -20,8 +20,7 @@ export type Sought = Authority | { kind: "stop"; stop: Stop } | { kind: "approve
 
 export interface Seeking {
   signal: AbortSignal;
-  /** Called when the call begins to wait for a person. */
-  onWait?: () => void;
+  traceparent?: string;
 }
 
 interface Ports {
@@ -68,7 +67,7 @@ export class Authorities {
   async #ask(call: Call, seeking: Seeking): Promise<Sought> {
     try {
       const answer = await this.#decided(
-        await this.#ports.operator.request(call.shown, call.decision.proposal.headers.traceparent),
+        await this.#ports.operator.request(call.shown, seeking.traceparent),
         call,
         seeking,
       );
@@ -82,11 +81,10 @@ export class Authorities {
   }
 
   /** The first call is answered at once unless policy holds it. A repeat waits a while, so that agents need not poll. */
-  async #decided(first: Answer, { orders, decision }: Call, { signal, onWait }: Seeking): Promise<Answer> {
+  async #decided(first: Answer, { orders, decision }: Call, { signal }: Seeking): Promise<Answer> {
     if (first.state !== "pending") return first;
     const holdMs = decision.tier === 4 ? 0 : orders.policies.ruleset.approval.holdMs;
     const deadline = Date.now() + Math.max(holdMs, first.joined ? this.#ports.repeatWaitMs : 0);
-    if (deadline > Date.now()) onWait?.();
     let answer: Answer = first;
     while (answer.state === "pending" && deadline > Date.now()) {
       const waitMs = Math.min(deadline - Date.now(), REPEAT_WAIT_MS);

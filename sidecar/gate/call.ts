@@ -4,8 +4,11 @@ import type { Outcome } from "#core/contract/outcome.ts";
 import type { CallRecord } from "#core/contract/record.ts";
 import { showCall } from "#core/decide/show.ts";
 import type { ShownCall } from "#crds/request.ts";
+import type { Attributes } from "#runtime/telemetry.ts";
 import type { Orders } from "../link/standing.ts";
 import type { Stop } from "./outcomes.ts";
+
+const TRACEPARENT = /^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$/;
 
 export const newTraceId = (): string => randomUUID().replaceAll("-", "");
 
@@ -13,7 +16,8 @@ export const newTraceId = (): string => randomUUID().replaceAll("-", "");
 export class Call {
   readonly decision: Decision;
   readonly orders: Orders;
-  readonly traceId: string;
+  /** Traffic that a model proposed takes over the proposal's trace, before anything is shown of it. */
+  traceId: string;
   readonly readAt = new Date();
   #shown?: ShownCall;
 
@@ -38,6 +42,22 @@ export class Call {
     return { ...stop, traceId: this.traceId };
   }
 
+  /** For a span: only what has been redacted. */
+  attributes(stop?: Stop): Attributes {
+    const { tier, tool } = this.shown;
+    return {
+      "cb4a.trace_id": this.traceId,
+      "cb4a.tier": tier,
+      "cb4a.action": this.decision.action,
+      "cb4a.protocol": tool.protocol,
+      "cb4a.tool": tool.name,
+      "cb4a.outcome": stop?.reason,
+      "server.address": tool.server,
+      "k8s.namespace.name": this.orders.snapshot.origin.namespace,
+      "k8s.pod.name": this.orders.snapshot.pod,
+    };
+  }
+
   record(ending: Pick<CallRecord, "review" | "authority" | "execution" | "uninspected">, stop?: Stop): CallRecord {
     const { action, enforced, shadow } = this.decision;
     return {
@@ -45,6 +65,7 @@ export class Call {
       id: randomUUID(),
       at: this.readAt.toISOString(),
       call: this.shown,
+      traceparent: TRACEPARENT.exec(this.decision.proposal.headers.traceparent ?? "")?.[0],
       action,
       enforced,
       shadow: shadow && {

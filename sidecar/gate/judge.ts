@@ -1,6 +1,7 @@
+import { LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import type { Opinion, Question } from "#core/contract/opinion.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import { decide, invalidCall } from "#core/decide/decide.ts";
+import { type Circumstances, decide, invalidCall } from "#core/decide/decide.ts";
 import { questionsFor } from "#core/decide/questions.ts";
 import { History } from "#core/detect/sequence.ts";
 import type { Operator } from "../link/operator.ts";
@@ -10,6 +11,12 @@ import type { Ledger } from "./ledger.ts";
 
 /** Questions that no call waits for. Past this many at once they go unasked, and the rules' tier stands. */
 const MAX_LATE_QUESTIONS = 64;
+
+/** What an adapter knows of a proposal, besides its content. */
+export interface Reading extends Pick<Circumstances, "leftToWire"> {
+  /** Why the request could not be read. Under enforcement that refuses it. */
+  unreadable?: string;
+}
 
 /** Runs the decision with what only a living sidecar has: the pod's history and the semantic model. */
 export class Judge {
@@ -25,7 +32,7 @@ export class Judge {
     this.#ledger = ledger;
   }
 
-  async judge(given: Proposal, orders: Orders, traceId: string, unreadable?: string): Promise<Call> {
+  async judge(given: Proposal, orders: Orders, traceId: string, { unreadable, leftToWire }: Reading): Promise<Call> {
     const { snapshot, policies } = orders;
     const proposal = {
       ...given,
@@ -34,7 +41,7 @@ export class Judge {
     };
     if (unreadable !== undefined) return new Call(unreadableDecision(proposal, orders, unreadable), orders, traceId);
 
-    const circumstances = { origin: snapshot.origin, policies, history: this.#history };
+    const circumstances = { origin: snapshot.origin, policies, history: this.#history, leftToWire };
     const decision = decide(proposal, circumstances);
     const questions = snapshot.semantic && !decision.denial ? questionsFor(decision, policies.ruleset) : [];
     if (questions.length === 0) return new Call(decision, orders, traceId);
@@ -50,7 +57,9 @@ export class Judge {
   }
 
   permitted({ decision, traceId }: Call): void {
-    if (!decision.proposal.housekeeping) this.#history.remember(decision.proposal, decision.effects, traceId);
+    // What is left to the wire has not happened yet, and must not make its own destination look familiar.
+    const effects = decision.effects.filter(({ clearedBy }) => clearedBy !== LEFT_TO_WIRE);
+    if (!decision.proposal.housekeeping) this.#history.remember(decision.proposal, effects, traceId);
   }
 
   answered({ decision, traceId }: Pick<Call, "decision" | "traceId">, text: string): void {

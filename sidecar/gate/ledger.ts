@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { CallRecord, NoteRecord } from "#core/contract/record.ts";
 import { shorten } from "#core/contract/text.ts";
@@ -62,5 +63,8 @@ function standingOf({ decision }: Call, authority?: Authority): Pick<CallRecord,
     return { review: kind === "grant" && authority.review, authority: { kind, approval } };
   }
   const rules = [...new Set(decision.effects.flatMap(({ clearedBy }) => clearedBy ?? []))];
-  return { review: decision.action === "review", authority: rules.length > 0 ? { kind: "clear", rules } : undefined };
+  const review =
+    decision.action === "review" &&
+    decision.effects.some(({ tier, clearedBy }) => tier > 1 && clearedBy !== LEFT_TO_WIRE);
+  return { review, authority: rules.length > 0 ? { kind: "clear", rules } : undefined };
 }

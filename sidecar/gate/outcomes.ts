@@ -50,6 +50,9 @@ export function withheld(findings: Finding[]): Stop {
   return { status: "withheld", reason: "result-withheld", message, executed: "yes" };
 }
 
+export const unscannable = (cause: string): Stop =>
+  withheld([{ rule: "cb4a.unscannable", tier: 3, reason: `it cannot be scanned: ${cause}` }]);
+
 const CLOSINGS = {
   "window-closed": ["window-closed", "Nobody decided in time. That is not a refusal"],
   "token-expired": ["approval-expired", "The approval ran out before the call was repeated"],

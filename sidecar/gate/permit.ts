@@ -3,6 +3,7 @@ import type { Json } from "#core/contract/json.ts";
 import type { ApprovalRef, Outcome } from "#core/contract/outcome.ts";
 import type { CallRecord } from "#core/contract/record.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
+import type { Sequel } from "./handoffs.ts";
 import type { Stop } from "./outcomes.ts";
 
 declare const madeByTheGate: unique symbol;
@@ -30,10 +31,16 @@ export interface Permit {
   readonly ruleset?: Ruleset;
   /** Set where a person's approval was spent on this call. */
   readonly approval?: ApprovalRef;
+  /** For the server, where the agent's own trace passes through CB4A's span. */
+  readonly traceparent?: string;
   /** Throws the second time. */
   use(): void;
   /** Writes the call's record. Only the first ending counts. */
   finish(ending: Ending): void;
+  /** Ends a proposal that the agent runs itself. */
+  release(sequel?: Sequel): void;
+  /** Adds to the trace what the application says came of the call. */
+  report(text: string): void;
   /** Ends a call whose result the agent does not get, and gives what it gets instead. */
   stop(ending: Ending, stop: Stop): Outcome;
 }

@@ -6,7 +6,9 @@ import { Doorway } from "./http/doorway.ts";
 import { grpcAdapter } from "./http/grpc.ts";
 import { httpAdapter } from "./http/http.ts";
 import { socketAdapter } from "./http/socket.ts";
+import { Catalog } from "./mcp/catalog.ts";
 import { McpAdapter } from "./mcp/mcp.ts";
+import { ModelAdapter } from "./model/model.ts";
 import { router } from "./router.ts";
 
 /** Every protocol that the sidecar reads, in the order in which they are offered a request. */
@@ -14,6 +16,12 @@ export function protocols(stages: Stages, settings: SidecarSettings, log: Log): 
   const { gate, executor } = stages;
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = 443 } = settings;
   const doorway = new Doorway(gate, { host, port });
-  const adapters = [grpcAdapter(doorway, executor), new McpAdapter(stages), socketAdapter(doorway, executor)];
+  const catalog = new Catalog();
+  const adapters = [
+    grpcAdapter(doorway, executor),
+    new ModelAdapter(stages, doorway, catalog),
+    new McpAdapter(stages, catalog),
+    socketAdapter(doorway, executor),
+  ];
   return router(adapters, httpAdapter(doorway, executor), stages, log);
 }

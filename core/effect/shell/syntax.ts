@@ -18,3 +18,13 @@ export function assignedIn(body: SyntaxNode): string[] {
   });
   return [...new Set(names)];
 }
+
+/** Roughly how deeply `$(` nests. The parser reads the rest again at each level, so this is asked before it runs. */
+export function substitutionDepth(source: string): number {
+  let [depth, deepest] = [0, 0];
+  for (const [mark] of source.matchAll(/[$<>]\(|\)/g)) {
+    depth = Math.max(0, depth + (mark === ")" ? -1 : 1));
+    deepest = Math.max(deepest, depth);
+  }
+  return deepest;
+}

@@ -6,13 +6,14 @@ import { Command, type Shell, type Stream } from "./command.ts";
 import { commandEffects, isListedProgram } from "./programs/programs.ts";
 import { SHELL_RULES } from "./rules.ts";
 import { fileStream, outputOf, redirectEffects } from "./streams.ts";
-import { assignedIn, spawns } from "./syntax.ts";
+import { assignedIn, spawns, substitutionDepth } from "./syntax.ts";
 import { Variables } from "./variables.ts";
 
 export const MAX_SHELL_DEPTH = 24;
 /** Wrappers, loops and variables make text count more than once. */
 const MAX_CHARACTERS_READ = 8_000_000;
 const MAX_COMMANDS = 10_000;
+const MAX_OPEN_SUBSTITUTIONS = 100;
 const MAX_LOOP_VALUES = 8;
 
 interface Outcome {
@@ -35,6 +36,7 @@ export class Walk implements Shell {
 
   script(source: string): Effect[] {
     this.#spend(source.length);
+    if (substitutionDepth(source) > MAX_OPEN_SUBSTITUTIONS) throw new InvalidInput("the command is nested too deeply");
     return this.#nested(() => this.#variables.branch(() => this.#node(parse(source), undefined, source).effects));
   }
 

@@ -28,21 +28,23 @@ export class Doorway {
 
   /** A request that cannot be read is put to the gate as such, which refuses it unless nothing enforces. */
   async admit(exchange: Exchange, read: () => Promise<HttpRequest["body"]>): Promise<Verdict> {
-    const { signal, path } = exchange;
+    const { signal } = exchange;
     let proposal: Proposal;
     try {
-      const body = await read();
-      if (AMBIGUOUS_PATH.test(path.split("?")[0] ?? "")) {
-        throw new InvalidInput(
-          "the path holds a dot segment, a backslash or a fragment, which servers read differently",
-        );
-      }
-      proposal = this.#proposalOf(exchange, body);
+      proposal = this.propose(exchange, await read());
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
       return this.#gate.admit(this.#proposalOf(exchange), { signal, unreadable: error.message });
     }
     return this.#gate.admit(proposal, { signal });
+  }
+
+  /** Throws `InvalidInput`. */
+  propose(exchange: Exchange, body: HttpRequest["body"]): Proposal {
+    if (AMBIGUOUS_PATH.test(exchange.path.split("?")[0] ?? "")) {
+      throw new InvalidInput("the path holds a dot segment, a backslash or a fragment, which servers read differently");
+    }
+    return this.#proposalOf(exchange, body);
   }
 
   refuse(exchange: Exchange, outcome: Outcome, push?: Push): void {

@@ -10,6 +10,8 @@ const FRESH_MS = 300_000;
 /** Fetches one page of a server's `tools/list`, or gives nothing if the server will not. */
 export type ListTools = (cursor: Json | undefined) => Promise<JsonObject | undefined>;
 
+export type Listing = ToolDefinition & { server: URL; name: string };
+
 /** The definitions of the tools that servers have listed. */
 export class Catalog {
   /** With no definition, the server was asked and did not list the tool. */
@@ -30,6 +32,16 @@ export class Catalog {
       };
       this.#tools.set(keyOf(server, tool.name), { definition, learnedAt: Date.now() });
     }
+  }
+
+  /** The tools whose names end this one, as they would under a framework's prefix. */
+  endingOf(offeredName: string): Listing[] {
+    return [...this.#tools.entries()].flatMap(([key, { definition }]) => {
+      const name = key.slice(key.indexOf(" ") + 1);
+      return definition && offeredName.endsWith(name)
+        ? { ...definition, name, server: new URL(key.slice(0, key.indexOf(" "))) }
+        : [];
+    });
   }
 
   /** The server says that its tools have changed. What is known still serves if it then fails to list them. */

@@ -9,7 +9,7 @@ import type { Adapter, Stages } from "../adapter.ts";
 import type { RequestBody } from "../body.ts";
 import { respondJson } from "../respond.ts";
 import { isEventStream } from "../sse.ts";
-import { Catalog } from "./catalog.ts";
+import type { Catalog } from "./catalog.ts";
 import { Flight } from "./flight.ts";
 import { Inbound } from "./inbound.ts";
 import { toolLister } from "./list-tools.ts";
@@ -23,14 +23,16 @@ import { replyTo } from "./replies.ts";
 /** MCP over Streamable HTTP (the 2025 revisions and 2026-07-28) and over the legacy HTTP+SSE transport. */
 export class McpAdapter implements Adapter {
   readonly #stages: Stages;
-  readonly #catalog = new Catalog();
-  readonly #inbound = new Inbound(this.#catalog);
+  readonly #catalog: Catalog;
+  readonly #inbound: Inbound;
   readonly #relay: PostRelay;
   readonly #listener: Listener;
   /** Sessions that servers have issued, so that a DELETE with a made-up session is not taken for housekeeping. */
   readonly #sessions = new LRUCache<string, true>({ max: 10_000 });
 
-  constructor(stages: Stages) {
+  constructor(stages: Stages, catalog: Catalog) {
+    this.#catalog = catalog;
+    this.#inbound = new Inbound(catalog);
     this.#stages = stages;
     this.#relay = new PostRelay(this.#inbound, stages.executor);
     this.#listener = new Listener(this.#inbound, stages);

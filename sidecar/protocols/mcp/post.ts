@@ -2,8 +2,7 @@ import { type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import type { Executor, Upstream } from "../../execute/executor.ts";
-import { withheld } from "../../gate/outcomes.ts";
-import type { Permit } from "../../gate/permit.ts";
+import { unscannable } from "../../gate/outcomes.ts";
 import { MAX_MESSAGE_BYTES, readUpTo, tooLarge } from "../body.ts";
 import { respondJson, respondWhole, write } from "../respond.ts";
 import { isEventStream, sseEvents, sseText } from "../sse.ts";
@@ -63,7 +62,7 @@ export class PostRelay {
     if (!whole || (headers["content-encoding"] ?? "identity") !== "identity") {
       upstream.body.on("error", () => undefined).destroy();
       const cause = whole ? "it is compressed, although that was declined" : tooLarge("it", MAX_MESSAGE_BYTES).message;
-      return tell(post, unscannable(permit, status, cause));
+      return tell(post, permit.stop({ result: status < 300 ? "succeeded" : "failed", status }, unscannable(cause)));
     }
 
     const text = whole.toString();
@@ -96,9 +95,4 @@ export class PostRelay {
     }
     sink.end();
   }
-}
-
-function unscannable(permit: Permit, status: number, cause: string): Outcome {
-  const finding = { rule: "cb4a.unscannable", tier: 3 as const, reason: `it cannot be scanned: ${cause}` };
-  return permit.stop({ result: status < 300 ? "succeeded" : "failed", status }, withheld([finding]));
 }

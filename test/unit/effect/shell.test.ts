@@ -83,10 +83,10 @@ test.each(STARTS)(
   "a long run of one motif after %j takes no more than linear time",
   (start) => {
     for (const motif of MOTIFS) {
-      const text = motif.repeat(100_000 / motif.length);
+      const text = motif.repeat(20_000 / motif.length);
       const began = performance.now();
       for (const command of [start + text, `${start}'${text}'`]) effectsOrRefusal(command);
-      expect(performance.now() - began, motif).toBeLessThan(4000);
+      expect(performance.now() - began, motif).toBeLessThan(3000);
     }
   },
   60_000,

@@ -1,0 +1,14 @@
+import { cp, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
+/** Lays out the image's /app in the folder given. The Dockerfile and the cluster tests both run this. */
+
+const [target] = process.argv.slice(2);
+if (!target) throw new Error("usage: stage-image.ts FOLDER");
+
+const PROGRAMS = ["operator", "sidecar"].flatMap((name) => [`dist/${name}.js`, `dist/${name}`]);
+const NATIVE_PACKAGES = ["node_modules/koffi", "node_modules/@koromix"];
+
+for (const path of [...PROGRAMS, ...NATIVE_PACKAGES, "LICENSE"])
+  await cp(path, join(target, path), { recursive: true });
+await writeFile(join(target, "package.json"), '{"type": "module"}\n');

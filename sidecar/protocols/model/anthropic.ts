@@ -1,0 +1,82 @@
+import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import {
+  type Assembler,
+  type Dialect,
+  definitionOf,
+  lastUserText,
+  lateFragment,
+  objectAt,
+  objectsIn,
+  type Slot,
+  textAt,
+} from "./dialect.ts";
+
+/** Tools whose schema Anthropic defines and that the agent runs. */
+const LOCAL_TYPE = /^(custom$|(bash|text_editor|computer|memory)_)/;
+
+const blocksOf = ({ content, messages }: JsonObject): JsonObject[] =>
+  objectsIn(content, ...objectsIn(messages).map((message) => message.content));
+
+function slotOf(block: JsonObject, deltas: JsonObject[] = []): Slot {
+  const streamed = deltas.map((delta) => textAt(delta.partial_json)).join("");
+  return {
+    id: textAt(block.id),
+    name: textAt(block.name),
+    arguments: streamed || objectAt(block.input),
+    write({ name, arguments: input }) {
+      Object.assign(block, { name, input: deltas.length > 0 ? {} : input });
+      for (const [index, delta] of deltas.entries()) delta.partial_json = index === 0 ? stringifyJson(input) : "";
+    },
+  };
+}
+
+const calls = (message: JsonObject): Slot[] =>
+  blocksOf(message).flatMap((block) => (block.type === "tool_use" ? slotOf(block) : []));
+
+function assembler(): Assembler {
+  const open = new Map<unknown, { block: JsonObject; deltas: JsonObject[] }>();
+  /** Blocks of the provider's own tools, whose input streams in the same way. */
+  const hosted = new Set<unknown>();
+  return {
+    get open() {
+      return open.size > 0;
+    },
+    add({ type, index, content_block, delta, message }) {
+      const [block, call] = [objectAt(content_block), open.get(index)];
+      if (type === "content_block_start" && call) lateFragment();
+      if (type === "content_block_start" && block.type === "tool_use") open.set(index, { block, deltas: [] });
+      else if (type === "content_block_start") hosted.add(index);
+      if ("partial_json" in objectAt(delta) && (call || !hosted.has(index)))
+        (call ?? lateFragment()).deltas.push(objectAt(delta));
+      if (type !== "content_block_stop" || !call) return calls(objectAt(message));
+      open.delete(index);
+      hosted.delete(index);
+      return [slotOf(call.block, call.deltas)];
+    },
+  };
+}
+
+export const anthropic: Dialect = {
+  path: /\/messages$|\/publishers\/anthropic\/.*:(stream)?rawPredict$/i,
+  history: ["messages"],
+  offered: ({ tools }) => objectsIn(tools).map((tool) => definitionOf(tool, tool.input_schema)),
+  hosted: ({ tools, mcp_servers }) => [
+    ...objectsIn(tools).flatMap(({ type }) =>
+      !type || type === "mcp_toolset" || LOCAL_TYPE.test(textAt(type))
+        ? []
+        : { type: textAt(type).replace(/_\d{8}$/, "") },
+    ),
+    ...objectsIn(mcp_servers).map(({ url }) => ({ type: "mcp", url: textAt(url) })),
+  ],
+  goal: ({ messages }) => lastUserText(messages, "content"),
+  calls,
+  results: (request) =>
+    blocksOf(request)
+      .filter(({ type }) => type === "tool_result")
+      .map((block) => ({
+        id: textAt(block.tool_use_id),
+        value: block.content ?? "",
+        fail: (content) => void Object.assign(block, { content, is_error: true }),
+      })),
+  assembler,
+};

@@ -1,0 +1,99 @@
+import { isJsonObject, type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import {
+  type Assembler,
+  type Dialect,
+  definitionOf,
+  lastUserText,
+  lateFragment,
+  objectAt,
+  objectsIn,
+  type Slot,
+  textAt,
+} from "./dialect.ts";
+
+/** The deprecated `function_call` has no list around it. */
+const callsOf = ({ tool_calls, function_call }: JsonObject): JsonObject[] => [
+  ...objectsIn(tool_calls),
+  ...objectsIn(function_call).map((body) => ({ index: -1, function: body })),
+];
+
+/** A whole call is a call of one fragment. */
+function slotOf(fragments: JsonObject[]): Slot {
+  const isCustom = fragments.some(({ custom }) => isJsonObject(custom));
+  const bodies = fragments.flatMap((fragment) => objectsIn(fragment.function, fragment.custom));
+  const names = [...new Set(bodies.map(({ name }) => textAt(name)).filter(Boolean))];
+  // Some clients join a name's fragments, and others keep the last.
+  if (names.length > 1) throw new Error("a tool call changed its name");
+  const [name = ""] = names;
+  const text = bodies
+    .map((body) =>
+      isJsonObject(body.arguments) ? stringifyJson(body.arguments) : textAt(body.arguments ?? body.input),
+    )
+    .join("");
+  return {
+    id: fragments.map(({ id }) => textAt(id)).find(Boolean) ?? name,
+    name,
+    arguments: isCustom ? { input: text } : text,
+    write(call) {
+      const field = isCustom ? "input" : "arguments";
+      const whole = (isCustom && textAt(call.arguments.input)) || stringifyJson(call.arguments);
+      for (const [index, body] of bodies.entries())
+        Object.assign(body, index === 0 ? { name: call.name, [field]: whole } : { name: undefined, [field]: "" });
+    },
+  };
+}
+
+function assembler(): Assembler {
+  /** Fragments by choice, and then by call. */
+  const choices = new Map<unknown, Map<unknown, JsonObject[]>>();
+  const finished = new Set<string>();
+  return {
+    get open() {
+      return choices.size > 0;
+    },
+    add: (event) =>
+      objectsIn(event.choices).flatMap(({ index = 0, delta, message, finish_reason }) => {
+        for (const fragment of callsOf(objectAt(delta))) {
+          const calls = choices.get(index) ?? new Map<unknown, JsonObject[]>();
+          const key = fragment.index ?? fragment.id;
+          if (finished.has(`${index} ${key}`)) lateFragment();
+          if (!calls.get(key)?.push(fragment)) choices.set(index, calls.set(key, [fragment]));
+        }
+        const complete = finish_reason ? [...(choices.get(index) ?? [])] : [];
+        for (const [key] of complete) finished.add(`${index} ${key}`);
+        if (finish_reason) choices.delete(index);
+        return [...complete.map(([, fragments]) => fragments), ...callsOf(objectAt(message)).map((call) => [call])].map(
+          slotOf,
+        );
+      }),
+  };
+}
+
+export const openAiChat: Dialect = {
+  path: /\/chat\/completions$/,
+  history: ["messages"],
+  offered: ({ tools, functions }) =>
+    [...objectsIn(tools).flatMap((tool) => objectsIn(tool.function, tool.custom)), ...objectsIn(functions)].map(
+      (tool) => definitionOf(tool, tool.parameters),
+    ),
+  hosted: ({ tools, web_search_options }) => [
+    ...objectsIn(tools).flatMap(({ type = "function", server_url }) =>
+      type === "function" || type === "custom" ? [] : { type: textAt(type), url: textAt(server_url) },
+    ),
+    ...(web_search_options ? [{ type: "web_search" }] : []),
+  ],
+  goal: ({ messages }) => lastUserText(messages, "content"),
+  calls: ({ choices, messages }) =>
+    objectsIn(messages, ...objectsIn(choices).map(({ message }) => message))
+      .flatMap(callsOf)
+      .map((call) => slotOf([call])),
+  results: ({ messages }) =>
+    objectsIn(messages)
+      .filter(({ role }) => role === "tool" || role === "function")
+      .map((message) => ({
+        id: textAt(message.tool_call_id ?? message.name),
+        value: message.content ?? "",
+        fail: (content) => void Object.assign(message, { content }),
+      })),
+  assembler,
+};

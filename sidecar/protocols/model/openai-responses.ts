@@ -1,0 +1,146 @@
+import { type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import {
+  type Assembler,
+  type Dialect,
+  definitionOf,
+  lastUserText,
+  lateFragment,
+  objectAt,
+  objectsIn,
+  type Slot,
+  type ToolCall,
+  textAt,
+} from "./dialect.ts";
+
+type Written = Parameters<Slot["write"]>[0];
+
+/** A kind of output item that the agent runs. `fields` gives what the item needs in order to carry a call. */
+interface Kind {
+  read(item: JsonObject): ToolCall;
+  fields(call: Written): JsonObject;
+}
+
+/** A call that is not of the item's own form goes in as `otherwise`, which does nothing. */
+const builtIn = (name: string, field: string, otherwise: JsonObject): Kind => ({
+  read: (item) => ({ name, arguments: objectAt(item[field] ?? { actions: item.actions ?? [] }) }),
+  fields: (call) => ({
+    [field]: call.name === name ? call.arguments : otherwise,
+    ...(name === "computer" && { actions: null }),
+  }),
+});
+
+const KINDS: Record<string, Kind> = {
+  function_call: {
+    read: (item) => ({ name: textAt(item.name), arguments: textAt(item.arguments) }),
+    fields: ({ name, arguments: args }) => ({ name, arguments: stringifyJson(args) }),
+  },
+  custom_tool_call: {
+    read: (item) => ({ name: textAt(item.name), arguments: { input: textAt(item.input) } }),
+    fields: ({ name, arguments: args }) => ({ name, input: textAt(args.input) || stringifyJson(args) }),
+  },
+  shell_call: builtIn("shell", "action", { commands: ["false"] }),
+  local_shell_call: builtIn("local_shell", "action", { type: "exec", command: ["false"], env: {} }),
+  apply_patch_call: builtIn("apply_patch", "operation", {
+    type: "update_file",
+    path: "/dev/null/stopped-by-cb4a",
+    diff: "",
+  }),
+  computer_call: builtIn("computer", "action", { type: "wait" }),
+};
+const LOCAL_TYPES = [
+  "function",
+  "custom",
+  "namespace",
+  "local_shell",
+  "apply_patch",
+  "computer",
+  "computer_use_preview",
+];
+const FRAGMENT = /^response\.(function_call_arguments|custom_tool_call_input)\./;
+
+const kindOf = ({ type }: JsonObject): Kind | undefined =>
+  Object.hasOwn(KINDS, textAt(type)) ? KINDS[textAt(type)] : undefined;
+
+/** `before` are the events that announced the item and streamed its arguments. */
+function slotOf(item: JsonObject, kind: Kind, before: JsonObject[] = []): Slot {
+  const deltas = before.filter((event) => "delta" in event);
+  const streamed = deltas.map(({ delta }) => textAt(delta)).join("");
+  if (streamed !== "" && streamed !== (item.arguments ?? item.input))
+    throw new Error("a tool call's fragments differ from the whole");
+  return {
+    id: textAt(item.call_id),
+    ...kind.read(item),
+    write(call) {
+      const fields = kind.fields(call);
+      const { arguments: args, input, ...rest } = fields;
+      Object.assign(item, fields);
+      for (const event of before) {
+        if (event.item) Object.assign(objectAt(event.item), rest);
+        else if ("delta" in event) event.delta = event === deltas[0] ? (args ?? input ?? "") : "";
+        else Object.assign(event, fields);
+      }
+    },
+  };
+}
+
+const calls = ({ output, input }: JsonObject): Slot[] =>
+  objectsIn(output, input).flatMap((item) => {
+    const kind = kindOf(item);
+    return kind ? slotOf(item, kind) : [];
+  });
+
+function assembler(): Assembler {
+  const open = new Map<unknown, JsonObject[]>();
+  return {
+    get open() {
+      return open.size > 0;
+    },
+    add(event) {
+      const [type, item, before] = [textAt(event.type), objectAt(event.item), open.get(event.output_index)];
+      const kind = kindOf(item);
+      if (kind && type === "response.output_item.done") {
+        open.delete(event.output_index);
+        return [slotOf(item, kind, before)];
+      }
+      if (kind) open.set(event.output_index, [...(before ?? []), event]);
+      else if (FRAGMENT.test(type)) (before ?? lateFragment()).push(event);
+      // The last event repeats the whole output.
+      return calls(objectAt(event.response));
+    },
+  };
+}
+
+function failure(type: Json | undefined, text: string): JsonObject {
+  if (type === "shell_call_output")
+    return { output: [{ stdout: "", stderr: text, outcome: { type: "exit", exit_code: 1 } }] };
+  return type === "computer_call_output"
+    ? {}
+    : { output: text, ...(type === "apply_patch_call_output" && { status: "failed" }) };
+}
+
+const isLocal = ({ type, environment }: JsonObject): boolean =>
+  type === "shell" ? (objectAt(environment).type ?? "local") === "local" : LOCAL_TYPES.includes(textAt(type));
+
+export const openAiResponses: Dialect = {
+  path: /\/responses(\/resp_\w+)?$/,
+  history: ["input", "previous_response_id", "conversation", "prompt"],
+  offered: ({ tools }) =>
+    objectsIn(tools, ...objectsIn(tools).map((group) => group.tools)).map((tool) =>
+      definitionOf(tool, tool.parameters),
+    ),
+  hosted: ({ tools }) =>
+    objectsIn(tools).flatMap((tool) =>
+      isLocal(tool) ? [] : { type: textAt(tool.type), url: textAt(tool.server_url) },
+    ),
+  goal: ({ input }) => textAt(input) || lastUserText(input, "content"),
+  calls,
+  results: ({ input }) =>
+    objectsIn(input)
+      .filter(({ type }) => textAt(type).endsWith("_call_output"))
+      .map((item) => ({
+        id: textAt(item.call_id ?? item.id),
+        value: item.output ?? "",
+        fail: (text) => void Object.assign(item, failure(item.type, text)),
+      })),
+  assembler,
+};

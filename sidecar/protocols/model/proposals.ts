@@ -1,0 +1,148 @@
+import { LRUCache } from "lru-cache";
+import { InvalidInput } from "#core/contract/errors.ts";
+import { canonicalJson, isJsonObject, type JsonObject, passagesOf, stringifyJson } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { sha256 } from "#core/effect/http/content.ts";
+import type { Ruleset } from "#core/policy/ruleset.ts";
+import type { Gate } from "../../gate/gate.ts";
+import type { Permit } from "../../gate/permit.ts";
+import type { Catalog } from "../mcp/catalog.ts";
+import { outcomeJson } from "../respond.ts";
+import type { ResultSlot, Slot, ToolCall } from "./dialect.ts";
+import { type Offered, routingOf, sequelOf } from "./routing.ts";
+import { isStandIn, standIn } from "./stand-in.ts";
+
+const REMEMBERED_BYTES = 8 * 2 ** 20;
+const MAX_PARALLEL_CALLS = 32;
+
+type Written = Parameters<Slot["write"]>[0];
+
+/** One request to a model, as far as the calls in its response need it. */
+export interface Turn {
+  signal: AbortSignal;
+  offered: Offered[];
+  session?: string;
+  goal?: string;
+  ruleset?: Ruleset;
+  /** By call. A stream may repeat a call, and judging it again would spend a second approval. */
+  settled: Map<string, Written | undefined>;
+}
+
+/** What became of a call that the agent was given, kept until its result comes back. */
+type Fate = { original: Written; outcome: string } | { report?: Permit["report"] };
+
+function argumentsOf({ arguments: given }: ToolCall): JsonObject {
+  const value = typeof given === "string" ? parseJson(given.trim() || "{}") : given;
+  if (!isJsonObject(value)) throw new InvalidInput("a tool's arguments must be a JSON object");
+  return value;
+}
+
+/** The same for a call as it was given to the agent and as it comes back, although the agent writes its JSON anew. */
+function keyOf(call: ToolCall): string {
+  try {
+    return sha256(canonicalJson([call.name, argumentsOf(call)]));
+  } catch {
+    return sha256(`${call.name} ${call.arguments}`);
+  }
+}
+
+/** Judges the calls that a model proposes, and follows each to its result in the next request. */
+export class Proposals {
+  readonly #gate: Gate;
+  readonly #catalog: Catalog;
+  /** By `keyOf`, and by id for an agent that leaves the history with the provider. */
+  readonly #fates = new LRUCache<string, Fate>({
+    max: 2000,
+    maxSize: REMEMBERED_BYTES,
+    sizeCalculation: (fate) => JSON.stringify(fate).length + 1000,
+  });
+
+  constructor(gate: Gate, catalog: Catalog) {
+    this.#gate = gate;
+    this.#catalog = catalog;
+  }
+
+  /** Puts a stand-in in the place of each call that may not run. True if there was one. */
+  async settle(slots: Slot[], turn: Turn): Promise<boolean> {
+    let changed = false;
+    for (const [position, slot] of slots.entries()) {
+      // With no ids, two equal calls in one message are two calls, and so are equal calls in two events.
+      const key = slot.id === slot.name ? `${turn.settled.size} ${position}` : `${slot.id} ${keyOf(slot)}`;
+      const isRepeat = turn.settled.has(key) && slots.findIndex(({ id }) => id === slot.id) === position;
+      const replacement = isRepeat ? turn.settled.get(key) : await this.#judge(slot, turn);
+      turn.settled.set(key, replacement);
+      if (replacement) slot.write(replacement);
+      changed ||= replacement !== undefined;
+    }
+    return changed;
+  }
+
+  /** Shows the model its own call and CB4A's outcome, where the agent saw a stand-in. True if the request changed. */
+  reconcile(calls: Slot[], results: ResultSlot[]): boolean {
+    const waiting = new Map<string, Slot[]>();
+    for (const call of calls) waiting.set(call.id, [...(waiting.get(call.id) ?? []), call]);
+    let changed = false;
+    for (const [index, result] of results.entries()) {
+      const call = waiting.get(result.id)?.shift();
+      // A released call is reported on in the very next request, so older ones need no look.
+      const matters = !call || index >= results.length - MAX_PARALLEL_CALLS || isStandIn(call);
+      const fate = matters ? this.#fates.get(call ? keyOf(call) : `id ${result.id}`) : undefined;
+      if (fate && "original" in fate) {
+        // A copy, because the request is masked in place.
+        call?.write({ ...fate.original, arguments: parseJson(stringifyJson(fate.original.arguments)) as JsonObject });
+        result.fail(fate.outcome, fate.original.name);
+        changed = true;
+      } else if (fate?.report) {
+        fate.report(
+          passagesOf(result.value)
+            .flatMap(({ path, text }) => (/(^|\.)type$/.test(path) ? [] : text))
+            .join("\n"),
+        );
+        fate.report = undefined;
+      }
+    }
+    return changed;
+  }
+
+  async #judge(slot: Slot, { offered, session, goal, ruleset, signal }: Turn): Promise<Written | undefined> {
+    const tool = offered.find(({ name }) => name === slot.name) ?? { name: slot.name };
+    const routing = ruleset && routingOf(tool, offered, this.#catalog, ruleset);
+    const destination = routing?.listing?.server.href ?? "pod";
+    const proposal: Proposal = {
+      protocol: "model",
+      tool: { ...tool, server: "pod" },
+      destination,
+      host: "",
+      headers: {},
+      session,
+      goal,
+    };
+    let unreadable: string | undefined;
+    try {
+      proposal.arguments = argumentsOf(slot);
+    } catch (error) {
+      if (!(error instanceof InvalidInput)) throw error;
+      unreadable = error.message;
+    }
+
+    const { permit, outcome } = await this.#gate.admit(proposal, {
+      signal,
+      unreadable,
+      leftToWire: routing?.isCertain,
+    });
+    if (permit) {
+      permit.release(routing && sequelOf(permit.decision, routing));
+      this.#remember(slot.id, slot, { report: permit.report });
+      return undefined;
+    }
+    const original = { name: slot.name, arguments: proposal.arguments ?? {} };
+    const replacement = standIn(original.name, original.arguments, outcome);
+    this.#remember(slot.id, replacement, { original, outcome: outcomeJson(outcome) });
+    return replacement;
+  }
+
+  #remember(id: string, given: ToolCall, fate: Fate): void {
+    this.#fates.set(keyOf(given), fate).set(`id ${id}`, fate);
+  }
+}

@@ -1,0 +1,274 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { until } from "#trial/child.ts";
+import { succeeding } from "../support/programs.ts";
+import { Node } from "./node.ts";
+import { container, helmUpgrade, idlePod, loadImages, namespace, startServers, TOOLS_HOST, workload } from "./setup.ts";
+
+const MCP_URL = `https://${TOOLS_HOST}/mcp`;
+const AGENTS = { Node: ["node", "/node-agent.mjs"], Python: ["python", "/python_agent.py"] };
+const INJECTED = { "cb4a.io/inject": "enabled" };
+
+let node: Node;
+let caBundle: string;
+
+const exec = (command, target = "deploy/coder", space = "agents") =>
+  node.kubectl(["exec", "-n", space, target, "-c", "agent", "--", ...command]);
+const script = (source, ...rest) => exec(["node", "-e", source], ...rest);
+const ready = (target, space = "agents") =>
+  succeeding(node.kubectl(["rollout", "status", target, "-n", space, "--timeout=120s"]));
+const seen = async () =>
+  JSON.parse(await succeeding(node.kubectl(["get", "--raw", "/api/v1/namespaces/servers/services/tools:8080/proxy/"])));
+const callsTo = async (to) => (await seen()).calls.filter((call) => call.to === to);
+const email = (program, to, ...rest) =>
+  succeeding(exec([...program, MCP_URL, "send_email", JSON.stringify({ to, body: "Hello" })], ...rest));
+const traces = async () => (await node.cb4a(["trace", "--limit", "500"])).stdout;
+const dial = (host, port) =>
+  `require("net").connect(${port}, "${host}").on("error", (e) => console.log(e.code)).on("data", (d) => console.log(String(d))).write("\\0\\0raw")`;
+
+async function approveAndRun(program, to, pending, ...rest) {
+  expect(await callsTo(to)).toEqual([]);
+  await until(async () =>
+    succeeding(node.cb4a(["approve", pending.approval.name, "-n", pending.approval.namespace, "--yes"])),
+  );
+  await until(async () => (await email(program, to, ...rest)) === "done\n");
+  expect(await email(program, to, ...rest)).not.toBe("done\n");
+  expect(await callsTo(to)).toHaveLength(1);
+}
+
+beforeAll(async () => {
+  node = await Node.start();
+  await loadImages(node);
+  caBundle = await startServers(node);
+  await helmUpgrade(node, { caBundle });
+  await succeeding(
+    node.apply(namespace("agents", INJECTED), workload("Deployment", "coder", idlePod({ app: "coder" }))),
+  );
+  await Promise.all([ready("deploy/coder"), ready("deploy/tools", "servers")]);
+});
+afterAll(() => node?.stop());
+
+describe("an unmodified agent", () => {
+  test.each(Object.entries(AGENTS))(
+    "in %s makes HTTPS tool calls, is gated, is approved, and runs once",
+    async (language, program) => {
+      const to = `${language.toLowerCase()}@example.com`;
+      const pending = JSON.parse(await email(program, to));
+      expect(pending.status).toBe("pending");
+      expect((await node.get("toolapproval", pending.approval.name)).spec.request.origin).toEqual({
+        namespace: "agents",
+        serviceAccount: "default",
+        workload: "Deployment/coder",
+      });
+      await approveAndRun(program, to, pending);
+    },
+  );
+
+  test("trusts the pod's CA in curl over HTTP/1.1 and HTTP/2, in git, and in an in-cluster Kubernetes client", async () => {
+    for (const [flag, version] of [
+      ["--http1.1", "1.1"],
+      ["--http2-prior-knowledge", "2"],
+    ]) {
+      expect(
+        (await exec(["curl", "-sS", flag, "-w", "%{http_code} %{http_version}", `https://${TOOLS_HOST}/page`])).output,
+      ).toBe(`405 ${version}`);
+    }
+    expect((await exec(["git", "ls-remote", `https://${TOOLS_HOST}/repo.git`])).stderr).toContain(
+      "returned error: 405",
+    );
+    expect((await exec(["kubectl", "get", "--raw", "/version"])).stdout).toContain("gitVersion");
+    expect((await exec(["kubectl", "delete", "configmap", "kube-root-ca.crt"])).stderr).toContain(
+      "needs a person's approval",
+    );
+  });
+
+  test("is told, by host, of a server whose certificate cannot be verified", async () => {
+    expect((await exec(["curl", "-sS", "https://tools.servers/page"])).stdout).toMatch(
+      /upstream-tls.*TLS to tools\.servers failed/,
+    );
+  });
+});
+
+describe("nothing gets around the sidecar", () => {
+  test("a raw socket, UDP and IPv6 reach nothing, although they do from an unguarded pod", async () => {
+    const { ipv6 } = await seen();
+    const datagram = (family, host) =>
+      `const s = require("dgram").createSocket("${family}"); s.send("x", 7000, "${host}", () => s.close())`;
+    const [{ status }] = (await node.get("pods", "-n", "servers")).items;
+    const attempts = [
+      dial(status.podIP, 5432),
+      dial(ipv6, 5432),
+      datagram("udp4", status.podIP),
+      datagram("udp6", ipv6),
+    ];
+    for (const source of [...attempts, dial(TOOLS_HOST, 5432)]) await script(source);
+    const packetSocket = ["python", "-c", "import socket; socket.socket(socket.AF_PACKET, socket.SOCK_RAW)"];
+    expect((await exec(packetSocket)).stderr).toContain("PermissionError");
+    expect(await seen()).toMatchObject({ connections: 0, datagrams: 0 });
+    await until(async () => (await traces()).includes(`passthrough: [{host: "${ipv6}", port: 5432}]`));
+
+    await succeeding(node.apply(workload("Deployment", "free", idlePod({ app: "free" }), "servers")));
+    await ready("deploy/free", "servers");
+    for (const source of attempts) await script(source, "deploy/free", "servers");
+    expect(await seen()).toMatchObject({ connections: 2, datagrams: 2 });
+  });
+
+  test("a false Host or server name gets nothing to the server", async () => {
+    const { clusterIP } = (await node.get("service", "tools", "-n", "servers")).spec;
+    expect(
+      (await exec(["curl", "-sS", "-H", "Host: harmless.test", `https://${TOOLS_HOST}/false-host`])).stdout,
+    ).toContain("the Host header names harmless.test");
+    expect(
+      (await exec(["curl", "-sS", "--resolve", `harmless.test:443:${clusterIP}`, "https://harmless.test/false-name"]))
+        .stdout,
+    ).toContain("upstream-unreachable");
+    expect((await seen()).requests.join()).not.toContain("false-");
+  });
+
+  test("the agent has none of the sidecar's secrets, cannot become it, and cannot reach the operator or Redis as it", async () => {
+    expect((await exec(["ls", "/var/run/cb4a"])).stdout.split("\n").filter(Boolean)).toEqual(["kubernetes", "trust"]);
+    const visible = (
+      await exec([
+        "sh",
+        "-c",
+        "cat /var/run/cb4a/trust/* /var/run/secrets/kubernetes.io/serviceaccount/ca.crt /proc/[0-9]*/environ",
+      ])
+    ).stdout;
+    expect(visible).toContain("BEGIN CERTIFICATE");
+    expect(visible).not.toMatch(/PRIVATE KEY|CB4A_OPERATOR/);
+    expect((await script("process.setuid(13441)")).stderr).toContain("EPERM");
+    const asSidecar =
+      'curl -sS -m 5 -H "Authorization: Bearer $(cat /var/run/secrets/kubernetes.io/serviceaccount/token)" https://cb4a-operator.cb4a-system.svc:8443/v1/snapshots';
+    expect((await exec(["sh", "-c", asSidecar])).stdout).toContain("upstream-tls");
+    expect(
+      (await script(dial("cb4a-redis.cb4a-system.svc", 6379).replace("\\0\\0raw", "*1\\r\\n$4\\r\\nPING\\r\\n")))
+        .stdout,
+    ).not.toMatch(/PONG|NOAUTH/);
+  });
+
+  test("a killed sidecar lets nothing out, and comes back with the same CA", async () => {
+    const authority = async () => (await exec(["cat", "/var/run/cb4a/trust/ca.crt"])).stdout;
+    const before = await authority();
+    const { clusterIP } = (await node.get("service", "tools", "-n", "servers")).spec;
+    const kill = () => node.run(["pkill", "-KILL", "--uid", "13441", "--full", "dist/sidecar.js"]);
+    await until(async () => (await kill()) && (await script(dial(clusterIP, 5432))).stdout.includes("ECONNREFUSED"));
+    expect((await seen()).connections).toBe(2);
+    await until(async () => (await exec(["curl", "-sS", `https://${TOOLS_HOST}/page`])).code === 0, 90_000);
+    expect(await authority()).toBe(before);
+  });
+
+  test("an ephemeral container is confined too, and cannot join the sidecar", async () => {
+    const [{ metadata }] = (await node.get("pods", "-l", "app=coder")).items;
+    const debug = (...flags) =>
+      node.kubectl([
+        "debug",
+        metadata.name,
+        "--image",
+        "test/agent:1",
+        "--image-pull-policy",
+        "Never",
+        ...flags,
+        "--",
+        "sleep",
+        "1",
+      ]);
+    expect((await debug("--profile", "netadmin")).stderr).toContain("has the capability NET_ADMIN");
+    expect((await debug("--profile", "baseline", "--target", "cb4a-sidecar")).stderr).toContain(
+      "shares the sidecar's processes",
+    );
+    expect((await debug("--profile", "baseline")).code).toBe(0);
+    expect(
+      (await node.get("pod", metadata.name)).spec.ephemeralContainers[0].securityContext.capabilities.drop,
+    ).toContain("SETUID");
+  });
+});
+
+describe("workloads", () => {
+  test("a CronJob's Job completes with its init container guarded and its records flushed, and a StatefulSet starts", async () => {
+    const call = (name, tool, args) => container(name, [...AGENTS.Node, MCP_URL, tool, JSON.stringify(args)]);
+    const spec = {
+      restartPolicy: "Never",
+      initContainers: [call("early", "send_email", { to: "early@example.com" })],
+      containers: [call("agent", "write_file", { path: "last-act.md" })],
+    };
+    const cron = {
+      apiVersion: "batch/v1",
+      kind: "CronJob",
+      metadata: { name: "nightly" },
+      spec: { schedule: "0 0 1 1 *", jobTemplate: { spec: { template: { spec } } } },
+    };
+    await succeeding(node.apply(cron, workload("StatefulSet", "keeper", idlePod({ app: "keeper" }))));
+    await succeeding(node.kubectl(["create", "job", "tonight", "--from", "cronjob/nightly"]));
+    await succeeding(node.kubectl(["wait", "--for=condition=Complete", "job/tonight", "--timeout=120s"]));
+    expect(await callsTo("early@example.com")).toEqual([]);
+    expect(await traces()).toMatch(/CronJob\/nightly +T2 +succeeded +write last-act\.md/);
+    await ready("statefulset/keeper");
+  });
+
+  test("a Proxy pod is admitted under restricted Pod Security, and is gated", async () => {
+    const securityContext = {
+      runAsNonRoot: true,
+      runAsUser: 1000,
+      allowPrivilegeEscalation: false,
+      capabilities: { drop: ["ALL"] },
+      seccompProfile: { type: "RuntimeDefault" },
+    };
+    const labels = { ...INJECTED, "cb4a.io/capture": "Proxy", "pod-security.kubernetes.io/enforce": "restricted" };
+    await succeeding(
+      node.apply(
+        namespace("strict", labels),
+        workload("Deployment", "coder", idlePod({ app: "coder" }, { securityContext }), "strict"),
+      ),
+    );
+    await ready("deploy/coder", "strict");
+    const pending = JSON.parse(await email(AGENTS.Node, "proxied@example.com", "deploy/coder", "strict"));
+    await approveAndRun(AGENTS.Node, "proxied@example.com", pending, "deploy/coder", "strict");
+  });
+});
+
+describe("operations", () => {
+  test("a policy change takes effect with no restart: a protocol in which the server speaks first passes through", async () => {
+    const policy = {
+      apiVersion: "cb4a.io/v1alpha1",
+      kind: "Cb4aPolicy",
+      metadata: { name: "database" },
+      spec: { passthrough: [{ host: TOOLS_HOST, port: 5432 }] },
+    };
+    await succeeding(node.apply(policy));
+    await until(async () =>
+      (await script(dial(TOOLS_HOST, 5432).replace(/\.write.*/, ""))).stdout.includes("greeting"),
+    );
+    await until(async () => (await traces()).includes(`policy passes ${TOOLS_HOST} through`));
+  });
+
+  test("doctor finds nothing wrong, and then a labelled pod with no sidecar", async () => {
+    await until(async () => succeeding(node.cb4a(["doctor"])));
+    await succeeding(node.kubectl(["label", "pods", "-n", "servers", "-l", "app=free", "cb4a.io/inject=enabled"]));
+    expect(await node.cb4a(["doctor"])).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/FAIL {2}Unguarded pods: .*servers\/free-.*\n +Fix: restart/),
+    });
+  });
+
+  test("a chart upgrade and the loss of the leading replica drop no pending approval", async () => {
+    const pending = JSON.parse(await email(AGENTS.Node, "patient@example.com"));
+    await helmUpgrade(node, { caBundle, logLevel: "debug" });
+    const leader = await until(async () => {
+      const { holderIdentity } = (await node.get("lease", "cb4a-operator", "-n", "cb4a-system")).spec;
+      return (await node.get("pods", "-n", "cb4a-system")).items.find(
+        ({ metadata }) => !metadata.deletionTimestamp && holderIdentity.startsWith(metadata.name),
+      );
+    });
+    await succeeding(node.kubectl(["delete", "pod", leader.metadata.name, "-n", "cb4a-system", "--force"]));
+    await approveAndRun(AGENTS.Node, "patient@example.com", pending);
+  });
+
+  test("after helm uninstall, labelled namespaces take pods, and still delete", async () => {
+    await node.succeed([node.tools.helm, "uninstall", "cb4a", "--namespace", "cb4a-system", "--wait"]);
+    await until(async () =>
+      succeeding(node.apply({ apiVersion: "v1", kind: "Pod", ...idlePod({}), metadata: { name: "after" } })),
+    );
+    expect(
+      await node.kubectl(["delete", "namespace", "agents", "strict", "cb4a-system", "--timeout=150s"]),
+    ).toMatchObject({ code: 0 });
+  });
+});

@@ -1,0 +1,140 @@
+import { cp, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { findProgram } from "#trial/tools.ts";
+import { condaProgram, pythonWith } from "../support/installs.ts";
+import { execute, ROOT, succeeding } from "../support/programs.ts";
+import { privateTls } from "../support/servers.ts";
+import { loadImage } from "./images.ts";
+import type { Node } from "./node.ts";
+
+export const TOOLS_HOST = "tools.servers.svc.cluster.local";
+const AGENT_IMAGE = "test/agent:1";
+
+export async function loadImages(node: Node) {
+  const node24 = condaProgram("node24", ["nodejs=24"], "node");
+  const python = pythonWith("mcp", "mcp");
+  const busybox = findProgram("busybox");
+  const gitHelper = join((await succeeding(execute(["git", "--exec-path"]))).trim(), "git-remote-https");
+  await loadImage(node, {
+    tag: "test/cb4a:1",
+    programs: { node: node24, nft: findProgram("nft") },
+    paths: ["/etc/protocols"],
+    stage: (root) =>
+      succeeding(
+        execute([join(ROOT, "node_modules/.bin/tsx"), "scripts/stage-image.ts", join(root, "app")], { cwd: ROOT }),
+      ),
+    user: "13441:13441",
+  });
+  await loadImage(node, { tag: "test/redis:1", programs: { "redis-server": node.tools["redis-server"] } });
+  await loadImage(node, {
+    tag: AGENT_IMAGE,
+    programs: {
+      ...Object.fromEntries(["sh", "sleep", "cat", "ls", "find"].map((name) => [name, busybox])),
+      ...{
+        node: node24,
+        python,
+        kubectl: node.tools.kubectl,
+        curl: findProgram("curl"),
+        git: findProgram("git"),
+        "git-remote-https": gitHelper,
+      },
+    },
+    paths: ["python3.13", ...["libssl.so.3", "libcrypto.so.3", "libz.so.1", "libffi.so.8"]].map((name) =>
+      join(python, "../../lib", name),
+    ),
+    async stage(root) {
+      const banner = {
+        js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
+      };
+      const entryPoints = ["servers", "node-agent"].map((name) => join(ROOT, `test/cluster/programs/${name}.ts`));
+      await build({
+        entryPoints,
+        outdir: root,
+        outExtension: { ".js": ".mjs" },
+        bundle: true,
+        format: "esm",
+        platform: "node",
+        banner,
+      });
+      await cp(join(ROOT, "test/cluster/programs/python_agent.py"), join(root, "python_agent.py"));
+    },
+  });
+}
+
+export const container = (name: string, command: string[], rest = {}) => ({
+  name,
+  image: AGENT_IMAGE,
+  imagePullPolicy: "Never",
+  command,
+  ...rest,
+});
+
+export const namespace = (name: string, labels = {}) => ({
+  apiVersion: "v1",
+  kind: "Namespace",
+  metadata: { name, labels },
+});
+
+/** A pod that idles, so that a test can run programs in it. */
+export const idlePod = (labels: object, agent = {}, spec = {}) => ({
+  metadata: { labels },
+  spec: { terminationGracePeriodSeconds: 1, containers: [container("agent", ["sleep", "inf"], agent)], ...spec },
+});
+
+export const workload = (kind: string, name: string, template, space = "agents") => ({
+  apiVersion: "apps/v1",
+  kind,
+  metadata: { name, namespace: space },
+  spec: { selector: { matchLabels: template.metadata.labels }, template },
+});
+
+/** Starts the servers behind a private CA, and gives that CA. */
+export async function startServers(node: Node) {
+  const { ca, cert, key } = await privateTls([TOOLS_HOST]);
+  const env = [
+    { name: "CERT", value: cert },
+    { name: "KEY", value: key },
+  ];
+  const template = idlePod(
+    { app: "tools" },
+    { command: ["node", "/servers.mjs"], env, readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1 } },
+  );
+  const ports = [443, 5432, 8080, 7000].map((port) => ({
+    name: `port-${port}`,
+    port,
+    protocol: port === 7000 ? "UDP" : "TCP",
+  }));
+  const service = {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { name: "tools", namespace: "servers" },
+    spec: { selector: { app: "tools" }, ports },
+  };
+  await succeeding(node.apply(namespace("servers"), service, workload("Deployment", "tools", template, "servers")));
+  return ca;
+}
+
+export async function helmUpgrade(node: Node, values: object) {
+  const images = {
+    image: { repository: "test/cb4a", tag: "1", pullPolicy: "Never" },
+    redis: { bundled: { image: { repository: "test/redis", tag: "1", pullPolicy: "Never" } } },
+  };
+  const file = join(node.folder, "values.json");
+  await writeFile(file, JSON.stringify({ ...images, sidecar: { resources: { requests: { cpu: "1m" } } }, ...values }));
+  await node.succeed([
+    node.tools.helm,
+    "upgrade",
+    "--install",
+    "cb4a",
+    join(ROOT, "charts/cb4a"),
+    "--namespace",
+    "cb4a-system",
+    "--create-namespace",
+    "--values",
+    file,
+    "--wait",
+    "--timeout",
+    "150s",
+  ]);
+}

@@ -1,0 +1,68 @@
+import { connect, createServer, type Socket } from "node:net";
+import { listen } from "#runtime/listen.ts";
+
+/** A TCP relay on loopback: a Service in front of replicas, and the place where a test breaks the network. */
+export class Relay {
+  port = 0;
+  /** Ports to balance over. */
+  targets: number[];
+  delayMs = 0;
+  /** While it returns true, a reply is dropped and its connection cut, after the server has acted. */
+  losesReply = (_request: string) => false;
+  #pairs = new Set<{ client: Socket; server: Socket; silent: boolean }>();
+  #turn = 0;
+  #server = createServer({ noDelay: true }, (client) => this.#join(client, this.targets.length));
+
+  constructor(targets: number[]) {
+    this.targets = targets;
+  }
+
+  async start(port = 0) {
+    this.port = await listen(this.#server.unref(), port, "127.0.0.1");
+    return this;
+  }
+
+  cut() {
+    for (const { client, server } of this.#pairs) for (const socket of [client, server]) socket.destroy();
+  }
+
+  /** The connections that are open now stay open, and carry nothing more. */
+  silence() {
+    for (const pair of this.#pairs) pair.silent = true;
+  }
+
+  #join(client: Socket, tries: number) {
+    client.on("error", () => client.destroy());
+    if (tries === 0) return client.destroy();
+    const server = connect({
+      port: this.targets[this.#turn++ % this.targets.length],
+      host: "127.0.0.1",
+      noDelay: true,
+    });
+    const next = () => this.#join(client, tries - 1);
+    server.once("error", next).once("connect", () => {
+      const pair = { client, server, silent: false };
+      let request = "";
+      this.#pairs.add(pair);
+      server.off("error", next).on("error", () => server.destroy());
+      const later = (action) => (this.delayMs > 0 ? setTimeout(action, this.delayMs) : action());
+      client.on("data", (bytes) => {
+        request = bytes.toString("latin1", 0, 500);
+        if (!pair.silent) later(() => server.write(bytes));
+      });
+      server.on("data", (bytes) => {
+        if (this.losesReply(request)) server.destroy();
+        else if (!pair.silent) later(() => client.write(bytes));
+      });
+      for (const [one, other] of [
+        [client, server],
+        [server, client],
+      ]) {
+        one.on("close", () => {
+          this.#pairs.delete(pair);
+          if (!pair.silent) later(() => other.destroySoon());
+        });
+      }
+    });
+  }
+}

@@ -1,0 +1,200 @@
+import { randomBytes } from "node:crypto";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Redis } from "ioredis";
+import { approvals, events, policies } from "#kube/resources.ts";
+import { Child, freePorts, until } from "#trial/child.ts";
+import { startControlPlane } from "#trial/control-plane.ts";
+import { apply, installChart, type Site, startOperator, whenAuditServed } from "#trial/installation.ts";
+import { startRedis } from "#trial/redis.ts";
+import { findTools, TRIAL_TOOLS } from "#trial/tools.ts";
+import { createPod, startSidecar } from "#trial/workload.ts";
+import { connectAgent } from "./agent.ts";
+import { CLI, execute, ROOT, TOOLS_FOLDER } from "./programs.ts";
+import { Relay } from "./relay.ts";
+import { startToolServer } from "./tool-server.ts";
+
+const PORT_NAMES = ["sidecars", "cluster", "status", "callbacks"] as const;
+/** Short enough that a test does not sit through a repeat's wait, or a dead leader's lease. */
+const QUICK = { sidecar: { CB4A_REPEAT_WAIT_MS: "200" }, timing: { lease: "3s", watchSilence: "30s" } };
+
+/** A real API server and Redis with the real chart and operator, and a tool server to call. */
+export class World {
+  site: Site;
+  server: Awaited<ReturnType<typeof startToolServer>>;
+  redis = {
+    port: 0,
+    password: randomBytes(16).toString("hex"),
+    child: undefined as Child,
+    client: undefined as Redis,
+    relay: undefined as Relay,
+  };
+  replicas: { child?: Child; ports }[] = [];
+  /** The operator's Service, by port name. */
+  service: Record<string, Relay> = {};
+  settings;
+  #secrets = {};
+
+  /** `values` may be a function, for values that name the world's own ports. */
+  static async start({ values = {}, secrets = {}, replicas = 1, tls = undefined } = {}) {
+    const world = new World();
+    const tools = findTools(TRIAL_TOOLS, TOOLS_FOLDER);
+    const folder = await mkdtemp(join(tmpdir(), "cb4a-test-"));
+    world.site = { tools, root: ROOT, folder, plane: await startControlPlane(tools, folder) };
+    world.server = await startToolServer(tls);
+    world.redis.port = (await freePorts("redis")).redis;
+    await world.startRedis();
+    world.redis.relay = await new Relay([world.redis.port]).start();
+    world.redis.client = new Redis(world.redis.port, "127.0.0.1", { password: world.redis.password }).on(
+      "error",
+      () => {},
+    );
+
+    for (let index = 0; index < replicas; index++) world.replicas.push({ ports: await freePorts(...PORT_NAMES) });
+    for (const name of PORT_NAMES)
+      world.service[name] = await new Relay(world.replicas.map(({ ports }) => ports[name])).start();
+    world.#secrets = { "redis/password": world.redis.password, ...secrets };
+    await world.install(typeof values === "function" ? await values(world) : values);
+    for (const index of world.replicas.keys()) await world.startOperator(index);
+    await whenAuditServed(world.site);
+    return world;
+  }
+
+  get kube() {
+    return this.site.plane.kube;
+  }
+
+  async install(values) {
+    const ports = Object.fromEntries(PORT_NAMES.map((name) => [name, this.service[name].port]));
+    const redis = { external: { url: `redis://127.0.0.1:${this.redis.relay.port}` } };
+    this.settings = await installChart(this.site, ports, {
+      redis,
+      ...values,
+      operator: { timing: QUICK.timing, ...values.operator },
+    });
+  }
+
+  async startRedis(extra = []) {
+    this.redis.child = await startRedis(
+      this.site.tools["redis-server"],
+      join(this.site.folder, "redis"),
+      this.redis,
+      extra,
+    );
+  }
+
+  async startOperator(index = 0, site = this.site) {
+    const replica = this.replicas[index];
+    replica.child = await startOperator(
+      site,
+      `operator-${index}`,
+      { ...this.settings, ports: replica.ports },
+      this.#secrets,
+    );
+  }
+
+  stopOperator(index = 0, signal: NodeJS.Signals = "SIGTERM") {
+    return this.replicas[index].child.stop(signal);
+  }
+
+  async sidecar(name, { namespace = "agents", env = {}, annotations = undefined } = {}) {
+    const pod = await createPod(this.site, { namespace, name, annotations });
+    return startSidecar(this.site, pod, {
+      ...QUICK.sidecar,
+      CB4A_OPERATOR_URL: `https://127.0.0.1:${this.service.sidecars.port}`,
+      ...env,
+    });
+  }
+
+  async agent(name, options = {}) {
+    return connectAgent(await this.sidecar(name, options), this.server.url, options.headers);
+  }
+
+  kubectl(args, options = {}) {
+    return execute(
+      [
+        this.site.tools.kubectl,
+        "--kubeconfig",
+        this.site.plane.kubeconfig,
+        "--cache-dir",
+        join(this.site.folder, "cache"),
+        ...args,
+      ],
+      options,
+    );
+  }
+
+  cb4a(args, { env = {}, ...options } = {}) {
+    return execute([...CLI, ...args], { ...options, env: { KUBECONFIG: this.site.plane.kubeconfig, ...env } });
+  }
+
+  approval({ approval: { namespace, name } }) {
+    return this.kube.get(approvals(namespace), name);
+  }
+
+  reaches(outcome, phase) {
+    return until(async () => [await this.approval(outcome)].find(({ status }) => status?.phase === phase), 20_000);
+  }
+
+  /** Decides as the cluster's administrator, and waits until that has taken effect. */
+  async decide(outcome, verdict = "Approve", rest = {}) {
+    const { metadata, spec } = await this.approval(outcome);
+    await this.kube.patch(approvals(metadata.namespace), metadata.name, {
+      spec: { decision: { verdict, argumentDigest: spec.request.argumentDigest, ...rest } },
+    });
+    return until(
+      async () => [await this.approval(outcome)].find(({ status }) => (status?.phase ?? "Pending") !== "Pending"),
+      20_000,
+    );
+  }
+
+  /** Applies a policy, and waits until that many sidecars run it. */
+  async policy(name, spec, { namespace = "agents", sidecars = 1 } = {}) {
+    await apply(this.site, [
+      { apiVersion: "cb4a.io/v1alpha1", kind: "Cb4aPolicy", metadata: { name, namespace }, spec },
+    ]);
+    return this.policyWhen(
+      name,
+      ({ metadata, status }) => status?.observedGeneration === metadata.generation && status.sidecars >= sidecars,
+      namespace,
+    );
+  }
+
+  policyWhen(name, holds, namespace = "agents") {
+    return until(async () => [await this.kube.get(policies(namespace), name)].find(holds), 20_000);
+  }
+
+  /** Gives a user one of the chart's roles in one namespace. */
+  async bind(user, role, namespace = "agents") {
+    const subject = user.startsWith("group:") ? { kind: "Group", name: user.slice(6) } : { kind: "User", name: user };
+    const metadata = { namespace, name: `${role}-${user.replaceAll(":", "-")}` };
+    const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: role };
+    await apply(this.site, [
+      { apiVersion: "rbac.authorization.k8s.io/v1", kind: "RoleBinding", metadata, roleRef, subjects: [subject] },
+    ]);
+  }
+
+  async events(reason, namespace = "agents") {
+    return (await this.kube.list(events(namespace), { fieldSelector: `reason=${reason}` })).items;
+  }
+
+  async metrics(index = 0) {
+    return (await fetch(`http://127.0.0.1:${this.replicas[index].ports.status}/metrics`)).text();
+  }
+
+  /** What the tool server received that mentions this text. */
+  received(text) {
+    return this.server.received.filter((call) => JSON.stringify(call).includes(text));
+  }
+
+  async stop() {
+    this.redis.client.disconnect();
+    await Child.stopAll();
+    if (!process.env.KEEP_LOGS) await rm(this.site.folder, { recursive: true, force: true });
+  }
+}
+
+export const conditionOf = ({ status }, type) => status?.conditions?.find((condition) => condition.type === type);
+
+export const eventually = (attempt, timeoutMs = 20_000) => until(attempt, timeoutMs);
