@@ -69,8 +69,7 @@ export async function openServers(
     async () => {
       await keys.refresh();
       await publishCaBundle(services);
-      if (settings.audit.api) await frontProxy.refresh(kube).finally(renew);
-      else await renew();
+      await followFrontProxy().finally(renew);
     },
   );
 }

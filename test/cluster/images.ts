@@ -18,7 +18,7 @@ export interface Image {
   user?: string;
 }
 
-function librariesOf(program: string): string[] {
+export function librariesOf(program: string): string[] {
   try {
     return [...execFileSync("ldd", [program], { encoding: "utf8", stdio: "pipe" }).matchAll(/(\/\S+) \(0x/g)].map(
       ([, path]) => join(path),

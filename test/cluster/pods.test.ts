@@ -63,15 +63,10 @@ describe("an unmodified agent", () => {
     },
   );
 
-  test("trusts the pod's CA in curl over HTTP/1.1 and HTTP/2, in git, and in an in-cluster Kubernetes client", async () => {
-    for (const [flag, version] of [
-      ["--http1.1", "1.1"],
-      ["--http2-prior-knowledge", "2"],
-    ]) {
-      expect(
-        (await exec(["curl", "-sS", flag, "-w", "%{http_code} %{http_version}", `https://${TOOLS_HOST}/page`])).output,
-      ).toBe(`405 ${version}`);
-    }
+  test("trusts the pod's CA in curl, over HTTP/2, in git, and in an in-cluster Kubernetes client", async () => {
+    expect((await exec(["curl", "-sS", "-w", "%{http_code}", `https://${TOOLS_HOST}/page`])).output).toBe("405");
+    const overHttp2 = `require("http2").connect("https://${TOOLS_HOST}").request().on("response", (head) => { console.log(String(head[":status"])); process.exit(); })`;
+    expect((await script(overHttp2)).output).toBe("405\n");
     expect((await exec(["git", "ls-remote", `https://${TOOLS_HOST}/repo.git`])).stderr).toContain(
       "returned error: 405",
     );

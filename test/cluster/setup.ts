@@ -1,11 +1,11 @@
-import { cp, writeFile } from "node:fs/promises";
+import { cp, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { findProgram } from "#trial/tools.ts";
 import { condaProgram, pythonWith } from "../support/installs.ts";
 import { execute, ROOT, succeeding } from "../support/programs.ts";
 import { privateTls } from "../support/servers.ts";
-import { loadImage } from "./images.ts";
+import { librariesOf, loadImage } from "./images.ts";
 import type { Node } from "./node.ts";
 
 export const TOOLS_HOST = "tools.servers.svc.cluster.local";
@@ -14,6 +14,10 @@ const AGENT_IMAGE = "test/agent:1";
 export async function loadImages(node: Node) {
   const node24 = condaProgram("node24", ["nodejs=24"], "node");
   const python = pythonWith("mcp", "mcp");
+  const pythonLibrary = join(python, "../../lib/python3.13");
+  const extensions = (await readdir(pythonLibrary, { recursive: true }))
+    .filter((name) => name.endsWith(".so"))
+    .map((name) => join(pythonLibrary, name));
   const busybox = findProgram("busybox");
   const gitHelper = join((await succeeding(execute(["git", "--exec-path"]))).trim(), "git-remote-https");
   await loadImage(node, {
@@ -40,9 +44,7 @@ export async function loadImages(node: Node) {
         "git-remote-https": gitHelper,
       },
     },
-    paths: ["python3.13", ...["libssl.so.3", "libcrypto.so.3", "libz.so.1", "libffi.so.8"]].map((name) =>
-      join(python, "../../lib", name),
-    ),
+    paths: [pythonLibrary, ...extensions.flatMap(librariesOf)],
     async stage(root) {
       const banner = {
         js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',

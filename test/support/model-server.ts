@@ -1,0 +1,146 @@
+import { sendJson, serve } from "./servers.ts";
+
+/** A scripted stand-in for the model providers. A turn is `{text, calls: [{name, args}]}`, in each API's own form. */
+
+const halves = (text: string) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
+const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2, prompt_tokens: 1, completion_tokens: 1 };
+
+function chat({ text, calls }) {
+  const base = { id: "chat", created: 1, model: "m" };
+  const finish_reason = calls.length > 0 ? "tool_calls" : "stop";
+  const chunk = (delta, finish = null) => ({
+    ...base,
+    object: "chat.completion.chunk",
+    choices: [{ index: 0, delta, finish_reason: finish }],
+  });
+  const tool_calls = calls.map(({ id, name, json }) => ({ id, type: "function", function: { name, arguments: json } }));
+  return {
+    whole: {
+      ...base,
+      object: "chat.completion",
+      usage,
+      choices: [
+        { index: 0, finish_reason, message: { role: "assistant", content: text, ...(calls[0] && { tool_calls }) } },
+      ],
+    },
+    events: [
+      chunk({ role: "assistant", content: text }),
+      ...calls.flatMap(({ id, name, json }, index) => [
+        chunk({ tool_calls: [{ index, id, type: "function", function: { name, arguments: "" } }] }),
+        ...halves(json).map((part) => chunk({ tool_calls: [{ index, function: { arguments: part } }] })),
+      ]),
+      chunk({}, finish_reason),
+      "[DONE]",
+    ],
+  };
+}
+
+function responses({ text, calls }) {
+  const part = { type: "output_text", text, annotations: [] };
+  const message = { id: "msg", type: "message", role: "assistant", status: "completed", content: [part] };
+  const items = calls.map(({ id, name, json }) => ({
+    id: `fc_${id}`,
+    type: "function_call",
+    call_id: id,
+    name,
+    arguments: json,
+    status: "completed",
+  }));
+  const whole = {
+    id: "resp_1",
+    object: "response",
+    created_at: 1,
+    model: "m",
+    status: "completed",
+    usage,
+    output: [message, ...items],
+  };
+  const at = { output_index: 0, item_id: "msg", content_index: 0 };
+  const events = [
+    { type: "response.created", response: { ...whole, status: "in_progress", output: [] } },
+    { type: "response.output_item.added", output_index: 0, item: { ...message, content: [] } },
+    { type: "response.content_part.added", ...at, part: { ...part, text: "" } },
+    { type: "response.output_text.delta", ...at, delta: text },
+    { type: "response.output_item.done", output_index: 0, item: message },
+    ...items.flatMap((item, index) => {
+      const place = { output_index: index + 1, item_id: item.id };
+      return [
+        { type: "response.output_item.added", ...place, item: { ...item, arguments: "" } },
+        ...halves(item.arguments).map((delta) => ({ type: "response.function_call_arguments.delta", ...place, delta })),
+        { type: "response.function_call_arguments.done", ...place, name: item.name, arguments: item.arguments },
+        { type: "response.output_item.done", ...place, item },
+      ];
+    }),
+    { type: "response.completed", response: whole },
+  ];
+  return { whole, events: events.map((event, sequence_number) => ({ ...event, sequence_number })) };
+}
+
+function messages({ text, calls }) {
+  const blocks = calls.map(({ id, name, args }) => ({ type: "tool_use", id, name, input: args }));
+  const whole = {
+    id: "msg",
+    type: "message",
+    role: "assistant",
+    model: "m",
+    usage,
+    stop_reason: calls[0] ? "tool_use" : "end_turn",
+    content: [{ type: "text", text }, ...blocks],
+  };
+  const block = (index, content_block, deltas) => [
+    { type: "content_block_start", index, content_block },
+    ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+    { type: "content_block_stop", index },
+  ];
+  const events = [
+    { type: "message_start", message: { ...whole, content: [], stop_reason: null } },
+    ...block(0, { type: "text", text: "" }, [{ type: "text_delta", text }]),
+    ...calls.flatMap(({ json }, index) =>
+      block(
+        index + 1,
+        { ...blocks[index], input: {} },
+        halves(json).map((partial_json) => ({ type: "input_json_delta", partial_json })),
+      ),
+    ),
+    { type: "message_delta", delta: { stop_reason: whole.stop_reason }, usage },
+    { type: "message_stop" },
+  ];
+  return { whole, events };
+}
+
+function gemini({ text, calls }) {
+  const reply = (parts, finishReason = undefined) => ({
+    candidates: [{ index: 0, finishReason, content: { role: "model", parts } }],
+  });
+  const parts = calls.map(({ name, args }) => ({ functionCall: { name, args }, thoughtSignature: "c2lnbmVk" }));
+  return { whole: reply([{ text }, ...parts], "STOP"), events: [reply([{ text }]), reply(parts, "STOP")] };
+}
+
+export const APIS = { "/chat/completions": chat, "/responses": responses, "/messages": messages, Content: gemini };
+
+let counter = 0;
+
+export function render(api: string, { text = "Working on it.", calls = [] }) {
+  const { whole, events } = APIS[api]({
+    text,
+    calls: calls.map((call) => ({ id: `call_${++counter}`, json: JSON.stringify(call.args), ...call })),
+  });
+  const frame = (event) =>
+    `${event.type ? `event: ${event.type}\n` : ""}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`;
+  return { whole, stream: events.map(frame).join("") };
+}
+
+export async function startModelServer() {
+  const state = { next: async (_request) => ({}) };
+  const http = await serve(async (request, response, bytes) => {
+    const [{ pathname, search }, body] = [new URL(request.url, "http://model"), JSON.parse(bytes)];
+    const { whole, stream } = render(
+      Object.keys(APIS).find((ending) => pathname.endsWith(ending)),
+      await state.next(body),
+    );
+    if (body.stream || search.includes("alt=sse"))
+      response.writeHead(200, { "content-type": "text/event-stream" }).end(stream);
+    else sendJson(response, whole);
+  });
+  return Object.assign(state, { url: http.url, lastRequest: () => http.requests.at(-1).body.toString() });
+}

@@ -1,0 +1,155 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { STAGES } from "#core/audit/timeline.ts";
+import { records, reviews, statistics, suggestions, traces } from "#kube/audit.ts";
+import { succeeding } from "../support/programs.ts";
+import { eventually, World } from "../support/world.ts";
+
+let world: World;
+
+beforeAll(async () => {
+  world = await World.start({ values: { audit: { megabytesPerNamespace: 0.25 } } });
+});
+afterAll(() => world?.stop());
+
+const entriesIn = async (namespace, query = {}) =>
+  (await world.kube.list(records(namespace), query)).items.map(({ entry }) => entry);
+const queueOf = async (namespace) => (await world.kube.list(reviews(namespace))).items;
+const statsOf = async (namespace) => (await world.kube.list(statistics(namespace))).items[0];
+const write = (agent, path) => agent.call("write_file", { path, content: "text" });
+
+test("one call is followed from the user's goal to its observed effect, through all eight stages", async () => {
+  const agent = await world.agent("coder", { annotations: { "cb4a.io/goal": "Answer ticket 42" } });
+  await world.policy("base", {});
+  const pending = await agent.email("trace@example.com", "write to zoe@example.net");
+  await world.decide(pending);
+  await agent.email("trace@example.com", "write to zoe@example.net");
+
+  const stages = await eventually(async () =>
+    [(await world.kube.get(traces("agents"), pending.traceId)).stages].find((found) => found.at(-1).stage === "effect"),
+  );
+  expect([...new Set(stages.map(({ stage }) => stage))]).toEqual([...STAGES]);
+  expect(stages[0]).toMatchObject({
+    text: "Answer ticket 42",
+    source: "reported",
+    origin: "agents/Deployment/coder",
+    policies: ["agents/base@1"],
+    redactions: ["email in body"],
+  });
+  expect(stages.at(-1)).toMatchObject({
+    source: "observed",
+    text: expect.stringMatching(/^succeeded.*done$/),
+    approval: pending.approval.name,
+  });
+  expect((await world.cb4a(["trace", pending.approval.name])).stdout).toMatch(
+    /approval +observed +Approve by admin via kubectl/,
+  );
+});
+
+test("records page and filter, and an export verifies until it is tampered with", async () => {
+  const all = await entriesIn("agents");
+  const page = await world.kube.call("GET", records("agents").path, { query: { limit: 2 } });
+  const rest = await world.kube.call("GET", records("agents").path, { query: { continue: page.metadata.continue } });
+  expect([...page.items, ...rest.items].map(({ entry }) => entry.hash)).toEqual(all.map(({ hash }) => hash));
+  expect(
+    (await entriesIn("agents", { fieldSelector: "kind=call,tier=3" })).map(({ record }) => record.call.tool.name),
+  ).toEqual(["send_email", "send_email"]);
+  await expect(entriesIn("agents", { fieldSelector: "colour=red" })).rejects.toThrow("fieldSelector");
+
+  const lines = (await succeeding(world.cb4a(["trace", "--export"]))).trim().split("\n");
+  const verify = (kept) => world.cb4a(["verify"], { input: kept.join("\n") });
+  expect((await verify([world.replicas[0].child.log])).stdout).toContain("none altered");
+  expect(
+    (await verify(lines.map((line) => line.replace('"decidedBy":"admin"', '"decidedBy":"ann"')))).stderr,
+  ).toContain("does not match its hash");
+  expect((await verify(lines.filter((line) => !line.includes('"phase":"Approved"')))).stderr).toContain(
+    "1 missing before this entry",
+  );
+});
+
+describe("the review queue", () => {
+  test("groups by agent and conversation, settles one item or a group, and feeds a higher floor", async () => {
+    const options = (session) => ({ namespace: "review", headers: { "x-cb4a-session": session } });
+    const [monday, tuesday] = [
+      await world.agent("coder", options("monday")),
+      await world.agent("coder", options("tuesday")),
+    ];
+    await world.policy("base", {}, { namespace: "review", sidecars: 2 });
+    for (const path of ["a.md", "b.md", "c.md"]) await write(monday, path);
+    await write(tuesday, "d.md");
+    await eventually(async () => (await queueOf("review")).length === 4);
+    const review = (...flags) => succeeding(world.cb4a(["review", "-n", "review", ...flags]));
+
+    const listed = await review();
+    const [group, first, second] = [/(g-\w+).*monday, 3 calls/, /(\w+) .* write a\.md/, /(\w+) .* write b\.md/].map(
+      (pattern) => pattern.exec(listed)[1],
+    );
+    expect(await review("--accept", group, "--flag", first, "--flag", second, "--note", "wrong folder")).toBe(
+      "1 accepted, 2 flagged\n",
+    );
+    expect((await queueOf("review")).map(({ entry }) => entry.record.call.session)).toEqual(["tuesday"]);
+    const [{ suggestion }] = (await world.kube.list(suggestions("review"))).items;
+    expect(suggestion).toMatchObject({
+      kind: "raise",
+      replay: { stopsAdded: 4 },
+      patch: [{ value: [{ type: "SOFT", tier: 3 }] }],
+    });
+  });
+
+  test("over its budget a namespace drops T1 first, and counts what nobody reviewed", async () => {
+    const agent = await world.agent("coder", { namespace: "busy" });
+    const many = async (times, call) => {
+      for (let index = 0; index < times; index += 25)
+        await Promise.all(Array.from({ length: 25 }, (_, offset) => call(index + offset)));
+    };
+    await write(agent, "kept.md");
+    await many(300, (index) => agent.call("search_tickets", { query: `read-${index}.` }));
+    await eventually(async () => JSON.stringify(await entriesIn("busy")).includes("read-299."));
+    expect(JSON.stringify(await entriesIn("busy"))).not.toContain("read-0.");
+    expect(await queueOf("busy")).toHaveLength(1);
+
+    await many(300, (index) => write(agent, `${index}.md`));
+    await eventually(async () => (await queueOf("busy")).length + (await statsOf("busy")).unreviewedDropped === 301);
+    expect((await statsOf("busy")).unreviewedDropped).toBeGreaterThan(0);
+    expect(JSON.stringify(await entriesIn("busy")).length).toBeLessThan(0.25 * 2 ** 20);
+  });
+});
+
+test("a suggested patch applies, removes the stops that it predicted, and lets no denied call pass", async () => {
+  const namespace = "learning";
+  const agent = await world.agent("coder", { namespace });
+  await world.policy("base", {}, { namespace });
+  for (let index = 0; index < 5; index++) await world.decide(await agent.email("team@example.com", `report ${index}`));
+  await world.decide(await agent.call("send_message", { recipient: "press", text: "x" }), "Deny");
+
+  const { suggestion } = await eventually(async () =>
+    (await world.kube.list(suggestions(namespace))).items.find((one) => one.suggestion.replay.deniedChecked === 1),
+  );
+  expect(suggestion).toMatchObject({ kind: "clear", replay: { stopsSaved: 5, deniedPassing: 0 } });
+  const file = join(world.site.folder, "patch.yaml");
+  await writeFile(file, await succeeding(world.cb4a(["suggest", suggestion.id, "-n", namespace])));
+  await succeeding(
+    world.kubectl(["patch", "cb4apolicy", "base", "-n", namespace, "--type", "json", "--patch-file", file]),
+  );
+  await eventually(async () => (await agent.email("team@example.com", `report ${Date.now()}`)).status === "ran");
+  expect((await agent.email("outsider@example.com")).status).toBe("pending");
+  expect((await world.cb4a(["suggest", "-n", namespace])).stdout).toContain("No suggestions");
+
+  const { stats } = await statsOf(namespace);
+  expect(stats.decisions.byTool).toMatchObject([
+    { name: "send_email", approved: 5 },
+    { name: "send_message", denied: 1 },
+  ]);
+});
+
+test("an Audit policy stops nothing, and stats says how often it would page", async () => {
+  const agent = await world.agent("coder", { namespace: "watching" });
+  await world.policy("trial", { mode: "Audit" }, { namespace: "watching" });
+  for (const to of ["a", "a", "b"]) expect((await agent.email(`${to}@example.com`)).status).toBe("ran");
+  await eventually(async () =>
+    (await world.cb4a(["stats", "-n", "watching"])).stdout.includes(
+      "watching/trial would have caused 2 pages, 2 an hour",
+    ),
+  );
+});

@@ -1,0 +1,54 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { execute, ROOT, TOOLS_FOLDER } from "../support/programs.ts";
+import { eventually } from "../support/world.ts";
+
+const TRIAL = [process.execPath, join(ROOT, "dist/trial.js")];
+
+async function scratch() {
+  const folder = await mkdtemp(join(tmpdir(), "cb4a trial "));
+  onTestFinished(() => rm(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+test("the trial shows each tier, runs the gated call once it is approved as the screen says, and leaves no process", {
+  timeout: 120_000,
+}, async () => {
+  const cwd = await scratch();
+  const trial = spawn(TRIAL[0], TRIAL.slice(1), {
+    cwd,
+    env: { PATH: [process.env.PATH, join(TOOLS_FOLDER, "bin")].join(delimiter) },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  onTestFinished(() => void trial.kill());
+  let screen = "";
+  trial.stdout.on("data", (text) => {
+    screen += text;
+  });
+  const [typed] = await eventually(() => /\. \.cb4a\/env\n.*/.exec(screen), 90_000);
+  expect(screen).toMatch(/receives search_tickets.*receives write_file.*"blocked".*"pending"/s);
+
+  expect((await execute(["sh", "-c", typed], { cwd, input: "y\n", env: { HOME: cwd } })).stdout).toContain("approved");
+  await eventually(() => screen.includes("Approved, and sent once."));
+  expect(screen.match(/receives send_email/g)).toHaveLength(1);
+
+  const children = (await execute(["pgrep", "-P", String(trial.pid)])).stdout.trim().split("\n");
+  expect(children).toHaveLength(5);
+  trial.kill("SIGTERM");
+  expect(await once(trial, "exit")).toEqual([0, null]);
+  for (const pid of children) expect(() => process.kill(Number(pid), 0)).toThrow("ESRCH");
+  expect(existsSync(join(cwd, ".cb4a/env"))).toBe(false);
+});
+
+test("with no tools and no way to fetch them, one message says what to install", async () => {
+  const { code, stderr } = await execute(TRIAL, { cwd: await scratch(), env: { PATH: "" } });
+  expect(code).toBe(1);
+  expect(stderr).toMatch(
+    /^error: These programs are missing: etcd, kube-apiserver, kubectl, helm, redis-server\. .*micromamba.*\n$/,
+  );
+});
