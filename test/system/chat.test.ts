@@ -180,7 +180,7 @@ describe("the signed webhook", () => {
 
   test("is escalated to when nobody answers, and takes only a fresh, signed answer", async () => {
     const agent = await agentRoutedTo("escalating", { receiver: "mattermost" }, { receiver: "hook", after: "2s" });
-    const pending = await agent.email("hook@example.com");
+    await agent.email("hook@example.com");
     await eventually(() => postsAbout("hook@")[0]);
     expect(hookEvents("hook@")).toEqual([]);
     const { body, headers } = await eventually(() => hookEvents("hook@")[0]);
