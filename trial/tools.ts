@@ -14,8 +14,6 @@ const PACKAGES = {
   kubectl: "kubernetes-client",
   helm: "kubernetes-helm",
   "redis-server": "redis-server",
-  mitmdump: "mitmproxy",
-  promtool: "prometheus",
 };
 export type Tool = keyof typeof PACKAGES;
 

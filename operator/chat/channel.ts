@@ -22,6 +22,8 @@ export interface Reply {
   message?: string;
   /** Set where the sender could alter `ref`: the subject that the button was made for. */
   subject?: string;
+  /** Set for a reply that may have been answered before, by an earlier leader. */
+  old?: boolean;
 }
 
 /** Acts on a reply, and gives what to tell the person. Absent if the message is not one of CB4A's requests. */
@@ -38,6 +40,8 @@ export interface Channel {
   update(person: string, ref: string, card: Card): Promise<void>;
   /** For a service that is asked for replies. It ends, or throws, when its connection does. */
   listen?(hear: Hear, signal: AbortSignal): Promise<void>;
+  /** For such a service: tells a person why their reply decided nothing. */
+  tell?(reply: Reply, card: Card): Promise<unknown>;
   /** For a service that calls back. The body is raw. */
   callback?(request: Request, hear: Hear): Promise<object>;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { factText, noticeCard } from "./cards.ts";
+import { factText } from "./cards.ts";
 import type { Card, Channel, ChannelPorts, Choice, Reply } from "./channel.ts";
 import { ChatFailure, jsonApi } from "./http.ts";
 
@@ -134,16 +134,15 @@ export function matrix({ url }: { url: string }, { dispatcher, secret }: Channel
         "m.relates_to": { rel_type: "m.replace", event_id },
       });
     },
+    tell: ({ ref }, card) => put(ref.split(" ")[0] ?? "", card.subject, contentOf(card)),
     async listen(hear, signal) {
       while (!signal.aborted) {
         const query = new URLSearchParams({ filter: FILTER, ...(since && { since, timeout: String(SYNC_MS) }) });
         const sync = Sync.parse(await api("GET", `/sync?${query}`, undefined, { signal, timeoutMs: 2 * SYNC_MS }));
         for (const [room, { timeline }] of Object.entries(sync.rooms?.join ?? {})) {
           for (const reply of (timeline?.events ?? []).flatMap((event) => replyOf(room, event) ?? [])) {
-            const heard = await hear(reply);
-            // The first sync brings answers that came while nobody listened, and also old ones, which need no word.
-            if (since && heard && !heard.decided)
-              await put(room, randomUUID(), contentOf(noticeCard("Not decided", heard.text))).catch(() => undefined);
+            // The first sync brings answers that came while nobody listened, and also earlier ones.
+            await hear({ ...reply, old: since === undefined });
           }
         }
         since = sync.next_batch;

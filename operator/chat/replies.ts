@@ -8,6 +8,7 @@ import { Backoff, pause } from "#runtime/backoff.ts";
 import { assertMayDecide, verbsFor } from "../admission/rights.ts";
 import { Refused } from "../api/http.ts";
 import type { Using } from "../services.ts";
+import { noticeCard } from "./cards.ts";
 import type { Hear, Reply } from "./channel.ts";
 import type { Receiver, Receivers } from "./receivers.ts";
 
@@ -43,12 +44,20 @@ export class Replies {
   /** For the services that are asked, on the leader. */
   async listen(receiver: Receiver, signal: AbortSignal): Promise<void> {
     const { channel, trouble, settings } = receiver;
+    const hear: Hear = async (reply) => {
+      const heard = await this.#hearFrom(receiver)(reply);
+      if (!heard || heard.decided || reply.old) return heard;
+      const card = noticeCard("Not decided", heard.text);
+      // `use` has logged and counted a failure.
+      receiver.use(async () => channel.tell?.(reply, card)).catch(() => undefined);
+      return heard;
+    };
     for (const backoff = new Backoff(500, 30_000); channel.listen && !signal.aborted; await backoff.wait(signal)) {
       const recovered = setTimeout(() => {
         trouble.listening = undefined;
         backoff.reset();
       }, 5000);
-      await channel.listen(this.#hearFrom(receiver), signal).catch((error) => {
+      await channel.listen(hear, signal).catch((error) => {
         const cause = `replies cannot be received: ${messageOf(error)}`;
         if (cause !== trouble.listening && !signal.aborted)
           this.#services.log.error({ receiver: settings.name }, cause);

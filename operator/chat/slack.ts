@@ -2,8 +2,8 @@ import { on } from "node:events";
 import { WebSocket } from "undici";
 import { z } from "zod";
 import { shorten } from "#core/contract/text.ts";
-import { factText, noticeCard } from "./cards.ts";
-import type { Card, Channel, ChannelPorts, Hear } from "./channel.ts";
+import { factText } from "./cards.ts";
+import type { Card, Channel, ChannelPorts, Reply } from "./channel.ts";
 import { ChatFailure, jsonApi } from "./http.ts";
 
 const LIMITS = { header: 150, section: 3000, message: 12_000 };
@@ -17,6 +17,12 @@ const Click = z.object({
   user: z.object({ id: z.string() }),
   container: z.object({ channel_id: z.string(), message_ts: z.string() }),
   actions: z.tuple([z.object({ value: z.enum(["Approve", "Deny"]) })]),
+});
+
+const replyOf = ({ user, container, actions: [{ value }] }: z.infer<typeof Click>): Reply => ({
+  person: user.id,
+  ref: `${container.channel_id} ${container.message_ts}`,
+  choice: value,
 });
 
 const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -57,17 +63,6 @@ export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelP
     return `${posted.channel} ${posted.ts}`;
   }
 
-  async function onClick({ user, container, actions: [{ value }] }: z.infer<typeof Click>, hear: Hear): Promise<void> {
-    const heard = await hear({
-      person: user.id,
-      ref: `${container.channel_id} ${container.message_ts}`,
-      choice: value,
-    });
-    if (heard?.decided) return;
-    const card = noticeCard("Not decided", heard?.text ?? "This request no longer exists.");
-    await call("chat.postEphemeral", { channel: container.channel_id, user: user.id, ...messageOf(card) });
-  }
-
   return {
     paceMs: 1000,
     check: async () => void (await call("auth.test", {})),
@@ -76,6 +71,8 @@ export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelP
       const [channel, ts] = ref.split(" ");
       await call("chat.update", { channel, ts, ...messageOf(card) });
     },
+    tell: ({ person, ref }, card) =>
+      call("chat.postEphemeral", { channel: ref.split(" ")[0], user: person, ...messageOf(card) }),
     async listen(hear, signal) {
       const socket = new WebSocket(String((await call("apps.connections.open", {}, "app-token")).url), { dispatcher });
       const closed = new AbortController();
@@ -92,7 +89,7 @@ export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelP
           if (envelope_id) socket.send(JSON.stringify({ envelope_id }));
           const { data: click } = Click.safeParse(payload);
           // Slack waits three seconds for each acknowledgement, so the next envelope does not wait for this one.
-          if (click) onClick(click, hear).catch(() => undefined);
+          if (click) void hear(replyOf(click));
         }
       } catch (error) {
         if (!closed.signal.aborted) throw error;

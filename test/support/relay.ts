@@ -9,6 +9,8 @@ export class Relay {
   delayMs = 0;
   /** While it returns true, a reply is dropped and its connection cut, after the server has acted. */
   losesReply = (_request: string) => false;
+  /** Changes what a client sends. */
+  rewrite = (bytes: Buffer): Buffer | string => bytes;
   #pairs = new Set<{ client: Socket; server: Socket; silent: boolean }>();
   #turn = 0;
   #server = createServer({ noDelay: true }, (client) => this.#join(client, this.targets.length));
@@ -48,7 +50,7 @@ export class Relay {
       const later = (action) => (this.delayMs > 0 ? setTimeout(action, this.delayMs) : action());
       client.on("data", (bytes) => {
         request = bytes.toString("latin1", 0, 500);
-        if (!pair.silent) later(() => server.write(bytes));
+        if (!pair.silent) later(() => server.write(this.rewrite(bytes)));
       });
       server.on("data", (bytes) => {
         if (this.losesReply(request)) server.destroy();

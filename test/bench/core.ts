@@ -1,0 +1,85 @@
+import { lintSource } from "@secretlint/core";
+import { creator as preset } from "@secretlint/secretlint-rule-preset-recommend";
+import { parseJson } from "#core/contract/parse-json.ts";
+import { decide } from "#core/decide/decide.ts";
+import { anthropic } from "#sidecar/protocols/model/anthropic.ts";
+import { HistoryScreen } from "#sidecar/protocols/model/history.ts";
+import { gatedEvents } from "#sidecar/protocols/model/stream.ts";
+import { sseEvents } from "#sidecar/protocols/sse.ts";
+import { policiesOf, toolCall } from "../unit/detect/calls.ts";
+import { median, prose, report, timed } from "./measure.ts";
+
+const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
+const ms = (value: number) => `${value.toFixed(2)} ms`;
+
+function judging(policies, length: number, runs = 200) {
+  return median(
+    runs,
+    (call) => decide(call, { origin, policies }),
+    () => toolCall("send_email", { to: "ann@example.com", body: prose(length) }, "mail.test"),
+  );
+}
+
+/** What needs no process but this one. */
+export async function inProcess() {
+  const config = { rules: [{ id: "preset", rule: preset }] };
+  const theirs = await median(
+    200,
+    (content) => lintSource({ source: { filePath: "a.txt", content, contentType: "text" }, options: { config } }),
+    () => prose(10_000),
+  );
+  report("10 kB of text, all detectors", `${ms(await judging(policiesOf(), 10_000))}; secretlint ${ms(theirs)}`);
+
+  const [screen, { ruleset }, messages] = [new HistoryScreen(), policiesOf(), []];
+  const turn = (index) =>
+    messages.push(
+      {
+        role: "assistant",
+        content: [{ type: "tool_use", id: `toolu_${index}`, name: "read_file", input: { path: `src/${index}.ts` } }],
+      },
+      {
+        role: "user",
+        content: [{ type: "tool_result", tool_use_id: `toolu_${index}`, content: prose(4000).replaceAll(". ", ".\n") }],
+      },
+    );
+  for (let index = 0; index < 450; index++) turn(index);
+  const nextRequest = (index) => turn(1000 + index) && Buffer.from(JSON.stringify({ model: "m", messages })).toString();
+  const ours = await median(
+    15,
+    (text) => {
+      const request = parseJson(text);
+      screen.sent(screen.screen(request, anthropic.results(request), ruleset, true));
+    },
+    nextRequest,
+  );
+  report(
+    "a 2 MB model request with a known history",
+    `${ms(ours)}; JSON.parse ${ms(await median(15, JSON.parse, nextRequest))}`,
+  );
+
+  const token = Buffer.from(
+    'event: content_block_delta\ndata: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":" word"}}\n\n',
+  );
+  const total = await timed(async () => {
+    for await (const _ of gatedEvents(sseEvents(Array(50_000).fill(token)), anthropic.assembler(), async () => false));
+  });
+  report("work for one streamed token", `${((total / 50_000) * 1000).toFixed(0)} µs`);
+
+  const withRules = (length) =>
+    policiesOf({
+      rules: Array.from({ length }, (_, index) => ({
+        name: `r${index}`,
+        type: "SOFT",
+        tier: 3,
+        ...(index % 2 ? { pattern: `acme${index}_[a-z]{20}` } : { when: `tool.name == "t${index}"` }),
+      })),
+    });
+  report(
+    "100 and 1,000 rules",
+    `${ms(await judging(withRules(100), 1000, 50))} and ${ms(await judging(withRules(1000), 1000, 50))}`,
+  );
+  report(
+    "100 kB and 1 MB of arguments",
+    `${ms(await judging(policiesOf(), 100_000, 20))} and ${ms(await judging(policiesOf(), 1_000_000, 5))}`,
+  );
+}

@@ -1,0 +1,38 @@
+import { execFileSync } from "node:child_process";
+import { availableParallelism, cpus } from "node:os";
+import { privateTls } from "../support/servers.ts";
+import { World } from "../support/world.ts";
+import { inProcess } from "./core.ts";
+import { approvalsAtScale, fleet } from "./fleet.ts";
+import { soak, startProxies, throughput } from "./proxies.ts";
+
+/** `npm run bench -- [core] [proxy] [approvals] [fleet] [soak]`. With no names it runs all but the ten-minute soak. */
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["core", "proxy", "approvals", "fleet"];
+const cores = availableParallelism();
+const tls = await privateTls();
+const CAPS = { maxPendingPerOrigin: 5000, maxPendingPerNamespace: 5000, perMinutePerOrigin: 100_000 };
+
+/** Children take this process's cores, so the proxy's own core can be kept free of all else. */
+const keepTo = (list: string) =>
+  execFileSync("taskset", ["--all-tasks", "--pid", "--cpu-list", list, String(process.pid)]);
+
+async function inWorld(firstCore: number, measure: (world: World) => Promise<unknown>) {
+  keepTo(`${firstCore}-${cores - 1}`);
+  const world = await World.start({
+    values: { caBundle: tls.ca, approvals: CAPS, operator: { timing: { lease: "10s" } } },
+  });
+  await measure(world).finally(() => world.stop());
+}
+
+const SECTIONS = {
+  core: inProcess,
+  proxy: () => inWorld(1, async (world) => throughput(await startProxies(world, tls))),
+  approvals: () => inWorld(0, approvalsAtScale),
+  fleet: () => inWorld(0, (world) => fleet(world, 1000)),
+  soak: () => inWorld(1, async (world) => soak(await startProxies(world, tls), 10)),
+};
+
+console.log(`${cores} cores of ${cpus()[0].model}, Node ${process.version}\n\n| Measure | Result |\n|---|---|`);
+for (const name of chosen) await SECTIONS[name]();
+process.exit(0);

@@ -1,0 +1,37 @@
+import { readFileSync } from "node:fs";
+
+export const report = (measure: string, result: string) => console.log(`| ${measure} | ${result} |`);
+
+export const percentile = (values: number[], share: number) =>
+  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
+
+export async function timed(work: () => unknown) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The median, in milliseconds, after as many runs to warm up. `prepare` makes each run's input, outside the time. */
+export async function median(runs: number, work, prepare = (index: number): unknown => index) {
+  const times = [];
+  for (let index = 0; index < 2 * runs; index++) {
+    const input = prepare(index);
+    times.push(await timed(() => work(input)));
+  }
+  return percentile(times.slice(runs), 0.5);
+}
+
+export const megabytes = (pid: number, field = "VmRSS") =>
+  Math.round(Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024);
+
+const WORDS =
+  "the export is slow when a report has more than 500 rows, so we added an index. Please check that it works for your team and tell us by Friday".split(
+    " ",
+  );
+
+/** Ordinary text that is never the same twice. */
+export function prose(length: number) {
+  let text = "";
+  while (text.length < length) text += `${WORDS[Math.floor(Math.random() * WORDS.length)]} `;
+  return text.slice(0, length);
+}
