@@ -1,4 +1,4 @@
-import { headline, isOpen } from "#core/audit/describe.ts";
+import { approvalHeadline, isOpen } from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { approvals } from "#kube/resources.ts";
 import { ago, asList, printData, printTable, until } from "../output.ts";
@@ -30,7 +30,12 @@ export async function list(
   else printTable(session, ["NAME", "TIER", "PHASE", "AGENT", "AGE", "EFFECT"], items.map(requestRow), "No requests");
 }
 
-function requestRow({ metadata, spec: { request }, status }: ToolApproval) {
+function requestRow(approval: ToolApproval) {
+  const {
+    metadata,
+    spec: { request },
+    status,
+  } = approval;
   return [
     metadata.namespace,
     metadata.name,
@@ -38,7 +43,7 @@ function requestRow({ metadata, spec: { request }, status }: ToolApproval) {
     status?.phase ?? "Pending",
     request.origin.workload,
     ago(request.requestedAt),
-    headline(request),
+    approvalHeadline(approval),
   ];
 }
 

@@ -20,6 +20,20 @@ export const fact = (label: string, lines: (string | false | undefined)[]): Fact
   return present.length > 0 ? [{ label, lines: present.map(visible) }] : [];
 };
 
+/** For an effect that its class alone has gated. */
+const WHY_GATED: Record<ShownEffect["class"], string> = {
+  read: "policy gates this read",
+  write: "policy gates this change",
+  send: "it sends something out",
+  spend: "it spends money",
+  destroy: "it destroys something",
+  privilege: "it changes who may do what",
+  unknown: "CB4A cannot tell what it does",
+};
+
+/** Nearly every call has this header, and it tells an approver nothing. */
+const PLAIN_HEADERS = '{"content-type":"application/json"}';
+
 type Effect = Omit<ShownEffect, "fingerprint">;
 
 export const gravestOf = (effects: Effect[]): Effect | undefined =>
@@ -34,7 +48,7 @@ export function headline({ effects, tool }: { effects: Effect[]; tool: { name: s
 export function effectFacts({ effects, findings }: { effects: Effect[]; findings: Finding[] }): Fact[] {
   const bytes = effects.reduce((sum, effect) => sum + effect.bytes, 0);
   const classes = [...new Set(effects.flatMap(({ dataClasses }) => dataClasses))];
-  const byClass = effects.filter(({ gated }) => gated).map((effect) => `its effect is of the class ${effect.class}`);
+  const byClass = effects.filter(({ gated }) => gated).map((effect) => WHY_GATED[effect.class]);
   const reasons = findings.map(({ rule, reason }) => `${reason} [${rule}]`);
   return [
     ...fact(
@@ -57,7 +71,7 @@ export function requestFacts(request: ApprovalRequest): Fact[] {
     ...fact("Tool", [`${tool.name} (${tool.protocol})`]),
     ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),
     ...fact("Goal", [request.goal]),
-    ...fact("Headers", [request.headers]),
+    ...fact("Headers", [request.headers !== PLAIN_HEADERS && request.headers]),
     ...fact(
       "Redacted",
       redactions.map(({ path, class: kind }) => `${kind}${path ? ` in ${path}` : ""}`),
@@ -79,6 +93,11 @@ export function scopeFacts({ tool, origin, hosts, targets, classes, dataClasses,
     ...fact("Despite", [rules.join(", ")]),
     ...fact("Review", [review ? "each use joins the review queue" : "uses are recorded, not reviewed"]),
   ];
+}
+
+/** For an edit, what was approved is not what was asked. */
+export function approvalHeadline({ spec: { request, decision } }: ToolApproval): string {
+  return decision?.edited ? `edited: ${headline({ ...request, ...decision.edited })}` : headline(request);
 }
 
 /** Where a request stands, as a sentence. */

@@ -95,6 +95,7 @@ function* callEvents(
     rules && `rules: ${rules}`,
     authority?.kind === "clear" && `cleared by ${authority.rules.join(", ")}`,
     authority?.kind === "grant" && `covered by the grant ${authority.approval.name}`,
+    authority?.kind === "token" && `allowed by the approval ${authority.approval.name}`,
     !enforced && "not enforced",
     shadow && `Audit would ${shadow.action} at T${shadow.tier}`,
     outcome?.executed === "no" && `told ${outcome.status} (${outcome.reason})`,
@@ -120,13 +121,11 @@ function* callEvents(
 }
 
 function* approvalEvents({ at, name, request, decision, phase, reason, notified }: ApprovalRecord): Generator<Event> {
-  const channels = ["kubectl", ...notified].join(", ");
+  const told = notified.length > 0 ? ` (sent to ${notified.join(", ")})` : "";
   yield { stage: "shown", at: request.requestedAt, text: `${name}: ${headline(request, 200)}` };
   if (decision) {
     const { verdict, decidedBy, decidedAt = at, via, message, arguments: edited } = decision;
-    const text = [`${verdict} by ${decidedBy} via ${via} (offered in ${channels})`, edited, message]
-      .filter(Boolean)
-      .join(": ");
+    const text = [`${verdict} by ${decidedBy} via ${via}${told}`, edited, message].filter(Boolean).join(": ");
     yield { stage: "approval", at: decidedAt, text };
   }
   if (phase === "Expired" || phase === "Revoked") yield { stage: "approval", at, text: `${phase} (${reason})` };

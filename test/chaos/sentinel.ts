@@ -48,7 +48,7 @@ export class SentinelGroup {
     await new Child(`${file}.log`, [world.site.tools["redis-server"], file, "--sentinel"]).ready(() =>
       isListening(ports.sentinel),
     );
-    this.#sentinel = new Redis(ports.sentinel, "127.0.0.1");
+    this.#sentinel = new Redis(ports.sentinel, "127.0.0.1").on("error", () => {});
     return {
       url: `redis://127.0.0.1:${primary.relay.port}`,
       sentinel: { masterName: MASTER, nodes: [{ host: "127.0.0.1", port: ports.sentinel }] },

@@ -1,4 +1,12 @@
-import { argumentLines, fact, headline, isOpen, requestFacts, stateOf } from "#core/audit/describe.ts";
+import {
+  approvalHeadline,
+  argumentLines,
+  fact,
+  headline,
+  isOpen,
+  requestFacts,
+  stateOf,
+} from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { call, type Live, useAction } from "./api.ts";
 import { DecisionForm, Particulars } from "./decision-form.tsx";
@@ -30,9 +38,7 @@ export function Approvals({ live }: Props) {
           <li key={approval.metadata.uid}>
             <span class="badge">{approval.status?.phase}</span>
             <span class="grow">
-              <a href={traceLink(approval.metadata.namespace, approval.metadata.name)}>
-                {headline(approval.spec.request)}
-              </a>
+              <a href={traceLink(approval.metadata.namespace, approval.metadata.name)}>{approvalHeadline(approval)}</a>
               <small>{stateOf(approval)}</small>
             </span>
             {["Approved", "Denied"].includes(approval.status?.phase ?? "") && (

@@ -1,0 +1,89 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { freePorts } from "#trial/child.ts";
+import { startRedis } from "#trial/redis.ts";
+import { privateTls, serve } from "../support/servers.ts";
+import { World } from "../support/world.ts";
+
+let world: World;
+let agent;
+let api;
+
+// This world also has the harder kind of Redis: over TLS, and with one provided user for all sidecars.
+beforeAll(async () => {
+  const tls = await privateTls();
+  async function values({ site, redis }) {
+    const [{ port, secure }, pem] = [await freePorts("port", "secure"), join(site.folder, "redis.pem")];
+    writeFileSync(pem, tls.cert + tls.key);
+    const lines = [
+      `tls-port ${secure}`,
+      `tls-cert-file ${pem}`,
+      `tls-key-file ${pem}`,
+      "tls-auth-clients no",
+      `user sidecars on nopass ~cb4a:token:* +multi +exec +getdel +info +ping +hello +select`,
+    ];
+    await startRedis(
+      site.tools["redis-server"],
+      join(site.folder, "tls-redis"),
+      { port, password: redis.password },
+      lines,
+    );
+    return {
+      caBundle: tls.ca,
+      redis: { external: { url: `rediss://localhost:${secure}`, sidecarUsername: "sidecars" } },
+    };
+  }
+  world = await World.start({ values, secrets: { "redis/sidecar-password": "any" } });
+  [agent, api] = [await world.agent("coder"), await serve((_request, response) => response.end("{}"))];
+});
+afterAll(() => world?.stop());
+
+const MIB = 2 ** 20;
+const post = async (url, body, headers = {}) =>
+  (
+    await agent.fetch(url, { method: "POST", body, headers: { "content-type": "application/json", ...headers } })
+  ).text();
+const peakMegabytes = () =>
+  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${agent.sidecar.child.pid}/status`, "utf8"))[1]) / 1024;
+
+test("oversized, nested, compressed and slow input is stopped within a memory cap, while other calls go on", async () => {
+  const slow = Array.from({ length: 200 }, () =>
+    connect(Number(new URL(agent.sidecar.proxyUrl).port), "127.0.0.1").on("error", () => {}),
+  );
+  for (const socket of slow) socket.write(`POST ${api.url}/slow HTTP/1.1\r\nHost: x\r\nContent-Length: 1000\r\n\r\n{`);
+  const bomb = gzipSync(Buffer.alloc(256 * MIB, " "));
+  const huge = JSON.stringify({
+    jsonrpc: "2.0",
+    id: 1,
+    method: "tools/call",
+    params: { name: "search_tickets", arguments: { query: "x".repeat(17 * MIB) } },
+  });
+
+  expect(await post(world.server.url, huge, { "mcp-protocol-version": "2025-06-18" })).toContain(
+    "over the limit of 16 MiB",
+  );
+  expect(await post(`${api.url}/search`, "[".repeat(MIB))).toContain("nested over 128");
+  expect(await post(`${api.url}/v1/chat/completions`, bomb, { "content-encoding": "gzip" })).toContain(
+    "cannot be expanded within the limit",
+  );
+  expect(JSON.parse(await post(`${api.url}/search`, bomb, { "content-encoding": "gzip" })).status).toBe("pending");
+  expect((await agent.call("search_tickets", { query: "meanwhile" })).status).toBe("ran");
+  expect(api.requests).toEqual([]);
+  expect(peakMegabytes()).toBeLessThan(250);
+  for (const socket of slow) socket.destroy();
+});
+
+test("a runaway agent meets the caps, causes one alert, and does not starve another namespace", async () => {
+  const [runaway, other] = [
+    await world.agent("runaway", { namespace: "loud" }),
+    await world.agent("coder", { namespace: "quiet" }),
+  ];
+  const flood = Promise.all(Array.from({ length: 1000 }, (_, index) => runaway.email(`${index}@example.com`)));
+  await world.decide(await other.email("calm@example.com"));
+  expect((await other.email("calm@example.com")).status).toBe("ran");
+  expect((await flood).filter(({ status }) => status !== "unavailable")).toHaveLength(20);
+  expect(await world.events("RequestsCapped", "loud")).toHaveLength(1);
+});

@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from "node:util";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { argumentDigest, contextDigest } from "#core/contract/digest.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
+import { stringifyJson } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import { shellQuote, visible } from "#core/contract/text.ts";
+import { shellEffects } from "#core/effect/shell/shell.ts";
+import { toolCall } from "../detect/calls.ts";
+
+const SEEDED = { seed: 1, numRuns: 2000 };
+const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
+const digestOf = (text, headers = {}) =>
+  argumentDigest(
+    "key",
+    contextDigest("key", origin, { ...toolCall("pay", {}, "bank.test"), headers }),
+    parseJson(text),
+  );
+
+/** Small, so that two draws are often equal. */
+const { value: smallJson } = fc.letrec((tie) => ({
+  value: fc.oneof(
+    { maxDepth: 2 },
+    fc.constantFrom(null, true, 0, 1, "1", "", "a"),
+    fc.array(tie("value"), { maxLength: 2 }),
+    fc.dictionary(fc.constantFrom("a", "b"), tie("value"), { noNullPrototype: true }),
+  ),
+}));
+const reversed = (value) =>
+  JSON.stringify(
+    value,
+    (_key, item) => (item?.constructor === Object ? Object.fromEntries(Object.entries(item).reverse()) : item),
+    2,
+  );
+
+test("two calls have one digest if and only if they mean the same", () => {
+  fc.assert(
+    fc.property(
+      smallJson,
+      smallJson,
+      (a, b) => (digestOf(JSON.stringify({ a })) === digestOf(reversed({ a: b }))) === isDeepStrictEqual(a, b),
+    ),
+    { seed: 1, numRuns: 5000 },
+  );
+  fc.assert(
+    fc.property(fc.jsonValue(), (a) => digestOf(JSON.stringify({ a })) === digestOf(reversed({ a }))),
+    SEEDED,
+  );
+  fc.assert(
+    fc.property(
+      fc.bigInt(),
+      (a) =>
+        digestOf(`{"a":${a}}`) !== digestOf(`{"a":${a + 1n}}`) && digestOf(`{"a":${a}}`) === digestOf(`{"a":${a}.0e0}`),
+    ),
+    SEEDED,
+  );
+});
+
+test("a header counts unless it is known to be volatile", () => {
+  expect(digestOf("{}", { traceparent: "1", date: "now", "x-amz-date": "now" })).toBe(digestOf("{}"));
+  for (const name of ["impersonate-user", "x-tenant"])
+    expect(digestOf("{}", { [name]: "root" })).not.toBe(digestOf("{}"));
+});
+
+test("any text is read as the native parser reads it, or refused as invalid", () => {
+  const mangled = fc
+    .tuple(fc.json(), fc.nat(), fc.constantFrom("", '"', "\\", "{", "]", ",", "1e", "-"))
+    .map(([text, at, piece]) => text.slice(0, at % text.length) + piece + text.slice((at % text.length) + 1));
+  const property = fc.property(fc.oneof(fc.json(), mangled), (text) => {
+    try {
+      return JSON.stringify(JSON.parse(stringifyJson(parseJson(text)))) === JSON.stringify(JSON.parse(text));
+    } catch (error) {
+      return error instanceof InvalidInput;
+    }
+  });
+  fc.assert(property, SEEDED);
+});
+
+test.each(['{"a":1,"a":1}', '{"a":1,"\\u0061":2}', '[{"x":{"a":"\\\\","a":2}}]'])("%s has a duplicate key", (text) => {
+  expect(() => parseJson(text)).toThrow("duplicate JSON key");
+});
+
+test("an agent's text has no control character once it is shown, and is one inert word once it is quoted", () => {
+  const text = fc.oneof(
+    fc.string({ unit: "binary" }),
+    fc.string({ unit: fc.constantFrom("'", '"', "$(rm -rf /)", "\n", ";", "`", "\\") }),
+  );
+  fc.assert(
+    fc.property(text, (given) => !/[\p{Cc}\p{Cf}]/u.test(visible(given))),
+    SEEDED,
+  );
+  fc.assert(
+    fc.property(text, (given) => shellEffects(`echo ${shellQuote(given)}`).every((effect) => effect.class === "read")),
+    SEEDED,
+  );
+});
