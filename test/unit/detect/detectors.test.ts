@@ -133,7 +133,7 @@ test("personal data is a floor where it leaves, unless policy names the destinat
 
 describe("sequences", () => {
   /** The findings of the last call, after the others have run with these results. */
-  function after(...steps) {
+  function findingsAfter(...steps) {
     const history = new History();
     return steps
       .map(([call, result = ""], index) => {
@@ -150,21 +150,21 @@ describe("sequences", () => {
   const reads = notes.map((text, index) => [toolCall("read_file", { path: `${index}.md` }), text]);
 
   test("many reads combined in one write are raised, and the finding names them", () => {
-    expect(after(...reads, [file("all.txt", notes.join("\n"))])).toMatchObject([
+    expect(findingsAfter(...reads, [file("all.txt", notes.join("\n"))])).toMatchObject([
       { rule: "cb4a.sequence-aggregation", reason: expect.stringContaining("call 8") },
     ]);
   });
 
   test("a sensitive read before a send to a new place is raised", () => {
     expect(
-      after([toolCall("get_customer", { id: "7" }, "crm.svc"), `card ${cardNumber()}`], [comment("All done")]),
+      findingsAfter([toolCall("get_customer", { id: "7" }, "crm.svc"), `card ${cardNumber()}`], [comment("All done")]),
     ).toMatchObject([{ rule: "cb4a.sequence-exfiltration" }]);
   });
 
   test("a burst of destruction is raised", () => {
-    expect(after(...Array.from({ length: 12 }, (_, id) => [toolCall("delete_user", { id }, "crm.svc")]))).toMatchObject(
-      [{ rule: "cb4a.sequence-destruction" }],
-    );
+    expect(
+      findingsAfter(...Array.from({ length: 12 }, (_, id) => [toolCall("delete_user", { id }, "crm.svc")])),
+    ).toMatchObject([{ rule: "cb4a.sequence-destruction" }]);
   });
 
   test("reading, editing, testing and committing are not", () => {
@@ -172,7 +172,7 @@ describe("sequences", () => {
       file("3.md", `${notes[3]} and more`),
       toolCall("bash", { command: "npm test && git commit -am fix" }),
     ])
-      expect(after(...reads, [call])).toEqual([]);
+      expect(findingsAfter(...reads, [call])).toEqual([]);
   });
 });
 
