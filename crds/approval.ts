@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Conditions, ObjectMeta, validations, writtenOnce } from "./meta.ts";
 import { API_VERSION, APPROVALS } from "./names.ts";
 import { ApprovalRequest, Finding, ShownEffect } from "./request.ts";

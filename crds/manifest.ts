@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ToolApproval } from "./approval.ts";
 import { APPROVAL_LISTING } from "./approval-listing.ts";
 import type { Listing } from "./listing.ts";

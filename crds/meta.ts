@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Timestamp } from "./scalars.ts";
 
 const Labels = z.record(z.string(), z.string());

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Conditions, LabelSelector, ObjectMeta } from "./meta.ts";
 import { API_VERSION, POLICIES } from "./names.ts";
 import { Duration, EffectClass, HostPattern, PersonalClass, Tier, Timestamp } from "./scalars.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Route } from "./policy.ts";
 import { DataClass, Digest, Duration, EffectClass, Origin, Protocol, Tier, Timestamp } from "./scalars.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const Tier = z.literal([1, 2, 3, 4]);
 export type Tier = z.infer<typeof Tier>;

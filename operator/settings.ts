@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RedisAccess } from "#core/contract/link.ts";
 import { OPERATOR_NAME } from "#crds/names.ts";
 import { Duration, durationMs } from "#crds/scalars.ts";

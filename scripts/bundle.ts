@@ -35,6 +35,10 @@ export async function bundle(outdir: string): Promise<void> {
         chunkNames: `${name}/[name]-[hash]`,
         bundle: true,
         splitting: true,
+        // Names stay, for stack traces. Node keeps the whole source in memory.
+        minifyWhitespace: true,
+        minifySyntax: true,
+        legalComments: "linked",
         format: "esm",
         platform: "node",
         target: "node20",

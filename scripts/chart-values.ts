@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Duration } from "#crds/scalars.ts";
 import { ReceiverSettings } from "#operator/chat/settings.ts";
 import { SemanticSettings } from "#operator/semantic/settings.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { POD_PATHS, POD_PORTS } from "#core/contract/pod.ts";
 import { REPEAT_WAIT_MS } from "./gate/authority.ts";
 

@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { z } from "zod";
+import * as z from "zod";
 import { listen } from "#runtime/listen.ts";
 
 /** A real MCP server with harmless tools. It only tells `onCall` what reached it. Gives its URL. */

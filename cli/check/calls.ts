@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Action, Decision } from "#core/contract/decision.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject, passagesOf, stringifyJson } from "#core/contract/json.ts";

@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { describeProblem, InvalidInput, messageOf, type Problem, problemsOf } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import type { PolicySource } from "#core/contract/link.ts";

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import express, { type ErrorRequestHandler, type Express, type RequestHandler, Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { ReviewRequest } from "#core/audit/entry.ts";
 import { reviewGroups } from "#core/audit/review-groups.ts";
 import { InvalidInput, messageOf, parseInput } from "#core/contract/errors.ts";

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { groupBy } from "#core/contract/group.ts";
 import { canonicalJson, type Json } from "#core/contract/json.ts";
 import type { Entry } from "./entry.ts";

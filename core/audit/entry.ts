@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CallRecord, ConnectionRecord, NoteRecord } from "#core/contract/record.ts";
 import { ApprovalDecision, Phase } from "#crds/approval.ts";
 import { ApprovalRequest } from "#crds/request.ts";

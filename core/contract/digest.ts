@@ -3,6 +3,7 @@ import type { Digest, Origin } from "#crds/scalars.ts";
 import type { Effect } from "./effect.ts";
 import { bindingHeaders } from "./headers.ts";
 import { canonicalJson, type Json, type JsonObject } from "./json.ts";
+import { recently, remembered } from "./memo.ts";
 import type { Proposal, Tool } from "./proposal.ts";
 
 /** Digests are keyed, one key per namespace, so that nobody can guess a redacted value and check the guess. */
@@ -12,11 +13,13 @@ function keyed(key: DigestKey, value: Json): Digest {
   return `hmac-sha256:${createHmac("sha256", key).update(canonicalJson(value)).digest("hex")}` as Digest;
 }
 
-export function toolVersion({ description = "", inputSchema = {}, annotations = {} }: Tool): string {
-  return createHash("sha256")
-    .update(canonicalJson({ description, inputSchema, annotations }))
-    .digest("hex")
-    .slice(0, 32);
+const hashOf = recently((text) => createHash("sha256").update(text).digest("hex").slice(0, 32));
+const canonicalSchema = remembered(canonicalJson as (schema: JsonObject) => string);
+
+export function toolVersion({ description = "", inputSchema, annotations }: Tool): string {
+  return hashOf(
+    `[${JSON.stringify(description)},${[inputSchema, annotations].map((part) => (part ? canonicalSchema(part) : "{}"))}]`,
+  );
 }
 
 export const toolId = (tool: Tool): string => `${tool.server}/${tool.name}@${toolVersion(tool)}`;

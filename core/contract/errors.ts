@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 
 /** Input that cannot be judged. Its message names the place and the cause, and may be shown to whoever sent it. */
 export class InvalidInput extends Error {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ExecutionResult } from "#crds/approval.ts";
 import { PolicySpec } from "#crds/policy.ts";
 import { PolicyRef } from "#crds/request.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** What the semantic model is asked about one call. Every text in it has been masked. */
 export const Question = z.discriminatedUnion("topic", [

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const ApprovalRef = z.object({ namespace: z.string(), name: z.string() });
 export type ApprovalRef = z.infer<typeof ApprovalRef>;

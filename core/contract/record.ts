@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ShownCall } from "#crds/request.ts";
 import { Tier, Timestamp } from "#crds/scalars.ts";
 import { ApprovalRef, Outcome } from "./outcome.ts";

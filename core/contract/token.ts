@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Digest, Origin, Tier, Timestamp } from "#crds/scalars.ts";
 
 /** What the operator mints in Redis, and one sidecar takes. */

@@ -2,6 +2,7 @@ import { type Decision, isGated, type JudgedEffect } from "#core/contract/decisi
 import { argumentDigest, contextDigest, type DigestKey, fingerprint, toolVersion } from "#core/contract/digest.ts";
 import { bindingHeaders } from "#core/contract/headers.ts";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
+import { recently } from "#core/contract/memo.ts";
 import { shorten } from "#core/contract/text.ts";
 import { redactJson, redactText } from "#core/detect/redact.ts";
 import type { Redaction, ShownCall, ShownEffect } from "#crds/request.ts";
@@ -11,6 +12,9 @@ import { fitToSize } from "./fit.ts";
 const MAX_LINE = 300;
 const MAX_FINDINGS = 12;
 const MAX_REDACTIONS = 20;
+
+/** Hosts, tool names and summaries recur, and nearly all have nothing to remove. */
+const isClean = recently((text) => redactText(text).value === text);
 
 export interface Showing {
   key: DigestKey;
@@ -28,7 +32,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
   const cut = new Set<string>();
 
   const line = (field: string, text: string): string => {
-    const { value } = redactText(text, recipients);
+    const value = isClean(text) ? text : redactText(text, recipients).value;
     if (value.length > MAX_LINE) cut.add(field);
     return shorten(value, MAX_LINE);
   };
@@ -56,7 +60,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
   const context = contextDigest(key, origin, proposal);
   const headers = bindingHeaders(proposal.headers);
   const { description, inputSchema, annotations } = tool;
-  const definition = JSON.stringify({ description, inputSchema, annotations });
+  const definition = () => redactText(JSON.stringify({ description, inputSchema, annotations })).value;
   const shownArguments = redacted(decision.arguments);
   if (findings.length > MAX_FINDINGS) cut.add("findings");
   const call = {
@@ -77,7 +81,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
       .map((finding) => ({ ...finding, reason: line("findings", finding.reason) })),
     argumentBytes: Buffer.byteLength(stringifyJson(decision.arguments)),
     headers: Object.keys(headers).length > 0 ? line("headers", stringifyJson(redacted(headers))) : undefined,
-    definition: decision.tier >= 3 ? redactText(definition).value : undefined,
+    definition: decision.tier >= 3 ? definition() : undefined,
     redactions,
     goal: proposal.goal && line("goal", proposal.goal),
     session: proposal.session && line("session", proposal.session),

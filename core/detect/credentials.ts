@@ -1,3 +1,4 @@
+import { remembered } from "#core/contract/memo.ts";
 import { type View, viewsOf } from "./decode.ts";
 import { isPlaceholder, looksRandom } from "./placeholder.ts";
 import { matchesOf, spanOf, textBefore } from "./span.ts";
@@ -35,13 +36,15 @@ const CONNECTION_STRING = /\b(?:server|data source|host|user id|uid|dbname)=[^\n
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !HARMLESS_NAME.test(name);
 
 /** The secrets in a text and in its decoded forms, placed in the text itself. They may overlap. */
-export function secretsIn(text: string, views: View[] = viewsOf(text)): Secret[] {
+export const secretsIn = (text: string, views: View[] = viewsOf(text)): Secret[] => secretsAmong(views);
+
+const secretsAmong = remembered((views: View[]): Secret[] => {
   return views.flatMap((view) =>
     [privateKeys, tokensIn, urlPasswords, namedSecrets, placedSecrets]
       .flatMap((find) => find(view.text))
       .map((secret) => ({ ...secret, ...view.locate(secret) })),
   );
-}
+});
 
 /** The secrets in a JSON value, whose key may be what gives it away. */
 export function secretsUnder(name: string, text: string, views?: View[]): Secret[] {

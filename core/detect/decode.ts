@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { recently } from "#core/contract/memo.ts";
 import { matchesOf, type Span, spanOf } from "./span.ts";
 
 /** Encodings inside encodings are followed this far. */
@@ -22,7 +23,9 @@ export interface View {
 }
 
 /** The text itself, then what it says once escapes, base64 and hex are undone. */
-export function viewsOf(text: string): View[] {
+export const viewsOf = recently(decodeFully);
+
+function decodeFully(text: string): View[] {
   const views: View[] = [{ text, locate: (span) => span }];
   let room = text.length * MAX_GROWTH;
   for (let depth = 0, next = 0; depth < MAX_DEPTH; depth++) {

@@ -1,5 +1,6 @@
 import type { Effect, Hazard } from "#core/contract/effect.ts";
 import type { JsonObject, Passage } from "#core/contract/json.ts";
+import { recently, remembered } from "#core/contract/memo.ts";
 import type { Proposal, Tool } from "#core/contract/proposal.ts";
 import type { PersonalData, Role } from "#crds/policy.ts";
 import type { DataClass } from "#crds/scalars.ts";
@@ -69,15 +70,8 @@ const poisonInSchema = remembered((schema: JsonObject): string => {
   return found ?? "";
 });
 
-function poisonIn({ description = "", inputSchema }: Tool): string | undefined {
-  return instructionsIn(description) ?? (inputSchema && poisonInSchema(inputSchema));
-}
+const poisonInDescription = recently((description) => instructionsIn(description));
 
-function remembered<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new WeakMap<Key, Value>();
-  return (key) => {
-    const value = known.get(key) ?? compute(key);
-    known.set(key, value);
-    return value;
-  };
+function poisonIn({ description = "", inputSchema }: Tool): string | undefined {
+  return poisonInDescription(description) ?? (inputSchema && poisonInSchema(inputSchema));
 }

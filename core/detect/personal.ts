@@ -4,6 +4,7 @@ import email from "validator/lib/isEmail.js";
 import iban from "validator/lib/isIBAN.js";
 import identityCard from "validator/lib/isIdentityCard.js";
 import luhn from "validator/lib/isLuhnNumber.js";
+import { remembered } from "#core/contract/memo.ts";
 import type { PersonalClass } from "#crds/scalars.ts";
 import { type View, viewsOf } from "./decode.ts";
 import { matchesOf, type Span, spanOf, textBefore } from "./span.ts";
@@ -70,6 +71,11 @@ const RECOGNIZERS: Recognizer[] = [
   },
 ];
 
+const LONG_NUMBER = /\d(?:[ .()-]{0,2}\d){5}/;
+const mayHoldAny = remembered((views: View[]) =>
+  views.some(({ text }) => text.includes("@") || LONG_NUMBER.test(text)),
+);
+
 const DOMAIN = /@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}/g;
 const LOCAL_PART = /[\w.%+-]/;
 /** `git@github.com:acme/api`, `postgres://app@db.internal` and `logo@2x.png` are nobody's address. */
@@ -77,6 +83,7 @@ const NOT_A_MAILBOX = /^(?:git|no-?reply)@|\.(?:png|jpe?g|gif|svg|webp|js|ts|py|
 
 /** The personal data in a text and in its decoded forms, placed in the text itself. `name` is the key it stands under. */
 export function findPersonalData(text: string, name = "", views: View[] = viewsOf(text)): PersonalDatum[] {
+  if (!mayHoldAny(views)) return [];
   return views.flatMap((view) =>
     [...numbersIn(view.text, name), ...emailsIn(view.text)].map((datum) => ({ ...datum, ...view.locate(datum) })),
   );
@@ -87,7 +94,7 @@ export const personalDataIn = (text: string): PersonalClass[] => [
 ];
 
 function numbersIn(text: string, name: string): PersonalDatum[] {
-  if (!/\d(?:[ .()-]{0,2}\d){5}/.test(text)) return [];
+  if (!LONG_NUMBER.test(text)) return [];
   return RECOGNIZERS.flatMap(({ class: personalClass, candidate, accepts }) =>
     matchesOf(candidate, text).flatMap((match) => {
       const before = `${name} ${textBefore(text, match.index, 48)}`;

@@ -40,6 +40,7 @@ function redactor(keep: string[], redactions: Redaction[]): Rewrite {
         !((found === "email" || found === "phone") && isKept(value)) &&
         !(value === text && found === "email" && ACTOR.test(path)),
     );
+    if (secrets.length + personal.length === 0) return text;
     const classes = new Set<DataClass>();
     const value = replaceSpans<Span & { class: DataClass }>(text, [...secrets, ...personal], (span) => {
       classes.add(span.class);

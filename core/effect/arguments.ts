@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
+import { remembered } from "#core/contract/memo.ts";
 import type { Proposal, Tool } from "#core/contract/proposal.ts";
 
 /** A server's pattern runs on RE2. One that needs backtracking is left for the server itself to enforce. */
@@ -30,12 +31,12 @@ const OPTIONS: Options = {
 const validators = new LRUCache<string, { validate?: ValidateFunction }>({ max: 500 });
 
 /** Absent where the schema cannot be compiled. */
-function validatorOf(schema: JsonObject): ValidateFunction | undefined {
+const validatorOf = remembered((schema: JsonObject): ValidateFunction | undefined => {
   const text = JSON.stringify(schema);
   const entry = validators.get(text) ?? { validate: compile(JSON.parse(text)) };
   validators.set(text, entry);
   return entry.validate;
-}
+});
 
 function compile({ $schema, $async, ...schema }: Record<string, unknown>): ValidateFunction | undefined {
   // MCP's default dialect is 2020-12. An instance keeps all that it compiles, so each schema gets its own.

@@ -1,5 +1,5 @@
 import type { RequestHandler } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import type { UserInfo } from "#kube/resources.ts";
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import express, { type Response, Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import type { AuditRecord } from "#core/audit/entry.ts";
 import { parseInput } from "#core/contract/errors.ts";
 import { ExecutionReport, ROUTES, StandingReport } from "#core/contract/link.ts";

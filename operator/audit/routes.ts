@@ -1,5 +1,5 @@
 import express, { type Request, Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { ReviewRequest } from "#core/audit/entry.ts";
 import { statsOf } from "#core/audit/stats.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";

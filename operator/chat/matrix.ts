@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
+import * as z from "zod";
 import { factText } from "./cards.ts";
 import type { Card, Channel, ChannelPorts, Choice, Reply } from "./channel.ts";
 import { ChatFailure, jsonApi } from "./http.ts";

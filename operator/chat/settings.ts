@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Route } from "#crds/policy.ts";
 
 const Url = z.url({ protocol: /^https?$/ });

@@ -1,6 +1,6 @@
 import { on } from "node:events";
 import { WebSocket } from "undici";
-import { z } from "zod";
+import * as z from "zod";
 import { shorten } from "#core/contract/text.ts";
 import { factText } from "./cards.ts";
 import type { Card, Channel, ChannelPorts, Reply } from "./channel.ts";

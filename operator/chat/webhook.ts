@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { Refused } from "../api/http.ts";

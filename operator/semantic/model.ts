@@ -1,5 +1,5 @@
 import { request } from "undici";
-import { z } from "zod";
+import * as z from "zod";
 import type { Opinion, Question } from "#core/contract/opinion.ts";
 import { durationMs } from "#crds/scalars.ts";
 import type { Outbound } from "#runtime/outbound.ts";

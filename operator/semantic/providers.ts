@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Opinion } from "#core/contract/opinion.ts";
 import type { Prompt } from "./prompts.ts";
 import type { SemanticSettings } from "./settings.ts";

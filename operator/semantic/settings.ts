@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Duration, durationMs } from "#crds/scalars.ts";
 
 const Period = Duration.refine((duration) => durationMs(duration) > 0, "expected a duration above zero");

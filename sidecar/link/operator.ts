@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Dispatcher } from "undici";
-import { z } from "zod";
+import * as z from "zod";
 import { Answer, type ExecutionReport, LinkError, ROUTES, type StandingReport } from "#core/contract/link.ts";
 import { Opinion, type Question } from "#core/contract/opinion.ts";
 import type { ShownCall } from "#crds/request.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import type { Act, Call } from "./call.ts";
 import type { Content } from "./content.ts";

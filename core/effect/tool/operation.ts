@@ -1,3 +1,4 @@
+import { recently } from "#core/contract/memo.ts";
 import { clearVerbs, nounlikeVerbs, type VerbClass, wordSet, wordsOf } from "./verbs.ts";
 
 /** What a name or a description says that a tool does. */
@@ -41,7 +42,9 @@ function operationOf(verb: string): Operation | undefined {
 export const ownName = (name: string): string => name.slice(0, MAX_NAME).replace(/^(mcp__.+?__|[\w-]+:(?=[A-Z]))/, "");
 
 /** Names put the verb first (`list_issues`), last (`issue_list`), or after a prefix (`jira_list_issues`). */
-export function operationOfName(name: string): Operation | undefined {
+export const operationOfName = recently(readName);
+
+function readName(name: string): Operation | undefined {
   const words = wordsOf(ownName(name));
   const verbs = words.map(operationOf);
   const clear = verbs.filter((operation) => operation?.clear);
@@ -92,7 +95,7 @@ export function operationOfDescription(description = "", withJoined = true): Ope
 }
 
 /** `creates`, `fetches`, `queries` and `getting` are their plain verbs. */
-function inflected(word: string): Operation | undefined {
+const inflected = recently((word): Operation | undefined => {
   const stems = [
     word,
     word.replace(/s$/, ""),
@@ -102,7 +105,7 @@ function inflected(word: string): Operation | undefined {
     word.replace(/ing$/, "e"),
   ];
   return stems.map(operationOf).find((operation) => operation);
-}
+});
 
 /** A clear verb in the name is believed, unless the description owns up to a change that a reading name hides. */
 export function operationOfTool(name: string, description = ""): Operation | undefined {

@@ -1,3 +1,4 @@
+import { recently } from "#core/contract/memo.ts";
 import type { EffectClass } from "#crds/scalars.ts";
 
 /** `run` is not a class: it says that the tool's argument, such as a command or a query, decides the effect. */
@@ -65,6 +66,8 @@ export function classOfVerb(word: string): Exclude<EffectClass, "unknown"> | und
 }
 
 /** `listHTTPRoutes`, `list-http-routes` and `list_http_routes` all give list, http, routes. */
-export function wordsOf(text: string): string[] {
-  return (text.match(/[A-Z]{1,40}(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? []).map((word) => word.toLowerCase());
-}
+export const wordsOf = (text: string): string[] => [...splitWords(text)];
+
+const splitWords = recently((text) =>
+  (text.match(/[A-Z]{1,40}(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? []).map((word) => word.toLowerCase()),
+);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 
