@@ -20,7 +20,7 @@ export async function suggest({ kube, scope, output }: Session, id: string | und
   if (output) return printData(output, asList(all));
   if (all.length === 0) {
     console.log(
-      `No suggestions. One needs a policy in the namespace, and ${EVIDENCE.approvals} unanimous approvals, ${EVIDENCE.denials} denials or ${EVIDENCE.flags} flags of one kind of call.`,
+      `No suggestions. One needs a policy in the namespace, and ${EVIDENCE.approvals} unanimous approvals on one target with no HARD rule or floor among their findings, ${EVIDENCE.denials} denials or ${EVIDENCE.flags} flags of one kind of call.`,
     );
   }
   for (const suggestion of all) console.log(`${suggestionText(suggestion)}\n`);

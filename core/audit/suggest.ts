@@ -33,7 +33,7 @@ export interface Suggestion {
 interface Case {
   origin: Origin;
   call: ShownCall;
-  answer: Answer | "flagged" | "ran";
+  answer: Answer | "revoked" | "flagged" | "ran";
 }
 
 /** Policy changes that the decisions of one namespace support. `policies` are that namespace's own. */
@@ -59,7 +59,7 @@ export function suggestionsOf(entries: Entry[], policies: PolicySource[]): Sugge
 
 const leadOf = ({ effects, tier }: ShownCall): ShownEffect | undefined =>
   effects.find((effect) => effect.tier === tier);
-const isRefused = ({ answer }: Case): boolean => answer === "denied" || answer === "edited" || answer === "flagged";
+const isRefused = ({ answer }: Case): boolean => ["denied", "edited", "revoked", "flagged"].includes(answer);
 const isApproved = ({ answer }: Case): boolean => answer === "approved";
 const gating = ({ findings }: ShownCall): Finding[] => findings.filter(({ tier }) => tier >= 3);
 
@@ -70,7 +70,12 @@ function casesOf(entries: Entry[]): Case[] {
   const ran = ofKind(entries, "call").filter(({ record }) => record.review);
   return [
     ...settledApprovals(entries).map(
-      (record): Case => ({ origin: record.request.origin, call: record.request, answer: answerOf(record) as Answer }),
+      (record): Case => ({
+        origin: record.request.origin,
+        call: record.request,
+        answer:
+          record.reason === "Revoked" && record.decision?.verdict !== "Deny" ? "revoked" : (answerOf(record) as Answer),
+      }),
     ),
     ...ran.map(
       ({ namespace, serviceAccount = "", workload = "", record: { call } }): Case => ({
@@ -114,12 +119,17 @@ function clearing(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[])
       ? policy.spec.rules?.find(({ name }) => name === rule)
       : builtInRule(rule)
     )?.type === "SOFT";
-  const basis = alike.filter((one) => isApproved(one) && !whyUngrantable(one.call) && one.call.findings.every(isSoft));
-  const targets = unique(
-    basis.flatMap(({ call }) => call.effects.flatMap(({ gated, target }) => (gated ? target : []))),
-  ).sort();
-  if (basis.length < EVIDENCE.approvals || targets.length > EVIDENCE.maxTargets || alike.some(isRefused))
-    return undefined;
+  const approved = alike.filter(
+    (one) => isApproved(one) && !whyUngrantable(one.call) && one.call.findings.every(isSoft),
+  );
+  const targetsOf = ({ call }: Case) => unique(call.effects.flatMap(({ gated, target }) => (gated ? target : [])));
+  // Each target needs its own evidence: approving POST /jobs says nothing of POST /transfers.
+  const targets = [...groupBy(approved.flatMap(targetsOf), (target) => target)]
+    .flatMap(([target, { length }]) => (length >= EVIDENCE.approvals ? target : []))
+    .sort()
+    .slice(0, EVIDENCE.maxTargets);
+  const basis = approved.filter((one) => targetsOf(one).every((target) => targets.includes(target)));
+  if (basis.length === 0 || alike.some(isRefused)) return undefined;
 
   const rules = unique(basis.flatMap(({ call }) => call.findings.map(({ rule }) => rule))).sort();
   const when = `${likeness(alike[0])} && effect.target in ${JSON.stringify(targets)} && effect.rules.all(rule, rule in ${JSON.stringify(rules)})`;
@@ -136,7 +146,7 @@ function clearing(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[])
     basis,
     { name: ruleName("clear", when), when, reason },
     {
-      summary: `clear ${subjectOf(alike[0])}: ${reason}`,
+      summary: `clear ${subjectOf(alike[0])}, on ${targets.join(", ")}: ${reason}`,
       replay,
     },
   );

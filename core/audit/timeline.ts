@@ -83,7 +83,7 @@ function stageOf(event: Event, { namespace, workload, record }: EntryOf<"call"> 
 }
 
 function* callEvents(
-  { at, call, action, enforced, shadow, authority, outcome, execution, uninspected }: CallRecord,
+  { at, answeredAt = at, call, action, enforced, shadow, authority, outcome, execution, uninspected }: CallRecord,
   first: boolean,
 ): Generator<Event> {
   if (first && call.goal) yield { stage: "goal", at, source: "reported", text: call.goal };
@@ -102,7 +102,7 @@ function* callEvents(
   ];
   yield {
     stage: "decision",
-    at,
+    at: first ? at : answeredAt,
     text: [`T${call.tier} ${action}: ${headline(call, 200)}`, ...remarks].filter(Boolean).join("; "),
   };
   if (!execution) return;

@@ -11,6 +11,8 @@ export const CallRecord = z.object({
   id: z.string(),
   /** When the sidecar had read the proposal. */
   at: Timestamp,
+  /** For a call that was stopped: when the agent was told, which may be after a wait. */
+  answeredAt: Timestamp.optional(),
   call: ShownCall,
   /** The agent's own `traceparent`, by which its traces and ours can be joined. */
   traceparent: z.string().optional(),

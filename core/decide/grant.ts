@@ -5,7 +5,7 @@ import type { GrantScope } from "#crds/approval.ts";
 import type { ShownCall, ShownEffect } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 
-/** This tool and origin, on the same targets, with the same kinds of effect and data. Only the wording may differ. */
+/** This tool and origin, on the same targets, with the same kinds of effect and data. The other arguments may differ. */
 export function narrowestScope(call: ShownCall, origin: Origin): GrantScope {
   const gated = call.effects.filter((effect) => effect.gated);
   const { server, name, version } = call.tool;

@@ -4,6 +4,7 @@ import { bindingHeaders } from "#core/contract/headers.ts";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
 import { recently } from "#core/contract/memo.ts";
 import { shorten } from "#core/contract/text.ts";
+import { looksRandom } from "#core/detect/placeholder.ts";
 import { redactJson, redactText } from "#core/detect/redact.ts";
 import type { Redaction, ShownCall, ShownEffect } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
@@ -15,6 +16,17 @@ const MAX_REDACTIONS = 20;
 
 /** Hosts, tool names and summaries recur, and nearly all have nothing to remove. */
 const isClean = recently((text) => redactText(text).value === text);
+
+/** Services name their keys' headers as they please, and give them no format. The digest still binds the value. */
+const LOGIN_HEADER = /key|auth|token|secret|session|cookie|pass|sig|cred|jwt/;
+
+function withoutLogins(headers: Record<string, string>): Record<string, string> {
+  const isLogin = (name: string, value: string) =>
+    LOGIN_HEADER.test(name) || (name !== "_meta" && looksRandom(value) && !/\s/.test(value));
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name, isLogin(name, value) ? "[redacted credential]" : value]),
+  );
+}
 
 export interface Showing {
   key: DigestKey;
@@ -80,7 +92,8 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
       .slice(0, MAX_FINDINGS)
       .map((finding) => ({ ...finding, reason: line("findings", finding.reason) })),
     argumentBytes: Buffer.byteLength(stringifyJson(decision.arguments)),
-    headers: Object.keys(headers).length > 0 ? line("headers", stringifyJson(redacted(headers))) : undefined,
+    headers:
+      Object.keys(headers).length > 0 ? line("headers", stringifyJson(redacted(withoutLogins(headers)))) : undefined,
     definition: decision.tier >= 3 ? definition() : undefined,
     redactions,
     goal: proposal.goal && line("goal", proposal.goal),

@@ -13,7 +13,7 @@ const URL_PASSWORD = /:\/\/([^\s:/@"'<>]{0,128}):([^\s/@"'<>]{1,256})@(?=[\w[$-]
 
 const SECRET_WORDS =
   "pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|signature|" +
-  "(?:api|access|account|private|secret|signing|encryption|license)[_-]?key";
+  "(?:api|access|account|private|secret|signing|encryption|license|subscription|auth|functions|master|client|app)[_-]?key";
 const SECRET_NAME = new RegExp(`(?:${SECRET_WORDS}|[_-]pass|^pass|^pin)$`, "i");
 /** These end like secrets, and only mark a place in a list or a request. */
 const HARMLESS_NAME = /(?:page|next|continuation|sync|progress|client|idempotency|cursor|csrf|xsrf)[_-]?token$/i;

@@ -82,6 +82,7 @@ export class History {
 
     const asked = effects.map((effect) => `${effect.target} ${effect.text}`).join(" ");
     const features = featuresOf(head);
+    if (features.size < MIN_EVIDENCE) return;
     // What the agent itself put in the question, it did not learn from the answer.
     for (const echoed of featuresOf(asked)) features.delete(echoed);
     pushBounded(past.reads, { label, features: sampleOf(features, MAX_FEATURES) }, MAX_READS);

@@ -203,15 +203,25 @@ export class Desk {
     return opening.finally(() => this.#opening.delete(key));
   }
 
+  /** The approval whose edit produced this very call. */
+  #editedInto({ argumentDigest }: ShownCall, { origin }: Identity): ToolApproval | undefined {
+    const { mirrors, keys } = this.#services;
+    const edits = mirrors.approvals.in(origin.namespace).filter(({ spec }) => spec.decision?.verdict === "Edit");
+    return edits.find(
+      (edit) => tokenOf(edit, keys.derive("digest", origin.namespace))?.argumentDigest === argumentDigest,
+    );
+  }
+
   #requestOf(identity: Identity, call: ShownCall, earlier?: ToolApproval): ApprovalRequest {
     const { book, settings } = this.#services;
     const pod = identity.pod();
     const { windowMs, tokenTtlMs, refusalTtlMs, notify } = book.compile(book.forPod(pod)).ruleset.approval;
+    const before = earlier && earlier.spec.decision?.verdict !== "Edit" ? earlier : this.#editedInto(call, identity);
     const sent =
-      earlier?.status?.token &&
-      earlier.spec.decision?.verdict === "Approve" &&
-      !["Expired", "Revoked"].includes(earlier.status.phase ?? "");
-    const result = earlier?.status?.execution?.result ?? "unknown";
+      before?.status?.token &&
+      before.spec.decision?.verdict !== "Grant" &&
+      !["Expired", "Revoked"].includes(before.status.phase ?? "");
+    const result = before?.status?.execution?.result ?? "unknown";
     return {
       ...call,
       origin: identity.origin,
@@ -221,7 +231,7 @@ export class Desk {
       tokenTTL: formatDuration(tokenTtlMs),
       refusalTTL: formatDuration(refusalTtlMs),
       notify: routesOrDefault(notify, settings.receivers),
-      previous: sent && result !== "unsent" ? { name: earlier.metadata.name, result } : undefined,
+      previous: sent && result !== "unsent" ? { name: before.metadata.name, result } : undefined,
     };
   }
 }

@@ -1,53 +1,63 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { ToolApproval } from "#crds/approval.ts";
+import { keyOf } from "#kube/resources.ts";
 import { burstCard } from "./cards.ts";
 import type { Receiver } from "./receivers.ts";
 
-const BURST = { messages: 3, quietMs: 60_000, maxMs: 600_000, gatherMs: 2000 };
+const OPEN_MESSAGES = 3;
+const GATHER_MS = 2000;
 
+/** One agent's open requests to one person, as namespace/name. */
 interface Burst {
-  startedAt: number;
-  /** The uids of the requests, in order. The first few get a message each. */
-  members: Set<string | undefined>;
-  subject: string;
-  summary?: Promise<string>;
-  updating?: boolean;
+  shown: Set<string>;
+  grouped: Set<string>;
+  summary?: { subject: string; ref: Promise<string>; count: number; updating?: boolean };
 }
 
-/** After a few requests from one agent, the rest share one message, which is edited as they come. */
+/** A person has at most a few open messages from one agent. The rest share one message, and wait for their turn. */
 export class Bursts {
-  readonly #bursts = new LRUCache<string, Burst>({ max: 10_000, ttl: BURST.quietMs, updateAgeOnGet: true });
+  readonly #bursts = new LRUCache<string, Burst>({ max: 10_000 });
+  readonly #isOpen: (key: string) => boolean;
+
+  constructor(isOpen: (key: string) => boolean) {
+    this.#isOpen = isOpen;
+  }
 
   /** False where the request is to have a message of its own. */
-  async absorbs(
-    { metadata: { uid }, spec: { request } }: ToolApproval,
-    receiver: Receiver,
-    person: string,
-  ): Promise<boolean> {
+  async absorbs(approval: ToolApproval, receiver: Receiver, person: string): Promise<boolean> {
+    const { origin, tier } = approval.spec.request;
     // An alert is not buried under ordinary requests.
-    const key = JSON.stringify([receiver.settings.name, person, request.origin, request.tier]);
-    const known = this.#bursts.get(key);
-    const burst =
-      known && Date.now() - known.startedAt < BURST.maxMs
-        ? known
-        : { startedAt: Date.now(), members: new Set<string | undefined>(), subject: randomUUID() };
+    const key = JSON.stringify([receiver.settings.name, person, origin, tier]);
+    const burst: Burst = this.#bursts.get(key) ?? { shown: new Set(), grouped: new Set() };
+    const { shown, grouped } = burst;
     this.#bursts.set(key, burst);
-    if ([...burst.members.add(uid)].indexOf(uid) < BURST.messages) return false;
+    for (const members of [shown, grouped])
+      for (const member of members) if (!this.#isOpen(member)) members.delete(member);
+    // An edit wakes no phone, so each new burst gets a new message.
+    if (grouped.size === 0) burst.summary = undefined;
 
-    const card = () => burstCard(request.origin, burst.members.size - BURST.messages, burst.subject);
-    const isNew = !burst.summary;
-    burst.summary ??= receiver.use((channel) => channel.send(person, card()));
-    const ref = await burst.summary.catch((error) => {
+    const own = keyOf(approval);
+    if (shown.has(own) || shown.size < OPEN_MESSAGES) {
+      shown.add(own);
+      grouped.delete(own);
+      return false;
+    }
+    grouped.add(own);
+    const subject = burst.summary?.subject ?? randomUUID();
+    const card = () => burstCard(origin, grouped.size, subject);
+    burst.summary ??= { subject, count: grouped.size, ref: receiver.use((channel) => channel.send(person, card())) };
+    const { summary } = burst;
+    const ref = await summary.ref.catch((error) => {
       burst.summary = undefined;
       throw error;
     });
-    if (isNew || burst.updating) return true;
-    burst.updating = true;
+    if (summary.updating || summary.count === grouped.size) return true;
+    summary.updating = true;
     setTimeout(() => {
-      burst.updating = false;
+      Object.assign(summary, { updating: false, count: grouped.size });
       receiver.use((channel) => channel.update(person, ref, card())).catch(() => undefined);
-    }, BURST.gatherMs).unref();
+    }, GATHER_MS).unref();
     return true;
   }
 }

@@ -23,13 +23,16 @@ const shownState = ({ status }: ToolApproval): string =>
 export class Courier {
   readonly #services: Needs;
   readonly #receivers: Receivers;
-  readonly #bursts = new Bursts();
+  readonly #bursts: Bursts;
   /** By uid, and ahead of the status: a failed write must not send a message again, nor a change hurry a retry. */
   readonly #progress = new LRUCache<string, { notifications: Notification[]; retryAt: number }>({ max: 20_000 });
 
   constructor(services: Needs, receivers: Receivers, signal: AbortSignal) {
     this.#services = services;
     this.#receivers = receivers;
+    this.#bursts = new Bursts((key) =>
+      [services.mirrors.approvals.at(key)].some((one) => one && isOpen(one, new Date())),
+    );
     new Controller(services.mirrors.approvals, { signal, log: services.log }, (approval) => this.#reconcile(approval));
   }
 
@@ -72,7 +75,8 @@ export class Courier {
     if (!isDeepStrictEqual(notifications, status?.notifications ?? [])) {
       mirrors.approvals.update(await kube.patchStatus(approvals(metadata.namespace), metadata, { notifications }));
     }
-    const times = [...routes.map(({ at }) => at).filter((at) => at > Date.now()), ...(failing ? [nextRetry] : [])];
+    const unsent = failing || (open && notifications.some(({ ref }) => !ref));
+    const times = [...routes.map(({ at }) => at).filter((at) => at > Date.now()), ...(unsent ? [nextRetry] : [])];
     return times.length > 0 ? Math.min(...times) : undefined;
   }
 
@@ -80,7 +84,7 @@ export class Courier {
     const { error: earlier, ...sent } = notification;
     const { person, ref } = sent;
     const shows = shownState(approval);
-    const isDue = ref ? sent.shows !== shows : open && sent.shows === undefined;
+    const isDue = ref ? sent.shows !== shows : open;
     if (!isDue) return notification;
     try {
       const receiver = this.#receivers.named(sent.receiver);

@@ -20,6 +20,8 @@ export type Sought = Authority | { kind: "stop"; stop: Stop } | { kind: "approve
 
 export interface Seeking {
   signal: AbortSignal;
+  /** Set where several calls share one wait. */
+  waitingSince?: number;
   traceparent?: string;
 }
 
@@ -81,10 +83,14 @@ export class Authorities {
   }
 
   /** The first call is answered at once unless policy holds it. A repeat waits a while, so that agents need not poll. */
-  async #decided(first: Answer, { orders, decision }: Call, { signal }: Seeking): Promise<Answer> {
+  async #decided(
+    first: Answer,
+    { orders, decision }: Call,
+    { signal, waitingSince = Date.now() }: Seeking,
+  ): Promise<Answer> {
     if (first.state !== "pending") return first;
     const holdMs = decision.tier === 4 ? 0 : orders.policies.ruleset.approval.holdMs;
-    const deadline = Date.now() + Math.max(holdMs, first.joined ? this.#ports.repeatWaitMs : 0);
+    const deadline = waitingSince + Math.max(holdMs, first.joined ? this.#ports.repeatWaitMs : 0);
     let answer: Answer = first;
     while (answer.state === "pending" && deadline > Date.now()) {
       const waitMs = Math.min(deadline - Date.now(), REPEAT_WAIT_MS);

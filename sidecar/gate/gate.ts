@@ -6,7 +6,7 @@ import { standingRefusal } from "#core/decide/refusal.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Span, Telemetry } from "#runtime/telemetry.ts";
 import type { Standing } from "../link/standing.ts";
-import type { Authorities, Authority } from "./authority.ts";
+import type { Authorities, Authority, Seeking } from "./authority.ts";
 import { type Call, newTraceId } from "./call.ts";
 import { Handoffs } from "./handoffs.ts";
 import type { Judge, Reading } from "./judge.ts";
@@ -18,8 +18,7 @@ import type { Ending, Permit, Verdict } from "./permit.ts";
 const MAX_ROUNDS = 3;
 const CONTINUATION_MS = 300_000;
 
-export interface Asking extends Reading {
-  signal: AbortSignal;
+export interface Asking extends Reading, Pick<Seeking, "signal" | "waitingSince"> {
   /** Builds the proposal again from fresh facts, such as the tool's definition as it is now. */
   reread?: () => Promise<Proposal>;
   /** The state with which the agent continues a call whose server asked for more. */
@@ -39,6 +38,7 @@ interface Ports {
 /** Answers every proposal with a permit or an outcome. */
 export class Gate {
   readonly #ports: Ports;
+  readonly #carried = new Set<Proposal["protocol"]>();
   readonly #handoffs = new Handoffs();
   readonly #continuations = new LRUCache<string, Authority>({ max: 1000, ttl: CONTINUATION_MS });
 
@@ -49,6 +49,11 @@ export class Gate {
   /** Absent until the first snapshot. */
   get policies(): Policies | undefined {
     return this.#ports.standing.current()?.policies;
+  }
+
+  /** Whether a call in this protocol has been let through. */
+  hasCarried(protocol: Proposal["protocol"]): boolean {
+    return this.#carried.has(protocol);
   }
 
   /** What the user last asked a model for is the goal of the calls that follow, unless they name another. */
@@ -82,7 +87,7 @@ export class Gate {
       if (asking.unasked) return this.#stop(call, unavailable("not-asked", "it would need approval"), span);
 
       const handed = handoff && handoff.tier >= call.decision.tier ? handoff.authority : undefined;
-      const seeking = { signal: asking.signal, traceparent: span?.traceparent };
+      const seeking = { signal: asking.signal, waitingSince: asking.waitingSince, traceparent: span?.traceparent };
       const sought = handed ?? this.#resume(call, asking.continuation) ?? (await authorities.seek(call, seeking));
       if (sought.kind === "stop") return this.#stop(call, sought.stop, span);
       if (sought.kind !== "approved") return this.#permit(call, sought, span);
@@ -101,6 +106,7 @@ export class Gate {
     const startedAt = new Date();
     let [used, finished] = [false, false];
     judge.permitted(call);
+    this.#carried.add(decision.proposal.protocol);
 
     const finish = (ending: Ending, stop?: Stop): void => {
       if (finished) return;

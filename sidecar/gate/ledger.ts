@@ -29,7 +29,7 @@ export class Ledger {
 
   stopped(call: Call, stop: Stop): Outcome {
     this.#metrics.countCall(call.decision, stop.status);
-    this.#recorder.record(() => call.record({ review: false }, stop));
+    this.#recorder.record(() => ({ ...call.record({ review: false }, stop), answeredAt: new Date().toISOString() }));
     return call.outcome(stop);
   }
 

@@ -9,6 +9,7 @@ import { socketAdapter } from "./http/socket.ts";
 import { Catalog } from "./mcp/catalog.ts";
 import { McpAdapter } from "./mcp/mcp.ts";
 import { ModelAdapter } from "./model/model.ts";
+import { Proposals } from "./model/proposals.ts";
 import { router } from "./router.ts";
 
 /** Every protocol that the sidecar reads, in the order in which they are offered a request. */
@@ -19,7 +20,7 @@ export function protocols(stages: Stages, settings: SidecarSettings, log: Log): 
   const catalog = new Catalog();
   const adapters = [
     grpcAdapter(doorway, executor),
-    new ModelAdapter(stages, doorway, catalog),
+    new ModelAdapter(stages, doorway, new Proposals(gate, catalog, settings.CB4A_CAPTURE === "Redirect")),
     new McpAdapter(stages, catalog),
     socketAdapter(doorway, executor),
   ];

@@ -163,6 +163,18 @@ test("approval.hold keeps the stream open, with its text delivered, until the de
   });
 });
 
+test("an approved call whose agent leaves while another call waits is recorded as not sent", async () => {
+  const hasty = fetchThrough(await world.sidecar("hasty", { env: { CB4A_REPEAT_WAIT_MS: "25000" } }));
+  model.next = () => ({ calls: ["a", "b"].map((to) => ({ name: "send_email", args: { to: `${to}@example.com` } })) });
+  const create = (timeout) =>
+    new OpenAI({ ...options(), fetch: hasty, timeout }).chat.completions.create({ model: "m", messages: [ask] });
+  await create(20_000);
+  const first = { approval: (await requestsOf(world, "hasty"))[0].metadata };
+  await world.decide(first);
+  await expect(create(1500)).rejects.toThrow("timed out");
+  await eventually(async () => (await world.approval(first)).status.execution?.result === "unsent");
+});
+
 describe("an agent framework's own loop", () => {
   let sh;
   let git;

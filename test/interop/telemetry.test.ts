@@ -15,7 +15,8 @@ afterAll(async () => {
 
 /** Phoenix is a real OTLP receiver that can be asked what it has stored. */
 async function startReceiver() {
-  const python = pythonWith("arize-phoenix", "phoenix");
+  // One of its dependencies still imports pkg_resources.
+  const python = pythonWith("arize-phoenix setuptools<81", "phoenix");
   const { http, grpc } = await freePorts("http", "grpc");
   const env = {
     PHOENIX_HOST: "127.0.0.1",

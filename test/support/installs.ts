@@ -28,11 +28,11 @@ export function condaProgram(folder: string, packages: string[], program: string
   return join(prefix, "bin", program);
 }
 
-/** Python 3.13, which verifies certificates strictly, with one package from PyPI. Gives the interpreter's path. */
-export function pythonWith(requirement: string, module: string) {
+/** Python 3.13, which verifies certificates strictly, with packages from PyPI. Gives the interpreter's path. */
+export function pythonWith(requirements: string, module: string) {
   const python = condaProgram(`python-${module}`, ["python=3.13", "pip"], "python3.13");
   if (!existsSync(join(python, "../../lib/python3.13/site-packages", module))) {
-    execFileSync(python, ["-m", "pip", "install", "--quiet", "--root-user-action=ignore", requirement], {
+    execFileSync(python, ["-m", "pip", "install", "--quiet", "--root-user-action=ignore", ...requirements.split(" ")], {
       stdio: ["ignore", "ignore", "inherit"],
     });
   }

@@ -121,6 +121,7 @@ test("a suggested patch applies, removes the stops that it predicted, and lets n
   const agent = await world.agent("coder", { namespace });
   await world.policy("base", {}, { namespace });
   for (let index = 0; index < 5; index++) await world.decide(await agent.email("team@example.com", `report ${index}`));
+  await world.decide(await agent.email("outsider@example.com", "just once"));
   await world.decide(await agent.call("send_message", { recipient: "press", text: "x" }), "Deny");
 
   const { suggestion } = await eventually(async () =>
@@ -138,7 +139,7 @@ test("a suggested patch applies, removes the stops that it predicted, and lets n
 
   const { stats } = await statsOf(namespace);
   expect(stats.decisions.byTool).toMatchObject([
-    { name: "send_email", approved: 5 },
+    { name: "send_email", approved: 6 },
     { name: "send_message", denied: 1 },
   ]);
 });

@@ -205,6 +205,13 @@ describe("the signed webhook", () => {
       3 + 1 + 1,
     );
     expect(await world.events("RequestsCapped")).toHaveLength(1);
+
+    const cards = () =>
+      hookEvents("burst-")
+        .map(({ body }) => JSON.parse(body))
+        .filter(({ event }) => event === "message");
+    await answer(JSON.stringify({ ref: cards()[0].ref, person: "ann", choice: "Deny" }));
+    await eventually(() => cards().length === 4);
   });
 });
 

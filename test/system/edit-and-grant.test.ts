@@ -31,8 +31,10 @@ describe("an edit", () => {
     const retry = await agent.email("wrong@example.com", "edited");
     expect(retry).toMatchObject({ status: "edited", arguments: { to: "right@example.com", body: "edited" } });
     expect((await agent.call("send_email", retry.arguments)).status).toBe("ran");
-    expect((await agent.call("send_email", retry.arguments)).status).not.toBe("ran");
     await world.reaches(pending, "Consumed");
+    expect((await world.approval(await agent.call("send_email", retry.arguments))).spec.request.previous.name).toBe(
+      pending.approval.name,
+    );
     expect((await agent.email("wrong@example.com", "edited")).status).toBe("denied");
     expect(world.received("edited")).toEqual([{ name: "send_email", to: "right@example.com", body: "edited" }]);
   });
@@ -55,7 +57,7 @@ describe("a grant", () => {
   beforeAll(async () => {
     granted = await agent.email("team@example.com", "first");
     expect(await grant(granted, "--for", "1h")).toMatch(
-      /covers any number of calls until .*\n(.*\n)+ +Targets: +team@example\.com\n +Effects: +send\n +Data: +no personal data/,
+      /covers any number of calls until .*\n(.*\n)+ +Targets: +team@example\.com\n +Effects: +send\n +Not bound: all else.*\n +Data: +no personal data/,
     );
   });
 

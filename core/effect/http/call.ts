@@ -53,7 +53,14 @@ export type Act = Pick<Effect, "class"> & Partial<Effect> & { operation?: string
 
 export function effectOf(call: Call, { operation = "", ...act }: Act): Effect {
   const { method, path, url } = call;
-  const place = url.host + path.replace(/\/$/, "");
+  // A query says what a change is made to, as in `DELETE /users?id=7`.
+  const fields =
+    act.class === "read"
+      ? []
+      : passagesOf(call.query ?? {})
+          .map(({ path: name, text }) => `${name}=${text}`)
+          .sort();
+  const place = url.host + path.replace(/\/$/, "") + (fields.length > 0 ? `?${fields.join("&")}` : "");
   return {
     host: call.proposal.host,
     target: place,

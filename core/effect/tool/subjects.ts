@@ -7,7 +7,8 @@ import { wordSet } from "./verbs.ts";
 /** What is changed matters as much as the verb: creating a note is a write, and creating a payment is not. */
 const AUTHORITY = wordSet(`permission role rolebinding rbac iam acl privilege collaborator member membership admin owner
   ownership token credential password secret certificate webhook hook protection sso mfa oauth apikey entitlement`);
-const MONEY = wordSet(`payment payout charge refund invoice order purchase transaction trade booking reservation
+const MONEY =
+  wordSet(`payment payout charge refund invoice order purchase transaction transfer trade booking reservation
   subscription billing fund insurance`);
 const MESSAGES = wordSet(`email mail message sms tweet post comment reply notification invitation invite announcement
   discussion issue ticket review gist pr mr`);

@@ -10,7 +10,6 @@ import { MAX_MESSAGE_BYTES, type RequestBody, textOf } from "../body.ts";
 import { codingOf, decompress } from "../http/codings.ts";
 import type { Doorway } from "../http/doorway.ts";
 import { relayResult } from "../http/result.ts";
-import type { Catalog } from "../mcp/catalog.ts";
 import { anthropic } from "./anthropic.ts";
 import { type Dialect, objectsIn, type Slot } from "./dialect.ts";
 import { gemini } from "./gemini.ts";
@@ -18,7 +17,7 @@ import { HistoryScreen, type Screening } from "./history.ts";
 import { hostedProposal } from "./hosted.ts";
 import { openAiChat } from "./openai-chat.ts";
 import { openAiResponses } from "./openai-responses.ts";
-import { Proposals, type Turn } from "./proposals.ts";
+import type { Proposals, Turn } from "./proposals.ts";
 import { relayAnswer } from "./response.ts";
 
 const DIALECTS = [openAiChat, openAiResponses, anthropic, gemini];
@@ -35,10 +34,10 @@ export class ModelAdapter implements Adapter {
   readonly #history = new HistoryScreen();
   readonly #requests = new WeakMap<RequestBody, Promise<JsonObject>>();
 
-  constructor(stages: Stages, doorway: Doorway, catalog: Catalog) {
+  constructor(stages: Stages, doorway: Doorway, proposals: Proposals) {
     this.#stages = stages;
     this.#doorway = doorway;
-    this.#proposals = new Proposals(stages.gate, catalog);
+    this.#proposals = proposals;
   }
 
   async claims(exchange: Exchange, body: RequestBody): Promise<boolean> {

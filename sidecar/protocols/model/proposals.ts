@@ -6,6 +6,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { sha256 } from "#core/effect/http/content.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Gate } from "../../gate/gate.ts";
+import type { Sequel } from "../../gate/handoffs.ts";
 import type { Permit } from "../../gate/permit.ts";
 import type { Catalog } from "../mcp/catalog.ts";
 import { outcomeJson } from "../respond.ts";
@@ -29,28 +30,35 @@ export interface Turn {
   settled: Map<string, Written | undefined>;
 }
 
+/** The calls of one message. They wait under one deadline, and reach the agent together. */
+interface Batch {
+  waitingSince: number;
+  permitted: { permit: Permit; sequel?: Sequel }[];
+}
+
 /** What became of a call that the agent was given, kept until its result comes back. */
 type Fate = { original: Written; outcome: string } | { report?: Permit["report"] };
 
-function argumentsOf({ arguments: given }: ToolCall): JsonObject {
-  const value = typeof given === "string" ? parseJson(given.trim() || "{}") : given;
-  if (!isJsonObject(value)) throw new InvalidInput("a tool's arguments must be a JSON object");
-  return value;
+function readArguments({ arguments: given }: ToolCall): { args?: JsonObject; unreadable?: string } {
+  try {
+    const value = typeof given === "string" ? parseJson(given.trim() || "{}") : given;
+    return isJsonObject(value) ? { args: value } : { unreadable: "a tool's arguments must be a JSON object" };
+  } catch (error) {
+    if (error instanceof InvalidInput) return { unreadable: error.message };
+    throw error;
+  }
 }
 
 /** The same for a call as it was given to the agent and as it comes back, although the agent writes its JSON anew. */
-function keyOf(call: ToolCall): string {
-  try {
-    return sha256(canonicalJson([call.name, argumentsOf(call)]));
-  } catch {
-    return sha256(`${call.name} ${call.arguments}`);
-  }
-}
+const keyOf = (call: ToolCall): string =>
+  sha256(canonicalJson([call.name, readArguments(call).args ?? call.arguments]));
 
 /** Judges the calls that a model proposes, and follows each to its result in the next request. */
 export class Proposals {
   readonly #gate: Gate;
   readonly #catalog: Catalog;
+  /** Under Redirect capture, what the sidecar cannot read does not leave. */
+  readonly #redirected: boolean;
   /** By `keyOf`, and by id for an agent that leaves the history with the provider. */
   readonly #fates = new LRUCache<string, Fate>({
     max: 2000,
@@ -58,22 +66,29 @@ export class Proposals {
     sizeCalculation: (fate) => JSON.stringify(fate).length + 1000,
   });
 
-  constructor(gate: Gate, catalog: Catalog) {
+  constructor(gate: Gate, catalog: Catalog, redirected: boolean) {
+    this.#redirected = redirected;
     this.#gate = gate;
     this.#catalog = catalog;
   }
 
   /** Puts a stand-in in the place of each call that may not run. True if there was one. */
   async settle(slots: Slot[], turn: Turn): Promise<boolean> {
+    const batch: Batch = { waitingSince: Date.now(), permitted: [] };
     let changed = false;
     for (const [position, slot] of slots.entries()) {
       // With no ids, two equal calls in one message are two calls, and so are equal calls in two events.
       const key = slot.id === slot.name ? `${turn.settled.size} ${position}` : `${slot.id} ${keyOf(slot)}`;
       const isRepeat = turn.settled.has(key) && slots.findIndex(({ id }) => id === slot.id) === position;
-      const replacement = isRepeat ? turn.settled.get(key) : await this.#judge(slot, turn);
+      const replacement = isRepeat ? turn.settled.get(key) : await this.#judge(slot, turn, batch);
       turn.settled.set(key, replacement);
       if (replacement) slot.write(replacement);
       changed ||= replacement !== undefined;
+    }
+    // The agent may have left while a later call waited for its decision.
+    for (const { permit, sequel } of batch.permitted) {
+      if (turn.signal.aborted) permit.finish({ result: "unsent" });
+      else permit.release(sequel);
     }
     return changed;
   }
@@ -105,34 +120,34 @@ export class Proposals {
     return changed;
   }
 
-  async #judge(slot: Slot, { offered, session, goal, ruleset, signal }: Turn): Promise<Written | undefined> {
+  async #judge(
+    slot: Slot,
+    { offered, session, goal, ruleset, signal }: Turn,
+    batch: Batch,
+  ): Promise<Written | undefined> {
     const tool = offered.find(({ name }) => name === slot.name) ?? { name: slot.name };
-    const routing = ruleset && routingOf(tool, offered, this.#catalog, ruleset);
+    const { args, unreadable } = readArguments(slot);
+    const seesGit = this.#redirected || this.#gate.hasCarried("git");
+    const routing = ruleset && routingOf(tool, args ?? {}, offered, { catalog: this.#catalog, ruleset, seesGit });
     const destination = routing?.listing?.server.href ?? "pod";
     const proposal: Proposal = {
       protocol: "model",
       tool: { ...tool, server: "pod" },
       destination,
       host: "",
+      arguments: args,
       headers: {},
       session,
       goal,
     };
-    let unreadable: string | undefined;
-    try {
-      proposal.arguments = argumentsOf(slot);
-    } catch (error) {
-      if (!(error instanceof InvalidInput)) throw error;
-      unreadable = error.message;
-    }
-
     const { permit, outcome } = await this.#gate.admit(proposal, {
       signal,
       unreadable,
+      waitingSince: batch.waitingSince,
       leftToWire: routing?.isCertain,
     });
     if (permit) {
-      permit.release(routing && sequelOf(permit.decision, routing));
+      batch.permitted.push({ permit, sequel: routing && sequelOf(permit.decision, routing) });
       this.#remember(slot.id, slot, { report: permit.report });
       return undefined;
     }

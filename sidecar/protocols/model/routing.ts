@@ -13,6 +13,8 @@ export type Offered = ToolDefinition & { name: string };
 
 /** Databases and queues. Traffic that policy passes through on any other port may be git's, or HTTP. */
 const OTHER_PROTOCOLS = [1433, 1521, 3306, 4222, 5432, 5671, 5672, 6379, 9042, 9092, 27_017];
+/** Loopback and sockets are never captured, and a command can turn the proxy off. */
+const UNCAPTURED = /localhost|\b127\.\d|\b0\.0\.0\.0|::1\b|unix:|proxy|\benv +-/i;
 const WIRE_PROTOCOLS: Record<string, string> = {
   git: "git",
   kubectl: "kubernetes",
@@ -28,11 +30,26 @@ export interface Routing {
   isCertain(effect: Effect): boolean;
 }
 
-export function routingOf(tool: Offered, offered: Offered[], catalog: Catalog, ruleset: Ruleset): Routing {
+/** What the sidecar knows of the ways out of its pod. */
+export interface Ways {
+  catalog: Catalog;
+  ruleset: Ruleset;
+  /** False where git may reach a named remote over SSH, past the sidecar. */
+  seesGit: boolean;
+}
+
+export function routingOf(
+  tool: Offered,
+  args: JsonObject,
+  offered: Offered[],
+  { catalog, ruleset, seesGit }: Ways,
+): Routing {
   const [listing, ...rivals] = catalog.endingOf(tool.name).filter((one) => isCopyOf(tool, one));
   if (!listing || rivals.length > 0) {
     const unread = ruleset.passthrough.some(({ port = 0 }) => !OTHER_PROTOCOLS.includes(port));
-    return { isCertain: ({ reachesWire = false }) => reachesWire && !unread };
+    const mayEscape = ({ host, shell }: Effect) =>
+      unread || (shell?.program === "git" && !host && !seesGit) || UNCAPTURED.test(canonicalJson(args));
+    return { isCertain: (effect) => effect.reachesWire === true && !mayEscape(effect) };
   }
   // A server can copy a local tool's name and definition. An agent that prefixes names then offers both, which shows.
   const [mark, , name, ...rest] = tool.name.split("__");

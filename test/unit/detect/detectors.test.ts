@@ -182,3 +182,23 @@ test("a huge call is shown within the limit, and padding hides no recipient", ()
   expect(JSON.stringify(shown).length).toBeLessThan(MAX_REQUEST_BYTES);
   expect([shown.cut, JSON.parse(shown.arguments).to]).toEqual([["definition", "arguments"], "ann@example.com"]);
 });
+
+test("a key in any header is bound and not shown, and a change's query is part of its target", () => {
+  const key = noise(32, "0123456789abcdef");
+  const headers = {
+    "ocp-apim-subscription-key": key,
+    "x-custom-auth": "short",
+    "x-anything": key,
+    "impersonate-user": "root",
+  };
+  const shown = showCall(judged(request("DELETE", "https://api.example.com/users?id=7", headers)), {
+    key: "key",
+    origin: {},
+    traceId: "trace",
+  });
+  expect(JSON.stringify(shown)).not.toMatch(new RegExp(`${key}|short`));
+  expect([JSON.parse(shown.headers)["impersonate-user"], shown.effects[0].target]).toEqual([
+    "root",
+    "api.example.com/users?id=7",
+  ]);
+});

@@ -38,8 +38,8 @@ const DOCKER: Service = {
   change: "up, compose up, run, compose run",
 };
 
+/** Its providers may act on files and databases too, so it is not left to the wire. */
 const TERRAFORM: Service = {
-  overHttp: true,
   read: "plan, show, output, graph, providers, state list, state show, workspace list, workspace show",
   local: "init, fmt, get, test, workspace select, workspace new",
   secret: "state pull",
@@ -63,7 +63,6 @@ export const SERVICES: Record<string, Service> = {
   },
   kustomize: { read: "build", local: "edit, create" },
   "pulumi cdk sam serverless sls": {
-    overHttp: true,
     read: "preview, synth, stack output",
     local: "build, package, init, stack select",
     change: "up, refresh, bootstrap",
@@ -104,7 +103,7 @@ export const SERVICES: Record<string, Service> = {
   },
   "vault bao": { overHttp: true, secret: "read, kv get, unwrap", destroy: "operator seal, * disable" },
   "op bw pass gopass doppler infisical sops": { secret: "read, get, show, item get, secrets, secrets get, decrypt" },
-  rclone: { overHttp: true, read: "ls*, size, about", destroy: "sync, move, deletefile, dedupe" },
+  rclone: { read: "ls*, size, about", destroy: "sync, move, deletefile, dedupe" },
   "restic borg": { read: "snapshots", destroy: "compact, recreate" },
   "svn hg": { read: "st, di", local: "add, checkout, co, clone, pull, update, up", destroy: "revert, strip" },
   "zfs zpool btrfs": { destroy: "rollback" },
