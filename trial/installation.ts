@@ -24,6 +24,8 @@ export interface Site {
   root: string;
   /** For the files of this run. */
   folder: string;
+  /** A file of chart values that the user gave. */
+  ownValues?: string;
   plane: ControlPlane;
 }
 
@@ -75,8 +77,7 @@ export async function installChart(
     OPERATOR_NAMESPACE,
     "--kube-version",
     "1.34.0",
-    "--values",
-    valuesFile,
+    ...[site.ownValues ?? [], valuesFile].flat().flatMap((file) => ["--values", file]),
   ]);
   const rendered: (KubeObject & { data?: Record<string, string> })[] = parseAllDocuments(stdout).flatMap(
     (document) => document.toJS() ?? [],

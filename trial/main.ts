@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { randomBytes } from "node:crypto";
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 import { messageOf } from "#core/contract/errors.ts";
 import { shellQuote } from "#core/contract/text.ts";
 import { GOAL_ANNOTATION } from "#crds/names.ts";
@@ -31,7 +32,18 @@ async function stop(code: number): Promise<never> {
   return process.exit(code);
 }
 
+/** `receivers/oncall/token=FILE` stands for what the chart would mount from a Secret. */
+function secretOf(given: string): [string, string] {
+  const [, path, file] = /^([\w/-]+)=(.+)$/.exec(given) ?? [];
+  if (!path || !file) throw new Error(`--secret ${given}: expected PATH=FILE`);
+  return [path, readFileSync(file, "utf8")];
+}
+
 async function startEverything(): Promise<{ site: Site; sidecar: Sidecar }> {
+  const { values: flags } = parseArgs({
+    options: { values: { type: "string" }, secret: { type: "string", multiple: true } },
+  });
+  const secrets = Object.fromEntries((flags.secret ?? []).map(secretOf));
   await mkdir(home, { recursive: true });
   rmSync(envFile, { force: true });
   const tools = findTools(TRIAL_TOOLS, join(home, "tools"));
@@ -40,12 +52,12 @@ async function startEverything(): Promise<{ site: Site; sidecar: Sidecar }> {
     `Starting an API server, Redis, the operator and a sidecar on loopback. Their logs are in ${relative(".", folder)}.`,
   );
 
-  const site = { tools, root, folder, plane: await startControlPlane(tools, folder) };
+  const site = { tools, root, folder, ownValues: flags.values, plane: await startControlPlane(tools, folder) };
   const { redis: port, ...ports } = await freePorts("redis", "sidecars", "cluster", "status", "callbacks");
   const password = randomBytes(24).toString("hex");
   await startRedis(tools["redis-server"], join(folder, "redis"), { port, password });
   const settings = await installChart(site, ports, { redis: { external: { url: `redis://127.0.0.1:${port}` } } });
-  await startOperator(site, "operator", { ...settings, ports }, { "redis/password": password });
+  await startOperator(site, "operator", { ...settings, ports }, { ...secrets, "redis/password": password });
   const pod = await createPod(site, {
     namespace: "agents",
     name: "coder",

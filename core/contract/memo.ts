@@ -1,13 +1,18 @@
-const RECENT = { texts: 256, length: 4096 };
+const RECENT = { texts: 256, characters: 512 * 1024 };
 
 /** For a pure function of a text. One call has several stages read the same texts, and names recur from call to call. */
 export function recently<Value>(compute: (text: string) => Value): (text: string) => Value {
   const known = new Map<string, { value: Value }>();
+  let characters = 0;
   return (text) => {
-    if (text.length > RECENT.length) return compute(text);
+    if (text.length > RECENT.characters) return compute(text);
     const found = known.get(text);
     if (found) return found.value;
-    if (known.size === RECENT.texts) known.clear();
+    characters += text.length;
+    if (known.size === RECENT.texts || characters > RECENT.characters) {
+      known.clear();
+      characters = text.length;
+    }
     const value = compute(text);
     known.set(text, { value });
     return value;

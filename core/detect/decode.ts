@@ -11,6 +11,8 @@ const ESCAPE = /(?:%[0-9a-f]{2}){1,4096}|\\(?:u[0-9a-f]{4}|x[0-9a-f]{2}|[nrt"/\\
 const SHORT_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 /** Either alphabet, on one line or wrapped as `base64` and PEM wrap it. */
 const BASE64 = /(?<![\w+/-])[\w+/-]{16}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/g;
+const SHORTEST_RUN = 16;
+const SPACE = 32;
 const HEX = /^[0-9a-f]+$/i;
 const PRINTABLE = /[\t\n\r -~]{16}[\t\n\r -~]*/g;
 const CONTROL = /[^\P{Cc}\t\n\r]/u;
@@ -49,10 +51,21 @@ export function decodings(text: string): string[] {
 
 function decodeOnce(text: string): View[] {
   const plain = text.replace(ESCAPE, unescaped);
-  const runs = matchesOf(BASE64, text).flatMap((run) =>
+  const runs = (hasLongWord(text) ? matchesOf(BASE64, text) : []).flatMap((run) =>
     textsInside(run[0]).map((inside): View => ({ text: inside, locate: () => spanOf(run) })),
   );
   return plain === text ? runs : [{ text: plain, locate: escapeLocator(text) }, ...runs];
+}
+
+/** Prose has a space within any sixteen characters, and this skips from one to the next. */
+function hasLongWord(text: string): boolean {
+  for (let start = 0; start + SHORTEST_RUN <= text.length; ) {
+    let at = start + SHORTEST_RUN - 1;
+    while (at >= start && text.charCodeAt(at) > SPACE) at--;
+    if (at < start) return true;
+    start = at + 1;
+  }
+  return false;
 }
 
 function unescaped(sequence: string): string {

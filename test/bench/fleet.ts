@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import PQueue from "p-queue";
@@ -42,6 +43,7 @@ const counted = async (world: World) =>
 
 export async function fleet(world: World, size: number) {
   const leaving = new AbortController();
+  setMaxListeners(0, leaving.signal);
   const sidecars = await new PQueue({ concurrency: 16 }).addAll(
     Array.from({ length: size }, (_, index) => () => simulated(world, `fleet-${index % 10}`, leaving.signal)),
   );
