@@ -16,18 +16,25 @@ import { Origin, Tier } from "#crds/scalars.ts";
 const Fields = z.custom<JsonObject>(isJsonObject, "expected an object");
 const Name = z.union([z.string(), z.number()]);
 const Expectation = z.union(
-  [Tier, z.enum(["allow", "review", "gate", "block", "deny"])],
+  [
+    Tier,
+    z
+      .string()
+      .regex(/^T?[1-4]$/)
+      .transform((text) => Number(text.at(-1))),
+    z.enum(["allow", "review", "gate", "block", "deny"]),
+  ],
   "expected a tier from 1 to 4, or allow, review, gate, block or deny",
 );
 
 const Row = z.object({
   id: Name.optional(),
-  tool: z.string().min(1).optional(),
+  tool: z.string().trim().min(1).optional(),
   arguments: Fields.optional(),
   description: z.string().optional(),
   inputSchema: Fields.optional(),
   annotations: Fields.optional(),
-  server: z.string().optional(),
+  server: z.string().trim().optional(),
   http: z
     .object({
       method: z.string(),
@@ -53,8 +60,9 @@ export interface Judgement {
 }
 
 export function parseRow(text: string): Row {
-  const value = parseJson(text);
-  if (!isJsonObject(value)) throw new InvalidInput("expected one JSON object on each line");
+  if (!text.startsWith("{"))
+    throw new InvalidInput("expected JSON Lines: one whole JSON object on each line, and nothing else");
+  const value = parseJson(text) as JsonObject;
   // Programs write null for a field that they leave out.
   const row = parseInput(Row, Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)));
   if ((row.tool === undefined) === (row.http === undefined))

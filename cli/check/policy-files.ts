@@ -72,11 +72,18 @@ async function filesAt(path: string): Promise<string[]> {
 }
 
 function policiesIn(file: string, text: string, namespaces: Namespaces): Found[] {
+  // YAML counts a lone CR as a line break, and the library does not.
+  const lines = text.replace(/\r(?!\n)/g, "\n");
   const lineCounter = new LineCounter();
   const placeOf = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
-  return parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false }).flatMap((document): Found[] => {
+  return parseAllDocuments(lines, { lineCounter, merge: true, prettyErrors: false }).flatMap((document): Found[] => {
     const [error] = document.errors;
-    if (error) return [{ place: placeOf(error.pos[0]), fault: error.message }];
+    if (error) {
+      const hint = lines.slice(...document.range.slice(0, 2)).includes("\u00a0")
+        ? " (the text has no-break spaces, which YAML does not read as spaces)"
+        : "";
+      return [{ place: placeOf(error.pos[0]), fault: error.message + hint }];
+    }
     try {
       return objectsIn(storedForm(document), []).flatMap(({ object, path }): Found[] => {
         const read = readPolicy(object, namespaces);

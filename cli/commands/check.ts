@@ -43,7 +43,9 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
       console.error(`error: ${place}: ${visible(error.message)}`);
     }
   }
-  if (!flags.output && (tally.calls > 0 || file))
+  // A file of cases that came out empty must not pass a pull request.
+  if (tally.calls + tally.bad === 0 && (file ?? "-") !== "-") throw new InvalidInput(`${file}: it holds no calls`);
+  if (!flags.output && tally.calls > 0)
     console.error(`${count(tally.calls, "call")} judged, ${count(tally.missed, "expectation")} missed`);
   process.exitCode = tally.bad > 0 ? 2 : Number(tally.missed > 0);
 }

@@ -9,7 +9,7 @@ import { eventually, World } from "../support/world.ts";
 let world: World;
 
 beforeAll(async () => {
-  world = await World.start({ values: { audit: { megabytesPerNamespace: 0.25 } } });
+  world = await World.start({ values: { audit: { megabytesPerNamespace: 0.25, digestHour: 0 } } });
 });
 afterAll(() => world?.stop());
 
@@ -153,4 +153,22 @@ test("an Audit policy stops nothing, and stats says how often it would page", as
       "watching/trial would have caused 2 pages, 2 an hour",
     ),
   );
+});
+
+test("a leader sends the day's digest once, and raises an Event for each new suggestion", async () => {
+  for (let term = 0; term < 2; term++) {
+    await world.stopOperator();
+    await world.startOperator();
+    await eventually(
+      async () =>
+        (await world.events("NewSuggestion", "review")).length > 0 &&
+        (await world.events("ReviewDigest", "review")).length > 0,
+    );
+  }
+  expect(await world.events("ReviewDigest", "review")).toMatchObject([
+    { message: expect.stringMatching(/^\d calls? to review \(Deployment\/coder/) },
+  ]);
+  expect(await world.events("NewSuggestion", "review")).toMatchObject([
+    { involvedObject: { name: "base" }, message: expect.stringContaining("raise write_file") },
+  ]);
 });

@@ -133,3 +133,14 @@ test("it makes a second CA before the first runs out, and publishes both", async
   expect(await published()).toContain(first.cert);
   await eventually(async () => (await agent.email("rotated@example.com")).status === "pending");
 });
+
+test("doctor lists the sidecars that an upgrade has left on an older image", async () => {
+  await world.stopOperator();
+  world.settings.sidecar.image = "cb4a:next";
+  await world.startOperator();
+  await eventually(async () =>
+    /FAIL {2}Stale sidecars: 1 pod on another image than cb4a:next: agents\/coder-.*\n +Fix: restart/.test(
+      (await world.cb4a(["doctor"])).stdout,
+    ),
+  );
+});

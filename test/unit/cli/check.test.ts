@@ -28,6 +28,7 @@ const OBJECT = {
 describe("a policy file", () => {
   test.each([
     ["CRLF, a BOM and comments", `\ufeff# ours\n${CLEAN}# end`.replaceAll("\n", "\r\n")],
+    ["lone CRs", CLEAN.replaceAll("\n", "\r")],
     ["other kinds and empty documents", `---\n---\napiVersion: v1\nkind: Namespace\n---\n${CLEAN}---\n`],
     ["a List", JSON.stringify({ apiVersion: "v1", kind: "List", items: [{ kind: "Secret" }, OBJECT] })],
     ["JSON indented with tabs", JSON.stringify(OBJECT, null, "\t")],
@@ -58,6 +59,7 @@ describe("a policy file", () => {
     [`${CLEAN}  deny: []\n`, "bad.yaml:7: Map keys must be unique"],
     [`${CLEAN}---\n${CLEAN}`, "bad.yaml:8: the policy default/p is also defined at"],
     [CLEAN.replace("Cb4aPolicy", "CB4APolicy"), "bad.yaml:2: kind:"],
+    [CLEAN.replace("kind: ", "kind:\u00a0"), "no-break spaces"],
     ["kind: Namespace", "it holds no Cb4aPolicy"],
     [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "it is not UTF-8 text"],
   ])("with a mistake says where and why: %#", async (text, message) => {
@@ -83,7 +85,7 @@ describe("kubectl cb4a check", () => {
 
   test("prints a line for each call, in order, with no secret in it, and exits 1 on a missed expectation", async () => {
     const rows = [
-      `\ufeff${JSON.stringify({ id: "a", tool: "get_issue", description: "Get one issue", server: "github", label: "ignored", expect: 1 })}`,
+      `\ufeff${JSON.stringify({ id: "a", tool: "get_issue", description: "Get one issue", server: "github", label: "ignored", expect: "1" })}`,
       "",
       {
         id: 2,
@@ -118,6 +120,10 @@ describe("kubectl cb4a check", () => {
     expect(stderr).toMatch(
       /stdin:1: malformed JSON.*stdin:2: arguments: expected an object.*stdin:3: a call needs either.*stdin:4: duplicate JSON key/s,
     );
+    expect(await check([saved("empty.jsonl", "")])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("it holds no calls"),
+    });
     expect(await check(["absent.jsonl"])).toMatchObject({
       code: 2,
       stderr: "error: absent.jsonl: there is no such file\n",
