@@ -9,9 +9,12 @@ import type { Proposal, Tool } from "./proposal.ts";
 /** Digests are keyed, one key per namespace, so that nobody can guess a redacted value and check the guess. */
 export type DigestKey = string;
 
-function keyed(key: DigestKey, value: Json): Digest {
-  return `hmac-sha256:${createHmac("sha256", key).update(canonicalJson(value)).digest("hex")}` as Digest;
-}
+const keyedText = (key: DigestKey, text: string) =>
+  `hmac-sha256:${createHmac("sha256", key).update(text).digest("hex")}` as Digest;
+
+/** Contexts and targets recur from call to call, and arguments do not. */
+const recurringUnder = recently((key) => recently((text) => keyedText(key, text)));
+const keyed = (key: DigestKey, value: Json): Digest => recurringUnder(key)(canonicalJson(value));
 
 const hashOf = recently((text) => createHash("sha256").update(text).digest("hex").slice(0, 32));
 const canonicalSchema = remembered(canonicalJson as (schema: JsonObject) => string);
@@ -33,7 +36,7 @@ export function contextDigest(key: DigestKey, origin: Origin, proposal: Proposal
 
 /** Binds one effect. It takes two steps so that the operator can bind an approver's edit without the call itself. */
 export function argumentDigest(key: DigestKey, context: Digest, resolvedArguments: JsonObject): Digest {
-  return keyed(key, { context, arguments: resolvedArguments });
+  return keyedText(key, canonicalJson({ context, arguments: resolvedArguments }));
 }
 
 /** Equal for the same act on the same target by the same origin, whatever the tool and the wording. */

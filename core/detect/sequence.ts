@@ -8,7 +8,7 @@ import { isTokenRequest } from "./exposure.ts";
 import { graveClasses } from "./leak.ts";
 import { findPersonalData } from "./personal.ts";
 import { DETECTOR_RULES } from "./rules.ts";
-import { featuresOf, sampleOf } from "./sketch.ts";
+import { eachFeature, featuresOf, sampleOf } from "./sketch.ts";
 
 const MAX_CONVERSATIONS = 64;
 const MAX_READS = 64;
@@ -84,7 +84,7 @@ export class History {
     const features = featuresOf(head);
     if (features.size < MIN_EVIDENCE) return;
     // What the agent itself put in the question, it did not learn from the answer.
-    for (const echoed of featuresOf(asked)) features.delete(echoed);
+    eachFeature(asked, (echoed) => features.delete(echoed));
     pushBounded(past.reads, { label, features: sampleOf(features, MAX_FEATURES) }, MAX_READS);
   }
 

@@ -9,19 +9,24 @@ const FNV_PRIME = 0x01000193;
  */
 export function featuresOf(text: string): Set<number> {
   const features = new Set<number>();
+  eachFeature(text, (feature) => features.add(feature));
+  return features;
+}
+
+export function eachFeature(text: string, take: (feature: number) => void): void {
   let first = 0;
   let second = 0;
   for (const found of text.slice(0, MAX_SKETCHED).toLowerCase().match(WORD) ?? []) {
     const word = found.endsWith(".") ? found.slice(0, -1) : found;
     const third = hash(word);
-    if (first !== 0) features.add(small(Math.imul(Math.imul(first, FNV_PRIME) ^ second, FNV_PRIME) ^ third));
+    if (first !== 0) take(small(Math.imul(Math.imul(first, FNV_PRIME) ^ second, FNV_PRIME) ^ third));
+    const isAddress = word.includes("@");
+    if (isAddress || (word.length >= 5 && /\d/.test(word))) take(small(third));
     // An address says as much as two phrases do.
-    if (word.includes("@")) features.add(small(third)).add(small(~third));
-    else if (word.length >= 5 && /\d/.test(word)) features.add(small(third));
+    if (isAddress) take(small(~third));
     first = second;
     second = third;
   }
-  return features;
 }
 
 /** At most `size` of the features. Hashes are in no order, so the smallest are a fair sample. */

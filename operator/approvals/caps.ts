@@ -1,5 +1,7 @@
+import { LRUCache } from "lru-cache";
 import { type ApprovalRequest, MAX_REQUEST_BYTES } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
+import { keyOf } from "#kube/resources.ts";
 import { namespaceObject } from "../announcer.ts";
 import { Refused } from "../api/http.ts";
 import { Budget } from "../budget.ts";
@@ -7,8 +9,8 @@ import type { Using } from "../services.ts";
 import { isFrom } from "./refusals.ts";
 
 const ALERT_INTERVAL_MS = 600_000;
-/** Long enough for the watch to show a new approval. */
-const RESERVED_MS = 5000;
+/** A write that failed may still have been made, so its place is kept for a while too. */
+const RESERVED_MS = 60_000;
 
 type Needs = Using<"settings" | "mirrors" | "book" | "stores" | "announcer" | "metrics">;
 
@@ -17,12 +19,13 @@ export class Caps {
   readonly #services: Needs;
   readonly #rate: Budget;
   readonly #alerted = new Budget(1);
-  /** Approvals that are being created, by namespace/name. */
-  readonly #reserved = new Map<string, { name: string; origin: Origin }>();
+  /** The origins of approvals that the watch has not shown yet, by namespace/name. */
+  readonly #reserved = new LRUCache<string, Origin>({ max: 100_000, ttl: RESERVED_MS });
 
   constructor(services: Needs) {
     this.#services = services;
     this.#rate = new Budget(services.settings.approvals.perMinutePerOrigin);
+    services.mirrors.approvals.on("change", (now) => now && this.#reserved.delete(keyOf(now)));
   }
 
   /** Throws `Refused` where there is no room for this request. */
@@ -35,9 +38,8 @@ export class Caps {
       void this.#alert(origin, message);
       throw new Refused(429, reason, message);
     }
-    const key = `${origin.namespace}/${name}`;
-    this.#reserved.set(key, { name, origin });
-    setTimeout(() => this.#reserved.delete(key), RESERVED_MS).unref();
+    if (!this.#services.mirrors.approvals.get(origin.namespace, name))
+      this.#reserved.set(`${origin.namespace}/${name}`, origin);
   }
 
   #breach(request: ApprovalRequest): [reason: string, message: string] | undefined {
@@ -50,12 +52,10 @@ export class Caps {
     const open = stored.filter(
       ({ spec, status }) => !spec.decision && !spec.revoked && (status?.phase ?? "Pending") === "Pending",
     );
-    const unseen = [...this.#reserved.values()].filter(
-      (one) => one.origin.namespace === origin.namespace && !mirrors.approvals.get(origin.namespace, one.name),
-    );
+    const unseen = [...this.#reserved.values()].filter(({ namespace }) => namespace === origin.namespace);
     const own =
       open.filter((one) => isFrom(one, origin)).length +
-      unseen.filter((one) => one.origin.workload === origin.workload).length;
+      unseen.filter(({ workload }) => workload === origin.workload).length;
 
     if (own >= limits.maxPendingPerOrigin)
       return ["too-many-pending", `${limits.maxPendingPerOrigin} requests of this workload already wait for a person`];

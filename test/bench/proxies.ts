@@ -15,6 +15,8 @@ import { megabytes, percentile, prose, report } from "./measure.ts";
 
 const PROXY_CORE = "0";
 const ROUNDS = 3;
+/** On one core, V8 takes this long to compile the sidecar's path. */
+const WARM_UP_SECONDS = 20;
 const TOOL = {
   name: "search_tickets",
   description: "Search support tickets.",
@@ -140,7 +142,7 @@ export async function throughput({ load, names, sidecar, metric }) {
     { title: "requests a second, TLS", names: forward, options: { secure: true }, field: "rate" },
     { title: "p50 at one connection, µs", names, options: { connections: 1, seconds: 2 }, field: "microseconds" },
   ];
-  for (const name of forward) await load(name, { seconds: 3 });
+  for (const name of forward) await load(name, { seconds: WARM_UP_SECONDS });
   for (const { title, names: compared, options, field } of runs) {
     const results = Object.fromEntries(compared.map((name) => [name, []]));
     for (let round = 0; round < ROUNDS; round++)
