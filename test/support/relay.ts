@@ -44,15 +44,18 @@ export class Relay {
     const next = () => this.#join(client, tries - 1);
     server.once("error", next).once("connect", () => {
       const pair = { client, server, silent: false };
-      let request = "";
+      let [request, answered] = ["", true];
       this.#pairs.add(pair);
       server.off("error", next).on("error", () => server.destroy());
       const later = (action) => (this.delayMs > 0 ? setTimeout(action, this.delayMs) : action());
       client.on("data", (bytes) => {
-        request = bytes.toString("latin1", 0, 500);
+        // A large request comes in several pieces, and only the first names the command.
+        request = (answered ? "" : request) + bytes.toString("latin1", 0, 500);
+        answered = false;
         if (!pair.silent) later(() => server.write(this.rewrite(bytes)));
       });
       server.on("data", (bytes) => {
+        answered = true;
         if (this.losesReply(request)) server.destroy();
         else if (!pair.silent) later(() => client.write(bytes));
       });
