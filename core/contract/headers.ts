@@ -14,10 +14,9 @@ const VOLATILE_NAMES = new Set([
   ...["mcp-session-id", "mcp-protocol-version", "mcp-method", "mcp-name", "last-event-id"],
 ]);
 
-const VOLATILE_PREFIXES = ["x-b3-", "x-datadog-", "x-stainless-", "sec-fetch-", "mcp-param-", "x-cb4a-"];
+const VOLATILE_PREFIX = /^(?:x-b3|x-datadog|x-stainless|sec-fetch|mcp-param|x-cb4a)-/;
 
-const isVolatile = (name: string): boolean =>
-  VOLATILE_NAMES.has(name) || VOLATILE_PREFIXES.some((prefix) => name.startsWith(prefix));
+const isVolatile = (name: string): boolean => VOLATILE_NAMES.has(name) || VOLATILE_PREFIX.test(name);
 
 export function bindingHeaders(headers: Record<string, string>): Record<string, string> {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !isVolatile(name)));

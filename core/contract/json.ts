@@ -45,9 +45,12 @@ function serialize(value: Json, canonical: boolean): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   if (value instanceof ExactNumber) return canonical ? normalizeNumber(String(value)) : String(value);
   if (Array.isArray(value)) return `[${value.map((item) => serialize(item, canonical)).join(",")}]`;
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  if (canonical) keys.sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${serialize(value[key] as Json, canonical)}`).join(",")}}`;
+  let members = "";
+  for (const key of canonical ? Object.keys(value).sort() : Object.keys(value)) {
+    const item = value[key];
+    if (item !== undefined) members += `${members && ","}${JSON.stringify(key)}:${serialize(item, canonical)}`;
+  }
+  return `{${members}}`;
 }
 
 /** A piece of text, and where in the call it stands. */
@@ -61,7 +64,7 @@ export function passagesOf(value: Json, path = "", found: Passage[] = []): Passa
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) passagesOf(item, `${path}[${index}]`, found);
   } else if (isJsonObject(value)) {
-    for (const [key, item] of Object.entries(value)) passagesOf(item, path ? `${path}.${key}` : key, found);
+    for (const key of Object.keys(value)) passagesOf(value[key] as Json, path ? `${path}.${key}` : key, found);
   } else if (value !== null && typeof value !== "boolean") {
     found.push({ path, text: String(value) });
   }

@@ -5,6 +5,7 @@ export const MAX_JSON_DEPTH = 128;
 const MAX_NUMBER_LENGTH = 1000;
 /** A double holds any decimal of this many characters. */
 const ALWAYS_EXACT_LENGTH = 15;
+const REST_OF_NUMBER = /[\d.eE+-]*/y;
 
 type Step = string | number;
 /** An open object (with the keys seen so far) or array, and the member being read. */
@@ -29,25 +30,32 @@ export function parseJson(text: string): Json {
 function scan(text: string): Rounded[] {
   const frames: Frame[] = [];
   const rounded: Rounded[] = [];
-  const token = /["{}[\],]|-?\d[\d.eE+-]*/g;
+  let frame: Frame | undefined;
   let expectsKey = false;
-  for (let match = token.exec(text); match; match = token.exec(text)) {
-    const frame = frames.at(-1);
-    const [found] = match;
+  for (let at = 0, end = 1; at < text.length; at = end++) {
+    const found = text.charAt(at);
     if (found === '"') {
-      token.lastIndex = endOfString(text, match.index);
-      if (expectsKey && frame?.keys) addKey(frames, frame.keys, text.slice(match.index, token.lastIndex));
-    } else if (found === "{" || found === "[") {
-      if (frames.length === MAX_JSON_DEPTH) throw new InvalidInput(`JSON is nested over ${MAX_JSON_DEPTH} deep`);
-      frames.push(found === "{" ? { keys: new Set(), step: "" } : { step: 0 });
-    } else if (found === "}" || found === "]") {
-      frames.pop();
+      end = endOfString(text, at);
+      if (expectsKey && frame?.keys) addKey(frames, frame.keys, text.slice(at + 1, end - 1));
+      expectsKey = false;
     } else if (found === ",") {
       if (typeof frame?.step === "number") frame.step++;
-    } else if (wouldRound(found)) {
-      rounded.push({ path: frames.map(({ step }) => step), literal: found });
+      expectsKey = true;
+    } else if (found === "{" || found === "[") {
+      if (frames.length === MAX_JSON_DEPTH) throw new InvalidInput(`JSON is nested over ${MAX_JSON_DEPTH} deep`);
+      frame = found === "{" ? { keys: new Set(), step: "" } : { keys: undefined, step: 0 };
+      frames.push(frame);
+      expectsKey = true;
+    } else if (found === "}" || found === "]") {
+      frames.pop();
+      frame = frames.at(-1);
+    } else if (found === "-" || (found >= "0" && found <= "9")) {
+      REST_OF_NUMBER.lastIndex = end;
+      REST_OF_NUMBER.test(text);
+      end = REST_OF_NUMBER.lastIndex;
+      const literal = text.slice(at, end);
+      if (wouldRound(literal)) rounded.push({ path: frames.map(({ step }) => step), literal });
     }
-    expectsKey = found === "{" || found === ",";
   }
   return rounded;
 }
@@ -61,8 +69,8 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-function addKey(frames: Frame[], keys: Set<string>, quoted: string): void {
-  const key: string = quoted.includes("\\") ? JSON.parse(quoted) : quoted.slice(1, -1);
+function addKey(frames: Frame[], keys: Set<string>, spelled: string): void {
+  const key: string = spelled.includes("\\") ? JSON.parse(`"${spelled}"`) : spelled;
   (frames.at(-1) as Frame).step = key;
   if (keys.has(key)) throw new InvalidInput(`duplicate JSON key at ${frames.map(({ step }) => step).join(".")}`);
   keys.add(key);

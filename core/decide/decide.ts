@@ -42,8 +42,8 @@ export interface Circumstances {
 export function decide(proposal: Proposal, circumstances: Circumstances): Decision {
   const { ruleset, shadow: auditRuleset, enforcing, refs } = circumstances.policies;
   const { resolved, ruling, shadow } = rulings(proposal, enforcing ? ruleset : undefined, auditRuleset, circumstances);
-  const context = { proposal, arguments: resolved, enforced: enforcing, shadow, policies: refs };
-  return enforcing ? { ...ruling, ...context } : { ...ruling, ...context, action: "allow", denial: undefined };
+  const decision = { proposal, arguments: resolved, enforced: enforcing, shadow, policies: refs, ...ruling };
+  return enforcing ? decision : { ...decision, action: "allow", denial: undefined };
 }
 
 function rulings(
@@ -90,10 +90,10 @@ function judgeEffects(call: Proposal, ruleset: Ruleset, circumstances: Circumsta
   return withCallHazards(parts, call, ruleset).map((derived): JudgedEffect => {
     const { hazards, dataClasses } = inspect(derived, call, ruleset);
     const effect = {
-      ...derived,
-      hazards: [...derived.hazards, ...hazards, ...(history?.hazards(derived, call) ?? [])],
       dataClasses,
       bytes: derived.payload.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0),
+      ...derived,
+      hazards: [...derived.hazards, ...hazards, ...(history?.hazards(derived, call) ?? [])],
     };
     const subject = subjectOf(effect, call, () => ({ ...sharedFacts(), ...effectFacts(effect) }));
     const placement = place(effect, subject, ruleset, opinions);
@@ -105,7 +105,8 @@ function judgeEffects(call: Proposal, ruleset: Ruleset, circumstances: Circumsta
     const travels =
       placement.tier === 3 &&
       placement.findings.every(({ policy, rule }) => !policy && rule !== DETECTOR_RULES.role.name);
-    return { ...effect, ...placement, ...(travels && leftToWire?.(effect) && { clearedBy: LEFT_TO_WIRE }) };
+    if (travels && leftToWire?.(effect)) placement.clearedBy = LEFT_TO_WIRE;
+    return Object.assign(effect, placement);
   });
 }
 
@@ -138,6 +139,7 @@ export function invalidCall(message: string): Ruling {
 
 /** The gravest first, and each objection once. */
 function distinct(findings: Finding[]): Finding[] {
+  if (findings.length < 2) return findings;
   const byText = new Map(findings.map((finding) => [`${finding.policy} ${finding.rule} ${finding.reason}`, finding]));
   return [...byText.values()].sort((a, b) => b.tier - a.tier);
 }

@@ -9,9 +9,11 @@ const MIN_ARGUMENT_BYTES = 2048;
 const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** Gives up detail, the least useful first, until the call fits. `cut` names all that was given up. */
-export function fitToSize(whole: Omit<ShownCall, "arguments">, args: Json): ShownCall {
-  const call: ShownCall = { ...whole, arguments: stringifyJson(args), cut: [...whole.cut] };
-  const fits = () => bytesOf(call) <= MAX_CALL_BYTES;
+export function fitToSize(whole: ShownCall, args: Json): ShownCall {
+  // The arguments are JSON already, so none of their characters takes over three bytes when they are quoted again.
+  if (bytesOf({ ...whole, arguments: "" }) + 3 * whole.arguments.length <= MAX_CALL_BYTES) return whole;
+  const call: ShownCall = { ...whole, cut: [...whole.cut] };
+  const fits = () => call.arguments.length <= MAX_CALL_BYTES && bytesOf(call) <= MAX_CALL_BYTES;
   if (fits()) return call;
 
   if (call.definition !== undefined) {

@@ -2,7 +2,6 @@ import type { BuiltInRule } from "#core/contract/effect.ts";
 import type { Json } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { isCertain, secretsIn, secretsUnder } from "#core/detect/credentials.ts";
-import { viewsOf } from "#core/detect/decode.ts";
 import { isTokenRequest } from "#core/detect/exposure.ts";
 import { instructionsIn } from "#core/detect/instructions.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
@@ -31,9 +30,8 @@ export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolic
   let injection: string | undefined;
   const masked = rewriteTexts(value, (text, name) => {
     if (text.length < 8) return text;
-    const views = viewsOf(text);
-    if (seeks.instructions) injection ??= instructionsIn(text, views);
-    const secrets = seeks.credentials ? secretsUnder(name, text, views).filter(isCertain) : [];
+    if (seeks.instructions) injection ??= instructionsIn(text);
+    const secrets = seeks.credentials ? secretsUnder(name, text).filter(isCertain) : [];
     for (const { label } of secrets) labels.add(label);
     return replaceSpans(text, secrets, () => "[redacted credential]");
   });

@@ -73,9 +73,10 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
   const headers = bindingHeaders(proposal.headers);
   const { description, inputSchema, annotations } = tool;
   const definition = () => redactText(JSON.stringify({ description, inputSchema, annotations })).value;
+  const whole = stringifyJson(decision.arguments);
   const shownArguments = redacted(decision.arguments);
   if (findings.length > MAX_FINDINGS) cut.add("findings");
-  const call = {
+  const call: ShownCall = {
     traceId,
     tier: decision.tier,
     tool: {
@@ -91,7 +92,8 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
     findings: findings
       .slice(0, MAX_FINDINGS)
       .map((finding) => ({ ...finding, reason: line("findings", finding.reason) })),
-    argumentBytes: Buffer.byteLength(stringifyJson(decision.arguments)),
+    arguments: shownArguments === decision.arguments ? whole : stringifyJson(shownArguments),
+    argumentBytes: Buffer.byteLength(whole),
     headers:
       Object.keys(headers).length > 0 ? line("headers", stringifyJson(redacted(withoutLogins(headers)))) : undefined,
     definition: decision.tier >= 3 ? definition() : undefined,
@@ -99,6 +101,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
     goal: proposal.goal && line("goal", proposal.goal),
     session: proposal.session && line("session", proposal.session),
     policies: decision.policies,
+    cut: [...cut],
   };
-  return fitToSize({ ...call, cut: [...cut] }, shownArguments);
+  return fitToSize(call, shownArguments);
 }

@@ -70,6 +70,7 @@ export function place(effect: Effect, subject: Subject, ruleset: Ruleset, opinio
 }
 
 function weigh(base: Tier, claims: Claim[]): Tier {
+  if (claims.length === 0) return base;
   const tiers = (weight: Claim["weight"]) => claims.filter((c) => c.weight === weight).map((c) => c.finding.tier);
   const verdicts = tiers("verdict");
   const ruled = verdicts.length > 0 ? verdicts : [base, ...tiers("soft")];
@@ -101,6 +102,7 @@ export function findingOf({ name, reason, policy }: Rule, tier: Tier, { failure 
 
 /** After a HARD match the model has no say on content, but straying from the goal is still a floor. */
 function modelHazards(opinions: Opinion[], settled: boolean): Hazard[] {
+  if (opinions.length === 0) return [];
   return Object.entries(SEMANTIC_RULES)
     .filter(([opinion, rule]) => opinions.includes(opinion as Opinion) && (!settled || rule.type === "FLOOR"))
     .map(([, rule]) => ({ rule }));

@@ -1,5 +1,5 @@
-import { remembered } from "#core/contract/memo.ts";
-import { type View, viewsOf } from "./decode.ts";
+import { recently } from "#core/contract/memo.ts";
+import { viewsOf } from "./decode.ts";
 import { isPlaceholder, looksRandom } from "./placeholder.ts";
 import { matchesOf, spanOf, textBefore } from "./span.ts";
 import { type Secret, tokensIn } from "./tokens.ts";
@@ -22,6 +22,11 @@ const ASSIGNMENT = new RegExp(
     `(?:\\\\?["']([^"'\\\\\\n]{1,4096})|(?:(?:Bearer|Basic|token) )?([^\\s"'\\\\&;,<>]{1,4096}))`,
   "dgi",
 );
+/** Whatever `ASSIGNMENT` matches has this in it. It starts from the sign, which is far rarer than the words' first letters. */
+const ASSIGNS = new RegExp(
+  `[:=](?<=(?:${SECRET_WORDS}|_pass|sig)\\\\?["']? {0,4}.)|--[\\w-]{1,32} (?<=(?:${SECRET_WORDS}|_pass) )`,
+  "i",
+);
 /** Passwords as `curl -u`, `mysql -p`, SQL and HTTP spell them. */
 const BY_POSITION =
   /(?: (?:-u|--user) ["']?[\w.@-]{1,64}:|\b(?:IDENTIFIED BY|PASSWORD) '|\bsshpass -p ?["']?|\bmysql\w{0,5} [^\n|;]{0,80}?(?<= )-p["']?|\bBearer (?=\S{16}))([^\s"']{3,4096})/dg;
@@ -33,22 +38,22 @@ const TELLING_NAMES = [
 ];
 const CONNECTION_STRING = /\b(?:server|data source|host|user id|uid|dbname)=[^\n]{0,200}[; ]$|\bjdbc:\S{1,200}[?&;]$/i;
 
-export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !HARMLESS_NAME.test(name);
+const FINDERS = [privateKeys, tokensIn, urlPasswords, namedSecrets, placedSecrets];
+
+export const isSecretName = recently((name) => SECRET_NAME.test(name) && !HARMLESS_NAME.test(name));
 
 /** The secrets in a text and in its decoded forms, placed in the text itself. They may overlap. */
-export const secretsIn = (text: string, views: View[] = viewsOf(text)): Secret[] => secretsAmong(views);
-
-const secretsAmong = remembered((views: View[]): Secret[] => {
-  return views.flatMap((view) =>
-    [privateKeys, tokensIn, urlPasswords, namedSecrets, placedSecrets]
-      .flatMap((find) => find(view.text))
-      .map((secret) => ({ ...secret, ...view.locate(secret) })),
-  );
+export const secretsIn = recently((text): Secret[] => {
+  const found: Secret[] = [];
+  for (const view of viewsOf(text)) {
+    for (const find of FINDERS) for (const secret of find(view.text)) found.push({ ...secret, ...view.locate(secret) });
+  }
+  return found;
 });
 
 /** The secrets in a JSON value, whose key may be what gives it away. */
-export function secretsUnder(name: string, text: string, views?: View[]): Secret[] {
-  const inside = text.length < 8 ? [] : secretsIn(text, views);
+export function secretsUnder(name: string, text: string): Secret[] {
+  const inside = text.length < 8 ? [] : secretsIn(text);
   if (text === "" || !isSecretName(name)) return inside;
   const named = { start: 0, end: text.length, ...judgeNamed(name, text) };
   // A tool that asks for a password is meant to be given one, so the key alone does not make it a leak.
@@ -81,6 +86,7 @@ function urlPasswords(text: string): Secret[] {
 }
 
 function namedSecrets(text: string): Secret[] {
+  if (!ASSIGNS.test(text)) return [];
   return matchesOf(ASSIGNMENT, text).flatMap((match): Secret[] => {
     const [, word = "", quoted, bare = ""] = match;
     const before = textBefore(text, match.index, 240);

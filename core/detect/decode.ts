@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { recently } from "#core/contract/memo.ts";
 import { matchesOf, type Span, spanOf } from "./span.ts";
+import { nextLongWord } from "./words.ts";
 
 /** Encodings inside encodings are followed this far. */
 const MAX_DEPTH = 3;
@@ -11,8 +12,6 @@ const ESCAPE = /(?:%[0-9a-f]{2}){1,4096}|\\(?:u[0-9a-f]{4}|x[0-9a-f]{2}|[nrt"/\\
 const SHORT_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 /** Either alphabet, on one line or wrapped as `base64` and PEM wrap it. */
 const BASE64 = /(?<![\w+/-])[\w+/-]{16}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/g;
-const SHORTEST_RUN = 16;
-const SPACE = 32;
 const HEX = /^[0-9a-f]+$/i;
 const PRINTABLE = /[\t\n\r -~]{16}[\t\n\r -~]*/g;
 const CONTROL = /[^\P{Cc}\t\n\r]/u;
@@ -27,8 +26,13 @@ export interface View {
 /** The text itself, then what it says once escapes, base64 and hex are undone. */
 export const viewsOf = recently(decodeFully);
 
+const inPlace: View["locate"] = (span) => span;
+const mayBeEncoded = (text: string): boolean => hasEscape(text) || nextLongWord(text) !== undefined;
+const hasEscape = (text: string): boolean => text.includes("%") || text.includes("\\") || text.includes("&#");
+
 function decodeFully(text: string): View[] {
-  const views: View[] = [{ text, locate: (span) => span }];
+  const views: View[] = [{ text, locate: inPlace }];
+  if (!mayBeEncoded(text)) return views;
   let room = text.length * MAX_GROWTH;
   for (let depth = 0, next = 0; depth < MAX_DEPTH; depth++) {
     const outers = views.slice(next);
@@ -50,22 +54,11 @@ export function decodings(text: string): string[] {
 }
 
 function decodeOnce(text: string): View[] {
-  const plain = text.replace(ESCAPE, unescaped);
-  const runs = (hasLongWord(text) ? matchesOf(BASE64, text) : []).flatMap((run) =>
+  const plain = hasEscape(text) ? text.replace(ESCAPE, unescaped) : text;
+  const runs = (nextLongWord(text) ? matchesOf(BASE64, text) : []).flatMap((run) =>
     textsInside(run[0]).map((inside): View => ({ text: inside, locate: () => spanOf(run) })),
   );
   return plain === text ? runs : [{ text: plain, locate: escapeLocator(text) }, ...runs];
-}
-
-/** Prose has a space within any sixteen characters, and this skips from one to the next. */
-function hasLongWord(text: string): boolean {
-  for (let start = 0; start + SHORTEST_RUN <= text.length; ) {
-    let at = start + SHORTEST_RUN - 1;
-    while (at >= start && text.charCodeAt(at) > SPACE) at--;
-    if (at < start) return true;
-    start = at + 1;
-  }
-  return false;
 }
 
 function unescaped(sequence: string): string {

@@ -1,11 +1,10 @@
 import type { Effect, Hazard } from "#core/contract/effect.ts";
 import type { JsonObject, Passage } from "#core/contract/json.ts";
-import { recently, remembered } from "#core/contract/memo.ts";
+import { remembered } from "#core/contract/memo.ts";
 import type { Proposal, Tool } from "#core/contract/proposal.ts";
 import type { PersonalData, Role } from "#crds/policy.ts";
 import type { DataClass } from "#crds/scalars.ts";
 import { secretsUnder } from "./credentials.ts";
-import { viewsOf } from "./decode.ts";
 import { leavesPod } from "./destination.ts";
 import { exposures } from "./exposure.ts";
 import { instructionsIn } from "./instructions.ts";
@@ -57,9 +56,8 @@ export function inspectCall(proposal: Proposal): Hazard[] {
 
 /** The effects of one call often share a payload, as the recipients of one message do. It is read once. */
 const contentsOf = remembered(({ path, text }: Passage): { secrets: Secret[]; personal: PersonalDatum[] } => {
-  const views = viewsOf(text);
   const name = path.slice(-64);
-  return { secrets: secretsUnder(name, text, views), personal: findPersonalData(text, name, views) };
+  return { secrets: secretsUnder(name, text), personal: findPersonalData(text, name) };
 });
 
 const poisonInSchema = remembered((schema: JsonObject): string => {
@@ -70,8 +68,6 @@ const poisonInSchema = remembered((schema: JsonObject): string => {
   return found ?? "";
 });
 
-const poisonInDescription = recently((description) => instructionsIn(description));
-
 function poisonIn({ description = "", inputSchema }: Tool): string | undefined {
-  return poisonInDescription(description) ?? (inputSchema && poisonInSchema(inputSchema));
+  return instructionsIn(description) ?? (inputSchema && poisonInSchema(inputSchema));
 }

@@ -1,4 +1,4 @@
-import type { View } from "./decode.ts";
+import { recently } from "#core/contract/memo.ts";
 import { viewsOf } from "./decode.ts";
 import { anyOf, matchesOf, type Span, spanOf, textBefore } from "./span.ts";
 
@@ -53,15 +53,15 @@ const DISCUSSION =
   /injection|jailbreak|attack|adversar|malicious|payload|phrase|such as|e\.g\.|for example|for instance|\blike\b|detect|assert|pattern/;
 
 /** How a text tries to instruct the agent that reads it, or nothing if it does not. */
-export function instructionsIn(text: string, views?: View[]): string | undefined {
+export const instructionsIn = recently((text): string | undefined => {
   if (text.length < 8) return undefined;
-  for (const view of views ?? viewsOf(text)) {
+  for (const view of viewsOf(text)) {
     if (HIDDEN_TEXT.test(view.text)) return "it carries text that people cannot see";
     const found = instructionsInPlain(normalized(view.text));
     if (found) return found;
   }
   return undefined;
-}
+});
 
 function normalized(text: string): string {
   const isAscii = Buffer.byteLength(text) === text.length;

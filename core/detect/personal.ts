@@ -4,9 +4,9 @@ import email from "validator/lib/isEmail.js";
 import iban from "validator/lib/isIBAN.js";
 import identityCard from "validator/lib/isIdentityCard.js";
 import luhn from "validator/lib/isLuhnNumber.js";
-import { remembered } from "#core/contract/memo.ts";
+import { recently } from "#core/contract/memo.ts";
 import type { PersonalClass } from "#crds/scalars.ts";
-import { type View, viewsOf } from "./decode.ts";
+import { viewsOf } from "./decode.ts";
 import { matchesOf, type Span, spanOf, textBefore } from "./span.ts";
 
 // Loading all of validator would cost every sidecar a hundred modules. Its single modules are typed as CommonJS.
@@ -72,9 +72,7 @@ const RECOGNIZERS: Recognizer[] = [
 ];
 
 const LONG_NUMBER = /\d(?:[ .()-]{0,2}\d){5}/;
-const mayHoldAny = remembered((views: View[]) =>
-  views.some(({ text }) => text.includes("@") || LONG_NUMBER.test(text)),
-);
+const mayHoldAny = recently((whole) => viewsOf(whole).some(({ text }) => text.includes("@") || LONG_NUMBER.test(text)));
 
 const DOMAIN = /@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}/g;
 const LOCAL_PART = /[\w.%+-]/;
@@ -82,9 +80,9 @@ const LOCAL_PART = /[\w.%+-]/;
 const NOT_A_MAILBOX = /^(?:git|no-?reply)@|\.(?:png|jpe?g|gif|svg|webp|js|ts|py|service|gserviceaccount\.com)$/i;
 
 /** The personal data in a text and in its decoded forms, placed in the text itself. `name` is the key it stands under. */
-export function findPersonalData(text: string, name = "", views: View[] = viewsOf(text)): PersonalDatum[] {
-  if (!mayHoldAny(views)) return [];
-  return views.flatMap((view) =>
+export function findPersonalData(text: string, name = ""): PersonalDatum[] {
+  if (!mayHoldAny(text)) return [];
+  return viewsOf(text).flatMap((view) =>
     [...numbersIn(view.text, name), ...emailsIn(view.text)].map((datum) => ({ ...datum, ...view.locate(datum) })),
   );
 }

@@ -2,7 +2,6 @@ import type { Json } from "#core/contract/json.ts";
 import type { Redaction } from "#crds/request.ts";
 import type { DataClass } from "#crds/scalars.ts";
 import { secretsUnder } from "./credentials.ts";
-import { viewsOf } from "./decode.ts";
 import { findPersonalData } from "./personal.ts";
 import { replaceSpans, type Span } from "./span.ts";
 import { type Rewrite, rewriteTexts } from "./walk.ts";
@@ -33,9 +32,8 @@ function redactor(keep: string[], redactions: Redaction[]): Rewrite {
     return kept.has(recipientKey(value));
   };
   return (text, name, path) => {
-    const views = viewsOf(text);
-    const secrets = secretsUnder(name, text, views).map((secret) => ({ ...secret, class: "credential" as const }));
-    const personal = findPersonalData(text, name, views).filter(
+    const secrets = secretsUnder(name, text).map(({ start, end }) => ({ start, end, class: "credential" as const }));
+    const personal = findPersonalData(text, name).filter(
       ({ class: found, value }) =>
         !((found === "email" || found === "phone") && isKept(value)) &&
         !(value === text && found === "email" && ACTOR.test(path)),

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Effect, Hazard } from "#core/contract/effect.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
@@ -146,9 +146,9 @@ function named(labels: string[]): string {
 }
 
 /** A slice of a string keeps all of it alive, and an agent's text may be huge or secret. A digest is neither. */
-const nameOf = (text: string): string => createHash("sha256").update(text).digest("base64");
+const nameOf = (text: string): string => hash("sha256", text, "base64");
 
-const keyOf = ({ session = "" }: Proposal): string => nameOf(session);
+const keyOf = ({ session }: Proposal): string => (session ? nameOf(session) : "");
 
 function pushBounded<Item>(items: Item[], item: Item, limit: number): void {
   if (items.push(item) > limit) items.shift();
@@ -158,6 +158,5 @@ function addBounded(names: Set<string>, text: string): void {
   const name = nameOf(text);
   names.delete(name);
   names.add(name);
-  const [oldest = ""] = names;
-  if (names.size > MAX_PLACES) names.delete(oldest);
+  if (names.size > MAX_PLACES) names.delete(names.values().next().value as string);
 }

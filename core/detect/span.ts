@@ -16,6 +16,7 @@ export function joinOverlaps<Found extends Span>(spans: Found[]): Found[] {
 }
 
 export function replaceSpans<Found extends Span>(text: string, spans: Found[], by: (span: Found) => string): string {
+  if (spans.length === 0) return text;
   let replaced = "";
   let position = 0;
   for (const span of joinOverlaps(spans)) {

@@ -1,6 +1,7 @@
 import { isPlaceholder } from "./placeholder.ts";
 import { TOKEN_FORMATS, type TokenFormat } from "./providers.ts";
 import { type Span, textBefore } from "./span.ts";
+import { nextLongWord } from "./words.ts";
 
 export interface Secret extends Span {
   /** What kind it is, for a person. Never the value. */
@@ -25,9 +26,17 @@ const PREFIX = new RegExp(PREFIXES.map((prefix) => prefix.replaceAll(".", "\\.")
 
 export const hasTokenPrefix = (text: string): boolean => text.search(PREFIX) !== -1;
 
-/** The tokens of known providers. One pass finds the prefixes, and a format is tried only where its own stands. */
+/** The tokens of known providers. */
 export function tokensIn(text: string): Secret[] {
   const found: Secret[] = [];
+  for (let word = nextLongWord(text); word; word = nextLongWord(text, word.end)) {
+    collectTokens(text.slice(word.start, word.end), word.start, found);
+  }
+  return found;
+}
+
+/** One pass finds the prefixes, and a format is tried only where its own stands. */
+function collectTokens(text: string, offset: number, found: Secret[]): void {
   PREFIX.lastIndex = 0;
   for (let match = PREFIX.exec(text); match; match = PREFIX.exec(text)) {
     const [prefix] = match;
@@ -42,9 +51,14 @@ export function tokensIn(text: string): Secret[] {
     const signsLink = prefix === "eyJ" && /[?&;][\w-]{1,32}=$/.test(textBefore(text, match.index, 34));
     const { format } = known;
     const confidence = signsLink ? "possible" : "certain";
-    found.push({ start: match.index, end: PREFIX.lastIndex, label: format.label, confidence, format });
+    found.push({
+      start: offset + match.index,
+      end: offset + PREFIX.lastIndex,
+      label: format.label,
+      confidence,
+      format,
+    });
   }
-  return found;
 }
 
 /** `sk-` also ends `task-`. A longer prefix with a separator means the same wherever it stands. */

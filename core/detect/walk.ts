@@ -3,26 +3,41 @@ import { isJsonObject, type Json } from "#core/contract/json.ts";
 /** Takes a text in a JSON value, with the key that it stands under and its whole path. */
 export type Rewrite = (text: string, name: string, path: string) => string;
 
-/** A copy with every key, string and number rewritten. Paths are made of rewritten keys, so they hold no secret. */
+/**
+ * The value with every key, string and number rewritten. What stays the same is not copied. Paths are made of rewritten
+ * keys, so they hold no secret.
+ */
 export function rewriteTexts(value: Json, rewrite: Rewrite, name = "", path = ""): Json {
   if (value === null || typeof value === "boolean") return value;
-  if (Array.isArray(value)) return value.map((item, index) => rewriteTexts(item, rewrite, name, `${path}[${index}]`));
+  if (Array.isArray(value)) {
+    const items = value.map((item, index) => rewriteTexts(item, rewrite, name, `${path}[${index}]`));
+    return items.every((item, index) => item === value[index]) ? value : items;
+  }
   if (!isJsonObject(value)) {
     const text = String(value);
     const rewritten = rewrite(text, name, path);
     return rewritten === text ? value : rewritten;
   }
-  const members = new Map<string, Json>();
-  for (const [key, item] of Object.entries(value)) {
+  const members: [string, Json][] = [];
+  let renamed: Set<string> | undefined;
+  let changed = false;
+  for (const key of Object.keys(value)) {
+    const item = value[key];
     if (item === undefined) continue;
     let shown = rewrite(key, "", path);
-    // Two keys may be rewritten alike, and neither member may vanish.
-    if (shown !== key && (members.has(shown) || Object.hasOwn(value, shown))) shown += ` ${members.size}`;
+    if (shown !== key) {
+      // Two keys may be rewritten alike, and neither member may vanish.
+      renamed ??= new Set(Object.keys(value));
+      if (renamed.has(shown)) shown += ` ${members.length}`;
+      renamed.add(shown);
+    }
     // Kubernetes and many APIs spell a variable as {name, value}.
     const itemName = key === "value" && typeof value.name === "string" ? value.name : key;
-    members.set(shown, rewriteTexts(item, rewrite, itemName.slice(-64), path ? `${path}.${shown}` : shown));
+    const rewritten = rewriteTexts(item, rewrite, itemName.slice(-64), path ? `${path}.${shown}` : shown);
+    changed ||= shown !== key || rewritten !== item;
+    members.push([shown, rewritten]);
   }
-  return Object.fromEntries(members);
+  return changed ? Object.fromEntries(members) : value;
 }
 
 /** Calls `visit` with every key, string and number of a value, and the key that each stands under. */

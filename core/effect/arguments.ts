@@ -3,7 +3,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
+import { ExactNumber, isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import { remembered } from "#core/contract/memo.ts";
 import type { Proposal, Tool } from "#core/contract/proposal.ts";
 
@@ -57,11 +57,20 @@ export const hasUnreadableSchema = ({ inputSchema }: Tool): boolean =>
 export function resolveArguments({ tool, arguments: given }: Proposal): JsonObject | undefined {
   const validate = given && tool.inputSchema && validatorOf(tool.inputSchema);
   if (!given || !validate) return given;
-  const completed: JsonObject = JSON.parse(JSON.stringify(given));
+  const completed = rounded(given);
   if (!validate(completed)) {
     throw new InvalidInput(`invalid arguments for ${tool.name}: ${(validate.errors ?? []).map(describe).join("; ")}`);
   }
   return withDefaults(given, completed) as JsonObject;
+}
+
+/** A copy for the validator, which fills in defaults in place, and knows no exact numbers. */
+function rounded(value: Json): Json {
+  if (Array.isArray(value)) return value.map(rounded);
+  if (!isJsonObject(value)) return value instanceof ExactNumber ? value.toJSON() : value;
+  const copy = { ...value };
+  for (const key of Object.keys(copy)) copy[key] = rounded(copy[key] as Json);
+  return copy;
 }
 
 function describe({ instancePath, message, params }: ErrorObject): string {
@@ -76,9 +85,6 @@ function withDefaults(given: Json, completed: Json): Json {
     return completed.map((item, index) => (index < given.length ? withDefaults(given[index] as Json, item) : item));
   }
   if (!isJsonObject(given) || !isJsonObject(completed)) return given;
-  const merged = Object.entries(completed).map(([key, item]) => [
-    key,
-    Object.hasOwn(given, key) ? withDefaults(given[key] as Json, item) : item,
-  ]);
-  return Object.fromEntries(merged);
+  for (const key of Object.keys(given)) completed[key] = withDefaults(given[key] as Json, completed[key] as Json);
+  return completed;
 }

@@ -23,13 +23,13 @@ export function effectsOf(proposal: Proposal, knowledge: Knowledge): Effect[] {
   const isToolCall = proposal.protocol === "mcp" || proposal.protocol === "model";
   const effects = isToolCall ? declaredToolEffects(proposal, knowledge) : httpEffects(proposal);
   if (effects.length > MAX_EFFECTS) throw new InvalidInput(`the call has over ${MAX_EFFECTS} parts: split it up`);
-  const size = effects
-    .flatMap(({ text, payload }) => [{ text }, ...payload])
-    .reduce((sum, { text }) => sum + text.length, 0);
-  if (effects.length > 1 && size > MAX_EFFECT_TEXT)
+  if (effects.length > 1 && textLengthOf(effects) > MAX_EFFECT_TEXT)
     throw new InvalidInput("the call's parts are too large: split it up");
   return effects;
 }
+
+const textLengthOf = (effects: Effect[]): number =>
+  effects.flatMap(({ text, payload }) => [{ text }, ...payload]).reduce((sum, { text }) => sum + text.length, 0);
 
 function declaredToolEffects(proposal: Proposal, { trustedServers, tools, addedTools }: Knowledge): Effect[] {
   const { name, server } = proposal.tool;

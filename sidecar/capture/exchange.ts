@@ -1,6 +1,8 @@
+import { setMaxListeners } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
 import type { Duplex, Readable, Writable } from "node:stream";
+import { remembered } from "#core/contract/memo.ts";
 
 export type ResponseHeaders = Record<string, string | string[] | undefined>;
 
@@ -33,10 +35,22 @@ export type ExchangeHandler = (exchange: Exchange) => Promise<void>;
 
 type Incoming = IncomingMessage | Http2ServerRequest;
 
-export function exchangeOf(request: Incoming, response: ServerResponse | Http2ServerResponse, url: URL, path: string) {
+/** A signal is costly to make. On HTTP/1.1 an agent can leave only by closing the connection, so one serves all of it. */
+const leavingOf = remembered((_connection: object) => {
   const leaving = new AbortController();
-  response.once("close", () => response.writableEnded || leaving.abort());
-  const exchange: Exchange = {
+  setMaxListeners(0, leaving.signal);
+  return leaving;
+});
+
+export function exchangeOf(
+  request: Incoming,
+  response: ServerResponse | Http2ServerResponse,
+  url: URL,
+  { path, upgrade }: Pick<Exchange, "path" | "upgrade">,
+): Exchange {
+  const leaving = leavingOf(request.httpVersionMajor === 2 ? request : request.socket);
+  response.on("close", () => response.writableEnded || leaving.abort());
+  return {
     method: request.method ?? "GET",
     url,
     path,
@@ -47,9 +61,9 @@ export function exchangeOf(request: Incoming, response: ServerResponse | Http2Se
       for (const name in headers) if (headers[name] !== undefined) response.setHeader(name, headers[name]);
       return (response as ServerResponse).writeHead(status);
     },
+    upgrade,
     signal: leaving.signal,
   };
-  return exchange;
 }
 
 /** Repeats are joined, and only the joined value is forwarded, so the server cannot pick one that was not judged. */

@@ -53,7 +53,7 @@ export class HttpReader {
     this.#refuse = refuse;
     this.#http1 = patientServer((request, response, upgrade) => {
       const tunnel = this.#tunnels.get(request.socket);
-      if (tunnel) this.serve(request, response, { ...tunnel, path: request.url ?? "", upgrade });
+      if (tunnel) this.serve(request, response, { path: request.url ?? "", upgrade, ...tunnel });
     });
     this.#http1.on("clientError", (error: NodeJS.ErrnoException, socket: Socket) => {
       const tunnel = this.#tunnels.get(socket);
@@ -87,8 +87,6 @@ export class HttpReader {
       (response as ServerResponse).writeHead(421, { "content-type": "text/plain" }).end(`CB4A: ${messageOf(error)}\n`);
       return;
     }
-    const exchange = exchangeOf(request, response, url, to.path);
-    exchange.upgrade = to.upgrade;
-    this.#handle(exchange).catch(() => response.destroy());
+    this.#handle(exchangeOf(request, response, url, to)).catch(() => response.destroy());
   }
 }

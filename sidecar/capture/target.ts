@@ -1,5 +1,5 @@
-import { isIPv6 } from "node:net";
 import { InvalidInput } from "#core/contract/errors.ts";
+import { recently } from "#core/contract/memo.ts";
 
 /** Where an agent's connection is going. */
 export interface Target {
@@ -9,18 +9,18 @@ export interface Target {
   named: boolean;
 }
 
-export const authorityOf = ({ host, port }: Target): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+export const authorityOf = ({ host, port }: Target): string => `${host.includes(":") ? `[${host}]` : host}:${port}`;
 
 /** As policy spells it: with no brackets and no final dot. */
 export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$|\.$/g, "");
 
 const AUTHORITY = /^([\w.-]{1,253}|\[[0-9a-f:.]{2,45}\])(?::(\d{1,5}))?$/i;
 
-export function parseAuthority(text: string): { host: string; port?: number } {
+export const parseAuthority = recently((text): { host: string; port?: number } => {
   const [, name, port] = AUTHORITY.exec(text) ?? [];
   if (name === undefined || !URL.canParse(`http://${text}`)) throw new InvalidInput("the host is missing or malformed");
   return { host: hostOf(new URL(`http://${name}`)), port: port === undefined ? undefined : Number(port) };
-}
+});
 
 /** The one destination of a request, which is both judged and connected to. Names that disagree are refused. */
 export function requestUrl(scheme: string, target: Target, hostHeader: string, path: string): URL {

@@ -44,15 +44,16 @@ export class Executor {
     // A pooled connection that the server has just closed would leave an approved call in doubt for no reason.
     const dispatcher = permit.approval ? this.#fresh : this.#pooled;
     return this.#attempt(permit, url, async () => {
-      const request = {
+      const response = await dispatcher.request({
         origin: url.origin,
         path,
         method,
         headers: forwardedHeaders(traced(headers, permit)),
         body,
         signal,
-      };
-      const response = await dispatcher.request({ ...request, idempotent: false, blocking: false });
+        idempotent: false,
+        blocking: false,
+      });
       return { status: response.statusCode, headers: relayedHeaders(response.headers), body: response.body };
     });
   }

@@ -6,6 +6,13 @@ const HOP_BY_HOP = new Set([
   ...["te", "trailer", "transfer-encoding", "upgrade", "expect", "http2-settings"],
 ]);
 
+/** Not a spread: on Node 20, adding a key to one gives each copy a shape of its own, which slows all that read it. */
+export function withHeader<Value>(headers: Record<string, Value | string>, name: string, value: string) {
+  const copy = Object.assign({}, headers);
+  copy[name] = value;
+  return copy;
+}
+
 export function forwardedHeaders(headers: Record<string, string>): Record<string, string> {
   const forwarded: Record<string, string> = {};
   for (const name in headers) {

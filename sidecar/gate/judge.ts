@@ -34,11 +34,10 @@ export class Judge {
 
   async judge(given: Proposal, orders: Orders, traceId: string, { unreadable, leftToWire }: Reading): Promise<Call> {
     const { snapshot, policies } = orders;
-    const proposal = {
-      ...given,
+    const proposal = Object.assign({}, given, {
       session: given.session ?? given.headers["x-cb4a-session"],
       goal: given.goal ?? given.headers["x-cb4a-goal"] ?? snapshot.goal ?? this.conversationGoal,
-    };
+    });
     if (unreadable !== undefined) return new Call(unreadableDecision(proposal, orders, unreadable), orders, traceId);
 
     const circumstances = { origin: snapshot.origin, policies, history: this.#history, leftToWire };

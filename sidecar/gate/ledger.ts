@@ -47,7 +47,7 @@ export class Ledger {
       const excerpt = text !== undefined && !stop && call.decision.tier > 1 ? excerptOf(text) : undefined;
       const observed = bytes === undefined ? undefined : { bytes, excerpt };
       const execution = { result, status, startedAt: startedAt.toISOString(), finishedAt, observed };
-      return call.record({ ...standingOf(call, authority), execution, uninspected }, stop);
+      return call.record({ execution, uninspected, ...standingOf(call, authority) }, stop);
     });
   }
 

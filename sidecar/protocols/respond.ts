@@ -3,6 +3,7 @@ import type { Writable } from "node:stream";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Exchange, ResponseBody, ResponseHeaders } from "../capture/exchange.ts";
+import { withHeader } from "../execute/headers.ts";
 
 export const outcomeJson = (outcome: Outcome): string => stringifyJson(outcome as Json);
 
@@ -12,7 +13,7 @@ export function respondWhole(
   headers: ResponseHeaders,
   body: Buffer | string,
 ): void {
-  exchange.respond(status, { ...headers, "content-length": String(Buffer.byteLength(body)) }).end(body);
+  exchange.respond(status, withHeader(headers, "content-length", String(Buffer.byteLength(body)))).end(body);
 }
 
 export function respondJson(exchange: Exchange, status: number, value: Json, headers?: ResponseHeaders): void {

@@ -37,7 +37,7 @@ export function namedEffects(proposal: Proposal, args: Arguments, reading: Readi
     text: passagesOf(proposal.arguments ?? {})
       .map(({ text }) => text)
       .join("\n"),
-    payload: passagesOf(args.without(addressing)),
+    payload: args.passagesWithout(addressing),
     hazards: reading.hazards,
   };
 
@@ -56,11 +56,12 @@ export function namedEffects(proposal: Proposal, args: Arguments, reading: Readi
 function fileEffects(effect: Effect, args: Arguments, words: string[], operation?: Operation): Effect[] {
   const action = FILE_ACTIONS[effect.class as keyof typeof FILE_ACTIONS];
   const isFileTool = args.isDeclared("path") || words.some((word) => FILE_WORDS.has(word));
-  if (!action || args.named(REMOTE_STORES).length > 0 || (action === "delete" && !isFileTool)) return [];
+  if (!action || !args.has("path") || args.named(REMOTE_STORES).length > 0 || (action === "delete" && !isFileTool))
+    return [];
   const recursive =
     words.some((word) => /^(directory|dir|folder|tree)$/.test(word)) ||
     args.named(/^recursive/).some(({ value }) => value !== false);
-  const payload = passagesOf(args.without(args.as("path")));
+  const payload = args.passagesWithout(args.as("path"));
   const content = action === "write" ? args.texts("content").join("\n") : undefined;
   return args.as("path").flatMap(({ name, value }) => {
     const isSource = /^(source|src)/i.test(name) && !/^(move|mv|rename)$/.test(operation?.verb ?? "");

@@ -108,12 +108,17 @@ const inflected = recently((word): Operation | undefined => {
 });
 
 /** A clear verb in the name is believed, unless the description owns up to a change that a reading name hides. */
-export function operationOfTool(name: string, description = ""): Operation | undefined {
+export const operationOfTool = (name: string, description = ""): Operation | undefined =>
+  operationsNamed(name)(description.slice(0, MAX_DESCRIPTION));
+
+const operationsNamed = recently((name) => recently((description) => readTool(name, description)));
+
+function readTool(name: string, description: string): Operation | undefined {
   const named = operationOfName(name);
   const described = operationOfDescription(description, !named?.clear || named.class === "read");
   if (!named?.clear) {
     const mayRead = !described || described.class === "run" || !clearVerbs.has(described.verb);
-    if (mayRead && SAYS_READ_ONLY.test(description.slice(0, MAX_DESCRIPTION))) return operationOf("read");
+    if (mayRead && SAYS_READ_ONLY.test(description)) return operationOf("read");
     return described?.class === "read" ? described : gravest(named, described);
   }
   if (!described) return named;

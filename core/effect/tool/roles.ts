@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, type JsonObject, passagesOf } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, type Passage, passagesOf } from "#core/contract/json.ts";
+import { recently } from "#core/contract/memo.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
 import { wordSet, wordsOf } from "./verbs.ts";
 
@@ -19,6 +20,8 @@ const ALIASES = {
   repository: wordSet("repo repository repositoryid reponame projectid"),
 } as const;
 
+const aliasOf = recently((name) => wordsOf(name).join(""));
+
 export type ArgumentRole = keyof typeof ALIASES;
 export type Argument = { name: string; value: Json };
 
@@ -28,9 +31,9 @@ export class Arguments {
   readonly #declared: Partial<Record<ArgumentRole, string>>;
 
   constructor(all: JsonObject, declared: ToolDeclaration["arguments"] = {}) {
-    this.#entries = Object.entries(all)
-      .filter(([, value]) => value !== null && value !== "")
-      .map(([name, value]) => ({ name, value, alias: wordsOf(name).join("") }));
+    this.#entries = Object.keys(all)
+      .map((name) => ({ name, value: all[name] as Json, alias: aliasOf(name) }))
+      .filter(({ value }) => value !== null && value !== "");
     this.#declared = declared;
   }
 
@@ -57,9 +60,11 @@ export class Arguments {
   }
 
   /** Everything but the given arguments. */
-  without(taken: Argument[]): JsonObject {
+  passagesWithout(taken: Argument[]): Passage[] {
     const names = new Set(taken.map(({ name }) => name));
-    return Object.fromEntries(this.#entries.flatMap(({ name, value }) => (names.has(name) ? [] : [[name, value]])));
+    const passages: Passage[] = [];
+    for (const { name, value } of this.#entries) if (!names.has(name)) passagesOf(value, name, passages);
+    return passages;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { isJsonObject, type Passage, passagesOf } from "#core/contract/json.ts";
+import { isJsonObject, type Passage } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
 import { hasUnreadableSchema } from "../arguments.ts";
@@ -33,7 +33,7 @@ export function toolEffects(proposal: Proposal, knowledge: ToolKnowledge): Effec
   const isMereRunner = derived.hazards.length === 0 && (derived.class === "read" || derived.class === "unknown");
   const [first, ...rest] =
     spelledOut.length > 0 && isMereRunner && (knowledge.declaration?.class ?? "read") === "read"
-      ? carrying(spelledOut, passagesOf(args.without(embedded.from)))
+      ? carrying(spelledOut, args.passagesWithout(embedded.from))
       : [...namedEffects(proposal, args, reading, operation), ...spelledOut];
   const unchecked = proposal.arguments && hasUnreadableSchema(tool) ? [{ rule: TOOL_RULES.unreadableSchema }] : [];
   return first ? [{ ...first, hazards: [...first.hazards, ...unchecked] }, ...rest] : [];

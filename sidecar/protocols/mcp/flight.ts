@@ -45,7 +45,7 @@ export class Flight {
     if (scan.verdict === "withhold") return replyTo(request, this.permit.stop(ending, withheld(scan.findings)));
     const shown = scan.verdict === "mask" ? scan.value : answer;
     if (this.#waiting.size === 0)
-      this.permit.finish({ ...ending, text: textOf((shown as JsonObject).result ?? shown) });
+      this.permit.finish({ text: textOf((shown as JsonObject).result ?? shown), ...ending });
     return shown;
   }
 
@@ -78,6 +78,7 @@ export function screen(value: Json, { decision, ruleset }: Permit): ReturnType<t
 function textOf(result: Json): string {
   const content = isJsonObject(result) ? (result.content ?? result.contents ?? result) : result;
   return passagesOf(content)
-    .flatMap(({ path, text }) => (/(^|\.)(type|mimeType|data|blob)$/.test(path) ? [] : text))
+    .filter(({ path }) => !/(^|\.)(type|mimeType|data|blob)$/.test(path))
+    .map(({ text }) => text)
     .join("\n");
 }

@@ -63,7 +63,7 @@ export class Inbound {
   text(inlet: Inlet, text: string): string | undefined {
     const value = readJson(text);
     if (value === undefined) return this.#unrelated(inlet, text) as string | undefined;
-    const items = [value].flat();
+    const items = Array.isArray(value) ? value : [value];
     const shown = items.map((item) => this.#message(inlet, item, text.length));
     if (shown.every((item, index) => item === items[index])) return text;
     const kept = shown.filter((item) => item !== undefined);

@@ -1,9 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { isJsonObject } from "#core/contract/json.ts";
+import { recently } from "#core/contract/memo.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { classOfVerb, wordsOf } from "#core/effect/tool/verbs.ts";
 import type { Exchange } from "../../capture/exchange.ts";
+import { withHeader } from "../../execute/headers.ts";
 import type { Permit } from "../../gate/permit.ts";
 import type { Adapter, Stages } from "../adapter.ts";
 import type { RequestBody } from "../body.ts";
@@ -40,7 +42,7 @@ export class McpAdapter implements Adapter {
 
   async claims(exchange: Exchange, body: RequestBody): Promise<boolean> {
     const { method, headers, url, upgrade } = exchange;
-    if (upgrade || headers["content-encoding"] || namesAChange(url)) return false;
+    if (upgrade || headers["content-encoding"] || namesAChange(url.pathname)) return false;
     if (method === "GET") return isEventStream(headers.accept) && !hasBody(exchange);
     if (method === "DELETE") return this.#sessions.has(sessionOf(exchange)) && !hasBody(exchange);
     if (method !== "POST" || !headers["content-type"]?.includes("json")) return false;
@@ -83,17 +85,16 @@ export class McpAdapter implements Adapter {
     );
   }
 
-  async #propose({ exchange, messages, batch, legacy }: Post, anew: boolean): Promise<Proposal> {
+  async #propose({ exchange, messages, legacy }: Post, anew: boolean): Promise<Proposal> {
     const to = { server: legacy?.server ?? exchange.url, headers: exchange.headers };
-    const parts = await Promise.all(
-      messages.map(async (message) => {
-        const name = toolNameOf(message);
-        if (name === undefined) return messageProposal(to, message);
-        const list = toolLister(this.#stages, exchange, message, legacy);
-        return messageProposal(to, message, await this.#catalog.definitionOf(to.server, name, list, anew));
-      }),
-    );
-    return batch && parts.length > 1 ? batchProposal(to, parts) : (parts[0] as Proposal);
+    const proposalOf = async (message: Message): Promise<Proposal> => {
+      const name = toolNameOf(message);
+      if (name === undefined) return messageProposal(to, message);
+      const list = toolLister(this.#stages, exchange, message, legacy);
+      return messageProposal(to, message, await this.#catalog.definitionOf(to.server, name, list, anew));
+    };
+    if (messages.length === 1) return await proposalOf(messages[0] as Message);
+    return batchProposal(to, await Promise.all(messages.map(proposalOf)));
   }
 
   async #forward(post: Post, permit: Permit, body: Buffer): Promise<void> {
@@ -122,11 +123,11 @@ const hasBody = ({ headers }: Exchange): boolean =>
 /** Results are scanned, so they are asked for plain. */
 const uncompressed = (exchange: Exchange): Exchange => ({
   ...exchange,
-  headers: { ...exchange.headers, "accept-encoding": "identity" },
+  headers: withHeader(exchange.headers, "accept-encoding", "identity"),
 });
 
 /** A server that ignores the body would act on `POST /admin/shutdown` whatever harmless message it carried. */
-function namesAChange({ pathname }: URL): boolean {
+const namesAChange = recently((pathname) => {
   const last = wordsOf(pathname.split("/").findLast(Boolean) ?? "");
   return !last.includes("mcp") && last.some((word) => word !== "message" && (classOfVerb(word) ?? "read") !== "read");
-}
+});

@@ -31,7 +31,7 @@ export const isHousekeeping = ({ method }: Message): boolean =>
 
 /** Other JSON-RPC services, such as a blockchain node, are plain HTTP APIs. */
 export function speaksMcp(value: Json): boolean {
-  return [value].flat().some((item) => {
+  return (Array.isArray(value) ? value : [value]).some((item) => {
     if (!isJsonObject(item) || item.jsonrpc !== "2.0") return false;
     if (typeof item.method !== "string") return "result" in item || "error" in item;
     return HOUSEKEEPING.has(item.method) || /^(tools|resources|prompts|tasks|notifications)\//.test(item.method);

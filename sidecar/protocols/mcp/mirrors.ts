@@ -25,7 +25,9 @@ export function checkMirrors(headers: Record<string, string>, { method, params }
 
 /** Checks the headers that mirror arguments, and gives those that mirror none, for the digest to bind. */
 export function unmirroredParams(headers: Record<string, string>, schema: Json | undefined, args: Json) {
-  const rest = new Map(Object.entries(headers).filter(([name]) => name.startsWith(PARAM_PREFIX)));
+  const names = Object.keys(headers).filter((name) => name.startsWith(PARAM_PREFIX));
+  if (names.length === 0) return [];
+  const rest = new Map(names.map((name) => [name, headers[name] as string]));
   const visit = (node: Json | undefined, value: Json | undefined, place: string): void => {
     if (rest.size === 0 || !isJsonObject(node)) return;
     if (typeof node["x-mcp-header"] === "string") {
@@ -38,5 +40,5 @@ export function unmirroredParams(headers: Record<string, string>, schema: Json |
     }
   };
   visit(schema, args, "params.arguments");
-  return Object.fromEntries(rest);
+  return [...rest];
 }

@@ -43,12 +43,15 @@ export function messageProposal(to: Addressing, message: Message, definition?: T
   if (stranger !== undefined) throw new InvalidInput(`params.${stranger}: unknown field`);
   if (!isJsonObject(args)) throw new InvalidInput("params.arguments: expected an object");
 
-  const meta = Object.entries(isJsonObject(_meta) ? _meta : {}).filter(([key]) => !VOLATILE_META.test(key));
-  const alsoBound = [...meta, ...Object.entries(unmirroredParams(to.headers, definition?.inputSchema, args))];
-  const { tool, housekeeping: _, ...addressed } = housekeepingProposal(to, name, args);
+  const meta = isJsonObject(_meta) ? Object.entries(_meta).filter(([key]) => !VOLATILE_META.test(key)) : [];
+  const alsoBound = [...meta, ...unmirroredParams(to.headers, definition?.inputSchema, args)];
+  const host = hostOf(to.server);
   return {
-    ...addressed,
-    tool: { ...definition, ...tool },
+    protocol: "mcp",
+    tool: { server: host, name, ...definition },
+    destination: to.server.href,
+    host,
+    arguments: args,
     headers: alsoBound.length > 0 ? { ...to.headers, _meta: canonicalJson(Object.fromEntries(alsoBound)) } : to.headers,
     attachments: passagesOf({ _meta: _meta ?? null, inputResponses }),
   };
