@@ -6,6 +6,9 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Node } from "./node.ts";
 
+/** A checkout may lie under a folder that a pod mounts over, such as /tmp, so its programs move to /opt. */
+const INSTALLED = String.raw`^.*/\.cb4a/`;
+
 export interface Image {
   tag: string;
   /** Programs of this machine, by the name that they get on PATH. Their libraries come along. */
@@ -34,7 +37,8 @@ export async function loadImage(node: Node, { tag, programs, paths = [], stage, 
   const folder = await mkdtemp(join(node.folder, "image-"));
   const root = join(folder, "root");
   await mkdir(join(root, "links"), { recursive: true });
-  for (const [name, path] of Object.entries(programs)) await symlink(path, join(root, "links", name));
+  for (const [name, path] of Object.entries(programs))
+    await symlink(path.replace(new RegExp(INSTALLED), "/opt/"), join(root, "links", name));
   await stage?.(root);
 
   const files = [...new Set([...Object.values(programs), ...Object.values(programs).flatMap(librariesOf), ...paths])];
@@ -43,6 +47,7 @@ export async function loadImage(node: Node, { tag, programs, paths = [], stage, 
     "--create",
     "--dereference",
     "--hard-dereference",
+    `--transform=s,${INSTALLED},opt/,`,
     "--file",
     join(folder, layers[0]),
     "--directory",

@@ -84,7 +84,8 @@ export class Node {
     return execute(this.#inside(command), {
       timeout: 200_000,
       ...options,
-      env: { KUBECONFIG: this.kubeconfig, HOME: this.folder },
+      // Over WebSockets, kubectl exec now and then drops the first output of a quick command.
+      env: { KUBECONFIG: this.kubeconfig, HOME: this.folder, KUBECTL_REMOTE_COMMAND_WEBSOCKETS: "false" },
     });
   }
 
@@ -121,8 +122,11 @@ export class Node {
     return ["nsenter", "--target", this.#pid, "--net", "--mount", "--pid", "--", ...command];
   }
 
+  /** Starts again if it ends, as under systemd. */
   #daemon(name: string, ...flags: string[]) {
-    return new Child(join(this.folder, `${name}.log`), this.#inside([this.tools[name] ?? name, ...flags]));
+    const supervised = ["sh", "-c", 'while :; do "$@"; echo "ended with status $?"; sleep 1; done', "sh"];
+    const command = [...supervised, this.tools[name] ?? name, ...flags];
+    return new Child(join(this.folder, `${name}.log`), this.#inside(command));
   }
 
   async #file(name: string, content: string | object) {

@@ -15,7 +15,11 @@ const exec = (command, target = "deploy/coder", space = "agents") =>
   node.kubectl(["exec", "-n", space, target, "-c", "agent", "--", ...command]);
 const script = (source, ...rest) => exec(["node", "-e", source], ...rest);
 const ready = (target, space = "agents") =>
-  succeeding(node.kubectl(["rollout", "status", target, "-n", space, "--timeout=120s"]));
+  succeeding(node.kubectl(["rollout", "status", target, "-n", space, "--timeout=120s"])).catch(async (cause) => {
+    const events = await node.kubectl(["events", "-n", space]);
+    const logs = await node.kubectl(["logs", target, "-n", space, "--all-containers", "--ignore-errors", "--tail=20"]);
+    throw new Error(`${target} is not ready:\n${events.output}\n${logs.output}`, { cause });
+  });
 const seen = async () =>
   JSON.parse(await succeeding(node.kubectl(["get", "--raw", "/api/v1/namespaces/servers/services/tools:8080/proxy/"])));
 const callsTo = async (to) => (await seen()).calls.filter((call) => call.to === to);

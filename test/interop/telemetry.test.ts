@@ -15,8 +15,8 @@ afterAll(async () => {
 
 /** Phoenix is a real OTLP receiver that can be asked what it has stored. */
 async function startReceiver() {
-  // One of its dependencies still imports pkg_resources.
-  const python = pythonWith("arize-phoenix setuptools<81", "phoenix");
+  // It needs pkg_resources, and a class that later OpenTelemetry SDKs have dropped.
+  const python = pythonWith("arize-phoenix==20.26.1 opentelemetry-sdk<1.46 setuptools<81", "phoenix");
   const { http, grpc } = await freePorts("http", "grpc");
   const env = {
     PHOENIX_HOST: "127.0.0.1",
