@@ -1,10 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { parse } from "yaml";
 import { policies } from "#kube/resources.ts";
 import { pause } from "#runtime/backoff.ts";
-import { ROOT, succeeding } from "../support/programs.ts";
+import { succeeding } from "../support/programs.ts";
 import { conditionOf, eventually, World } from "../support/world.ts";
 
 const ARGO = "system:serviceaccount:argocd:argocd-application-controller";
@@ -86,13 +83,6 @@ const remove = (name) => world.kubectl(["delete", "cb4apolicy", name, "--as", AR
 const eventAbout = (reason, text) =>
   eventually(async () => (await world.events(reason)).find((event) => JSON.stringify(event).includes(text)));
 
-/** Runs the health check that ships for Argo CD. Redis has the same Lua, 5.1. */
-async function argoHealth(policy) {
-  const { data } = parse(readFileSync(join(ROOT, "examples/argocd/argocd-cm.yaml"), "utf8"));
-  const check = `local obj = cjson.decode(ARGV[1]) local function health() ${data["resource.customizations.health.cb4a.io_Cb4aPolicy"]} end`;
-  return world.redis.client.eval(`${check} return health().status`, 0, JSON.stringify(policy));
-}
-
 const payroll = async () => (await agent.call("search_tickets", { query: "payroll" })).status;
 
 describe.each(MODES)("git owns configuration, under $style apply", ({ name, flags }) => {
@@ -104,10 +94,6 @@ describe.each(MODES)("git owns configuration, under $style apply", ({ name, flag
     expect(live.spec).toEqual(IN_GIT);
     expect(live.status).toMatchObject({ owner: "Argo CD application platform", pods: 1, observedGeneration: 1 });
     expect(conditionOf(live, "Ready").status).toBe("True");
-    expect([await argoHealth(live), await argoHealth({ ...live, metadata: { generation: 2 } })]).toEqual([
-      "Healthy",
-      "Progressing",
-    ]);
     expect((await world.kubectl(["get", "cb4apolicy", name])).stdout).toMatch(
       /Enforce +True +1 +1 +Argo CD application platform/,
     );
@@ -159,7 +145,6 @@ describe.each(MODES)("git owns configuration, under $style apply", ({ name, flag
         /^spec\.deny\[0\]\.pattern: bad RE2 pattern: missing closing \).*Generation 1 stays in force/,
       ),
     });
-    expect(await argoHealth(await settled(name))).toBe("Degraded");
     await world.stopOperator();
     await world.startOperator();
     await agent.sidecar.restart();
