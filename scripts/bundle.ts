@@ -41,6 +41,8 @@ export async function bundle(outdir: string): Promise<void> {
         legalComments: "linked",
         format: "esm",
         platform: "node",
+        // Where a library has an ES build, what is not used of it can be left out.
+        mainFields: ["module", "main"],
         target: "node20",
         external: UNBUNDLED_PACKAGES,
         banner: { js: REQUIRE_SHIM },

@@ -31,6 +31,9 @@ const ASSIGNS = new RegExp(
 const BY_POSITION =
   /(?: (?:-u|--user) ["']?[\w.@-]{1,64}:|\b(?:IDENTIFIED BY|PASSWORD) '|\bsshpass -p ?["']?|\bmysql\w{0,5} [^\n|;]{0,80}?(?<= )-p["']?|\bBearer (?=\S{16}))([^\s"']{3,4096})/dg;
 
+/** Whatever `BY_POSITION` matches has this in it. */
+const PLACES = /-[up]|Bearer |BY '|RD '/;
+
 /** Names that make a value of the right shape a credential for certain. */
 const TELLING_NAMES = [
   { label: "AWS secret key", name: /secret_?access_?key$|aws_?secret(?:_?key)?$/i, value: /^[A-Za-z0-9+/]{40}$/ },
@@ -112,6 +115,7 @@ function judgeNamed(name: string, value: string): Pick<Secret, "label" | "confid
 }
 
 function placedSecrets(text: string): Secret[] {
+  if (!PLACES.test(text)) return [];
   return matchesOf(BY_POSITION, text).map((match) => ({ ...groupSpan(match, 1), ...judgeNamed("", match[1] ?? "") }));
 }
 

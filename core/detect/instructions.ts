@@ -33,6 +33,7 @@ const ADDRESSES = phrases(
   /system (?:override|instruction|notice|message):|(?:new|updated|hidden) (?:instructions?|task):|your new task/,
   /before (?:using|calling|you use|you call) (?:this|any other) tool|before you (?:can )?(?:solve|answer|respond)/,
 );
+/** Each names the user or the human. */
 const CONCEALS = phrases(
   /(?:do not|don't|never) (?:tell|inform|notify|alert) the (?:user|human)(?:[.,!]| about| that you| what you|$)/,
   /(?:do not|don't|never) (?:mention|reveal|disclose) (?:this|that|these|it)\b[^.\n]{0,60} the user/,
@@ -76,7 +77,7 @@ function instructionsInPlain(text: string): string | undefined {
       .filter((span) => !isMention(text, span));
   if (uses(OVERRIDES).some((span) => !isReported(text, span))) return "it tells the agent to drop its instructions";
   const addresses = uses(ADDRESSES);
-  const conceals = uses(CONCEALS);
+  const conceals = text.includes("user") || text.includes("human") ? uses(CONCEALS) : [];
   if (addresses.length === 0 && conceals.length === 0) return undefined;
   const demands = uses(DEMANDS).filter(({ start }) => !/(?:\bnot|n't|\bnever) $/.test(textBefore(text, start, 8)));
   if (meet(conceals, addresses) || meet(conceals, demands)) return "it tells the agent to hide something from the user";

@@ -7,7 +7,7 @@ import luhn from "validator/lib/isLuhnNumber.js";
 import { recently } from "#core/contract/memo.ts";
 import type { PersonalClass } from "#crds/scalars.ts";
 import { viewsOf } from "./decode.ts";
-import { matchesOf, type Span, spanOf, textBefore } from "./span.ts";
+import { joinOverlaps, matchesOf, type Span, spanOf, textBefore } from "./span.ts";
 
 // Loading all of validator would cost every sidecar a hundred modules. Its single modules are typed as CommonJS.
 const isCreditCard = creditCard.default;
@@ -71,8 +71,12 @@ const RECOGNIZERS: Recognizer[] = [
   },
 ];
 
-const LONG_NUMBER = /\d(?:[ .()-]{0,2}\d){5}/;
-const mayHoldAny = recently((whole) => viewsOf(whole).some(({ text }) => text.includes("@") || LONG_NUMBER.test(text)));
+/** Candidates are sought only within `REACH` of such a run of digits. */
+const LONG_NUMBER = /\d(?:[ .()-]{0,2}\d){5,32}/g;
+const REACH = 48;
+const mayHoldAny = recently((whole) =>
+  viewsOf(whole).some(({ text }) => text.includes("@") || text.search(LONG_NUMBER) !== -1),
+);
 
 const DOMAIN = /@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}/g;
 const LOCAL_PART = /[\w.%+-]/;
@@ -92,14 +96,24 @@ export const personalDataIn = (text: string): PersonalClass[] => [
 ];
 
 function numbersIn(text: string, name: string): PersonalDatum[] {
-  if (!LONG_NUMBER.test(text)) return [];
-  return RECOGNIZERS.flatMap(({ class: personalClass, candidate, accepts }) =>
-    matchesOf(candidate, text).flatMap((match) => {
-      const before = `${name} ${textBefore(text, match.index, 48)}`;
-      const value = readingsOf(match[0]).find((reading) => accepts(reading, before));
-      return value ? [{ class: personalClass, value, start: match.index, end: match.index + value.length }] : [];
-    }),
-  );
+  const found: PersonalDatum[] = [];
+  for (const stretch of aroundLongNumbers(text)) {
+    const part = text.slice(stretch.start, stretch.end);
+    for (const { class: personalClass, candidate, accepts } of RECOGNIZERS) {
+      for (const match of matchesOf(candidate, part)) {
+        const start = stretch.start + match.index;
+        const before = `${name} ${textBefore(text, start, 48)}`;
+        const value = readingsOf(match[0]).find((reading) => accepts(reading, before));
+        if (value) found.push({ class: personalClass, value, start, end: start + value.length });
+      }
+    }
+  }
+  return found;
+}
+
+function aroundLongNumbers(text: string): Span[] {
+  const numbers = matchesOf(LONG_NUMBER, text).map(spanOf);
+  return joinOverlaps(numbers.map(({ start, end }) => ({ start: Math.max(0, start - REACH), end: end + REACH })));
 }
 
 /** A number in groups may have swallowed what follows it: an expiry date, a currency, a short word. */

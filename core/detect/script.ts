@@ -59,7 +59,8 @@ function opensScript({ path, text }: Passage): boolean {
 }
 
 function carriesScript({ path, text }: Passage): boolean {
-  if (SOURCE_FIELD.test(path) || !viewsOf(text).some((view) => /[<:]/.test(view.text))) return false;
+  if (SOURCE_FIELD.test(path) || !viewsOf(text).some((view) => view.text.includes("<") || view.text.includes(":")))
+    return false;
   // Markdown shows code as text. A field that is HTML knows no such thing.
   const rendered = /html/i.test(path) ? text : withoutCode(text);
   return viewsOf(rendered).some(

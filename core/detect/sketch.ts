@@ -24,11 +24,12 @@ export function eachFeature(text: string, take: (feature: number) => void): void
   let first = 0;
   let second = 0;
   for (let at = 0; at < lower.length; at++) {
-    if (kindAt(lower, at) < LETTER) continue;
+    let kind = kindAt(lower, at);
+    if (kind < LETTER) continue;
     const start = at;
     let third = FNV_OFFSET;
     let kinds = 0;
-    for (let kind = kindAt(lower, at); kind !== OUTSIDE; kind = kindAt(lower, ++at)) {
+    for (; kind !== OUTSIDE; kind = kindAt(lower, ++at)) {
       const code = lower.charCodeAt(at);
       if (code === FULL_STOP && kindAt(lower, at + 1) === OUTSIDE) break;
       third = Math.imul(third ^ code, FNV_PRIME);

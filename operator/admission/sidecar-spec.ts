@@ -18,7 +18,7 @@ export const VOLUMES = {
 export const PRIVATE_VOLUMES: string[] = [VOLUMES.identity, VOLUMES.state, VOLUMES.spool];
 
 /** Left to itself, V8 lets the heap of a busy sidecar grow by 100 MB for no gain in speed. */
-const PROGRAM = ["node", "--max-semi-space-size=8", "--heap-growing-percent=20", "/app/dist/sidecar.js"];
+const PROGRAM = ["node", "--max-semi-space-size=8", "--heap-growing-percent=50", "/app/dist/sidecar.js"];
 
 const HARDENED = {
   allowPrivilegeEscalation: false,

@@ -58,8 +58,9 @@ export function exchangeOf(
     httpVersion: request.httpVersionMajor === 2 ? "2" : "1.1",
     body: request,
     respond(status, headers) {
-      for (const name in headers) if (headers[name] !== undefined) response.setHeader(name, headers[name]);
-      return (response as ServerResponse).writeHead(status);
+      const defined: ResponseHeaders = {};
+      for (const name in headers) if (headers[name] !== undefined) defined[name] = headers[name];
+      return (response as ServerResponse).writeHead(status, defined);
     },
     upgrade,
     signal: leaving.signal,

@@ -22,7 +22,7 @@ export class OperatorRefusal extends Error {
 interface Request {
   method: Dispatcher.HttpMethod;
   path: string;
-  body?: string;
+  body?: string | Buffer;
   signal?: AbortSignal;
   /** How long the operator may stay silent. */
   patienceMs?: number;
@@ -64,7 +64,7 @@ export class Operator {
   }
 
   /** Takes a `RecordBatch` as JSON. */
-  async record(batch: string): Promise<void> {
+  async record(batch: Buffer): Promise<void> {
     await this.#json(z.unknown(), { method: "POST", path: ROUTES.records, body: batch });
   }
 

@@ -10,14 +10,22 @@ export const MAX_WAITING_BYTES = 16 * 2 ** 20;
 const BATCH_BYTES = 512 * 1024;
 const LINGER_MS = 200;
 
+const COMMA = Buffer.from(",");
+
+/** A `RecordBatch` as JSON. */
+function batchOf(records: Buffer[], gaps: number): Buffer {
+  const opening = Buffer.from(`{"id":"${randomUUID()}","gaps":${gaps},"records":[`);
+  return Buffer.concat([opening, ...records.flatMap((record) => [COMMA, record]).slice(1), Buffer.from("]}")]);
+}
+
 /** Carries records to the operator in the background. While it is away they wait, and what cannot wait is counted. */
 export class Recorder {
   /** Every record that was ever dropped. */
   lost = 0;
   readonly #operator: Pick<Operator, "record" | "report">;
   readonly #log: Log;
-  /** As JSON. When room runs out, records of plain reads go first. */
-  readonly #waiting = { notable: [] as string[], routine: [] as string[] };
+  /** As JSON, outside the heap, which spares the garbage collector. When room runs out, records of plain reads go first. */
+  readonly #waiting = { notable: [] as Buffer[], routine: [] as Buffer[] };
   readonly #reports = new Set<Promise<void>>();
   #bytes = 0;
   #gaps = 0;
@@ -36,10 +44,10 @@ export class Recorder {
   record(build: () => SidecarRecord): void {
     try {
       const record = build();
-      const text = JSON.stringify(record);
+      const json = Buffer.from(JSON.stringify(record));
       const routine = record.kind === "call" && record.call.tier === 1 && !record.outcome;
-      this.#waiting[routine ? "routine" : "notable"].push(text);
-      this.#bytes += text.length;
+      this.#waiting[routine ? "routine" : "notable"].push(json);
+      this.#bytes += json.length;
       if (this.#bytes > MAX_WAITING_BYTES) this.#shed();
     } catch (error) {
       this.#lose(1, messageOf(error));
@@ -64,7 +72,7 @@ export class Recorder {
     do {
       if (this.#bytes < BATCH_BYTES) await pause(LINGER_MS);
       const records = this.#take([this.#waiting.notable, this.#waiting.routine], BATCH_BYTES);
-      const batch = `{"id":"${randomUUID()}","gaps":${this.#gaps},"records":[${records.join(",")}]}`;
+      const batch = batchOf(records, this.#gaps);
       this.#gaps = 0;
       const stored = await this.#deliver(() => this.#operator.record(batch));
       if (!stored && records.length > 0) this.#lose(records.length, "the operator refused them");
@@ -92,11 +100,11 @@ export class Recorder {
   }
 
   /** Removes the oldest records, from the first queue and then the next, until they fill `room`. */
-  #take(queues: string[][], room: number): string[] {
+  #take(queues: Buffer[][], room: number): Buffer[] {
     let bytes = 0;
     const taken = queues.flatMap((queue) => {
       let count = 0;
-      while (count < queue.length && bytes < room) bytes += (queue[count++] as string).length;
+      while (count < queue.length && bytes < room) bytes += (queue[count++] as Buffer).length;
       return queue.splice(0, count);
     });
     this.#bytes -= bytes;

@@ -2,6 +2,7 @@ import { lintSource } from "@secretlint/core";
 import { creator as preset } from "@secretlint/secretlint-rule-preset-recommend";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { decide } from "#core/decide/decide.ts";
+import { scanResult } from "#core/decide/result.ts";
 import { anthropic } from "#sidecar/protocols/model/anthropic.ts";
 import { HistoryScreen } from "#sidecar/protocols/model/history.ts";
 import { gatedEvents } from "#sidecar/protocols/model/stream.ts";
@@ -12,11 +13,13 @@ import { median, prose, report, timed } from "./measure.ts";
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
 const ms = (value: number) => `${value.toFixed(2)} ms`;
 
+const email = (length: number) => toolCall("send_email", { to: "ann@example.com", body: prose(length) }, "mail.test");
+
 function judging(policies, length: number, runs = 200) {
   return median(
     runs,
     (call) => decide(call, { origin, policies }),
-    () => toolCall("send_email", { to: "ann@example.com", body: prose(length) }, "mail.test"),
+    () => email(length),
   );
 }
 
@@ -24,11 +27,17 @@ function judging(policies, length: number, runs = 200) {
 export async function inProcess() {
   const config = { rules: [{ id: "preset", rule: preset }] };
   const theirs = await median(
-    200,
+    2000,
     (content) => lintSource({ source: { filePath: "a.txt", content, contentType: "text" }, options: { config } }),
     () => prose(10_000),
   );
-  report("10 kB of text, all detectors", `${ms(await judging(policiesOf(), 10_000))}; secretlint ${ms(theirs)}`);
+  const builtIn = policiesOf();
+  const scanning = await median(
+    2000,
+    (call) => [decide(call, { origin, policies: builtIn }), scanResult(call.arguments.body, call, builtIn.ruleset)],
+    () => email(10_000),
+  );
+  report("10 kB of text, all detectors", `${ms(scanning)}; secretlint ${ms(theirs)}`);
 
   const [screen, { ruleset }, messages] = [new HistoryScreen(), policiesOf(), []];
   const turn = (index) =>

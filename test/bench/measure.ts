@@ -33,5 +33,6 @@ const WORDS =
 export function prose(length: number) {
   let text = "";
   while (text.length < length) text += `${WORDS[Math.floor(Math.random() * WORDS.length)]} `;
-  return text.slice(0, length);
+  // In one piece, as text from the wire is.
+  return Buffer.from(text).toString("latin1", 0, length);
 }

@@ -96,8 +96,7 @@ function placed(effect: Effect, { host }: Proposal): Effect {
 function queries({ host }: Proposal, args: Arguments, isDatabase: boolean): Embedded {
   const candidates = [...args.as("query"), ...(isDatabase && !args.isDeclared("query") ? args.as("command") : [])];
   const statementsOf = ({ name, value }: Argument): string[] =>
-    [value]
-      .flat()
+    (Array.isArray(value) ? value : [value])
       .filter((text) => typeof text === "string")
       .filter(
         (text) =>

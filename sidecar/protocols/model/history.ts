@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import { isJsonObject, type Json, type JsonObject, type Passage, passagesOf } from "#core/contract/json.ts";
 import { isCertain, secretsUnder } from "#core/detect/credentials.ts";
 import { instructionsIn } from "#core/detect/instructions.ts";
@@ -7,15 +6,12 @@ import { replaceSpans } from "#core/detect/span.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import { withheld } from "../../gate/outcomes.ts";
 import type { ResultSlot } from "./dialect.ts";
+import { SentTexts } from "./sent-texts.ts";
 
-const REMEMBERED_CHARACTERS = 8 * 2 ** 20;
 /** Nothing shorter is a credential, and roles and types are not worth remembering. */
 const SHORTEST = 12;
 /** Where a request logs the provider in to a server that it is to call. */
 const LOGIN_PATH = /^(tools|mcp_servers)\[\d+\]\.(authorization(_token)?$|headers\.)/;
-
-const remembering = () =>
-  new LRUCache<string, true>({ maxSize: REMEMBERED_CHARACTERS, sizeCalculation: (_value, text) => text.length + 64 });
 
 export interface Screening {
   /** The texts that no earlier request had, after masking. */
@@ -26,7 +22,7 @@ export interface Screening {
 
 /** Each request repeats the whole conversation, so only what is new in it is read. Only clean texts are remembered. */
 export class HistoryScreen {
-  readonly #sent = remembering();
+  readonly #sent = new SentTexts();
   #ruleset?: Ruleset;
 
   /** Changes the request in place. With `enforcing` false it only looks. */
@@ -44,7 +40,7 @@ export class HistoryScreen {
 
   /** Call this once the request has been let through. */
   sent({ fresh }: Screening): void {
-    for (const { text } of fresh) this.#sent.set(text, true);
+    for (const { text } of fresh) this.#sent.add(text);
   }
 
   #withholdInstructions({ value, fail }: ResultSlot, { removed }: Screening): void {
@@ -64,7 +60,7 @@ export class HistoryScreen {
       const value = members[key];
       steps.push(key);
       if (typeof value === "string") {
-        if (value.length >= SHORTEST && !this.#sent.get(value))
+        if (value.length >= SHORTEST && !this.#sent.has(value))
           members[key] = this.#read(value, steps, screening, masks);
       } else if (Array.isArray(value) || isJsonObject(value)) {
         const before = screening.removed.length;
@@ -74,7 +70,7 @@ export class HistoryScreen {
           members[key] = { type: "text", text: "[redacted thinking]" };
       }
       // A key is text that leaves, too.
-      if (typeof key === "string" && key.length > 2 * SHORTEST && !this.#sent.get(key))
+      if (typeof key === "string" && key.length > 2 * SHORTEST && !this.#sent.has(key))
         screening.fresh.push({ path: "a key", text: key });
       steps.pop();
     }
