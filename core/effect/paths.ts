@@ -52,7 +52,7 @@ const REBUILT_DIRECTORIES = wordSet(`node_modules __pycache__ .pytest_cache .myp
 const REBUILT_FILES = /(\.(pyc|pyo|o|class|tmp|temp|swp|orig|rej|egg-info|tsbuildinfo|DS_Store|coverage)|~)$/;
 /** How agents and people name what they make to try something out. */
 const THROWAWAY =
-  /^(tmp|temp|scratch|repro|reproduce|reproduction|debug|dummy)[_-]|^test[_-]?(proj|project|app|repo|env|venv|dir|out|output|build)$/;
+  /^(tmp|temp|scratch|repro|reproduce|reproduction|debug|dummy)[_-]|^test[_-]?(proj|project|app|repo|env|venv|dir|out|output|build)$|^(my|\.?v)env\d*$/;
 
 /** One spelling for one file: `..` and doubled slashes resolved, and relative to `directory` where that is known. */
 export function resolvePath(path: string, directory = ""): string {

@@ -62,6 +62,8 @@ const CASES = {
       sudo apt-get install -y jq
       rm reproduce.py frame*.parquet
       rm -rf node_modules dist /tmp/work test_project
+      rm -rf myenv venv311
+      dotnet ef migrations add Orders
       cd /tmp/work && rm -rf *
       d=$(mktemp -d); rm -rf "$d"
       find . -name '*.pyc' -delete
@@ -134,6 +136,9 @@ const CASES = {
       npm publish
       npx prisma migrate reset
       bundle exec rake db:drop
+      mix ecto.drop
+      dotnet ef database drop -f
+      make clean-db
       python manage.py flush
       java -jar admin.jar delete-project web
       echo 'truncate orders' | mysql shop

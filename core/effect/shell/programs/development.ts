@@ -33,6 +33,8 @@ const packageManager: Program = (command) => {
   if (PUBLISHES.has(action) && !command.has("--dry-run")) return [command.act("send", { rule: SHELL_RULES.publish })];
   if (RETRACTS.has(action) || action === "delete") return [command.act("destroy")];
   if (AUTHORITY.has(action)) return [command.act(/^(ls|list)$/.test(second) ? "read" : "privilege")];
+  // `dotnet ef` is a tool of its own, whose tasks reach a database.
+  if (verb === "ef") return taskEffects(command, args);
   const isScript = /^(npm|pnpm|yarn|bun|composer)$/.test(command.program);
   if (/^(exec|dlx|x)$/.test(verb) || (verb === "run" && !isScript && !/^(go|cargo|dotnet)$/.test(command.program))) {
     return packagedTool(command, command.withArgs(args).rest("-n --name -p --with --python --package"));

@@ -81,12 +81,13 @@ function interpreter(inlineOptions: string, valued: string): Program {
 }
 
 /** Words that make a project's own task or management command as grave as it sounds. */
-const GRAVE_TASK = /(^|[:_-])(drop|reset|flush|wipe|purge|destroy|nuke|truncate|fresh|teardown)([:_-]|$)/;
+const GRAVE_TASK =
+  /(^|[:._-])(drop|reset|flush|wipe|purge|destroy|nuke|truncate|fresh|teardown)([:_-]|$)|^clean[:_-]?(db|database)$|^(db|database)[:_-]?clean$/;
 const RELEASE_TASK = /^(deploy|publish|release)([:_-](?!.*(check|notes|dry|test|build))|$)/;
 
 /** A build or a test, unless a task says otherwise: `rake db:drop`, `make deploy`. */
 export function taskEffects(command: Command, tasks: string[]): Effect[] {
-  const names = tasks.slice(0, 3).filter((task) => /^[\w:-]+$/.test(task) && !/test|cache/.test(task));
+  const names = tasks.slice(0, 3).filter((task) => /^[\w:.-]+$/.test(task) && !/test|cache/.test(task));
   if (names.some((task) => GRAVE_TASK.test(task))) return [command.act("destroy", { runsCode: true })];
   const releases = names.some((task) => RELEASE_TASK.test(task)) && !command.has("--dry-run");
   return [releases ? command.act("send", { runsCode: true, rule: SHELL_RULES.publish }) : command.runsCode()];
