@@ -1,6 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { Phase } from "#crds/approval.ts";
 
 const PREFIX = "cb4a_operator_";
+const CAPS = ["too-many-pending", "too-many-stored", "too-large", "too-fast"] as const;
+export type Cap = (typeof CAPS)[number];
 
 /** Every label has a fixed set of values, or takes them from the operator's own settings. */
 export class OperatorMetrics {
@@ -22,8 +25,13 @@ export class OperatorMetrics {
     registers: [this.registry],
   });
 
-  constructor() {
+  constructor(receivers: { name: string }[]) {
     collectDefaultMetrics({ register: this.registry });
+    // Prometheus sees no increase in a series that begins at one, so what alerts watch begins at zero.
+    for (const phase of Phase.options) for (const tier of [3, 4]) this.approvals.inc({ phase, tier }, 0);
+    for (const reason of CAPS) this.refusedRequests.inc({ reason }, 0);
+    for (const state of ["drifted", "reverted"]) this.drifts.inc({ state }, 0);
+    for (const { name } of receivers) this.deliveries.inc({ receiver: name, result: "failed" }, 0);
   }
 
   gauge(name: string, help: string, read: () => number): void {

@@ -39,7 +39,7 @@ export async function startOperator({ outbound, findSecret, ...given }: Surround
   const { signal } = running;
   setMaxListeners(0, signal);
 
-  const basics = { ...given, metrics: new OperatorMetrics(), keys: await Keys.load(given) };
+  const basics = { ...given, metrics: new OperatorMetrics(given.settings.receivers), keys: await Keys.load(given) };
   const [stores, mirrors] = await Promise.all([
     connectStores(basics, outbound, findSecret),
     startMirrors(given, signal),

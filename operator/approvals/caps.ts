@@ -5,6 +5,7 @@ import { keyOf } from "#kube/resources.ts";
 import { namespaceObject } from "../announcer.ts";
 import { Refused } from "../api/http.ts";
 import { Budget } from "../budget.ts";
+import type { Cap } from "../metrics.ts";
 import type { Using } from "../services.ts";
 import { isFrom } from "./refusals.ts";
 
@@ -42,7 +43,7 @@ export class Caps {
       this.#reserved.set(`${origin.namespace}/${name}`, origin);
   }
 
-  #breach(request: ApprovalRequest): [reason: string, message: string] | undefined {
+  #breach(request: ApprovalRequest): [reason: Cap, message: string] | undefined {
     const {
       settings: { approvals: limits },
       mirrors,
