@@ -8,7 +8,7 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 20_000, isolate: false } },
-      { test: { name: "system", include: ["test/{promises,system}/**/*.test.ts"], ...withServers } },
+      { test: { name: "system", include: ["test/{promises,system,compatibility}/**/*.test.ts"], ...withServers } },
       { test: { name: "interop", include: ["test/interop/**/*.test.ts"], ...withServers } },
       {
         test: {
