@@ -57,6 +57,10 @@ export const ShownCall = z.strictObject({
   argumentDigest: Digest.describe("Binds origin, tool version, destination and arguments. A decision names it."),
   contextDigest: Digest.describe("Binds all of that but the arguments, so that edited arguments can be bound too."),
   effects: z.array(ShownEffect).describe("What the call will do."),
+  cutEffects: z
+    .array(z.string())
+    .optional()
+    .describe("For gated effects that were left out: the ends of their fingerprints, so that a denial covers them."),
   findings: z.array(Finding).describe("Why it was flagged."),
   arguments: z.string().describe("The validated arguments as JSON, with defaults filled in and secrets removed."),
   argumentBytes: z.int().describe("The size of the whole arguments."),

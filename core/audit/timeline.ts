@@ -128,7 +128,8 @@ function* approvalEvents({ at, name, request, decision, phase, reason, notified 
     const text = [`${verdict} by ${decidedBy} via ${via}${told}`, edited, message].filter(Boolean).join(": ");
     yield { stage: "approval", at: decidedAt, text };
   }
-  if (phase === "Expired" || phase === "Revoked") yield { stage: "approval", at, text: `${phase} (${reason})` };
+  if (phase === "Expired" || phase === "Revoked" || reason === "RefusalStands")
+    yield { stage: "approval", at, text: `${phase} (${reason})` };
 }
 
 function* laterEvents(entries: Entry[]): Generator<Event> {

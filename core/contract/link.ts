@@ -36,11 +36,11 @@ export type LinkError = z.infer<typeof LinkError>;
 export const PolicySource = z.object({ ...PolicyRef.shape, cluster: z.boolean(), spec: PolicySpec });
 export type PolicySource = z.infer<typeof PolicySource>;
 
-/** A person's denial. It covers its digest, and any effect with one of its fingerprints. */
+/** A person's denial. It covers its digest, and any effect whose fingerprint ends in one of its marks. */
 export const Refusal = z.object({
   approval: ApprovalRef,
   argumentDigest: Digest,
-  fingerprints: z.array(Digest),
+  marks: z.array(z.string()),
   message: z.string().optional(),
   until: Timestamp,
 });

@@ -1,5 +1,7 @@
+import type { DigestKey } from "#core/contract/digest.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, stringifyJson } from "#core/contract/json.ts";
+import type { Refusal } from "#core/contract/link.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { redactJson } from "#core/detect/redact.ts";
@@ -7,13 +9,14 @@ import type { Policies } from "#core/policy/policies.ts";
 import type { EditedCall } from "#crds/approval.ts";
 import type { ApprovalRequest } from "#crds/request.ts";
 import { decide } from "./decide.ts";
+import { marksMet, refusedAlready, standingRefusal } from "./refusal.ts";
 import { showCall } from "./show.ts";
 
 /** Validates an approver's new arguments and judges them afresh. Throws `InvalidInput`. */
 export function judgeEdit(
   request: ApprovalRequest,
   text: string,
-  policies: Policies,
+  { policies, key, refusals }: { policies: Policies; key: DigestKey; refusals: Refusal[] },
 ): EditedCall & { arguments: string } {
   const { origin, traceId } = request;
   const decision = decide(editedProposal(request, text), { origin, policies });
@@ -21,8 +24,9 @@ export function judgeEdit(
 
   const resolved = stringifyJson(decision.arguments);
   if (resolved === request.arguments) throw new InvalidInput("the arguments are unchanged: approve the call instead");
-  // Only digests depend on the key, and none of them is used here.
-  const { tier, effects, findings } = showCall(decision, { key: "", origin, traceId });
+  const refusal = standingRefusal({ marks: marksMet(key, origin, decision.effects) }, refusals, new Date());
+  if (refusal) throw refusedAlready(refusal);
+  const { tier, effects, findings } = showCall(decision, { key, origin, traceId });
   // The decision is stored as it is, and CB4A keeps neither credentials nor anyone's data but a recipient's address.
   const [kept] = redactJson(
     decision.arguments,

@@ -1,10 +1,16 @@
+import { unique } from "#core/contract/group.ts";
 import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import { shorten } from "#core/contract/text.ts";
 import { MAX_REQUEST_BYTES, type ShownCall } from "#crds/request.ts";
+import { markOf } from "./refusal.ts";
 
 /** The operator adds origin, expiry and routes to make a request. */
 const MAX_CALL_BYTES = MAX_REQUEST_BYTES - 2048;
 const MIN_ARGUMENT_BYTES = 2048;
+const MAX_CUT_EFFECTS = 400;
+
+const marksOf = (effects: ShownCall["effects"]): string[] =>
+  unique(effects.filter(({ gated }) => gated).map(({ fingerprint }) => markOf(fingerprint))).slice(0, MAX_CUT_EFFECTS);
 
 const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
@@ -24,10 +30,12 @@ export function fitToSize(whole: ShownCall, args: Json): ShownCall {
 
   const reserved = Math.min(bytesOf(call.arguments), MIN_ARGUMENT_BYTES);
   const room = () => MAX_CALL_BYTES - bytesOf({ ...call, arguments: "", cut: [...call.cut, "arguments"] });
-  call.effects = call.effects.toSorted((a, b) => Number(b.gated) - Number(a.gated) || b.tier - a.tier);
+  const effects = call.effects.toSorted((a, b) => Number(b.gated) - Number(a.gated) || b.tier - a.tier);
+  call.effects = effects;
   for (const list of ["effects", "redactions", "findings", "policies"] as const) {
     while (room() < reserved && call[list].length > 1) {
       Object.assign(call, { [list]: call[list].slice(0, Math.floor(call[list].length * 0.75)) });
+      if (list === "effects") call.cutEffects = marksOf(effects.slice(call.effects.length));
       if (!call.cut.includes(list)) call.cut.push(list);
     }
   }

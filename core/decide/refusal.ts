@@ -1,16 +1,44 @@
+import { type DigestKey, fingerprint } from "#core/contract/digest.ts";
+import type { Effect } from "#core/contract/effect.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
 import type { Refusal } from "#core/contract/link.ts";
 import type { ShownCall } from "#crds/request.ts";
+import type { Digest, Origin } from "#crds/scalars.ts";
+
+/** The end of a fingerprint: short, so that a request has room for those of hundreds of effects. A clash only refuses. */
+export const markOf = (whole: Digest): string => whole.slice(-12);
+
+/** Denying `cd repo && git push` refuses the push, and not the `cd`. */
+export function gatedMarks({ effects, cutEffects = [] }: ShownCall): string[] {
+  return [...effects.flatMap((effect) => (effect.gated ? markOf(effect.fingerprint) : [])), ...cutEffects];
+}
+
+/** The marks of the refusals that these effects would run into. A refused path stays refused with any query. */
+export function marksMet(
+  key: DigestKey,
+  origin: Origin,
+  effects: Pick<Effect, "class" | "target" | "http">[],
+): string[] {
+  return effects.flatMap(({ class: effectClass, target, http }) => {
+    const targets = http ? [target, (target.split("?", 1)[0] as string).replace(/\/{2,}/g, "/")] : [target];
+    return targets.map((one) => markOf(fingerprint(key, origin, { class: effectClass, target: one })));
+  });
+}
 
 /** Step 10: a person's denial of this very call, or of the same act on the same target by any tool. */
 export function standingRefusal(
-  call: { argumentDigest: ShownCall["argumentDigest"]; effects: Pick<ShownCall["effects"][number], "fingerprint">[] },
+  call: { argumentDigest?: Digest; marks: string[] },
   refusals: readonly Refusal[],
   now: Date,
 ): Refusal | undefined {
-  const fingerprints = new Set(call.effects.map((effect) => effect.fingerprint));
+  const marks = new Set(call.marks);
   return refusals.find(
     (refusal) =>
       new Date(refusal.until) > now &&
-      (refusal.argumentDigest === call.argumentDigest || refusal.fingerprints.some((one) => fingerprints.has(one))),
+      (refusal.argumentDigest === call.argumentDigest || refusal.marks.some((one) => marks.has(one))),
   );
 }
+
+/** For a person who is about to allow what would be refused all the same. */
+export const refusedAlready = ({ approval: { name } }: Refusal): InvalidInput =>
+  new InvalidInput(`the same effect was denied in ${name}. To lift that refusal: kubectl cb4a revoke ${name}`);

@@ -116,7 +116,7 @@ function findingsOf(labels: Set<string>, injection: string | undefined): Finding
   const finding = ({ name, tier, reason }: BuiltInRule, detail: string): Finding => ({
     rule: name,
     tier,
-    reason: `${reason}: ${detail}`,
+    reason: `${reason} (${detail})`,
   });
   return [
     ...(injection ? [finding(resultInjection, injection)] : []),

@@ -2,20 +2,17 @@ import { type Decision, isGated, type JudgedEffect } from "#core/contract/decisi
 import { argumentDigest, contextDigest, type DigestKey, fingerprint, toolVersion } from "#core/contract/digest.ts";
 import { bindingHeaders } from "#core/contract/headers.ts";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
-import { recently } from "#core/contract/memo.ts";
 import { shorten } from "#core/contract/text.ts";
 import { looksRandom } from "#core/detect/placeholder.ts";
-import { redactJson, redactText } from "#core/detect/redact.ts";
+import { type Redacted, redactJson, redactText } from "#core/detect/redact.ts";
 import type { Redaction, ShownCall, ShownEffect } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { fitToSize } from "./fit.ts";
+import { Mask } from "./mask.ts";
 
 const MAX_LINE = 300;
 const MAX_FINDINGS = 12;
 const MAX_REDACTIONS = 20;
-
-/** Hosts, tool names and summaries recur, and nearly all have nothing to remove. */
-const isClean = recently((text) => redactText(text).value === text);
 
 /** Services name their keys' headers as they please, and give them no format. The digest still binds the value. */
 const LOGIN_HEADER = /key|auth|token|secret|session|cookie|pass|sig|cred|jwt/;
@@ -38,18 +35,16 @@ export interface Showing {
 export function showCall(decision: Decision, { key, origin, traceId }: Showing): ShownCall {
   const { proposal, effects, findings } = decision;
   const { tool } = proposal;
-  // An approver must see who receives a message, although an address is personal data.
-  const recipients = effects.filter((effect) => effect.class === "send").map((effect) => effect.target);
+  const mask = new Mask(decision);
   const redactions: Redaction[] = [];
   const cut = new Set<string>();
 
   const line = (field: string, text: string): string => {
-    const value = isClean(text) ? text : redactText(text, recipients).value;
+    const value = mask.text(text);
     if (value.length > MAX_LINE) cut.add(field);
     return shorten(value, MAX_LINE);
   };
-  const redacted = (value: Json): Json => {
-    const result = redactJson(value, recipients);
+  const noted = (result: Redacted<Json>): Json => {
     for (const { path, ...rest } of result.redactions.slice(0, MAX_REDACTIONS)) {
       redactions.push({ path: line("redactions", path), ...rest });
     }
@@ -74,7 +69,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
   const { description, inputSchema, annotations } = tool;
   const definition = () => redactText(JSON.stringify({ description, inputSchema, annotations })).value;
   const whole = stringifyJson(decision.arguments);
-  const shownArguments = redacted(decision.arguments);
+  const shownArguments = noted(mask.arguments);
   if (findings.length > MAX_FINDINGS) cut.add("findings");
   const call: ShownCall = {
     traceId,
@@ -95,7 +90,9 @@ export function showCall(decision: Decision, { key, origin, traceId }: Showing):
     arguments: shownArguments === decision.arguments ? whole : stringifyJson(shownArguments),
     argumentBytes: Buffer.byteLength(whole),
     headers:
-      Object.keys(headers).length > 0 ? line("headers", stringifyJson(redacted(withoutLogins(headers)))) : undefined,
+      Object.keys(headers).length > 0
+        ? line("headers", stringifyJson(noted(redactJson(withoutLogins(headers), mask.recipients))))
+        : undefined,
     definition: decision.tier >= 3 ? definition() : undefined,
     redactions,
     goal: proposal.goal && line("goal", proposal.goal),

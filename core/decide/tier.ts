@@ -82,7 +82,7 @@ function hazardClaims(hazards: Hazard[], { disabled }: Ruleset): Claim[] {
     .filter(({ rule }) => !disabled.has(rule.name))
     .map(({ rule, detail, tier = rule.tier }) => ({
       weight: HAZARD_WEIGHTS[rule.type],
-      finding: { rule: rule.name, tier, reason: detail ? `${rule.reason}: ${detail}` : rule.reason },
+      finding: { rule: rule.name, tier, reason: detail ? `${rule.reason} (${detail})` : rule.reason },
       cluster: false,
     }));
 }

@@ -18,21 +18,21 @@ const SECRET_NAME = new RegExp(`(?:${SECRET_WORDS}|[_-]pass|^pass|^pin)$`, "i");
 /** These end like secrets, and only mark a place in a list or a request. */
 const HARMLESS_NAME = /(?:page|next|continuation|sync|progress|client|idempotency|cursor|csrf|xsrf)[_-]?token$/i;
 const ASSIGNMENT = new RegExp(
-  `(${SECRET_WORDS}|_pass|[?&]sig)\\\\?["']?(?: {0,4}(?:=>|:=|[:=]) {0,4}|(?<=--[\\w-]{1,32}) )` +
+  `(${SECRET_WORDS}|_pass|--pass|[?&]sig)\\\\?["']?(?: {0,4}(?:=>|:=|[:=]) {0,4}|(?<=--[\\w-]{1,32}) )` +
     `(?:\\\\?["']([^"'\\\\\\n]{1,4096})|(?:(?:Bearer|Basic|token) )?([^\\s"'\\\\&;,<>]{1,4096}))`,
   "dgi",
 );
 /** Whatever `ASSIGNMENT` matches has this in it. It starts from the sign, which is far rarer than the words' first letters. */
 const ASSIGNS = new RegExp(
-  `[:=](?<=(?:${SECRET_WORDS}|_pass|sig)\\\\?["']? {0,4}.)|--[\\w-]{1,32} (?<=(?:${SECRET_WORDS}|_pass) )`,
+  `[:=](?<=(?:${SECRET_WORDS}|[_-]pass|sig)\\\\?["']? {0,4}.)|--[\\w-]{1,32} (?<=(?:${SECRET_WORDS}|[_-]pass) )`,
   "i",
 );
 /** Passwords as `curl -u`, `mysql -p`, SQL and HTTP spell them. */
 const BY_POSITION =
-  /(?: (?:-u|--user) ["']?[\w.@-]{1,64}:|\b(?:IDENTIFIED BY|PASSWORD) '|\bsshpass -p ?["']?|\bmysql\w{0,5} [^\n|;]{0,80}?(?<= )-p["']?|\bBearer (?=\S{16}))([^\s"']{3,4096})/dg;
+  /(?: (?:-u|--user) ["']?[\w.@-]{1,64}:|\b(?:IDENTIFIED BY|PASSWORD) '|\bsshpass -p ?["']?|\bmysql\w{0,5} [^\n|;]{0,80}?(?<= )-p["']?|\bredis-cli [^\n|;]{0,80}?(?<= )-a ["']?|\bBearer (?=\S{16}))([^\s"']{3,4096})/dg;
 
 /** Whatever `BY_POSITION` matches has this in it. */
-const PLACES = /-[up]|Bearer |BY '|RD '/;
+const PLACES = /-[upa]|Bearer |BY '|RD '/;
 
 /** Names that make a value of the right shape a credential for certain. */
 const TELLING_NAMES = [

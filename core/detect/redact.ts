@@ -9,23 +9,29 @@ import { type Rewrite, rewriteTexts } from "./walk.ts";
 export interface Redacted<Value> {
   value: Value;
   redactions: Redaction[];
+  /** The values themselves, which must go no further. */
+  removals: Removal[];
 }
+
+export type Removal = { value: string; class: DataClass };
+export type SensitiveSpan = Span & { class: DataClass };
+type Log = Omit<Redacted<unknown>, "value">;
 
 /** The fields in which CB4A's own records and log lines name the person who acted. An audit needs them. */
 const ACTOR = /^(?:user|username|decidedBy|revokedBy|reviewedBy|approver)$/;
 
 /** Replaces credentials and personal data with the name of their class. `keep` lists recipients that stay visible. */
-export function redactText(text: string, keep: string[] = []): Redacted<string> {
-  const redactions: Redaction[] = [];
-  return { value: redactor(keep, redactions)(text, "", ""), redactions };
+export function redactText(text: string, keep: string[] = [], known: SensitiveSpan[] = []): Redacted<string> {
+  const log: Log = { redactions: [], removals: [] };
+  return { value: redactor(keep, log, known)(text, "", ""), ...log };
 }
 
 export function redactJson(value: Json, keep: string[] = []): Redacted<Json> {
-  const redactions: Redaction[] = [];
-  return { value: rewriteTexts(value, redactor(keep, redactions)), redactions };
+  const log: Log = { redactions: [], removals: [] };
+  return { value: rewriteTexts(value, redactor(keep, log)), ...log };
 }
 
-function redactor(keep: string[], redactions: Redaction[]): Rewrite {
+function redactor(keep: string[], { redactions, removals }: Log, known: SensitiveSpan[] = []): Rewrite {
   let kept: Set<string> | undefined;
   const isKept = (value: string): boolean => {
     kept ??= new Set(keep.map(recipientKey));
@@ -38,9 +44,10 @@ function redactor(keep: string[], redactions: Redaction[]): Rewrite {
         !((found === "email" || found === "phone") && isKept(value)) &&
         !(value === text && found === "email" && ACTOR.test(path)),
     );
-    if (secrets.length + personal.length === 0) return text;
+    if (secrets.length + personal.length + known.length === 0) return text;
     const classes = new Set<DataClass>();
-    const value = replaceSpans<Span & { class: DataClass }>(text, [...secrets, ...personal], (span) => {
+    const value = replaceSpans<SensitiveSpan>(text, [...secrets, ...personal, ...known], (span) => {
+      removals.push({ value: text.slice(span.start, span.end), class: span.class });
       classes.add(span.class);
       return `[redacted ${span.class}]`;
     });

@@ -234,6 +234,11 @@ spec:
                             type: string
                             maxLength: 76
                             pattern: ^hmac-sha256:[0-9a-f]{64}$
+                    cutEffects:
+                      description: "For gated effects that were left out: the ends of their fingerprints, so that a denial covers them."
+                      type: array
+                      items:
+                        type: string
                     findings:
                       description: Why it was flagged.
                       type: array

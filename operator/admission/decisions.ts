@@ -3,16 +3,18 @@ import { isOpen, stateOf } from "#core/audit/describe.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { judgeEdit } from "#core/decide/edit.ts";
 import { narrowestScope, whyUngrantable } from "#core/decide/grant.ts";
+import { refusedAlready } from "#core/decide/refusal.ts";
 import { redactText } from "#core/detect/redact.ts";
 import { ApprovalDecision, type ToolApproval } from "#crds/approval.ts";
 import { REVOKER_ANNOTATION } from "#crds/names.ts";
 import { formatDuration } from "#crds/scalars.ts";
+import { refusalAgainst, refusalsOf } from "../approvals/refusals.ts";
 import type { Using } from "../services.ts";
 import { operatorUser } from "../settings.ts";
 import { type Admission, type Admitted, annotate, type PatchStep } from "./review.ts";
 import { assertMayDecide, verbsFor } from "./rights.ts";
 
-type Needs = Using<"kube" | "mirrors" | "settings" | "book">;
+type Needs = Using<"kube" | "mirrors" | "settings" | "book" | "keys">;
 
 const VERDICT_FIELDS = { arguments: "Edit", scope: "Grant", expiresAt: "Grant", maxUses: "Grant" } as const;
 
@@ -78,20 +80,24 @@ function checked(approval: ToolApproval, written: unknown): ApprovalDecision {
 }
 
 function particulars(
-  { book, settings }: Needs,
+  services: Needs,
   { spec: { request } }: ToolApproval,
   decision: ApprovalDecision,
 ): Partial<ApprovalDecision> {
+  const { book, settings, keys, mirrors } = services;
+  const { origin } = request;
   if (decision.verdict === "Edit") {
     if (decision.arguments === undefined)
       throw new InvalidInput("spec.decision.arguments: an Edit needs the new arguments");
-    const { arguments: resolved, ...edited } = judgeEdit(
-      request,
-      decision.arguments,
-      book.compile(book.named(request.policies)),
-    );
+    const { arguments: resolved, ...edited } = judgeEdit(request, decision.arguments, {
+      policies: book.compile(book.named(request.policies)),
+      key: keys.derive("digest", origin.namespace),
+      refusals: refusalsOf(mirrors.approvals.in(origin.namespace), origin),
+    });
     return { arguments: resolved, edited };
   }
+  const refusal = decision.verdict === "Deny" ? undefined : refusalAgainst(services, origin, request);
+  if (refusal) throw refusedAlready(refusal);
   if (decision.verdict !== "Grant") return {};
   const obstacle = whyUngrantable(request);
   if (obstacle) throw new InvalidInput(`this call cannot be granted: ${obstacle}`);
@@ -101,8 +107,8 @@ function particulars(
       `spec.decision.expiresAt: a grant must end, within ${formatDuration(settings.approvals.maxGrant)} from now`,
     );
   }
-  if (decision.scope && decision.scope.origin.namespace !== request.origin.namespace) {
+  if (decision.scope && decision.scope.origin.namespace !== origin.namespace) {
     throw new InvalidInput("spec.decision.scope.origin: a grant covers only its own namespace");
   }
-  return { scope: decision.scope ?? narrowestScope(request, request.origin) };
+  return { scope: decision.scope ?? narrowestScope(request, origin) };
 }

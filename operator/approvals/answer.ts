@@ -29,6 +29,8 @@ export function answerOf(stored: ToolApproval, token: TokenState | undefined, no
   }
   if (revoked) return closed(metadata.annotations?.[REVOKER_ANNOTATION] === THE_AGENT ? "withdrawn" : "revoked");
   if (decision?.verdict === "Deny") return { state: "denied", ...refusalOf(stored) };
+  // It fell to the denial of another request, and that denial has ended.
+  if (phase === "Denied") return closed("withdrawn");
   if (phase === "Expired" || token === "retired") return closed(decision ? "token-expired" : "window-closed");
   if (!decision && new Date(request.expiresAt) <= now) return closed("window-closed");
   if (phase === "Pending" && token !== "ready")

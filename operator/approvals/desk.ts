@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import type { Answer, ExecutionReport } from "#core/contract/link.ts";
-import { standingRefusal } from "#core/decide/refusal.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { API_VERSION, APPROVALS, REVOKER_ANNOTATION } from "#crds/names.ts";
 import type { ApprovalRequest, ShownCall } from "#crds/request.ts";
@@ -15,7 +14,7 @@ import { MARKER_GRACE_MS } from "../store/lua.ts";
 import { answerOf } from "./answer.ts";
 import { Caps } from "./caps.ts";
 import { useGrants } from "./granting.ts";
-import { isFrom, refusalEnd, refusalOf, refusalsOf } from "./refusals.ts";
+import { isFrom, refusalAgainst, refusalEnd, refusalOf } from "./refusals.ts";
 import { THE_AGENT } from "./status.ts";
 import { tokenOf } from "./token.ts";
 
@@ -48,7 +47,7 @@ export class Desk {
   async request(identity: Identity, call: ShownCall): Promise<Answer> {
     const { origin } = identity;
     const known = this.#services.mirrors.approvals.in(origin.namespace);
-    const refusal = standingRefusal(call, refusalsOf(known, origin), new Date());
+    const refusal = refusalAgainst(this.#services, origin, call);
     if (refusal) return { state: "denied", ...refusal };
 
     const base = baseName(call);
@@ -93,7 +92,7 @@ export class Desk {
         });
         stored = [mirrors.approvals.get(namespace, name)].find((now) => now?.metadata.uid === uid) ?? stored;
         const answer = await this.#answer(stored);
-        if (answer.state === "closed" && answer.reason !== "spent") await this.#isUntold(stored);
+        if (answer.state === "closed" && answer.reason !== "spent") await this.#markTold(stored);
         if (answer.state !== "pending" || signal.aborted) return answer;
         await changed;
       }
@@ -155,19 +154,23 @@ export class Desk {
         : answer;
     }
     // A sidecar that took its token too late has told the agent already.
-    return status?.execution?.result !== "unsent" && (await this.#isUntold(stored)) ? answer : undefined;
+    return status?.execution?.result !== "unsent" && (await this.#markTold(stored)) ? answer : undefined;
   }
 
-  #isUntold({ metadata }: ToolApproval): Promise<boolean> {
+  /** An agent hears once how its request ended. True for that once. */
+  #markTold({ metadata }: ToolApproval): Promise<boolean> {
     return this.#services.stores.memos.isFirst(`told:${metadata.uid}`, MARKER_GRACE_MS);
   }
 
   async #answer(stored: ToolApproval): Promise<Answer> {
     const { keys, stores } = this.#services;
+    const { request, decision } = stored.spec;
+    const refusal = decision ? undefined : refusalAgainst(this.#services, request.origin, request);
+    if (refusal) return { state: "denied", ...refusal };
     const phase = stored.status?.phase ?? "Pending";
     const token =
       phase === "Pending" || phase === "Approved"
-        ? tokenOf(stored, keys.derive("digest", stored.spec.request.origin.namespace))
+        ? tokenOf(stored, keys.derive("digest", request.origin.namespace))
         : undefined;
     return answerOf(stored, token && (await stores.tokens.stateOf(token)), new Date());
   }

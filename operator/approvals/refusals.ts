@@ -1,7 +1,10 @@
 import type { Refusal } from "#core/contract/link.ts";
 import type { ApprovalRef } from "#core/contract/outcome.ts";
+import { gatedMarks, standingRefusal } from "#core/decide/refusal.ts";
 import type { ToolApproval } from "#crds/approval.ts";
+import type { ShownCall } from "#crds/request.ts";
 import { durationMs, type Origin } from "#crds/scalars.ts";
+import type { Using } from "../services.ts";
 
 export const refOf = ({ metadata: { namespace = "", name } }: ToolApproval): ApprovalRef => ({ namespace, name });
 
@@ -19,8 +22,7 @@ export function refusalOf(approval: ToolApproval): Refusal {
   return {
     approval: refOf(approval),
     argumentDigest: request.argumentDigest,
-    // Denying `cd repo && git push` refuses the push, and not the `cd`.
-    fingerprints: request.effects.flatMap(({ gated, fingerprint }) => (gated ? fingerprint : [])),
+    marks: gatedMarks(request),
     message: decision?.message,
     until: refusalEnd(approval).toISOString(),
   };
@@ -37,4 +39,10 @@ export function refusalsOf(approvals: ToolApproval[], origin: Origin): Refusal[]
         refusalEnd(one) > new Date(),
     )
     .map(refusalOf);
+}
+
+/** The denial that answers this call, if one does. It may have come after the call was put to a person. */
+export function refusalAgainst({ mirrors }: Using<"mirrors">, origin: Origin, call: ShownCall): Refusal | undefined {
+  const refusals = refusalsOf(mirrors.approvals.in(origin.namespace), origin);
+  return standingRefusal({ argumentDigest: call.argumentDigest, marks: gatedMarks(call) }, refusals, new Date());
 }

@@ -1,3 +1,4 @@
+import type { Refusal } from "#core/contract/link.ts";
 import type { ApprovalStatus, Phase, ToolApproval } from "#crds/approval.ts";
 import { REVOKER_ANNOTATION } from "#crds/names.ts";
 import { type Claim, conditionOf, conditionsOf } from "../controllers/conditions.ts";
@@ -12,6 +13,8 @@ export interface Observed {
   token?: TokenState;
   uses?: number;
   workloadGone?: boolean;
+  /** The denial of another request, which covers this one too. */
+  refusal?: Refusal;
   /** Why Redis could not be asked. */
   storeFailure?: string;
 }
@@ -66,6 +69,8 @@ function standingOf(approval: ToolApproval, observed: Observed, now: Date): Stan
     return decision.verdict === "Grant" ? grantStanding(approval, observed, now) : tokenStanding(approval, observed);
   if (revoked) return takenBack(approval);
   if (new Date(request.expiresAt) <= now) return ["Expired", ["False", "WindowClosed", "Nobody decided in time."]];
+  if (observed.refusal)
+    return ["Denied", ["False", "RefusalStands", `The same effect was denied in ${observed.refusal.approval.name}.`]];
   if (observed.workloadGone)
     return ["Expired", ["False", "WorkloadGone", `${request.origin.workload} no longer exists.`]];
   return ["Pending", ["Unknown", "AwaitingDecision", `Waiting for a decision until ${request.expiresAt}.`]];
@@ -125,7 +130,7 @@ function executed({ spec, status }: ToolApproval, phase: Phase, { token, uses = 
   const kept = conditionOf(status?.conditions, "Executed");
   if (kept?.status === "Unknown") return [kept.status, kept.reason, kept.message];
   return token === "taken"
-    ? ["Unknown", "Taken", "A sidecar took the token and has not reported back. The call may have run."]
+    ? ["Unknown", "Taken", "The call is under way. If this stays so, its sidecar died, and it may have run."]
     : [
         "Unknown",
         "MayHaveRun",

@@ -1,19 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { ToolApproval } from "#crds/approval.ts";
+import type { Origin } from "#crds/scalars.ts";
 import { keyOf } from "#kube/resources.ts";
 import { burstCard } from "./cards.ts";
 import type { Receiver } from "./receivers.ts";
 
 const OPEN_MESSAGES = 3;
 const GATHER_MS = 2000;
-
-/** One agent's open requests to one person, as namespace/name. */
-interface Burst {
-  shown: Set<string>;
-  grouped: Set<string>;
-  summary?: { subject: string; ref: Promise<string>; count: number; updating?: boolean };
-}
 
 /** A person has at most a few open messages from one agent. The rest share one message, and wait for their turn. */
 export class Bursts {
@@ -25,39 +19,90 @@ export class Bursts {
   }
 
   /** False where the request is to have a message of its own. */
-  async absorbs(approval: ToolApproval, receiver: Receiver, person: string): Promise<boolean> {
-    const { origin, tier } = approval.spec.request;
-    // An alert is not buried under ordinary requests.
-    const key = JSON.stringify([receiver.settings.name, person, origin, tier]);
-    const burst: Burst = this.#bursts.get(key) ?? { shown: new Set(), grouped: new Set() };
-    const { shown, grouped } = burst;
+  absorbs(approval: ToolApproval, receiver: Receiver, person: string): Promise<boolean> {
+    const key = burstKey(approval, receiver.settings.name, person);
+    const burst = this.#bursts.get(key) ?? new Burst(approval.spec.request.origin, receiver, person);
     this.#bursts.set(key, burst);
-    for (const members of [shown, grouped])
-      for (const member of members) if (!this.#isOpen(member)) members.delete(member);
-    // An edit wakes no phone, so each new burst gets a new message.
-    if (grouped.size === 0) burst.summary = undefined;
+    burst.keep(this.#isOpen);
+    return burst.absorbs(keyOf(approval));
+  }
 
-    const own = keyOf(approval);
-    if (shown.has(own) || shown.size < OPEN_MESSAGES) {
-      shown.add(own);
-      grouped.delete(own);
+  /** For a request that closed while it was grouped. */
+  closed(approval: ToolApproval, receiver: string, person: string): void {
+    this.#bursts.get(burstKey(approval, receiver, person))?.keep(this.#isOpen);
+  }
+}
+
+/** The tier counts, so that an alert is not buried under ordinary requests. */
+const burstKey = ({ spec: { request } }: ToolApproval, receiver: string, person: string): string =>
+  JSON.stringify([receiver, person, request.origin, request.tier]);
+
+interface Summary {
+  subject: string;
+  ref: Promise<string>;
+  count: number;
+  updating?: boolean;
+}
+
+/** One agent's open requests to one person, as namespace/name. */
+class Burst {
+  readonly #shown = new Set<string>();
+  readonly #grouped = new Set<string>();
+  readonly #origin: Origin;
+  readonly #receiver: Receiver;
+  readonly #person: string;
+  #summary?: Summary;
+
+  constructor(origin: Origin, receiver: Receiver, person: string) {
+    this.#origin = origin;
+    this.#receiver = receiver;
+    this.#person = person;
+  }
+
+  keep(isOpen: (key: string) => boolean): void {
+    for (const members of [this.#shown, this.#grouped])
+      for (const member of members) if (!isOpen(member)) members.delete(member);
+    this.#recount();
+  }
+
+  async absorbs(key: string): Promise<boolean> {
+    if (this.#shown.has(key) || this.#shown.size < OPEN_MESSAGES) {
+      this.#shown.add(key);
+      this.#grouped.delete(key);
+      this.#recount();
       return false;
     }
-    grouped.add(own);
-    const subject = burst.summary?.subject ?? randomUUID();
-    const card = () => burstCard(origin, grouped.size, subject);
-    burst.summary ??= { subject, count: grouped.size, ref: receiver.use((channel) => channel.send(person, card())) };
-    const { summary } = burst;
-    const ref = await summary.ref.catch((error) => {
-      burst.summary = undefined;
+    this.#grouped.add(key);
+    this.#summary ??= this.#announce();
+    this.#recount();
+    await this.#summary?.ref.catch((error) => {
+      this.#summary = undefined;
       throw error;
     });
-    if (summary.updating || summary.count === grouped.size) return true;
+    return true;
+  }
+
+  #announce(): Summary {
+    const [subject, count] = [randomUUID(), this.#grouped.size];
+    const card = burstCard(this.#origin, count, subject);
+    return { subject, count, ref: this.#receiver.use((channel) => channel.send(this.#person, card)) };
+  }
+
+  /** Brings the shared message up to date, a moment later, so that many changes make one edit. */
+  #recount(): void {
+    const summary = this.#summary;
+    if (!summary || summary.count === this.#grouped.size) return;
+    summary.count = this.#grouped.size;
+    // An edit wakes no phone, so the next burst gets a new message.
+    if (summary.count === 0) this.#summary = undefined;
+    if (summary.updating) return;
     summary.updating = true;
     setTimeout(() => {
-      Object.assign(summary, { updating: false, count: grouped.size });
-      receiver.use((channel) => channel.update(person, ref, card())).catch(() => undefined);
+      summary.updating = false;
+      const card = burstCard(this.#origin, summary.count, summary.subject);
+      summary.ref
+        .then((ref) => this.#receiver.use((channel) => channel.update(this.#person, ref, card)))
+        .catch(() => undefined);
     }, GATHER_MS).unref();
-    return true;
   }
 }

@@ -52,9 +52,9 @@ export function burstCard({ namespace, workload }: Origin, requests: number, sub
   const facts = fact("Agent", [`${namespace}/${workload}`]);
   return {
     subject,
-    title: `${count(requests, "more request")} from one agent`,
+    title: `${requests === 0 ? "No more requests" : count(requests, "more request")} from one agent`,
     facts,
-    footer: `See them with: kubectl cb4a approve -n ${namespace}`,
+    footer: requests === 0 ? "" : `See them with: kubectl cb4a approve -n ${namespace}`,
     choices: [],
   };
 }

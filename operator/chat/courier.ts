@@ -5,6 +5,7 @@ import { messageOf } from "#core/contract/errors.ts";
 import type { Notification, ToolApproval } from "#crds/approval.ts";
 import { durationMs } from "#crds/scalars.ts";
 import { approvals } from "#kube/resources.ts";
+import { refusalAgainst } from "../approvals/refusals.ts";
 import { conditionOf } from "../controllers/conditions.ts";
 import { Controller } from "../controllers/controller.ts";
 import type { Using } from "../services.ts";
@@ -44,7 +45,7 @@ export class Courier {
       status,
     } = approval;
     if (!request.notify?.length) return undefined;
-    const open = isOpen(approval, new Date());
+    const open = isOpen(approval, new Date()) && !refusalAgainst(this.#services, request.origin, request);
     const routes = open
       ? request.notify.map(({ receiver, after = "0s" }) => ({
           receiver,
@@ -85,6 +86,7 @@ export class Courier {
     const { person, ref } = sent;
     const shows = shownState(approval);
     const isDue = ref ? sent.shows !== shows : open;
+    if (!ref && !open) this.#bursts.closed(approval, sent.receiver, person);
     if (!isDue) return notification;
     try {
       const receiver = this.#receivers.named(sent.receiver);

@@ -5,8 +5,8 @@ import { messageOf } from "#core/contract/errors.ts";
 import { unique } from "#core/contract/group.ts";
 import type { ApprovalStatus, ToolApproval } from "#crds/approval.ts";
 import { isLive } from "#kube/pod.ts";
-import { approvals } from "#kube/resources.ts";
-import { refusalEnd } from "../approvals/refusals.ts";
+import { approvals, keyOf } from "#kube/resources.ts";
+import { refusalAgainst, refusalEnd } from "../approvals/refusals.ts";
 import { approvalStatus, isFinished, type Observed } from "../approvals/status.ts";
 import { authorityEnd, tokenOf } from "../approvals/token.ts";
 import type { Workloads } from "../cluster/workloads.ts";
@@ -30,8 +30,14 @@ export class ApprovalController {
     this.#services = services;
     this.#workloads = workloads;
     const { mirrors, log } = services;
-    new Controller(mirrors.approvals, { signal, log }, (approval) => this.#reconcile(approval));
-    mirrors.approvals.follow(signal, (now, before) => !now && before && this.#forget(before));
+    const controller = new Controller(mirrors.approvals, { signal, log }, (approval) => this.#reconcile(approval));
+    mirrors.approvals.follow(signal, (now, before) => {
+      if (!now && before) this.#forget(before);
+      if (now?.spec.decision?.verdict !== "Deny" || before?.spec.decision) return;
+      // A denial also answers the open requests for the same effect.
+      for (const other of mirrors.approvals.in(now.spec.request.origin.namespace))
+        if (!isFinished(other)) controller.touch(keyOf(other), 0);
+    });
   }
 
   async #reconcile(given: ToolApproval): Promise<number | undefined> {
@@ -55,9 +61,10 @@ export class ApprovalController {
     if (decision?.verdict === "Deny") return { approval: given, observed: {} };
     if (!decision) {
       const pod = mirrors.pods.get(request.origin.namespace, request.pod);
+      const workloadGone = !(pod && isLive(pod)) && (await this.#workloads.isGone(request.origin));
       return {
         approval: given,
-        observed: { workloadGone: !(pod && isLive(pod)) && (await this.#workloads.isGone(request.origin)) },
+        observed: { workloadGone, refusal: refusalAgainst(this.#services, request.origin, request) },
       };
     }
 

@@ -1,8 +1,7 @@
 import { LRUCache } from "lru-cache";
-import { fingerprint } from "#core/contract/digest.ts";
 import { canonicalJson, type Json } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import { standingRefusal } from "#core/decide/refusal.ts";
+import { marksMet, standingRefusal } from "#core/decide/refusal.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Span, Telemetry } from "#runtime/telemetry.ts";
 import type { Standing } from "../link/standing.ts";
@@ -142,7 +141,7 @@ export class Gate {
       },
       report(text) {
         judge.answered(call, text);
-        ledger.note(traceId, "result", text);
+        ledger.note(call, "result", text);
       },
       stop(ending, stop) {
         const told = { ...stop, approval: stop.approval ?? authority?.approval };
@@ -173,7 +172,7 @@ function refusalOf(call: Call): Stop | undefined {
   if (denial) return refusedByRule(denial);
   if (!enforced || refusals.length === 0) return undefined;
   // From all the effects, since the shown call may have had to leave some out.
-  const marks = effects.map((effect) => ({ fingerprint: fingerprint(digestKey, origin, effect) }));
-  const refusal = standingRefusal({ argumentDigest: call.shown.argumentDigest, effects: marks }, refusals, new Date());
+  const marks = marksMet(digestKey, origin, effects);
+  const refusal = standingRefusal({ argumentDigest: call.shown.argumentDigest, marks }, refusals, new Date());
   return refusal && declined(refusal);
 }

@@ -50,7 +50,8 @@ export class Judge {
     }
     this.#askLate(questions, (opinions) => {
       const late = decide(proposal, { origin: snapshot.origin, policies, opinions });
-      if (late.tier > decision.tier) this.#ledger.note(traceId, "escalation", late.findings[0]?.reason ?? "");
+      if (late.tier > decision.tier)
+        this.#ledger.note({ decision, traceId }, "escalation", late.findings[0]?.reason ?? "");
     });
     return new Call(decision, orders, traceId);
   }

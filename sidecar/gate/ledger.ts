@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { LEFT_TO_WIRE } from "#core/contract/decision.ts";
+import { type Decision, LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { CallRecord, NoteRecord } from "#core/contract/record.ts";
 import { shorten } from "#core/contract/text.ts";
-import { redactText } from "#core/detect/redact.ts";
+import { Mask } from "#core/decide/mask.ts";
 import type { Recorder } from "../link/recorder.ts";
 import type { SidecarMetrics } from "../metrics.ts";
 import type { Authority } from "./authority.ts";
@@ -15,7 +15,8 @@ const EXCERPT_LENGTH = 200;
 /** Redaction reads further than the excerpt reaches, so that it recognises a secret that the cut would halve. */
 const REDACTED_LENGTH = 1000;
 
-const excerptOf = (text: string): string => shorten(redactText(text.slice(0, REDACTED_LENGTH)).value, EXCERPT_LENGTH);
+const excerptOf = (text: string, about: Decision): string =>
+  shorten(new Mask(about).text(text.slice(0, REDACTED_LENGTH)), EXCERPT_LENGTH);
 
 /** Turns what became of each call into its record, its metrics and, for an approved one, its report. */
 export class Ledger {
@@ -44,16 +45,24 @@ export class Ledger {
     this.#metrics.countCall(call.decision, stop?.status ?? result);
     this.#recorder.record(() => {
       // A withheld result is exactly what must not be kept, and a plain read's is too much to keep.
-      const excerpt = text !== undefined && !stop && call.decision.tier > 1 ? excerptOf(text) : undefined;
+      const excerpt =
+        text !== undefined && !stop && call.decision.tier > 1 ? excerptOf(text, call.decision) : undefined;
       const observed = bytes === undefined ? undefined : { bytes, excerpt };
       const execution = { result, status, startedAt: startedAt.toISOString(), finishedAt, observed };
       return call.record({ execution, uninspected, ...standingOf(call, authority) }, stop);
     });
   }
 
-  note(traceId: string, topic: NoteRecord["topic"], text: string): void {
+  note({ decision, traceId }: Pick<Call, "decision" | "traceId">, topic: NoteRecord["topic"], text: string): void {
     const at = new Date().toISOString();
-    this.#recorder.record(() => ({ kind: "note", id: randomUUID(), at, traceId, topic, text: excerptOf(text) }));
+    this.#recorder.record(() => ({
+      kind: "note",
+      id: randomUUID(),
+      at,
+      traceId,
+      topic,
+      text: excerptOf(text, decision),
+    }));
   }
 }
 

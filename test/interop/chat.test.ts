@@ -1,5 +1,6 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { approvals } from "#kube/resources.ts";
 import { fakeMattermost, fakeSlack } from "../support/chat-services.ts";
 import { githubToken } from "../support/secrets.ts";
 import { privateTls, serve } from "../support/servers.ts";
@@ -212,6 +213,10 @@ describe("the signed webhook", () => {
         .filter(({ event }) => event === "message");
     await answer(JSON.stringify({ ref: cards()[0].ref, person: "ann", choice: "Deny" }));
     await eventually(() => cards().length === 4);
+
+    for (const { approval } of outcomes)
+      if (approval) await world.kube.patch(approvals("agents"), approval.name, { spec: { revoked: true } });
+    await eventually(() => hookEvents("No more requests").length > 0);
   });
 });
 

@@ -51,6 +51,40 @@ describe("a refusal stands", () => {
     await eventually(async () => (await agent.email("press@example.com", "The figures")).status === "pending");
   });
 
+  test("it closes the open requests for the same effect, and an edit cannot lead to it", async () => {
+    const [first, second] = [
+      await agent.email("twin@example.com", "One"),
+      await agent.email("twin@example.com", "Two"),
+    ];
+    const other = await agent.email("single@example.com");
+    await world.decide(first, "Deny");
+    expect(conditionOf(await world.reaches(second, "Denied"), "Approved").message).toContain(first.approval.name);
+    expect((await world.cb4a(["approve", other.approval.name, "-y", "--set", "to=twin@example.com"])).stderr).toContain(
+      `kubectl cb4a revoke ${first.approval.name}`,
+    );
+
+    await world.cb4a(["revoke", first.approval.name]);
+    await eventually(async () => (await agent.email("twin@example.com", "Two")).status === "pending");
+    expect(world.received("twin@")).toEqual([]);
+  });
+
+  test("it covers the effects that did not fit into the request", async () => {
+    const everyone = Array.from({ length: 300 }, (_, index) => `member${index}@example.com`);
+    const denied = await world.decide(await agent.email(everyone.join()), "Deny");
+    expect(denied.spec.request.cut).toContain("effects");
+    for (const to of [everyone[0], everyone[150], everyone.at(-1)])
+      expect((await agent.email(to)).status).toBe("denied");
+  });
+
+  test("it covers a path with any query, and not another query of the path", async () => {
+    const remove = async (path) =>
+      (await agent.fetch(new URL(world.server.url).origin + path, { method: "DELETE" })).json();
+    for (const path of ["/users/7", "/orders?id=1"]) await world.decide(await remove(path), "Deny");
+    for (const path of ["/users/7?x=1", "/users//7"])
+      await eventually(async () => (await remove(path)).status === "denied");
+    expect((await remove("/orders?id=2")).status).toBe("pending");
+  });
+
   test("it comes before a clear rule that is added later", async () => {
     await world.decide(await agent.email("later@example.org"), "Deny");
     await world.policy("later", { clear: [{ name: "org", when: 'effect.target.endsWith("@example.org")' }] });

@@ -37,7 +37,8 @@ export interface ActDetails extends Partial<Effect> {
   rule?: BuiltInRule;
 }
 
-const MAX_SUMMARY = 200;
+/** Far more than is shown, since a secret that was cut in half could no longer be recognised. */
+const MAX_SUMMARY = 4000;
 
 export const wordList = (words: string): string[] => words.split(/\s+/).filter((word) => word !== "");
 

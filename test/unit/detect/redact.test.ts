@@ -19,6 +19,8 @@ test.each([
   "curl -u ann:SECRET",
   "curl --user ann:SECRET",
   "mysql -h db -pSECRET",
+  "redis-cli -h cache -a SECRET",
+  "redis-cli --pass SECRET",
   "sshpass -p SECRET",
   "CREATE USER ann IDENTIFIED BY 'SECRET'",
   "ALTER ROLE ann PASSWORD 'SECRET'",

@@ -1,0 +1,59 @@
+import type { Decision } from "#core/contract/decision.ts";
+import { type Json, stringifyJson } from "#core/contract/json.ts";
+import { recently } from "#core/contract/memo.ts";
+import { isPlaceholder } from "#core/detect/placeholder.ts";
+import { type Redacted, type Removal, redactJson, redactText, type SensitiveSpan } from "#core/detect/redact.ts";
+
+const MAX_VALUES = 256;
+const SHORTEST_VALUE = 3;
+/** Far more than is ever kept of a line or of the arguments. */
+const SEARCHED = 16_384;
+
+/** Hosts, tool names and summaries recur, and nearly all have nothing to remove. */
+const isClean = recently((text) => redactText(text).value === text);
+
+/**
+ * Redacts one call, and the texts about it. A target or a result may repeat a password without the `--password` that
+ * gave it away, so what was removed from the arguments is removed from those too.
+ */
+export class Mask {
+  /** An approver must see who receives a message, although an address is personal data. */
+  readonly recipients: string[];
+  readonly arguments: Redacted<Json>;
+  readonly #hidden: Removal[];
+
+  constructor({ effects, arguments: args }: Decision) {
+    this.recipients = effects.filter((effect) => effect.class === "send").map((effect) => effect.target);
+    this.arguments = redactJson(args, this.recipients);
+    this.#hidden = hiddenValues(this.arguments);
+  }
+
+  text(text: string): string {
+    const echoes = this.#hidden.length > 0 ? this.#echoesIn(text) : [];
+    return echoes.length === 0 && isClean(text) ? text : redactText(text, this.recipients, echoes).value;
+  }
+
+  #echoesIn(text: string): SensitiveSpan[] {
+    const folded = foldCase(text.slice(0, SEARCHED));
+    const echoes: SensitiveSpan[] = [];
+    for (const { value, class: kind } of this.#hidden) {
+      for (let start = folded.indexOf(value); start !== -1; start = folded.indexOf(value, start + value.length))
+        echoes.push({ start, end: start + value.length, class: kind });
+    }
+    return echoes;
+  }
+}
+
+/** What the arguments still show elsewhere is no secret, so an agent cannot hide its target by calling it one. */
+function hiddenValues({ value: shown, removals }: Redacted<Json>): Removal[] {
+  if (removals.length === 0) return [];
+  const visible = foldCase(stringifyJson(shown).slice(0, SEARCHED));
+  return removals
+    .slice(0, MAX_VALUES)
+    .filter(({ value }) => value.length >= SHORTEST_VALUE && value.length <= SEARCHED && !isPlaceholder(value))
+    .map((removal) => ({ ...removal, value: foldCase(removal.value) }))
+    .filter(({ value }) => !visible.includes(value));
+}
+
+/** Targets are often in lower case. Only ASCII is folded, so that positions hold. */
+const foldCase = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
