@@ -58,13 +58,20 @@ export function exchangeOf(
     httpVersion: request.httpVersionMajor === 2 ? "2" : "1.1",
     body: request,
     respond(status, headers) {
-      const defined: ResponseHeaders = {};
-      for (const name in headers) if (headers[name] !== undefined) defined[name] = headers[name];
-      return (response as ServerResponse).writeHead(status, defined);
+      return (response as ServerResponse).writeHead(status, lengthLast(headers));
     },
     upgrade,
     signal: leaving.signal,
   };
+}
+
+/** Once Node has seen a length, it decodes `content-disposition` again, which garbles a file name that is not ASCII. */
+function lengthLast(headers: ResponseHeaders): ResponseHeaders {
+  const ordered: ResponseHeaders = {};
+  for (const name in headers)
+    if (name !== "content-length" && headers[name] !== undefined) ordered[name] = headers[name];
+  if (headers["content-length"] !== undefined) ordered["content-length"] = headers["content-length"];
+  return ordered;
 }
 
 /** Repeats are joined, and only the joined value is forwarded, so the server cannot pick one that was not judged. */

@@ -108,6 +108,12 @@ describe("curl", () => {
     expect(api.requests.map(({ url }) => url)).toEqual(["/old", "/new", "/v1/documents"]);
   });
 
+  test.each(["résumé.txt", "報告.txt"])("the name of the download %s arrives byte for byte", async (name) => {
+    const head = `HTTP/1.1 200 OK\r\ncontent-length: 2\r\ncontent-disposition: attachment; filename="${name}"`;
+    const files = await serve((_request, { socket }) => socket.end(`${head}\r\n\r\nok`), tls);
+    expect((await sh(`curl -sSi ${files.url}/file`)).stdout).toContain(`filename="${name}"`);
+  });
+
   test("an upload and a download far over the memory limit arrive unchanged", async () => {
     const content = randomBytes(60 * 2 ** 20);
     const hashOf = (bytes) => createHash("sha256").update(bytes).digest("hex");

@@ -43,12 +43,13 @@ export function messageProposal(to: Addressing, message: Message, definition?: T
   if (stranger !== undefined) throw new InvalidInput(`params.${stranger}: unknown field`);
   if (!isJsonObject(args)) throw new InvalidInput("params.arguments: expected an object");
 
+  const { description, inputSchema, annotations } = definition ?? {};
   const meta = isJsonObject(_meta) ? Object.entries(_meta).filter(([key]) => !VOLATILE_META.test(key)) : [];
-  const alsoBound = [...meta, ...unmirroredParams(to.headers, definition?.inputSchema, args)];
+  const alsoBound = [...meta, ...unmirroredParams(to.headers, inputSchema, args)];
   const host = hostOf(to.server);
   return {
     protocol: "mcp",
-    tool: { server: host, name, ...definition },
+    tool: { server: host, name, description, inputSchema, annotations },
     destination: to.server.href,
     host,
     arguments: args,
