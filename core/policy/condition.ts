@@ -1,6 +1,7 @@
 import { celEnv, isCelError, parse, plan } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
 import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { DataClass, EffectClass, Protocol } from "#crds/scalars.ts";
 import { FACT_SHAPE, type Facts, type Shape } from "./facts.ts";
 import { compilePattern } from "./pattern.ts";
 
@@ -13,6 +14,13 @@ const environment = celEnv({ funcs: strings, re2: { compile: compilePattern } })
 
 const TYPE_NAMES = ["int", "uint", "double", "bool", "string", "bytes", "list", "map", "null_type", "type"];
 const TYPES_AND_ROOTS: Shape = { ...Object.fromEntries(TYPE_NAMES.map((name) => [name, null])), ...FACT_SHAPE };
+
+const COMPARISONS = ["_==_", "_!=_", "@in"];
+const CHOICES: Record<string, string[] | undefined> = {
+  "effect.class": EffectClass.options,
+  "effect.dataClasses": DataClass.options,
+  "tool.protocol": Protocol.options,
+};
 
 export function compileCondition(source: string): Condition {
   const evaluate = plan(environment, parseChecked(source));
@@ -43,6 +51,7 @@ function checkNames(expression: Expression | undefined, scope: Shape): Shape {
       return fieldOf(checkNames(node.value.operand, scope), node.value.field);
     case "callExpr":
       checkFunction(node.value.function, node.value.args);
+      if (COMPARISONS.includes(node.value.function)) checkChoices(node.value.args);
       for (const part of [node.value.target, ...node.value.args]) checkNames(part, scope);
       return null;
     case "listExpr":
@@ -76,4 +85,26 @@ function checkFunction(name: string, args: Expression[]): void {
   if (name === "matches" && last?.case === "constExpr" && last.value.constantKind.case === "stringValue") {
     compilePattern(last.value.constantKind.value);
   }
+}
+
+/** A comparison with a value that the field never has would make a rule that never matches. */
+function checkChoices(sides: Expression[]): void {
+  for (const field of sides.map(pathOf)) {
+    const choices = CHOICES[field];
+    const stranger = choices && sides.flatMap(stringsOf).find((text) => !choices.includes(text));
+    if (stranger !== undefined)
+      throw new Error(`${field} is never '${stranger}' (expected one of ${choices?.join(", ")})`);
+  }
+}
+
+function pathOf({ exprKind: node }: Expression): string {
+  const root = node.case === "selectExpr" ? node.value.operand?.exprKind : undefined;
+  return node.case === "selectExpr" && root?.case === "identExpr" ? `${root.value.name}.${node.value.field}` : "";
+}
+
+function stringsOf({ exprKind: node }: Expression): string[] {
+  if (node.case === "listExpr") return node.value.elements.flatMap(stringsOf);
+  return node.case === "constExpr" && node.value.constantKind.case === "stringValue"
+    ? [node.value.constantKind.value]
+    : [];
 }

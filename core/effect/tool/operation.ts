@@ -24,6 +24,8 @@ const PLAIN_CHANGES = wordSet(
 const STARTERS = wordSet("start stop launch trigger retry rerun toggle");
 const REPORTS = wordSet("output status logs history");
 const SAYS_READ_ONLY = /(^|[.(] ?|\b(is|[Rr]uns? an?|[Ee]xecutes? an?) )([Rr]ead-only\b(?! (mode|flag))|SELECT\b)/;
+/** Evaluating a formula or an answer reads. Evaluating a script runs it. */
+const EVALUATES_CODE = /(^|\n)evaluates? (\w+ ){0,2}(javascript|js|script|python|lua)\b/i;
 const MAX_NAME = 256;
 const MAX_DESCRIPTION = 400;
 
@@ -114,6 +116,7 @@ export const operationOfTool = (name: string, description = ""): Operation | und
 const operationsNamed = recently((name) => recently((description) => readTool(name, description)));
 
 function readTool(name: string, description: string): Operation | undefined {
+  if (EVALUATES_CODE.test(`${wordsOf(name).join(" ")}\n${description.trim()}`)) return operationOf("eval");
   const named = operationOfName(name);
   const described = operationOfDescription(description, !named?.clear || named.class === "read");
   if (!named?.clear) {

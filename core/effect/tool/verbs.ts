@@ -7,8 +7,8 @@ export type VerbClass = Exclude<EffectClass, "unknown"> | "run";
 /** Words that are nearly always the verb of a name in which they stand. */
 const CLEAR_VERBS: Record<VerbClass, string> = {
   read: `get list ls read describe show fetch retrieve find lookup inspect obtain browse explore enumerate calculate
-    analyze analyse summarize summarise compare explain validate detect identify determine recommend suggest evaluate
-    predict recognize extract convert translate parse geocode think reflect wait sleep whoami cat grep glob pwd cd du
+    analyze analyse summarize summarise compare explain validate detect identify determine recommend suggest evaluate rank rerank
+    predict recognize extract convert translate parse geocode think wait sleep whoami cat grep glob pwd cd du
     wc tail exists discover diagnose visualize simulate peek gather examine infer assess classify decode`,
   write: `create add update edit modify write save put patch insert upsert append replace rename move copy duplicate
     set configure attach detach assign unassign mark unmark unresolve reopen unarchive unlink unpin unstar unwatch
@@ -33,7 +33,7 @@ const NOUNLIKE_VERBS: Record<VerbClass, string> = {
   read: `search query view check count diff status info stats statistics history log logs top preview print display
     download load scan scrape crawl lint estimate measure monitor help health ping version summary overview details
     detail metrics report blame tree head filter sort render screenshot snapshot trace audit usage locate plot quote
-    forecast echo return provide compute output whois sample ask poll receive metadata`,
+    forecast echo return provide compute output whois sample ask poll receive metadata reflect`,
   write: `commit checkout stash stage store record import export generate make build tag label link pin star watch
     follow fork clone branch lock archive open change toggle switch start stop schedule scale deploy release merge
     trigger retry rerun launch mount cherry pick join leave accept note draft type format place new manage play test
