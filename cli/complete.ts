@@ -5,9 +5,16 @@ import { program } from "./program.ts";
 /** kubectl runs this program with the words typed so far, and takes one candidate from each line. */
 
 const NO_FILES = 4;
-const NAMED_RESOURCES: Record<string, string> = {
-  ...Object.fromEntries(["show", "approve", "deny", "revoke", "trace"].map((command) => [command, "toolapprovals"])),
-  override: "cb4apolicies",
+const ALL = ["toolapprovals"];
+const OPEN = [...ALL, "--field-selector=status.phase=Pending"];
+/** What each command takes the name of, as kubectl is asked for it. */
+const NAMED: Record<string, string[]> = {
+  approve: OPEN,
+  deny: OPEN,
+  show: ALL,
+  revoke: ALL,
+  trace: ALL,
+  override: ["cb4apolicies"],
 };
 
 const words = process.argv.slice(2);
@@ -15,12 +22,14 @@ const typed = words.pop() ?? "";
 const { commands } = program({ editor: "", home: new URL(".", import.meta.url) });
 const command = commands.find((one) => words.includes(one.name()));
 
-function names(resource: string): string[] {
+function names(resource: string[]): string[] {
   const scope = words.flatMap((word, index) =>
-    ["-n", "--namespace", "--context", "--kubeconfig"].includes(word) ? [word, words[index + 1] ?? ""] : [],
+    ["-n", "--namespace", "--context", "--kubeconfig"].includes(word) && index + 1 < words.length
+      ? words.slice(index, index + 2)
+      : [],
   );
   try {
-    const args = ["get", resource, ...scope, "--request-timeout=3s", "-o", "jsonpath={.items[*].metadata.name}"];
+    const args = ["get", ...resource, ...scope, "--request-timeout=3s", "-o", "jsonpath={.items[*].metadata.name}"];
     return execFileSync("kubectl", args, { encoding: "utf8", stdio: "pipe" }).split(" ");
   } catch {
     return [];
@@ -32,9 +41,9 @@ function candidates(): string[] {
   const awaiting = command.options.find(
     ({ long, short, required }) => required && [long, short].includes(words.at(-1)),
   );
-  if (awaiting) return awaiting.argChoices ?? [];
+  if (awaiting) return awaiting.long === "--namespace" ? names(["namespaces"]) : (awaiting.argChoices ?? []);
   if (typed.startsWith("-")) return command.options.map(({ long, description }) => `${long}\t${description}`);
-  const resource = NAMED_RESOURCES[command.name()];
+  const resource = NAMED[command.name()];
   return resource ? names(resource) : [];
 }
 

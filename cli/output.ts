@@ -11,12 +11,12 @@ export async function printData(format: Format, value: unknown): Promise<void> {
 
 export const asList = (items: unknown[]) => ({ apiVersion: "v1", kind: "List", items });
 
-type Cell = string | number | undefined;
+export type Cell = string | number | undefined;
 
-export function tableText(rows: Cell[][]): string {
+export function tableText(rows: Cell[][], leastWidths: number[] = []): string {
   const cells = rows.map((row) => row.map((cell) => visible(String(cell ?? ""))));
   const widths = (cells[0] ?? []).map((_, column) =>
-    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), leastWidths[column] ?? 0),
   );
   return cells
     .map((row) =>

@@ -97,7 +97,13 @@ export function program(environment: Environment): Command {
     .option("--limit <count>", "how many to list", positive, 50)
     .option("--since <duration>", "only those within this time")
     .option("--field-selector <terms>", "such as tier=3,workload=Deployment/coder")
-    .option("--export", "print every record as JSON Lines, for verify");
+    .addOption(
+      new Option("--export", "print every record as JSON Lines, for verify").conflicts([
+        "follow",
+        "limit",
+        "fieldSelector",
+      ]),
+    );
 
   inCluster("stats", "count calls and decisions", async () => (await import("./commands/stats.ts")).stats).option(
     "--since <duration>",

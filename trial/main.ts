@@ -39,7 +39,7 @@ function secretOf(given: string): [string, string] {
   return [path, readFileSync(file, "utf8")];
 }
 
-async function startEverything(): Promise<{ site: Site; sidecar: Sidecar }> {
+async function startEverything(): Promise<{ site: Site; sidecar: Sidecar; callbacks: number }> {
   const { values: flags } = parseArgs({
     options: { values: { type: "string" }, secret: { type: "string", multiple: true } },
   });
@@ -64,13 +64,13 @@ async function startEverything(): Promise<{ site: Site; sidecar: Sidecar }> {
     annotations: { [GOAL_ANNOTATION]: "Close support ticket 42" },
   });
   const [sidecar] = await Promise.all([startSidecar(site, pod), whenAuditServed(site)]);
-  return { site, sidecar };
+  return { site, sidecar, callbacks: ports.callbacks };
 }
 
 async function writeEnv(
   { tools, folder, plane }: Site,
   { proxyUrl, caFile }: Sidecar,
-  serverUrl: string,
+  urls: Record<string, string>,
 ): Promise<void> {
   const bin = join(folder, "bin");
   await mkdir(bin);
@@ -83,7 +83,7 @@ async function writeEnv(
   for (const [name, command] of Object.entries(programs)) {
     await writeFile(join(bin, name), `#!/bin/sh\nexec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
   }
-  const variables = { KUBECONFIG: plane.kubeconfig, CB4A_PROXY: proxyUrl, CB4A_CA: caFile, CB4A_MCP: serverUrl };
+  const variables = { KUBECONFIG: plane.kubeconfig, CB4A_PROXY: proxyUrl, CB4A_CA: caFile, ...urls };
   const lines = [
     ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
     `export PATH=${shellQuote(bin)}:"$PATH"`,
@@ -98,12 +98,12 @@ const parent = process.ppid;
 if (process.env.npm_lifecycle_event) setInterval(() => process.ppid === parent || stop(0), 500);
 
 try {
-  const { site, sidecar } = await startEverything();
+  const { site, sidecar, callbacks } = await startEverything();
   const serverUrl = await startOffice((tool, args) =>
     console.log(`    The server receives ${tool} ${JSON.stringify(args)}`),
   );
   await runAgent(serverUrl, sidecar.proxyUrl, async (approval) => {
-    await writeEnv(site, sidecar, serverUrl);
+    await writeEnv(site, sidecar, { CB4A_MCP: serverUrl, CB4A_CALLBACKS: `http://127.0.0.1:${callbacks}` });
     console.log(
       `\nThe agent waits. In another terminal, in this folder, type:\n\n    . .cb4a/env\n    kubectl cb4a approve ${approval}\n`,
     );

@@ -57,7 +57,7 @@ function lineOf(result: Result, format: Format | undefined): string {
     .map(({ summary, clearedBy }) => `${summary}${clearedBy ? ` (cleared by ${clearedBy})` : ""}`)
     .join("; ");
   const lines = [
-    `${id}  T${tier} ${action.padEnd(6)}  ${shorten(what, 200)}`,
+    `T${tier} ${action.padEnd(6)}  ${id}: ${shorten(what, 200)}`,
     ...findings.map(({ rule, tier, reason }) => `    T${tier} ${rule}: ${reason}`),
     ...(shadow ? [`    under Enforce: T${shadow.tier} ${shadow.action}`] : []),
   ];

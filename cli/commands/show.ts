@@ -36,6 +36,7 @@ export function requestText(approval: ToolApproval): string {
     ...fact("Reason", [decision?.message]),
     ...fact("Chat", [notified?.message]),
     ...fact("Trace", [request.traceId]),
+    ...fact("Digest", [request.argumentDigest]),
   ];
   return `${namespace}/${name}: T${request.tier} ${TIER_NAMES[request.tier]}\n${factsText(facts)}`;
 }

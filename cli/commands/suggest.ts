@@ -20,7 +20,11 @@ export async function suggest({ kube, scope, output }: Session, id: string | und
   if (output) return printData(output, asList(all));
   if (all.length === 0) {
     console.log(
-      `No suggestions. One needs a policy in the namespace, and ${EVIDENCE.approvals} unanimous approvals on one target with no HARD rule or floor among their findings, ${EVIDENCE.denials} denials or ${EVIDENCE.flags} flags of one kind of call.`,
+      [
+        "No suggestions. One needs a policy in the namespace, and for one kind of call:",
+        `  ${EVIDENCE.approvals} approvals on one target, with no denial, edit, HARD rule or floor among such calls, or`,
+        `  ${EVIDENCE.denials} denials, or ${EVIDENCE.flags} flags in review.`,
+      ].join("\n"),
     );
   }
   for (const suggestion of all) console.log(`${suggestionText(suggestion)}\n`);

@@ -7,12 +7,16 @@ import { records, traces } from "#kube/audit.ts";
 import { pause } from "#runtime/backoff.ts";
 import { explainAudit } from "../audit.ts";
 import { jsonText } from "../json.ts";
-import { asList, factsText, printData, printTable, tableText } from "../output.ts";
+import { asList, type Cell, factsText, printData, printTable, tableText } from "../output.ts";
 import { type Session, timeFrom } from "../session.ts";
 
 const FOLLOW_MS = 1000;
 /** Each poll looks this far back, so that the clocks here and at Redis need not agree exactly. */
 const OVERLAP_MS = 60_000;
+
+const TITLES = ["TIME", "TRACE", "AGENT", "TIER", "RESULT", "WHAT"];
+/** For rows that are printed as they come, with the namespace first. */
+const FOLLOW_WIDTHS = [16, 8, 32, 24, 4, 13];
 
 interface Flags {
   follow?: boolean;
@@ -38,14 +42,18 @@ export async function trace(session: Session, id: string | undefined, flags: Fla
 
   const recent = await read({}, flags.limit);
   if (!flags.follow) {
-    return output
-      ? printData(output, asList(recent))
-      : printTable(session, ["TIME", "TRACE", "AGENT", "TIER", "RESULT", "WHAT"], recent.map(rowOf), "No records");
+    return output ? printData(output, asList(recent)) : printTable(session, TITLES, recent.map(rowOf), "No records");
   }
   const lately = () => read({ since: new Date(Date.now() - OVERLAP_MS).toISOString() });
   let seen = new Set((await lately()).map(({ hash }) => hash));
+  const printRow = (cells: Cell[]) =>
+    console.log(tableText([cells.slice(scope ? 1 : 0)], FOLLOW_WIDTHS.slice(scope ? 1 : 0)));
+  if (!output) printRow(["NAMESPACE", ...TITLES]);
   for (let fresh = recent; ; await pause(FOLLOW_MS)) {
-    for (const entry of fresh) console.log(output ? jsonText(entry) : tableText([rowOf(entry).slice(scope ? 1 : 0)]));
+    for (const entry of fresh) {
+      if (output) console.log(jsonText(entry));
+      else printRow(rowOf(entry));
+    }
     const latest = await lately();
     fresh = latest.filter(({ hash }) => !seen.has(hash));
     seen = new Set(latest.map(({ hash }) => hash));

@@ -167,6 +167,7 @@ function fieldsIn(selector = ""): Record<string, string> {
       const [, field = "", value = ""] = /^(\w+)==?(.*)$/s.exec(term) ?? [];
       if (!FIELDS.includes(field))
         throw new InvalidInput(`fieldSelector: expected FIELD=VALUE, with one of ${FIELDS.join(", ")}`);
+      if (field === "tier" && !/^[1-4]$/.test(value)) throw new InvalidInput("fieldSelector: a tier is 1, 2, 3 or 4");
       return [field, value.replace(/\\(.)/g, "$1")];
     });
   return Object.fromEntries(terms);

@@ -77,7 +77,7 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
       <fieldset class="row" disabled={busy}>
         {mode === undefined ? (
           <>
-            <button type="button" class="primary" onClick={decide("Approve")}>
+            <button type="button" class={request.tier === 4 ? undefined : "primary"} onClick={decide("Approve")}>
               {request.tier === 4 ? "Unblock once" : "Approve once"}
             </button>
             <button type="button" class="danger" onClick={decide("Deny")}>
@@ -137,7 +137,8 @@ export function Particulars({
   return scope ? (
     <div class="inset">
       <h3>
-        Covers {maxUses ? `up to ${maxUses}` : "any number of"} calls until {new Date(expiresAt).toLocaleString()}
+        Covers {maxUses ? `up to ${maxUses}` : "any number of"} calls until{" "}
+        {new Date(expiresAt).toLocaleString([], { hour12: false })}
       </h3>
       <Facts facts={scopeFacts(scope)} />
     </div>

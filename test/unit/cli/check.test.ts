@@ -116,7 +116,7 @@ describe("kubectl cb4a check", () => {
       [],
       ["{", { tool: "bash", arguments: "ls" }, {}, '{"tool":"a","tool":"b"}', { id: "good", tool: "list_files" }],
     );
-    expect([code, stdout.slice(0, 14)]).toEqual([2, "good  T1 allow"]);
+    expect([code, stdout.slice(0, 16)]).toEqual([2, "T1 allow   good:"]);
     expect(stderr).toMatch(
       /stdin:1: malformed JSON.*stdin:2: arguments: expected an object.*stdin:3: a call needs either.*stdin:4: duplicate JSON key/s,
     );
