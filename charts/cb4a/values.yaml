@@ -35,7 +35,8 @@ sidecar:
   capture: Redirect
   resources:
     requests: {cpu: 50m, memory: 96Mi}
-    limits: {memory: 512Mi}
+    # Enough for the 128 MiB of requests that a sidecar may hold, with their parsed forms.
+    limits: {memory: 1Gi}
 
 redis:
   bundled:

@@ -2,6 +2,8 @@ import { InvalidInput } from "./errors.ts";
 import { ExactNumber, type Json, normalizeNumber } from "./json.ts";
 
 export const MAX_JSON_DEPTH = 128;
+/** A value of three bytes can take sixty once it is parsed. */
+export const MAX_JSON_VALUES = 1_000_000;
 const MAX_NUMBER_LENGTH = 1000;
 /** A double holds any decimal of this many characters. */
 const ALWAYS_EXACT_LENGTH = 15;
@@ -32,7 +34,9 @@ function scan(text: string): Rounded[] {
   const rounded: Rounded[] = [];
   let frame: Frame | undefined;
   let expectsKey = false;
+  let values = 0;
   for (let at = 0, end = 1; at < text.length; at = end++) {
+    if (values > MAX_JSON_VALUES) throw new InvalidInput(`JSON has over ${MAX_JSON_VALUES} values`);
     const found = text.charAt(at);
     if (found === '"') {
       end = endOfString(text, at);
@@ -40,11 +44,13 @@ function scan(text: string): Rounded[] {
       expectsKey = false;
     } else if (found === ",") {
       if (typeof frame?.step === "number") frame.step++;
+      values++;
       expectsKey = true;
     } else if (found === "{" || found === "[") {
       if (frames.length === MAX_JSON_DEPTH) throw new InvalidInput(`JSON is nested over ${MAX_JSON_DEPTH} deep`);
       frame = found === "{" ? { keys: new Set(), step: "" } : { keys: undefined, step: 0 };
       frames.push(frame);
+      values++;
       expectsKey = true;
     } else if (found === "}" || found === "]") {
       frames.pop();

@@ -40,15 +40,22 @@ export class RequestBody {
 
   /** Absent if the body is over the limit, or has not ended within the patience of the first caller. */
   whole(patienceMs?: number): Promise<Buffer | undefined> {
-    this.#whole ??= readWhile(this.#stream, (size) => this.#hold(size), this.#chunks, patienceMs);
+    const fits = (size: number): boolean => this.#take(size - this.#held) && size <= MAX_MESSAGE_BYTES;
+    this.#whole ??= readWhile(this.#stream, fits, this.#chunks, patienceMs);
     return this.#whole;
   }
 
-  #hold(size: number): boolean {
-    this.#room.bytes -= size - this.#held;
-    this.#held = size;
-    this.#crowded = size > SMALL_BYTES && this.#room.bytes < 0;
-    return !this.#crowded && size <= MAX_MESSAGE_BYTES;
+  #take(bytes: number): boolean {
+    this.#room.bytes -= bytes;
+    this.#held += bytes;
+    this.#crowded = this.#held > SMALL_BYTES && this.#room.bytes < 0;
+    return !this.#crowded;
+  }
+
+  /** Takes room for what the body expands to. Throws `InvalidInput`. */
+  grow(bytes: number): void {
+    this.#take(bytes);
+    this.assertRoom();
   }
 
   /** Gives its room back, once the request has been answered. */

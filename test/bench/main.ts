@@ -2,13 +2,14 @@ import { execFileSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
 import { privateTls } from "../support/servers.ts";
 import { World } from "../support/world.ts";
+import { largeBodies } from "./bodies.ts";
 import { inProcess } from "./core.ts";
 import { approvalsAtScale, fleet } from "./fleet.ts";
 import { soak, startProxies, throughput } from "./proxies.ts";
 
-/** `npm run bench -- [core] [proxy] [approvals] [fleet] [soak]`. With no names it runs all but the ten-minute soak. */
+/** `npm run bench -- [core] [proxy] [bodies] [approvals] [fleet] [soak]`. With no names it runs all but the ten-minute soak. */
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["core", "proxy", "approvals", "fleet"];
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["core", "proxy", "bodies", "approvals", "fleet"];
 const cores = availableParallelism();
 const tls = await privateTls();
 const CAPS = { maxPendingPerOrigin: 5000, maxPendingPerNamespace: 5000, perMinutePerOrigin: 100_000 };
@@ -28,6 +29,7 @@ async function inWorld(firstCore: number, measure: (world: World) => Promise<unk
 const SECTIONS = {
   core: inProcess,
   proxy: () => inWorld(1, async (world) => throughput(await startProxies(world, tls))),
+  bodies: () => inWorld(0, largeBodies),
   approvals: () => inWorld(0, approvalsAtScale),
   fleet: () => inWorld(0, (world) => fleet(world, 1000)),
   soak: () => inWorld(1, async (world) => soak(await startProxies(world, tls), 10)),

@@ -160,6 +160,9 @@ export async function soak({ load, sidecar }, minutes: number) {
   const samples = [];
   for (let minute = 0; minute < minutes; minute++)
     samples.push(await pause(59_900).then(() => megabytes(sidecar.child.pid)));
-  await loading;
-  report(`sidecar memory, each minute of ${minutes} under full load`, `${samples.join(", ")} MB`);
+  const { rate } = await loading;
+  report(
+    `sidecar memory, each minute of ${minutes} under full load`,
+    `${samples.join(", ")} MB, at ${Math.round(rate)} requests a second`,
+  );
 }

@@ -46,8 +46,8 @@ const post = async (url, body, headers = {}) =>
   (
     await agent.fetch(url, { method: "POST", body, headers: { "content-type": "application/json", ...headers } })
   ).text();
-const peakMegabytes = () =>
-  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${agent.sidecar.child.pid}/status`, "utf8"))[1]) / 1024;
+const peakMegabytes = ({ child }) =>
+  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024;
 
 test("oversized, nested, compressed and slow input is stopped within a memory cap, while other calls go on", async () => {
   const slow = Array.from({ length: 200 }, () =>
@@ -65,6 +65,11 @@ test("oversized, nested, compressed and slow input is stopped within a memory ca
   expect(await post(world.server.url, huge, { "mcp-protocol-version": "2025-06-18" })).toContain(
     "over the limit of 16 MiB",
   );
+  const dense = `{"model":"m","messages":[${"{},".repeat(4 * MIB)}{}]}`;
+  expect(await post(`${api.url}/v1/chat/completions`, dense)).toContain("over 1000000 values");
+  expect(await post(world.server.url, dense, { "mcp-protocol-version": "2025-06-18" })).toContain(
+    "over 1000000 values",
+  );
   expect(await post(`${api.url}/search`, "[".repeat(MIB))).toContain("nested over 128");
   expect(await post(`${api.url}/v1/chat/completions`, bomb, { "content-encoding": "gzip" })).toContain(
     "cannot be expanded within the limit",
@@ -72,8 +77,20 @@ test("oversized, nested, compressed and slow input is stopped within a memory ca
   expect(JSON.parse(await post(`${api.url}/search`, bomb, { "content-encoding": "gzip" })).status).toBe("pending");
   expect((await agent.call("search_tickets", { query: "meanwhile" })).status).toBe("ran");
   expect(api.requests).toEqual([]);
-  expect(peakMegabytes()).toBeLessThan(250);
+  expect(peakMegabytes(agent.sidecar)).toBeLessThan(250);
   for (const socket of slow) socket.destroy();
+});
+
+test("many small bodies that expand meet the same cap as large ones", async () => {
+  const { sidecar, fetch } = await world.agent("expander");
+  const body = gzipSync(JSON.stringify({ model: "m", messages: [] }).padEnd(15 * MIB));
+  const request = { method: "POST", body, headers: { "content-type": "application/json", "content-encoding": "gzip" } };
+  const send = async () => (await fetch(`${api.url}/v1/chat/completions`, request)).text();
+
+  const answers = await Promise.all(Array.from({ length: 64 }, send));
+  expect(answers.join()).toContain("requests in flight");
+  expect(peakMegabytes(sidecar)).toBeLessThan(512);
+  expect(await send()).toBe("{}");
 });
 
 test("a runaway agent meets the caps, causes one alert, and does not starve another namespace", async () => {

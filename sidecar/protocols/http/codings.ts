@@ -1,6 +1,7 @@
 import type { Transform } from "node:stream";
 import { constants, createBrotliDecompress, createGunzip, createInflate, type Zlib } from "node:zlib";
 import { InvalidInput } from "#core/contract/errors.ts";
+import type { RequestBody } from "../body.ts";
 
 const DECODERS = new Map<string, () => Transform & Zlib>([
   ["gzip", () => createGunzip({ flush: constants.Z_SYNC_FLUSH })],
@@ -36,8 +37,13 @@ export function withReadableCodings(headers: Record<string, string>): Record<str
     : { ...headers, "accept-encoding": readable.join(", ") || "identity" };
 }
 
-/** Absent if the coding is not known, or if the bytes expand past the limit. Throws `InvalidInput`. */
-export async function decompress(bytes: Buffer, coding: string, limit: number): Promise<Buffer | undefined> {
+/** Expands bytes of `body`, in its room. Absent for an unknown coding, or past the limit. Throws `InvalidInput`. */
+export async function decompress(
+  bytes: Buffer,
+  coding: string,
+  limit: number,
+  body: RequestBody,
+): Promise<Buffer | undefined> {
   if (coding === "" || bytes.length === 0) return bytes;
   const decoder = decoderOf(coding);
   if (!decoder) return undefined;
@@ -47,10 +53,11 @@ export async function decompress(bytes: Buffer, coding: string, limit: number): 
     for await (const chunk of decoder.end(bytes)) {
       size += chunk.length;
       if (size > limit) return undefined;
+      body.grow(chunk.length);
       chunks.push(chunk);
     }
-  } catch {
-    throw new InvalidInput(`the body is not valid ${coding}`);
+  } catch (error) {
+    throw error instanceof InvalidInput ? error : new InvalidInput(`the body is not valid ${coding}`);
   }
   if (decoder.bytesWritten < bytes.length) throw new InvalidInput(`bytes follow the end of the ${coding} body`);
   return Buffer.concat(chunks, size);

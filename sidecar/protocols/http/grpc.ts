@@ -24,7 +24,7 @@ export function grpcAdapter(doorway: Doorway, executor: Executor): Adapter {
     const whole = await body.whole(UNARY_MS);
     const { permit, outcome } = await doorway.admit(exchange, async () => {
       body.assertRoom();
-      return whole ? messagesContent(whole, exchange) : streamContent(body.beginning());
+      return whole ? messagesContent(whole, exchange, body) : streamContent(body.beginning());
     });
     if (!permit) return outcome;
     const content = await body.content();
@@ -45,7 +45,7 @@ export function grpcAdapter(doorway: Doorway, executor: Executor): Adapter {
 }
 
 /** Each message is a flag for compression, a length, and that many bytes. */
-async function messagesContent(bytes: Buffer, { headers }: Exchange): Promise<Content> {
+async function messagesContent(bytes: Buffer, { headers }: Exchange, body: RequestBody): Promise<Content> {
   const messages: Buffer[] = [];
   let room = MAX_MESSAGE_BYTES;
   for (let at = 0; at < bytes.length; ) {
@@ -57,6 +57,7 @@ async function messagesContent(bytes: Buffer, { headers }: Exchange): Promise<Co
       bytes.subarray(start, end),
       bytes[at] ? codingOf(headers["grpc-encoding"]) : "",
       room,
+      body,
     );
     if (!message) throw tooLarge("a gRPC request's compression is not known, or its size", MAX_MESSAGE_BYTES);
     messages.push(message);

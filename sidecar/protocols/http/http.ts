@@ -2,7 +2,6 @@ import type { Outcome } from "#core/contract/outcome.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import type { Executor } from "../../execute/executor.ts";
 import type { Adapter } from "../adapter.ts";
-import type { RequestBody } from "../body.ts";
 import { withReadableCodings } from "./codings.ts";
 import type { Doorway } from "./doorway.ts";
 import { HeldBody } from "./request.ts";
@@ -14,11 +13,8 @@ export function httpAdapter(doorway: Doorway, executor: Executor): Adapter {
   const room = { bytes: MAX_SPOOLED_BYTES };
 
   /** Gives an outcome where the agent has not been answered. */
-  async function call(exchange: Exchange, body: RequestBody, held: HeldBody): Promise<Outcome | undefined> {
-    const { permit, outcome } = await doorway.admit(exchange, () => {
-      body.assertRoom();
-      return held.read();
-    });
+  async function call(exchange: Exchange, held: HeldBody): Promise<Outcome | undefined> {
+    const { permit, outcome } = await doorway.admit(exchange, () => held.read());
     if (!permit) return outcome;
     const headers = permit.ruleset ? withReadableCodings(exchange.headers) : exchange.headers;
     const sent = await executor.forward(permit, { ...exchange, headers, body: held.outgoing() });
@@ -31,7 +27,7 @@ export function httpAdapter(doorway: Doorway, executor: Executor): Adapter {
     async serve(exchange, body) {
       const held = await HeldBody.of(exchange, body, room);
       try {
-        const outcome = await call(exchange, body, held);
+        const outcome = await call(exchange, held);
         if (outcome) doorway.refuse(exchange, outcome, held.push);
       } finally {
         await held.close();

@@ -18,22 +18,25 @@ export class HeldBody {
   /** Set once the body has been read as a git push. */
   push?: Push;
   readonly #exchange: Exchange;
+  readonly #body: RequestBody;
   readonly #source: Buffer | AsyncIterableIterator<Buffer>;
   readonly #room: Room;
   #spool?: Spool;
 
-  private constructor(exchange: Exchange, source: Buffer | Readable, room: Room) {
+  private constructor(exchange: Exchange, body: RequestBody, source: Buffer | Readable, room: Room) {
     this.#exchange = exchange;
+    this.#body = body;
     this.#source = Buffer.isBuffer(source) ? source : source[Symbol.asyncIterator]();
     this.#room = room;
   }
 
   static async of(exchange: Exchange, body: RequestBody, room: Room): Promise<HeldBody> {
-    return new HeldBody(exchange, await body.content(), room);
+    return new HeldBody(exchange, body, await body.content(), room);
   }
 
   /** What is to be judged. Throws `InvalidInput`. */
-  read(): Promise<Buffer | Content> {
+  async read(): Promise<Buffer | Content> {
+    this.#body.assertRoom();
     return Buffer.isBuffer(this.#source) ? this.#readWhole(this.#source) : this.#readLarge(this.#source);
   }
 
@@ -55,7 +58,7 @@ export class HeldBody {
   async #readWhole(raw: Buffer): Promise<Buffer | Content> {
     const { headers } = this.#exchange;
     const data = isAwsChunked(headers) ? await buffer(awsChunkData([raw])) : raw;
-    const bytes = await decompress(data, codingOf(headers["content-encoding"]), MAX_MESSAGE_BYTES);
+    const bytes = await decompress(data, codingOf(headers["content-encoding"]), MAX_MESSAGE_BYTES, this.#body);
     if (bytes) return this.#readPush(bytes, false) ?? bytes;
     const sample = { head: data, sha256: sha256(data), bytes: data.length };
     return uploadContent(sample, `its compression is not known, or expands past ${LIMIT}`);
@@ -80,6 +83,8 @@ export class HeldBody {
       throw new InvalidInput("a git push must have the type application/x-git-receive-pack-request");
     }
     this.push = readPush(bytes);
-    return inspectPush(this.push, bytes, truncated);
+    const content = inspectPush(this.push, bytes, truncated);
+    for (const { text } of content.attachments) this.#body.grow(text.length);
+    return content;
   }
 }

@@ -5,6 +5,7 @@ import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { sha256 } from "#core/effect/http/content.ts";
 import type { Exchange } from "../../capture/exchange.ts";
+import type { Permit } from "../../gate/permit.ts";
 import type { Adapter, Stages } from "../adapter.ts";
 import { MAX_MESSAGE_BYTES, type RequestBody, textOf } from "../body.ts";
 import { codingOf, decompress } from "../http/codings.ts";
@@ -23,6 +24,15 @@ import { relayAnswer } from "./response.ts";
 const DIALECTS = [openAiChat, openAiResponses, anthropic, gemini];
 const STORED_RESPONSE = /\/responses\/resp_\w+$/;
 const MAX_GOAL = 2000;
+
+/** All that is kept of a request while its model thinks. The parsed history, several times its size, is not. */
+interface Admitted {
+  permit: Permit;
+  headers: Exchange["headers"];
+  body?: Buffer;
+  turn: Turn;
+  asStream: boolean;
+}
 
 const dialectOf = ({ url }: Exchange): Dialect | undefined => DIALECTS.find(({ path }) => path.test(url.pathname));
 
@@ -54,7 +64,9 @@ export class ModelAdapter implements Adapter {
   }
 
   async serve(exchange: Exchange, body: RequestBody): Promise<void> {
-    const outcome = await this.#converse(exchange, body, dialectOf(exchange) as Dialect);
+    const dialect = dialectOf(exchange) as Dialect;
+    const admitted = await this.#admit(exchange, body, dialect);
+    const outcome = "permit" in admitted ? await this.#converse(exchange, dialect, admitted) : admitted;
     if (outcome) this.refuse(exchange, outcome);
   }
 
@@ -62,10 +74,11 @@ export class ModelAdapter implements Adapter {
     this.#doorway.refuse(exchange, outcome);
   }
 
-  async #converse(exchange: Exchange, body: RequestBody, dialect: Dialect): Promise<Outcome | undefined> {
-    const { gate, executor } = this.#stages;
+  async #admit(exchange: Exchange, body: RequestBody, dialect: Dialect): Promise<Admitted | Outcome> {
+    const { gate } = this.#stages;
     const { method, url, signal } = exchange;
     const request = method === "POST" ? await this.#read(exchange, body) : {};
+    this.#requests.delete(body);
     const policies = gate.policies;
     const restored = this.#proposals.reconcile(dialect.calls(request), dialect.results(request));
     const screening = policies
@@ -89,33 +102,24 @@ export class ModelAdapter implements Adapter {
     if (screening.removed.length > 0) permit.report([...new Set(screening.removed)].join("; "));
 
     const rewritten = restored || screening.removed.length > 0;
-    const sent = rewritten ? Buffer.from(stringifyJson(request)) : method === "POST" ? await body.bytes() : undefined;
     const { "content-encoding": coding, "content-length": _, ...plain } = exchange.headers;
-    const headers = {
-      ...plain,
-      ...(coding && !rewritten && { "content-encoding": coding }),
-      "accept-encoding": "identity",
-    };
-    const { upstream, outcome: failure } = await executor.forward(permit, { ...exchange, headers, body: sent });
-    if (!upstream) return failure;
-    if (upstream.status >= 300) return relayResult(exchange, upstream, permit);
-
-    const turn: Turn = {
-      ...context,
-      offered: dialect.offered(request),
-      ruleset: policies?.ruleset,
-      signal,
-      settled: new Map(),
-    };
-    const asStream =
-      request.stream === true || url.searchParams.get("stream") === "true" || url.searchParams.get("alt") === "sse";
-    return relayAnswer(upstream, {
-      exchange,
+    return {
       permit,
-      dialect,
-      asStream,
-      settle: (slots: Slot[]) => this.#proposals.settle(slots, turn),
-    });
+      headers: { ...plain, ...(coding && !rewritten && { "content-encoding": coding }), "accept-encoding": "identity" },
+      body: rewritten ? Buffer.from(stringifyJson(request)) : method === "POST" ? await body.bytes() : undefined,
+      turn: { ...context, offered: dialect.offered(request), ruleset: policies?.ruleset, signal, settled: new Map() },
+      asStream:
+        request.stream === true || url.searchParams.get("stream") === "true" || url.searchParams.get("alt") === "sse",
+    };
+  }
+
+  async #converse(exchange: Exchange, dialect: Dialect, admitted: Admitted): Promise<Outcome | undefined> {
+    const { permit, headers, body, turn, asStream } = admitted;
+    const { upstream, outcome } = await this.#stages.executor.forward(permit, { ...exchange, headers, body });
+    if (!upstream) return outcome;
+    if (upstream.status >= 300) return relayResult(exchange, upstream, permit);
+    const settle = (slots: Slot[]) => this.#proposals.settle(slots, turn);
+    return relayAnswer(upstream, { exchange, permit, dialect, asStream, settle });
   }
 
   #proposalOf(
@@ -140,10 +144,9 @@ export class ModelAdapter implements Adapter {
 }
 
 async function requestOf(body: RequestBody, coding: string): Promise<JsonObject> {
-  const plain = coding ? await decompress(await body.bytes(), coding, MAX_MESSAGE_BYTES) : undefined;
-  if (coding && !plain)
-    throw new InvalidInput(`the body is compressed with ${coding}, and cannot be expanded within the limit`);
-  const value = plain ? parseJson(textOf(plain)) : await body.json();
+  const plain = await decompress(await body.bytes(), coding, MAX_MESSAGE_BYTES, body);
+  if (!plain) throw new InvalidInput(`the body is compressed with ${coding}, and cannot be expanded within the limit`);
+  const value = parseJson(textOf(plain));
   return isJsonObject(value) ? value : {};
 }
 

@@ -95,3 +95,10 @@ test("an agent's text has no control character once it is shown, and is one iner
     SEEDED,
   );
 });
+
+test("JSON holds a million values and no more, and commas in its text are not values", () => {
+  const zeros = (count) => JSON.stringify(Array(count).fill(0));
+  expect(parseJson(zeros(1_000_000))).toHaveLength(1_000_000);
+  expect(() => parseJson(zeros(1_000_001))).toThrow("over 1000000 values");
+  expect(parseJson(JSON.stringify(zeros(1_000_001)))).toBe(zeros(1_000_001));
+});

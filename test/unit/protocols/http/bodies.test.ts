@@ -15,17 +15,26 @@ const MIB = 2 ** 20;
 const TEXT = Buffer.from("some text\r\n0\r\n\r\nthat looks like framing");
 
 describe("compression", () => {
+  const expand = (bytes, coding, room = { bytes: 4 * MIB }) =>
+    decompress(bytes, coding, MIB, new RequestBody({}, room));
+
   test.each([
     ["gzip", gzipSync],
     ["deflate", deflateSync],
     ["br", brotliCompressSync],
   ])("%s is undone, up to the limit", async (coding, compress) => {
-    expect(await decompress(compress(TEXT), coding, MIB)).toEqual(TEXT);
-    expect(await decompress(compress(Buffer.alloc(MIB + 1)), coding, MIB)).toBeUndefined();
+    expect(await expand(compress(TEXT), coding)).toEqual(TEXT);
+    expect(await expand(compress(Buffer.alloc(MIB + 1)), coding)).toBeUndefined();
   });
 
   test("bytes that hide after the compressed stream are refused", async () => {
-    await expect(decompress(Buffer.concat([deflateSync(TEXT), TEXT]), "deflate", MIB)).rejects.toThrow("bytes follow");
+    await expect(expand(Buffer.concat([deflateSync(TEXT), TEXT]), "deflate")).rejects.toThrow("bytes follow");
+  });
+
+  test("what a small body expands to takes room like a large one", async () => {
+    const [small, room] = [gzipSync(Buffer.alloc(MIB)), { bytes: 1.5 * MIB }];
+    expect(await expand(small, "gzip", room)).toHaveLength(MIB);
+    await expect(expand(small, "gzip", room)).rejects.toThrow("requests in flight");
   });
 
   test("a server is offered only what can be scanned", () => {
