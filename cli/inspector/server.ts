@@ -31,6 +31,7 @@ const Seen = z.object({
   metadata: z.object({ namespace: z.string(), name: z.string(), uid: z.string() }),
   spec: z.object({ request: z.object({ argumentDigest: Digest }) }),
 });
+const Selecting = z.object({ fieldSelector: z.string().optional() });
 const Deciding = z.object({ seen: Seen, draft: ApprovalDecision.omit({ argumentDigest: true }), dryRun: z.boolean() });
 
 /** The page, and an API that does with the user's kubeconfig only what the CLI's own commands do. */
@@ -88,9 +89,12 @@ function apiRoutes(session: Session): Router {
     )
     .get(
       "/records",
-      answering(async () =>
-        (await kube.list(records(scope), {}, RECENT_RECORDS).catch(explainAudit)).items.map(({ entry }) => entry),
-      ),
+      answering(async ({ query }) => {
+        const { items } = await kube
+          .list(records(scope), parseInput(Selecting, query), RECENT_RECORDS)
+          .catch(explainAudit);
+        return items.map(({ entry }) => entry);
+      }),
     )
     .get(
       "/traces/:namespace/:id",

@@ -103,6 +103,10 @@ test("the review queue, a timeline, the policies and the figures", async () => {
   await open("traces");
   await page.getByRole("link", { name: "send email to ann@example.com" }).first().waitFor();
   await looksRight("traces");
+  await page.getByLabel("Show").selectOption("only T3");
+  await expect
+    .poll(async () => new Set(await page.locator(".lines .badge").allTextContents()))
+    .toEqual(new Set(["T3"]));
   await page.getByRole("link", { name: "send email to ann@example.com" }).first().click();
   for (const [view, text] of [
     ["", "Approve by admin via inspector"],

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { fact, recordSummary } from "#core/audit/describe.ts";
 import type { Entry } from "#core/audit/entry.ts";
 import type { Stage } from "#core/audit/timeline.ts";
@@ -6,8 +7,29 @@ import { useLive } from "./api.ts";
 import { clock, Facts, Listing, traceLink } from "./parts.tsx";
 
 export function Traces() {
+  const [selector, setSelector] = useState("");
   return (
-    <Listing live={useLive<Entry[]>("records")} empty="Nothing has been recorded.">
+    <>
+      <label class="filter">
+        Show
+        <select onChange={({ currentTarget }) => setSelector(currentTarget.value)}>
+          <option value="">every tier</option>
+          {[1, 2, 3, 4].map((tier) => (
+            <option key={tier} value={`tier=${tier}`}>
+              only T{tier}
+            </option>
+          ))}
+        </select>
+      </label>
+      <Records key={selector} selector={selector} />
+    </>
+  );
+}
+
+function Records({ selector }: { selector: string }) {
+  const live = useLive<Entry[]>(`records?${new URLSearchParams({ fieldSelector: selector })}`);
+  return (
+    <Listing live={live} empty="Nothing has been recorded.">
       {(entries) => (
         <ul class="lines">
           {entries.map(({ hash, namespace, workload, record }) => {
