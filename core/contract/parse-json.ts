@@ -3,25 +3,32 @@ import { ExactNumber, type Json, normalizeNumber } from "./json.ts";
 
 export const MAX_JSON_DEPTH = 128;
 /** A value of three bytes can take sixty once it is parsed. */
-export const MAX_JSON_VALUES = 1_000_000;
+const MAX_JSON_VALUES = 1_000_000;
 const MAX_NUMBER_LENGTH = 1000;
 /** A double holds any decimal of this many characters. */
 const ALWAYS_EXACT_LENGTH = 15;
 const REST_OF_NUMBER = /[\d.eE+-]*/y;
 
 type Step = string | number;
-/** An open object (with the keys seen so far) or array, and the member being read. */
-type Frame = { keys?: Set<string>; step: Step };
-type Rounded = { path: Step[]; literal: string };
+type Container = Record<Step, unknown>;
+/** A member of an object or array. The whole text's value is the only one with no frame. */
+type Place = { frame?: Frame; step: Step };
+/** An open object (with the keys seen so far) or array, where it stands, and the member being read. */
+type Frame = { keys?: Set<string>; place: Place; step: Step; parsed?: Container };
+type Rounded = Place & { literal: string };
 
 /**
  * Parses JSON so that every reader must agree on its meaning: duplicate keys are refused, and numbers that a double
  * would round are kept exact. The native parser builds the value, and one pass over the text checks what it hides.
+ * `allow` hears the number of values before they are built, and may throw.
  */
-export function parseJson(text: string): Json {
+export function parseJson(text: string, allow?: (values: number) => void): Json {
   try {
-    const rounded = scan(text);
-    return rounded.reduce(keepExact, JSON.parse(text));
+    const { rounded, values } = scan(text);
+    allow?.(values);
+    const root = [JSON.parse(text)];
+    for (const { frame, step, literal } of rounded) containerOf(frame, root)[step] = new ExactNumber(literal);
+    return root[0];
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     // V8 quotes the text around the fault, and that text may be a secret.
@@ -29,7 +36,14 @@ export function parseJson(text: string): Json {
   }
 }
 
-function scan(text: string): Rounded[] {
+/** As `JSON.parse`, for text that `parseJson` has refused. Absent if it may hold too many values. */
+export function parseLeniently(text: string): unknown {
+  const mark = /[,[{]/g;
+  for (let marks = 0; mark.test(text); marks++) if (marks === MAX_JSON_VALUES) return undefined;
+  return JSON.parse(text);
+}
+
+function scan(text: string): { rounded: Rounded[]; values: number } {
   const frames: Frame[] = [];
   const rounded: Rounded[] = [];
   let frame: Frame | undefined;
@@ -48,7 +62,8 @@ function scan(text: string): Rounded[] {
       expectsKey = true;
     } else if (found === "{" || found === "[") {
       if (frames.length === MAX_JSON_DEPTH) throw new InvalidInput(`JSON is nested over ${MAX_JSON_DEPTH} deep`);
-      frame = found === "{" ? { keys: new Set(), step: "" } : { keys: undefined, step: 0 };
+      const place = { frame, step: frame?.step ?? 0 };
+      frame = found === "{" ? { keys: new Set(), place, step: "" } : { keys: undefined, place, step: 0 };
       frames.push(frame);
       values++;
       expectsKey = true;
@@ -60,10 +75,10 @@ function scan(text: string): Rounded[] {
       REST_OF_NUMBER.test(text);
       end = REST_OF_NUMBER.lastIndex;
       const literal = text.slice(at, end);
-      if (wouldRound(literal)) rounded.push({ path: frames.map(({ step }) => step), literal });
+      if (wouldRound(literal)) rounded.push({ frame, step: frame?.step ?? 0, literal });
     }
   }
-  return rounded;
+  return { rounded, values };
 }
 
 function endOfString(text: string, start: number): number {
@@ -90,11 +105,8 @@ function wouldRound(literal: string): boolean {
   return !Number.isFinite(nearest) || normalizeNumber(literal) !== normalizeNumber(String(nearest));
 }
 
-function keepExact(root: Json, { path, literal }: Rounded): Json {
-  const last = path.at(-1);
-  if (last === undefined) return new ExactNumber(literal);
-  type Container = Record<Step, unknown>;
-  const parent = path.slice(0, -1).reduce((value, step) => value[step] as Container, root as Container);
-  parent[last] = new ExactNumber(literal);
-  return root;
+function containerOf(frame: Frame | undefined, root: object): Container {
+  if (!frame) return root as Container;
+  frame.parsed ??= containerOf(frame.place.frame, root)[frame.place.step] as Container;
+  return frame.parsed;
 }

@@ -24,6 +24,8 @@ export interface Asking extends Reading, Pick<Seeking, "signal" | "waitingSince"
   continuation?: Json;
   /** True for the sidecar's own requests, over which nobody is to be asked. */
   unasked?: boolean;
+  /** True if the request is `unreadable` only for want of room, so that it may be sent again. */
+  crowded?: boolean;
 }
 
 interface Ports {
@@ -81,6 +83,7 @@ export class Gate {
         );
       }
       const refusal = refusalOf(call);
+      if (refusal && asking.crowded) return this.#stop(call, unavailable("sidecar-busy", `${asking.unreadable}`), span);
       if (refusal) return this.#stop(call, refusal, span);
       if (!call.needsAuthority) return this.#permit(call, undefined, span);
       if (asking.unasked) return this.#stop(call, unavailable("not-asked", "it would need approval"), span);

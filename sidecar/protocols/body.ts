@@ -3,6 +3,7 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import type { Json } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Exchange } from "../capture/exchange.ts";
+import type { Asking } from "../gate/gate.ts";
 
 const MIB = 2 ** 20;
 /** The largest message that is held whole in order to be judged. Model requests reach several MB. */
@@ -12,6 +13,8 @@ export const MAX_MESSAGE_BYTES = 16 * MIB;
 export const MAX_HELD_BYTES = 128 * MIB;
 /** A request this small is always read, so that large ones cannot starve the rest. */
 const SMALL_BYTES = 64 * 1024;
+/** What a parsed value counts as, beside its text. */
+const VALUE_BYTES = 16;
 
 /** The bytes that are left of a budget which requests share. */
 export interface Room {
@@ -22,6 +25,15 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 export const tooLarge = (what: string, limit: number): InvalidInput =>
   new InvalidInput(`${what} is over the limit of ${limit / MIB} MiB`);
+
+/** Other requests have taken the room. Unlike other bad input, this passes. */
+class Crowded extends InvalidInput {}
+
+/** What the gate is told of a request that could not be read. */
+export const unread = (error: InvalidInput): Pick<Asking, "unreadable" | "crowded"> => ({
+  unreadable: error.message,
+  crowded: error instanceof Crowded,
+});
 
 /** A request's body. Several adapters may look at it, and it is read and parsed once. */
 export class RequestBody {
@@ -52,10 +64,14 @@ export class RequestBody {
     return !this.#crowded;
   }
 
-  /** Takes room for what the body expands to. Throws `InvalidInput`. */
+  /** Takes room for what the body expands to. Throws `Crowded`. */
   grow(bytes: number): void {
     this.#take(bytes);
     this.assertRoom();
+  }
+
+  shrink(bytes: number): void {
+    this.#take(-bytes);
   }
 
   /** Gives its room back, once the request has been answered. */
@@ -64,9 +80,10 @@ export class RequestBody {
     this.#held = 0;
   }
 
-  /** Throws `InvalidInput` if reading stopped because other requests had taken the room. */
+  /** Throws `Crowded` if reading stopped because other requests had taken the room. */
   assertRoom(): void {
-    if (this.#crowded) throw tooLarge("the size of this pod's requests in flight", MAX_HELD_BYTES);
+    if (this.#crowded)
+      throw new Crowded(`this pod's requests in flight are over the limit of ${MAX_HELD_BYTES / MIB} MiB`);
   }
 
   /** What `whole` had read when it gave up. */
@@ -82,7 +99,7 @@ export class RequestBody {
   }
 
   json(): Promise<Json> {
-    this.#json ??= this.bytes().then((bytes) => parseJson(textOf(bytes)));
+    this.#json ??= this.bytes().then((bytes) => parseJson(textOf(bytes), (values) => this.grow(values * VALUE_BYTES)));
     return this.#json;
   }
 

@@ -5,7 +5,7 @@ import type { Log } from "#runtime/log.ts";
 import type { Exchange, ExchangeHandler } from "../capture/exchange.ts";
 import { hostOf } from "../capture/target.ts";
 import type { Adapter, Stages } from "./adapter.ts";
-import { MAX_HELD_BYTES, RequestBody } from "./body.ts";
+import { MAX_HELD_BYTES, RequestBody, unread } from "./body.ts";
 
 /** Gives each request to the first adapter that claims it, and otherwise to the one for plain HTTP. */
 export function router(adapters: Adapter[], plainHttp: Adapter, stages: Stages, log: Log): ExchangeHandler {
@@ -21,7 +21,7 @@ export function router(adapters: Adapter[], plainHttp: Adapter, stages: Stages, 
       }
       await adapter.serve(exchange, body);
     } catch (error) {
-      if (error instanceof InvalidInput) return await serveUnreadable(exchange, body, error.message, adapter, stages);
+      if (error instanceof InvalidInput) return await serveUnreadable(exchange, body, error, adapter, stages);
       if (!exchange.signal.aborted) log.error({ host: exchange.url.host, cause: messageOf(error) }, "a request failed");
       throw error;
     } finally {
@@ -31,7 +31,13 @@ export function router(adapters: Adapter[], plainHttp: Adapter, stages: Stages, 
 }
 
 /** What cannot be read is refused, unless no policy enforces: an audit never breaks traffic. */
-async function serveUnreadable(exchange: Exchange, body: RequestBody, cause: string, adapter: Adapter, stages: Stages) {
+async function serveUnreadable(
+  exchange: Exchange,
+  body: RequestBody,
+  error: InvalidInput,
+  adapter: Adapter,
+  stages: Stages,
+) {
   const { method, url, signal } = exchange;
   const proposal: Proposal = {
     protocol: "http",
@@ -40,7 +46,7 @@ async function serveUnreadable(exchange: Exchange, body: RequestBody, cause: str
     host: hostOf(url),
     headers: {},
   };
-  const { permit, outcome } = await stages.gate.admit(proposal, { signal, unreadable: cause });
+  const { permit, outcome } = await stages.gate.admit(proposal, { signal, ...unread(error) });
   if (!permit) return adapter.refuse(exchange, outcome, body);
   const sent = await stages.executor.forward(permit, { ...exchange, body: await body.content() });
   if (!sent.upstream) return adapter.refuse(exchange, sent.outcome, body);

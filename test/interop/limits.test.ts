@@ -88,9 +88,26 @@ test("many small bodies that expand meet the same cap as large ones", async () =
   const send = async () => (await fetch(`${api.url}/v1/chat/completions`, request)).text();
 
   const answers = await Promise.all(Array.from({ length: 64 }, send));
-  expect(answers.join()).toContain("requests in flight");
+  const refusals = answers.filter((answer) => answer !== "{}").map((answer) => JSON.parse(answer));
+  expect(new Set(refusals.map(({ status, reason }) => `${status} ${reason}`))).toEqual(
+    new Set(["unavailable sidecar-busy"]),
+  );
   expect(peakMegabytes(sidecar)).toBeLessThan(512);
   expect(await send()).toBe("{}");
+});
+
+test("numbers that must stay exact cost no more for standing deep", async () => {
+  const { sidecar, fetch } = await world.agent("exact");
+  const body = `{"model":"m","messages":${"[".repeat(120)}${"1e999,".repeat(990_000)}1${"]".repeat(120)}}`;
+  const headers = { "content-type": "application/json" };
+  expect((await fetch(`${api.url}/v1/chat/completions`, { method: "POST", body, headers })).status).toBe(200);
+  expect(peakMegabytes(sidecar)).toBeLessThan(512);
+});
+
+test("a large request that is refused is still answered by its id", async () => {
+  const params = `{"name":"search_tickets","name":"send_email","arguments":{"query":"${"x".repeat(4 * MIB)}"}}`;
+  const answer = await post(world.server.url, `{"jsonrpc":"2.0","id":7,"method":"tools/call","params":${params}}`);
+  expect(JSON.parse(answer)).toMatchObject({ id: 7, result: { isError: true } });
 });
 
 test("a runaway agent meets the caps, causes one alert, and does not starve another namespace", async () => {

@@ -57,6 +57,7 @@ beforeAll(async () => {
   };
   world.server.answer = async ({ body }, socket) => {
     if (body === "die") return new Promise(() => socket.destroy());
+    if (body === "dense") return { content: [], structuredContent: { rows: Array(1_000_001).fill(0) } };
     return body === "leak" ? { ...SENT, content: [{ type: "text", text: githubToken() }] } : SENT;
   };
 });
@@ -156,4 +157,54 @@ test("progress streams through before the result exists", async () => {
   expect((await reader.read()).value).toContain("notifications/progress");
   resolve();
   expect((await reader.read()).value).toContain('"result"');
+});
+
+describe.each([
+  { cause: "over 1000000 values", value: `[${"0,".repeat(1_000_000)}0]` },
+  { cause: "duplicate JSON key", value: '{"a":1,"a":2}' },
+  { cause: "malformed JSON", value: "NaN" },
+])("a result that a client could read, and the sidecar cannot: $cause", ({ cause, value }) => {
+  const answer = (id) => `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":{"content":[],"rows":${value}}}`;
+  const event = (data) => `event: message\ndata: ${data}\n\n`;
+  const sidecars = {};
+
+  beforeAll(async () => {
+    const name = cause.toLowerCase().replaceAll(" ", "-");
+    sidecars.enforced = await world.sidecar(name);
+    sidecars.audited = await world.sidecar(name, { namespace: name });
+    await world.policy("audit", { mode: "Audit" }, { namespace: name });
+  });
+
+  /** The data of every message with which the call is answered. */
+  async function callThrough(sidecar, type) {
+    const { url } = await serve((_request, response, body) => {
+      const { id, method } = JSON.parse(body);
+      const reply =
+        method === "tools/call" ? answer(id) : JSON.stringify({ jsonrpc: "2.0", id, result: { tools: [] } });
+      response.writeHead(200, { "content-type": type }).end(type === "application/json" ? reply : event(reply));
+    });
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 7, method: "tools/call", params: { name: "get_report" } });
+    const headers = { "content-type": "application/json" };
+    const response = await fetchThrough(sidecar)(url, { method: "POST", body, headers });
+    return (await response.text()).match(/\{.*/g);
+  }
+
+  test.each(["application/json", "text/event-stream"])(
+    "as %s, it is withheld, and passes under Audit",
+    async (type) => {
+      const replies = (await callThrough(sidecars.enforced, type)).map((data) => JSON.parse(data));
+      expect(replies.map(({ id, result }) => [id, outcomeOf(result)])).toMatchObject([
+        [7, { status: "withheld", executed: "yes", message: expect.stringContaining(cause) }],
+      ]);
+      expect(await callThrough(sidecars.audited, type)).toEqual([answer(7)]);
+    },
+  );
+});
+
+test("on the legacy transport, a call whose answer cannot be read is told so, and does not hang", async () => {
+  const [client, transport] = CLIENTS[1].create(fetchThrough(await world.sidecar("legacy-unreadable")));
+  await client.connect(transport);
+  const result = await client.callTool({ name: "search_tickets", arguments: { query: "x", body: "dense" } });
+  expect(outcomeOf(result)).toMatchObject({ status: "indeterminate", reason: "unreadable-answer" });
+  await client.close();
 });

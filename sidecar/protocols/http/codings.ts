@@ -51,8 +51,11 @@ export async function decompress(
   let size = 0;
   try {
     for await (const chunk of decoder.end(bytes)) {
+      if (size + chunk.length > limit) {
+        body.shrink(size);
+        return undefined;
+      }
       size += chunk.length;
-      if (size > limit) return undefined;
       body.grow(chunk.length);
       chunks.push(chunk);
     }

@@ -7,6 +7,7 @@ import type { Exchange } from "../../capture/exchange.ts";
 import { hostOf } from "../../capture/target.ts";
 import type { Gate } from "../../gate/gate.ts";
 import type { Verdict } from "../../gate/permit.ts";
+import { unread } from "../body.ts";
 import { endWith, respondWhole } from "../respond.ts";
 import { refusalOf } from "./refusal.ts";
 
@@ -34,7 +35,7 @@ export class Doorway {
       proposal = this.propose(exchange, await read());
     } catch (error) {
       if (!(error instanceof InvalidInput)) throw error;
-      return this.#gate.admit(this.#proposalOf(exchange), { signal, unreadable: error.message });
+      return this.#gate.admit(this.#proposalOf(exchange), { signal, ...unread(error) });
     }
     return this.#gate.admit(proposal, { signal });
   }

@@ -49,6 +49,12 @@ export class Flight {
     return shown;
   }
 
+  /** For an answer that cannot be read, where nothing enforces. */
+  landUnread(): void {
+    this.#waiting.clear();
+    this.permit.finish({ result: "succeeded", uninspected: "the result" });
+  }
+
   /** Answers what is still waiting, for a server that no longer will. */
   abandon(outcome: Outcome): JsonObject[] {
     const replies = this.unanswered.map((request) => replyTo(request, outcome));

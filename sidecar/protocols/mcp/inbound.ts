@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
+import { messageOf } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import { indeterminate } from "../../gate/outcomes.ts";
+import { indeterminate, unscannable } from "../../gate/outcomes.ts";
 import type { Permit } from "../../gate/permit.ts";
 import { type SseEvent, sseText } from "../sse.ts";
 import type { Catalog } from "./catalog.ts";
@@ -55,19 +56,37 @@ export class Inbound {
   /** What the agent may see of an event. */
   event(inlet: Inlet, { raw, message }: SseEvent): Buffer | string {
     if (!message?.data) return raw;
-    const data = this.text(inlet, message.data);
-    return data === message.data ? raw : sseText({ ...message, data: data ?? "" });
+    const [first = "", ...others] = this.texts(inlet, message.data);
+    return first === message.data ? raw : [first, ...others].map((data) => sseText({ ...message, data })).join("");
   }
 
   /** What the agent may see of a body or of an event's data: the same text where that is all of it. */
-  text(inlet: Inlet, text: string): string | undefined {
-    const value = readJson(text);
-    if (value === undefined) return this.#unrelated(inlet, text) as string | undefined;
+  texts(inlet: Inlet, text: string): string[] {
+    let value: Json;
+    try {
+      value = parseJson(text);
+    } catch (error) {
+      if (/^[\s[]*\{/.test(text) && text.includes('"jsonrpc"')) return this.#unreadable(inlet, text, messageOf(error));
+      return [this.#unrelated(inlet, text) ?? []].flat() as string[];
+    }
     const items = Array.isArray(value) ? value : [value];
     const shown = items.map((item) => this.#message(inlet, item, text.length));
-    if (shown.every((item, index) => item === items[index])) return text;
+    if (shown.every((item, index) => item === items[index])) return [text];
     const kept = shown.filter((item) => item !== undefined);
-    return kept.length === 0 ? undefined : stringifyJson(Array.isArray(value) ? kept : (kept[0] as Json));
+    return kept.length === 0 ? [] : [stringifyJson(Array.isArray(value) ? kept : (kept[0] as Json))];
+  }
+
+  /** A client may read what could not be read here, so it is withheld, and whoever it may have answered is told. */
+  #unreadable({ permit, flight, session }: Inlet, text: string, cause: string): string[] {
+    if (!permit.ruleset) {
+      flight?.landUnread();
+      return [text];
+    }
+    const unsure = indeterminate("unreadable-answer", `a message from its server cannot be scanned: ${cause}`);
+    const replies = flight
+      ? flight.abandon(permit.stop({ result: "succeeded" }, unscannable(cause)))
+      : this.unpark(session).flatMap((parked) => parked.abandon(parked.permit.stop({ result: "unknown" }, unsure)));
+    return replies.map((reply) => stringifyJson(reply));
   }
 
   #message(inlet: Inlet, message: Json, bytes: number): Json | undefined {
@@ -91,7 +110,7 @@ export class Inbound {
   }
 }
 
-/** Absent for what is not plain JSON, which is then scanned as text. */
+/** Absent for what is not plain JSON. */
 export function readJson(text: string): Json | undefined {
   try {
     return parseJson(text);

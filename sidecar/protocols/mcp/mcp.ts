@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { isJsonObject } from "#core/contract/json.ts";
 import { recently } from "#core/contract/memo.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
-import { MAX_JSON_VALUES } from "#core/contract/parse-json.ts";
+import { parseLeniently } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { classOfVerb, wordsOf } from "#core/effect/tool/verbs.ts";
 import type { Exchange } from "../../capture/exchange.ts";
@@ -22,9 +22,6 @@ import { checkMirrors } from "./mirrors.ts";
 import { type Post, PostRelay, tell } from "./post.ts";
 import { batchProposal, messageProposal, toolNameOf } from "./proposals.ts";
 import { replyTo } from "./replies.ts";
-
-/** Of a refused request, only this much is parsed to find its id: more might hold too many values. */
-const MAX_UNCHECKED_BYTES = 3 * MAX_JSON_VALUES;
 
 /** MCP over Streamable HTTP (the 2025 revisions and 2026-07-28) and over the legacy HTTP+SSE transport. */
 export class McpAdapter implements Adapter {
@@ -79,10 +76,11 @@ export class McpAdapter implements Adapter {
     // A client waits for an answer with its own id, so even a request that is too ambiguous to judge gets one.
     const sent = await body
       .whole()
-      .then((bytes) => JSON.parse(String(bytes?.subarray(0, MAX_UNCHECKED_BYTES))))
+      .then((bytes) => parseLeniently(String(bytes)))
       .catch(() => undefined);
     const messages = [sent].flat().filter(isJsonObject) as Message[];
-    if (messages.length === 0) return respondJson(exchange, 400, replyTo({}, outcome));
+    const status = outcome.status === "unavailable" ? 503 : 400;
+    if (messages.length === 0) return respondJson(exchange, status, replyTo({}, outcome));
     tell(
       { exchange, messages, batch: Array.isArray(sent), legacy: this.#listener.legacyStream(exchange.url) },
       outcome,

@@ -14,6 +14,8 @@ import { replyTo } from "./replies.ts";
 
 /** With these a gateway says that it lost touch with the server, which may have acted all the same. */
 const GATEWAY_FAILURES = new Set([502, 504]);
+/** Drops a byte order mark, as clients do. */
+const utf8 = new TextDecoder();
 
 /** The messages of one POST, and how to answer them. */
 export interface Post {
@@ -65,13 +67,14 @@ export class PostRelay {
       return tell(post, permit.stop({ result: status < 300 ? "succeeded" : "failed", status }, unscannable(cause)));
     }
 
-    const text = whole.toString();
-    const shown = this.#inbound.text(inlet, text);
+    const text = utf8.decode(whole);
+    const replies = this.#inbound.texts(inlet, text);
+    const shown = replies.length > 1 ? `[${replies.join()}]` : (replies[0] ?? "");
     if (!post.legacy || status >= 300 || !post.messages.some(isRequest)) {
       if (post.legacy) this.#inbound.unpark(session, flight);
       permit.finish({ result: status < 300 ? "succeeded" : "failed", status });
     }
-    respondWhole(post.exchange, status, headers, shown === text ? whole : (shown ?? ""));
+    respondWhole(post.exchange, status, headers, shown === text ? whole : shown);
   }
 
   async #stream({ exchange }: Post, inlet: Inlet & { flight: Flight }, { status, headers, body }: Upstream) {

@@ -102,3 +102,9 @@ test("JSON holds a million values and no more, and commas in its text are not va
   expect(() => parseJson(zeros(1_000_001))).toThrow("over 1000000 values");
   expect(parseJson(JSON.stringify(zeros(1_000_001)))).toBe(zeros(1_000_001));
 });
+
+test("a number that a double would round stays exact wherever it stands", () => {
+  const big = "12345678901234567891";
+  for (const text of [big, `[1,${big},[${big}]]`, `{"a":[{},{"b":${big},"__proto__":{"c":${big}}}],"d":${big}}`])
+    expect(stringifyJson(parseJson(text))).toBe(text);
+});

@@ -37,6 +37,12 @@ describe("compression", () => {
     await expect(expand(small, "gzip", room)).rejects.toThrow("requests in flight");
   });
 
+  test("what expands past the limit is thrown away, and keeps no room", async () => {
+    const room = { bytes: 2 * MIB };
+    await expand(gzipSync(Buffer.alloc(MIB + 1)), "gzip", room);
+    expect(room.bytes).toBe(2 * MIB);
+  });
+
   test("a server is offered only what can be scanned", () => {
     expect(withReadableCodings({ "accept-encoding": "zstd, gzip;q=0.5" })).toEqual({ "accept-encoding": "gzip;q=0.5" });
     expect(withReadableCodings({ "accept-encoding": "gzip,br" })).toEqual({ "accept-encoding": "gzip,br" });
@@ -94,6 +100,12 @@ describe("the room that requests share", () => {
     expect(await small.bytes()).toHaveLength(1000);
     for (const body of [first, second, small]) body.release();
     expect(room.bytes).toBe(MIB);
+  });
+
+  test("dense JSON takes room for its values", async () => {
+    const jsonOf = (value) => new RequestBody(exchangeOf(Buffer.from(JSON.stringify(value))), { bytes: MIB }).json();
+    expect(await jsonOf("x".repeat(300_000))).toHaveLength(300_000);
+    await expect(jsonOf(Array(100_000).fill({}))).rejects.toThrow("requests in flight");
   });
 
   test("an upload that overfills the disk is refused, and can still be sent whole where nothing enforces", async () => {
