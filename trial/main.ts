@@ -83,7 +83,13 @@ async function writeEnv(
   for (const [name, command] of Object.entries(programs)) {
     await writeFile(join(bin, name), `#!/bin/sh\nexec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
   }
-  const variables = { KUBECONFIG: plane.kubeconfig, CB4A_PROXY: proxyUrl, CB4A_CA: caFile, ...urls };
+  const variables = {
+    KUBECONFIG: plane.kubeconfig,
+    CB4A_PROXY: proxyUrl,
+    CB4A_URL: proxyUrl,
+    CB4A_CA: caFile,
+    ...urls,
+  };
   const lines = [
     ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
     `export PATH=${shellQuote(bin)}:"$PATH"`,

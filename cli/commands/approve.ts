@@ -86,7 +86,10 @@ async function draftOf({ editor }: Session, { spec: { request } }: ToolApproval,
 }
 
 async function offerPending(session: Session, prompt: Prompt, reason?: string): Promise<void> {
-  const open = (await approvalsIn(session)).filter((one) => isOpen(one, new Date()));
+  // A T4 call is not what somebody who came to say yes should meet first.
+  const open = (await approvalsIn(session))
+    .filter((one) => isOpen(one, new Date()))
+    .sort((one, other) => one.spec.request.tier - other.spec.request.tier);
   if (open.length === 0)
     console.log(
       `Nothing waits for a decision in ${session.scope ? `the namespace ${session.scope}` : "any namespace"}.`,

@@ -5,7 +5,7 @@ import { unique } from "#core/contract/group.ts";
 import { shorten } from "#core/contract/text.ts";
 import { records, traces } from "#kube/audit.ts";
 import { pause } from "#runtime/backoff.ts";
-import { explainAudit } from "../audit.ts";
+import { byTime, explainAudit } from "../audit.ts";
 import { jsonText } from "../json.ts";
 import { asList, type Cell, factsText, printData, printTable, tableText } from "../output.ts";
 import { type Session, timeFrom } from "../session.ts";
@@ -40,7 +40,7 @@ export async function trace(session: Session, id: string | undefined, flags: Fla
   };
   if (flags.export) return (await read({})).forEach((entry) => void console.log(jsonText(entry)));
 
-  const recent = await read({}, flags.limit);
+  const recent = (await read({}, flags.limit)).sort(byTime);
   if (!flags.follow) {
     return output ? printData(output, asList(recent)) : printTable(session, TITLES, recent.map(rowOf), "No records");
   }

@@ -29,7 +29,7 @@ export function Traces() {
 function Records({ selector }: { selector: string }) {
   const live = useLive<Entry[]>(`records?${new URLSearchParams({ fieldSelector: selector })}`);
   return (
-    <Listing live={live} empty="Nothing has been recorded.">
+    <Listing live={live} empty={selector ? "No recent record has this tier." : "Nothing has been recorded."}>
       {(entries) => (
         <ul class="lines">
           {entries.map(({ hash, namespace, workload, record }) => {
