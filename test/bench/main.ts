@@ -7,9 +7,9 @@ import { inProcess } from "./core.ts";
 import { approvalsAtScale, fleet } from "./fleet.ts";
 import { soak, startProxies, throughput } from "./proxies.ts";
 
-/** `npm run bench -- [core] [proxy] [bodies] [approvals] [fleet] [soak]`. With no names it runs all but the ten-minute soak. */
+/** `npm run bench -- [proxy] [bodies] [approvals] [fleet] [soak] [core]`. With no names it runs all but the ten-minute soak. */
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["core", "proxy", "bodies", "approvals", "fleet"];
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["proxy", "bodies", "approvals", "fleet", "core"];
 const cores = availableParallelism();
 const tls = await privateTls();
 const CAPS = { maxPendingPerOrigin: 5000, maxPendingPerNamespace: 5000, perMinutePerOrigin: 100_000 };
@@ -27,14 +27,18 @@ async function inWorld(firstCore: number, measure: (world: World) => Promise<unk
 }
 
 const SECTIONS = {
-  core: inProcess,
   proxy: () => inWorld(1, async (world) => throughput(await startProxies(world, tls))),
   bodies: () => inWorld(0, largeBodies),
   approvals: () => inWorld(0, approvalsAtScale),
   fleet: () => inWorld(0, (world) => fleet(world, 1000)),
   soak: () => inWorld(1, async (world) => soak(await startProxies(world, tls), 10)),
+  // Last, because secretlint's profiler afterwards keeps this process busy for minutes.
+  core: inProcess,
 };
 
+const unknown = chosen.find((name) => !(name in SECTIONS));
+if (unknown) throw new Error(`${unknown} is not one of ${Object.keys(SECTIONS).join(", ")}`);
+
 console.log(`${cores} cores of ${cpus()[0].model}, Node ${process.version}\n\n| Measure | Result |\n|---|---|`);
-for (const name of chosen) await SECTIONS[name]();
+for (const [name, measure] of Object.entries(SECTIONS)) if (chosen.includes(name)) await measure();
 process.exit(0);
