@@ -67,7 +67,8 @@ export class Inbound {
       value = parseJson(text);
     } catch (error) {
       if (/^[\s[]*\{/.test(text) && text.includes('"jsonrpc"')) return this.#unreadable(inlet, text, messageOf(error));
-      return [this.#unrelated(inlet, text) ?? []].flat() as string[];
+      const shown = this.#unrelated(inlet, text);
+      return typeof shown === "string" ? [shown] : [];
     }
     const items = Array.isArray(value) ? value : [value];
     const shown = items.map((item) => this.#message(inlet, item, text.length));
@@ -107,14 +108,5 @@ export class Inbound {
     const scan = screen(value, permit);
     if (scan.verdict === "pass") return value;
     return scan.verdict === "mask" ? scan.value : undefined;
-  }
-}
-
-/** Absent for what is not plain JSON. */
-export function readJson(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
   }
 }

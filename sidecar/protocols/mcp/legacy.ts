@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { sseText } from "../sse.ts";
-import { readJson } from "./inbound.ts";
+import { readJson } from "./messages.ts";
 
 /** A session of the HTTP+SSE transport, where requests are POSTed to one URL and every answer comes on this stream. */
 export class LegacyStream {

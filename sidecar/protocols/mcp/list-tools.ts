@@ -6,9 +6,8 @@ import type { Stages } from "../adapter.ts";
 import { MAX_MESSAGE_BYTES, readUpTo } from "../body.ts";
 import { isEventStream, sseEvents } from "../sse.ts";
 import type { ListTools } from "./catalog.ts";
-import { readJson } from "./inbound.ts";
 import type { LegacyStream } from "./legacy.ts";
-import type { Message } from "./messages.ts";
+import { type Message, readJson } from "./messages.ts";
 import { housekeepingProposal } from "./proposals.ts";
 
 const TIMEOUT_MS = 5000;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
 
 export const MAX_BATCH = 100;
 
@@ -50,3 +51,12 @@ export function messagesOf(value: Json): Message[] {
 
 /** Clients match an answer to its request loosely, so that `"7"` answers `7`. */
 export const idKey = (id: Json | undefined): string => String(id);
+
+/** Absent for what is not plain JSON. */
+export function readJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
