@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { readText } from "./files.ts";
@@ -51,6 +51,6 @@ async function inEditor(args: JsonObject, editor: string): Promise<Json> {
     await rm(folder, { recursive: true });
     return edited;
   } catch (error) {
-    throw new InvalidInput(`${messageOf(error)}. Nothing was approved, and your edit is kept in ${file}`);
+    throw new InvalidInput(`${errorMessage(error)}. Nothing was approved, and your edit is kept in ${file}`);
   }
 }

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 
 const utf8 = () => new TextDecoder("utf-8", { fatal: true });
 
@@ -12,7 +12,7 @@ export function unreadable(path: string, error: unknown): InvalidInput {
     EISDIR: "it is a folder",
     ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text: save it as UTF-8",
   };
-  return new InvalidInput(`${path}: ${causes[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error)}`);
+  return new InvalidInput(`${path}: ${causes[(error as NodeJS.ErrnoException).code ?? ""] ?? errorMessage(error)}`);
 }
 
 export async function readText(path: string): Promise<string> {
@@ -24,7 +24,7 @@ export async function readText(path: string): Promise<string> {
 }
 
 /** The lines that are not blank, one at a time, each with its place. `-` is standard input. */
-export async function* linesOf(path: string): AsyncGenerator<{ place: string; number: number; text: string }> {
+export async function* readLines(path: string): AsyncGenerator<{ place: string; number: number; text: string }> {
   const [name, bytes] = path === "-" ? ["stdin", process.stdin] : [path, createReadStream(path)];
   async function* decoded(): AsyncGenerator<string> {
     const decoder = utf8();

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { visible } from "#core/contract/text.ts";
 import { program } from "./program.ts";
 
@@ -16,7 +16,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode && 2;
   } else {
-    console.error(`error: ${messageOf(error).split("\n").map(visible).join("\n")}`);
+    console.error(`error: ${errorMessage(error).split("\n").map(visible).join("\n")}`);
     process.exitCode = error instanceof InvalidInput ? 2 : 1;
   }
 }

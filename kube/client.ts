@@ -1,7 +1,7 @@
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { HttpMethod, RequestContext } from "@kubernetes/client-node/dist/gen/http/http.js";
 import { type Dispatcher, request } from "undici";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { Collection, KubeObject } from "./resources.ts";
 
 const TIMEOUT_MS = 15_000;
@@ -125,7 +125,7 @@ export class Kube {
       dispatcher: this.#dispatcher,
       signal: AbortSignal.timeout(TIMEOUT_MS),
     }).catch((error) => {
-      throw new Error(`the API server at ${server} cannot be reached: ${messageOf(error) || error.code}`);
+      throw new Error(`the API server at ${server} cannot be reached: ${errorMessage(error) || error.code}`);
     });
     const text = await response.body.text();
     const isJson = String(response.headers["content-type"]).includes("json");

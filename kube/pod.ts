@@ -48,7 +48,7 @@ export interface Pod {
   status?: { phase?: string };
 }
 
-export const sidecarOf = ({ spec }: Pod): Container | undefined =>
+export const findSidecar = ({ spec }: Pod): Container | undefined =>
   spec.initContainers?.find(({ name }) => name === SIDECAR_CONTAINER);
 
 export const isLive = ({ status }: Pod): boolean => status?.phase !== "Succeeded" && status?.phase !== "Failed";

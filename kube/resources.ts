@@ -25,7 +25,7 @@ export const collection =
     return { path: `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${plural}` };
   };
 
-export const keyOf = ({ metadata: { namespace, name } }: KubeObject): string => `${namespace ?? ""}/${name}`;
+export const objectKey = ({ metadata: { namespace, name } }: KubeObject): string => `${namespace ?? ""}/${name}`;
 
 type WithData = KubeObject & { data?: Labels };
 type Webhooks = KubeObject & {

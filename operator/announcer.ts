@@ -1,4 +1,4 @@
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { shorten } from "#core/contract/text.ts";
 import { OPERATOR_NAME } from "#crds/names.ts";
 import type { Route } from "#crds/policy.ts";
@@ -58,7 +58,7 @@ export class Announcer {
     };
     kube.create(events(home), event).catch((error) => {
       metrics.eventFailures.inc();
-      log.error({ reason, cause: messageOf(error) }, "an Event could not be written");
+      log.error({ reason, cause: errorMessage(error) }, "an Event could not be written");
     });
   }
 }

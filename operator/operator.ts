@@ -7,12 +7,13 @@ import { Announcer } from "./announcer.ts";
 import { Identities } from "./api/identity.ts";
 import { linkRoutes } from "./api/link.ts";
 import { Snapshots } from "./api/snapshots.ts";
+import { approvalRoutes } from "./approvals/routes.ts";
 import { Receivers } from "./chat/receivers.ts";
 import { Replies } from "./chat/replies.ts";
+import { startInformers } from "./cluster/informers.ts";
 import { Keys } from "./cluster/keys.ts";
 import { Leadership } from "./cluster/leadership.ts";
-import { startMirrors } from "./cluster/mirrors.ts";
-import { PolicyBook } from "./cluster/policy-book.ts";
+import { PolicyStore } from "./cluster/policy-store.ts";
 import { Workloads } from "./cluster/workloads.ts";
 import { lead } from "./lead.ts";
 import { OperatorMetrics } from "./metrics.ts";
@@ -40,9 +41,9 @@ export async function startOperator({ outbound, findSecret, ...given }: Surround
   setMaxListeners(0, signal);
 
   const basics = { ...given, metrics: new OperatorMetrics(given.settings.receivers), keys: await Keys.load(given) };
-  const [stores, mirrors] = await Promise.all([
+  const [stores, informers] = await Promise.all([
     connectStores(basics, outbound, findSecret),
-    startMirrors(given, signal),
+    startInformers(given, signal),
   ]);
   const receivers = new Receivers(
     basics,
@@ -53,8 +54,8 @@ export async function startOperator({ outbound, findSecret, ...given }: Surround
   const services: Services = {
     ...basics,
     stores,
-    mirrors,
-    book: new PolicyBook(mirrors, settings.namespace),
+    informers,
+    policyStore: new PolicyStore(informers, settings.namespace),
     announcer: new Announcer(basics, receivers),
     semantic: settings.semantic && createSemantic({ settings: settings.semantic, apiKey, outbound, log }),
   };
@@ -64,7 +65,15 @@ export async function startOperator({ outbound, findSecret, ...given }: Surround
   registerGauges(services, snapshots, leadership);
   await openServers(
     services,
-    { sidecars: linkRoutes(services, new Identities(services, workloads), snapshots), callbacks: replies.routes() },
+    {
+      sidecars: linkRoutes(
+        services,
+        new Identities(services, workloads),
+        snapshots,
+        await approvalRoutes(services, signal),
+      ),
+      callbacks: replies.routes(),
+    },
     signal,
   );
   void repeat("the upkeep of Redis users", REAPPLY_USERS_MS, { signal, log }, () => stores.users.reapply());
@@ -80,7 +89,7 @@ export async function startOperator({ outbound, findSecret, ...given }: Surround
 }
 
 function registerGauges(
-  { metrics, mirrors, book, stores }: Services,
+  { metrics, informers, policyStore, stores }: Services,
   snapshots: Snapshots,
   leadership: Leadership,
 ): void {
@@ -90,16 +99,16 @@ function registerGauges(
   metrics.gauge(
     "pending_approvals",
     "Requests that wait for a person.",
-    () => mirrors.approvals.all().filter((one) => isOpen(one, new Date())).length,
+    () => informers.approvals.all().filter((one) => isOpen(one, new Date())).length,
   );
   metrics.gauge(
     "invalid_policies",
     "Policies whose newest generation is not in force.",
-    () => mirrors.policies.all().filter((one) => book.standingOf(one).error).length,
+    () => informers.policies.all().filter((one) => policyStore.inForce(one).error).length,
   );
   metrics.gauge(
     "active_overrides",
     "Overrides that have not ended.",
-    () => mirrors.policies.all().filter(({ spec }) => new Date(spec.override?.expiresAt ?? 0) > new Date()).length,
+    () => informers.policies.all().filter(({ spec }) => new Date(spec.override?.expiresAt ?? 0) > new Date()).length,
   );
 }

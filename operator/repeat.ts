@@ -1,4 +1,4 @@
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { pause } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
 
@@ -15,7 +15,7 @@ export async function repeat(
       await run();
       lastFailure = undefined;
     } catch (error) {
-      const cause = messageOf(error);
+      const cause = errorMessage(error);
       if (cause !== lastFailure && !signal.aborted) log.error({ cause }, `${chore} failed`);
       lastFailure = cause;
     }

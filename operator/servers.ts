@@ -3,7 +3,7 @@ import { createServer as createTlsServer, type Server } from "node:https";
 import { Router } from "express";
 import { listen } from "#runtime/listen.ts";
 import { admissionRoutes } from "./admission/routes.ts";
-import { application, type Refused } from "./api/http.ts";
+import { application, type HttpError } from "./api/http.ts";
 import { FrontProxy } from "./audit/front-proxy.ts";
 import { auditRoutes } from "./audit/routes.ts";
 import { publishCaBundle, ServingCertificate } from "./cluster/certificates.ts";
@@ -14,8 +14,8 @@ const MAX_UPKEEP_MS = 5000;
 /** Longer than clients keep a connection idle, so that they never write to one that is just closing. */
 const KEEP_ALIVE_MS = 120_000;
 
-const linkError = ({ reason, message }: Refused) => ({ reason, message });
-const kubernetesStatus = ({ status, reason, message }: Refused) => ({
+const linkError = ({ reason, message }: HttpError) => ({ reason, message });
+const kubernetesStatus = ({ status, reason, message }: HttpError) => ({
   apiVersion: "v1",
   kind: "Status",
   status: "Failure",

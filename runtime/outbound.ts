@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { Agent, buildConnector } from "undici";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 
 /** The one place where a program decides whom it trusts. Every outbound client is built from it. */
 export interface Outbound {
@@ -49,7 +49,7 @@ function certificatesOf(pem: string): string[] {
     try {
       return new X509Certificate(block).toString();
     } catch (error) {
-      throw new Error(`certificate ${index + 1} of caBundle cannot be read: ${messageOf(error)}`);
+      throw new Error(`certificate ${index + 1} of caBundle cannot be read: ${errorMessage(error)}`);
     }
   });
 }

@@ -10,7 +10,7 @@ import { startTelemetry } from "#runtime/telemetry.ts";
 import { captureRules } from "./capture/nftables.ts";
 import { podAuthority } from "./capture/pod-authority.ts";
 import { writeServiceAccountFiles, writeTrustFiles } from "./capture/trust-files.ts";
-import { Operator } from "./link/operator.ts";
+import { OperatorClient } from "./link/operator-client.ts";
 import { SidecarSettings } from "./settings.ts";
 import { startSidecar } from "./sidecar.ts";
 
@@ -22,7 +22,11 @@ async function start(): Promise<() => Promise<void>> {
   const outbound = createOutbound(`${clusterCa}\n${settings.CB4A_CA_BUNDLE ?? ""}`);
   // The token goes to the operator's own CA and no other, however many the caBundle holds.
   const toOperator = createOutbound(settings.CB4A_OPERATOR_CA, []).dispatcher({ connect: { timeout: 3000 } });
-  const operator = new Operator(settings.CB4A_OPERATOR_URL, join(settings.CB4A_IDENTITY_DIR, "token"), toOperator);
+  const operator = new OperatorClient(
+    settings.CB4A_OPERATOR_URL,
+    join(settings.CB4A_IDENTITY_DIR, "token"),
+    toOperator,
+  );
 
   const authority = await podAuthority(settings.CB4A_STATE_DIR);
   await writeTrustFiles(settings.CB4A_TRUST_DIR, authority.cert, outbound.ca);

@@ -1,8 +1,8 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Decision } from "#core/contract/decision.ts";
 import type { ConnectionRecord } from "#core/contract/record.ts";
-import type { Recorder } from "./link/recorder.ts";
-import type { Standing } from "./link/standing.ts";
+import type { ConfigWatcher } from "./link/config-watcher.ts";
+import type { RecordQueue } from "./link/record-queue.ts";
 
 /** Every label has a fixed set of values. Nothing that an agent chooses becomes one. */
 export class SidecarMetrics {
@@ -11,7 +11,7 @@ export class SidecarMetrics {
   readonly #connections = this.#counter("unread_connections_total", "Connections that were not read.", ["verdict"]);
   readonly #upstreamFailures = this.#counter("upstream_failures_total", "Calls that got no answer.", ["reason"]);
 
-  constructor(standing: Standing, recorder: Recorder) {
+  constructor(standing: ConfigWatcher, recorder: RecordQueue) {
     this.#gauge("operator_connected", "1 while policy streams from the operator.", () => Number(standing.connected));
     this.#gauge("records_waiting_bytes", "Records that wait for the operator.", () => recorder.waitingBytes);
     this.#gauge("resident_memory_bytes", "The sidecar's resident memory.", () => process.memoryUsage.rss());

@@ -1,10 +1,10 @@
 import type { IncomingMessage, RequestListener } from "node:http";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Answer } from "#core/contract/link.ts";
 import { stopOf } from "./gate/outcomes.ts";
-import { type Operator, OperatorRefusal } from "./link/operator.ts";
-import type { Standing } from "./link/standing.ts";
+import type { ConfigWatcher } from "./link/config-watcher.ts";
+import { type OperatorClient, OperatorRefusal } from "./link/operator-client.ts";
 import type { SidecarMetrics } from "./metrics.ts";
 
 const MAX_WAIT_SECONDS = 60;
@@ -26,14 +26,14 @@ function serving(...routes: Route[]): RequestListener {
       for (const route of routes) reply ??= await route(request, url);
     } catch (error) {
       const { status, reason } = error instanceof OperatorRefusal ? error : { status: 503, reason: "operator-down" };
-      reply = json(status, { reason, message: messageOf(error) });
+      reply = json(status, { reason, message: errorMessage(error) });
     }
     const { status, type = "text/plain", body } = reply ?? json(404, { reason: "not-found", message: "no such route" });
     response.writeHead(status, { "content-type": type }).end(body);
   };
 }
 
-function statusRoutes(standing: Standing, { registry }: SidecarMetrics): Route {
+function statusRoutes(standing: ConfigWatcher, { registry }: SidecarMetrics): Route {
   return async (_request, { pathname }) => {
     if (pathname === "/healthz") return { status: 200, body: "ok\n" };
     if (pathname === "/metrics") return { status: 200, type: registry.contentType, body: await registry.metrics() };
@@ -43,27 +43,30 @@ function statusRoutes(standing: Standing, { registry }: SidecarMetrics): Route {
 }
 
 /** An agent may follow or withdraw its own requests. Nothing here lets a call run. */
-function approvalRoutes(operator: Operator): Route {
+function approvalRoutes(operator: OperatorClient): Route {
   return async ({ method }, { pathname, searchParams }) => {
     const name = /^\/v1\/approvals\/([a-z0-9.-]{1,253})$/.exec(pathname)?.[1];
     if (name === undefined) return undefined;
-    if (method === "DELETE") return json(200, standingOf(await operator.withdraw(name)));
+    if (method === "DELETE") return json(200, inForce(await operator.withdraw(name)));
     const seconds = Number(searchParams.get("wait") ?? 0);
     if (method === "GET" && seconds >= 0 && seconds <= MAX_WAIT_SECONDS) {
-      return json(200, standingOf(await operator.wait(name, seconds * 1000)));
+      return json(200, inForce(await operator.wait(name, seconds * 1000)));
     }
     return json(400, { reason: "bad-request", message: `use DELETE, or GET with wait=0 to ${MAX_WAIT_SECONDS}` });
   };
 }
 
-function standingOf(answer: Answer): object {
+function inForce(answer: Answer): object {
   if (answer.state !== "approved" && answer.state !== "granted") return stopOf(answer);
   return { status: "approved", message: "Repeat the call, unchanged, to run it.", approval: answer.approval };
 }
 
 /** For the kubelet and Prometheus. It is the only port that other pods can reach. */
-export const statusApi = (standing: Standing, metrics: SidecarMetrics): RequestListener =>
+export const statusApi = (standing: ConfigWatcher, metrics: SidecarMetrics): RequestListener =>
   serving(statusRoutes(standing, metrics));
 
-export const loopbackApi = (standing: Standing, metrics: SidecarMetrics, operator: Operator): RequestListener =>
-  serving(statusRoutes(standing, metrics), approvalRoutes(operator));
+export const loopbackApi = (
+  standing: ConfigWatcher,
+  metrics: SidecarMetrics,
+  operator: OperatorClient,
+): RequestListener => serving(statusRoutes(standing, metrics), approvalRoutes(operator));

@@ -18,9 +18,9 @@ import { Gate } from "./gate/gate.ts";
 import { Judge } from "./gate/judge.ts";
 import { Ledger } from "./gate/ledger.ts";
 import { Tokens } from "./gate/tokens.ts";
-import type { Operator } from "./link/operator.ts";
-import { Recorder } from "./link/recorder.ts";
-import { Standing } from "./link/standing.ts";
+import { ConfigWatcher } from "./link/config-watcher.ts";
+import type { OperatorClient } from "./link/operator-client.ts";
+import { RecordQueue } from "./link/record-queue.ts";
 import { SidecarMetrics } from "./metrics.ts";
 import { loopbackApi, statusApi } from "./own-api.ts";
 import { protocols } from "./protocols/protocols.ts";
@@ -31,7 +31,7 @@ const GRACE_MS = { calls: 3000, records: 5000 };
 
 interface Parts {
   settings: SidecarSettings;
-  operator: Operator;
+  operator: OperatorClient;
   outbound: Outbound;
   authority: KeyPair;
   telemetry?: Telemetry;
@@ -40,8 +40,8 @@ interface Parts {
 
 /** Joins the stages in the order of a request, and opens the ports. Resolves to the way to stop. */
 export async function startSidecar({ settings, operator, outbound, authority, telemetry, log }: Parts) {
-  const standing = new Standing(log);
-  const recorder = new Recorder(operator, log);
+  const standing = new ConfigWatcher(log);
+  const recorder = new RecordQueue(operator, log);
   const metrics = new SidecarMetrics(standing, recorder);
   const ledger = new Ledger(recorder, metrics);
   const tokens = new Tokens(outbound, log);
@@ -86,7 +86,7 @@ function counted(serve: ExchangeHandler): { handle: ExchangeHandler; idle(): Pro
   };
 }
 
-function unreadRecorder(recorder: Recorder, metrics: SidecarMetrics, log: Log): ConnectionPorts["record"] {
+function unreadRecorder(recorder: RecordQueue, metrics: SidecarMetrics, log: Log): ConnectionPorts["record"] {
   // A host name can carry a secret as well as any other text.
   const safe = (text: string): string => shorten(redactText(text).value, 400);
   return ({ host, port, verdict, reason, remedy }) => {

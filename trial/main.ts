@@ -5,7 +5,7 @@ import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { shellQuote } from "#core/contract/text.ts";
 import { GOAL_ANNOTATION } from "#crds/names.ts";
 import { runAgent } from "./agent.ts";
@@ -117,6 +117,6 @@ try {
   console.log("\nThere is more to try: kubectl cb4a list, review, trace, stats, doctor and ui.");
   console.log("Point your own agent at $CB4A_PROXY, and have it trust $CB4A_CA. Press Ctrl-C to stop.");
 } catch (error) {
-  if (!stopping) console.error(`error: ${messageOf(error)}`);
+  if (!stopping) console.error(`error: ${errorMessage(error)}`);
   if (!stopping) await stop(1);
 }

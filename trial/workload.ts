@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { TRUST_FILES } from "#core/contract/pod.ts";
 import { CAPTURE_LABEL, INJECT_LABEL, TOKEN_AUDIENCE } from "#crds/names.ts";
 import { isStatus } from "#kube/client.ts";
-import { type Pod, sidecarOf } from "#kube/pod.ts";
+import { findSidecar, type Pod } from "#kube/pod.ts";
 import { collection, type KubeObject, namespaces, pods } from "#kube/resources.ts";
 import { Child, freePorts, until } from "./child.ts";
 import { type Site, tokenFor } from "./installation.ts";
@@ -72,7 +72,7 @@ export async function startSidecar(site: Site, pod: Pod, overrides: Record<strin
 
   const { proxy } = await freePorts("proxy");
   const { CB4A_STATUS_PORT, CB4A_SERVICE_ACCOUNT_DIR, ...injected } = Object.fromEntries(
-    sidecarOf(pod)?.env?.map(({ name, value }) => [name, value]) ?? [],
+    findSidecar(pod)?.env?.map(({ name, value }) => [name, value]) ?? [],
   );
   const api = new URL(site.plane.access.server);
   const environment = {
@@ -82,7 +82,7 @@ export async function startSidecar(site: Site, pod: Pod, overrides: Record<strin
     ...overrides,
   };
   const proxyUrl = `http://127.0.0.1:${proxy}`;
-  const [, ...command] = (sidecarOf(pod)?.command ?? []) as string[];
+  const [, ...command] = (findSidecar(pod)?.command ?? []) as string[];
   const args = command.map((word) => word.replace(/^\/app/, site.root));
   const start = () =>
     new Child(`${folder}.log`, [process.execPath, ...args], environment).ready(

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Action, Decision } from "#core/contract/decision.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
-import { isJsonObject, type Json, type JsonObject, passagesOf, stringifyJson } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson, textFields } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { decide } from "#core/decide/decide.ts";
@@ -97,7 +97,7 @@ export class Checker {
     history?.rememberResult(
       proposal,
       decision.effects,
-      passagesOf(row.result)
+      textFields(row.result)
         .map(({ text }) => text)
         .join("\n"),
       label,

@@ -2,7 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
 import * as z from "zod";
-import { describeProblem, InvalidInput, messageOf, type Problem, problemsOf } from "#core/contract/errors.ts";
+import { describeProblem, errorMessage, InvalidInput, listProblems, type Problem } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import type { PolicySource } from "#core/contract/link.ts";
 import { policyProblems } from "#core/policy/validate.ts";
@@ -94,7 +94,7 @@ function policiesIn(file: string, text: string, namespaces: Namespaces): Found[]
         });
       });
     } catch (failure) {
-      return [{ place: placeOf(document.range[0]), fault: messageOf(failure) }];
+      return [{ place: placeOf(document.range[0]), fault: errorMessage(failure) }];
     }
   });
 }
@@ -129,7 +129,7 @@ function readPolicy(
   { namespace: fallback, operatorNamespace }: Namespaces,
 ): PolicySource | Problem[] {
   const { data, error } = Envelope.safeParse(object);
-  if (!data) return problemsOf(error);
+  if (!data) return listProblems(error);
   const { name, namespace = data.spec.namespaceSelector ? operatorNamespace : fallback } = data.metadata;
   const cluster = namespace === operatorNamespace;
   const problems = policyProblems(data.spec, { cluster });

@@ -1,5 +1,5 @@
-import { isOpen, stateOf } from "#core/audit/describe.ts";
-import { InvalidInput, messageOf, parseInput } from "#core/contract/errors.ts";
+import { describeState, isOpen } from "#core/audit/describe.ts";
+import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { visible } from "#core/contract/text.ts";
 import { narrowestScope } from "#core/decide/grant.ts";
 import { GrantScope, type ToolApproval } from "#crds/approval.ts";
@@ -46,7 +46,7 @@ export async function approve(session: Session, name: string | undefined, flags:
   // With -o, standard output is for the result alone.
   const tell = session.output ? console.error : console.log;
   const approval = await approvalNamed(session, name);
-  if (!isOpen(approval, new Date())) throw new Error(`${name} is no longer open. ${stateOf(approval)}`);
+  if (!isOpen(approval, new Date())) throw new Error(`${name} is no longer open. ${describeState(approval)}`);
   tell(requestText(approval));
   if (approval.spec.request.tier === 4 && !flags.for && !flags.reason?.trim())
     throw new InvalidInput("letting a T4 call through needs --reason");
@@ -105,7 +105,7 @@ async function offerPending(session: Session, prompt: Prompt, reason?: string): 
     await writeDecision(session.kube, approval, { verdict, message: message || undefined }).then(
       () => console.log(`${approval.metadata.name} ${DONE[verdict]}`),
       (error) => {
-        console.error(`error: ${visible(messageOf(error))}`);
+        console.error(`error: ${visible(errorMessage(error))}`);
         process.exitCode = 1;
       },
     );

@@ -4,7 +4,7 @@ import { count, shorten, visible } from "#core/contract/text.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { Checker, type Judgement, parseRow } from "../check/calls.ts";
 import { type Namespaces, readPolicies } from "../check/policy-files.ts";
-import { linesOf } from "../files.ts";
+import { readLines } from "../files.ts";
 import { jsonText } from "../json.ts";
 import type { Format } from "../output.ts";
 import { yamlText } from "../yaml.ts";
@@ -25,7 +25,7 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
     sources.find(({ cluster }) => !cluster)?.namespace ?? flags.namespace,
   );
   const tally = { calls: 0, missed: 0, bad: 0 };
-  for await (const { place, number, text } of linesOf(file ?? "-")) {
+  for await (const { place, number, text } of readLines(file ?? "-")) {
     try {
       const row = parseRow(text);
       const { id = String(number), expect } = row;

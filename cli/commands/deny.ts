@@ -1,4 +1,4 @@
-import { headline, stateOf } from "#core/audit/describe.ts";
+import { describeState, headline } from "#core/audit/describe.ts";
 import { writeDecision, writeRevocation } from "../decide.ts";
 import { printData } from "../output.ts";
 import { approvalNamed, type Session } from "../session.ts";
@@ -24,7 +24,7 @@ export async function revoke(session: Session, name: string): Promise<void> {
   const { metadata, spec, status } = approval;
   // An edit keeps the original call refused, also after the edited one has run.
   const isOver = (status?.phase === "Consumed" && spec.decision?.verdict !== "Edit") || status?.phase === "Expired";
-  if (isOver) throw new Error(`there is nothing left to revoke. ${stateOf(approval)}`);
+  if (isOver) throw new Error(`there is nothing left to revoke. ${describeState(approval)}`);
   const revoked = await writeRevocation(session.kube, approval);
   if (session.output) return printData(session.output, revoked);
   console.log(

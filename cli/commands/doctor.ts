@@ -1,18 +1,18 @@
 import { X509Certificate } from "node:crypto";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { type Check, failed, HealthReport, passed } from "#core/contract/health.ts";
 import { count, visible } from "#core/contract/text.ts";
 import { CAPTURE_LABEL, HEALTH_MAP, INJECT_LABEL, OPERATOR_NAME } from "#crds/names.ts";
 import { isStatus, type Kube } from "#kube/client.ts";
-import { isLive, type Pod, sidecarOf } from "#kube/pod.ts";
+import { findSidecar, isLive, type Pod } from "#kube/pod.ts";
 import {
   AUDIT_SERVICE,
   admissionPolicyBindings,
   apiServices,
   configMaps,
-  keyOf,
   mutatingWebhooks,
   namespaces,
+  objectKey,
   pods,
   policies,
   validatingWebhooks,
@@ -41,7 +41,7 @@ export async function doctor(session: Session): Promise<void> {
 /** A check that cannot be made is a finding too. */
 function attempt(name: string, fix: string, check: () => Promise<Check[]>): Promise<Check[]> {
   return check().catch((error) => [
-    failed(name, messageOf(error), isStatus(error, 403) ? "run doctor as someone who may read this" : fix),
+    failed(name, errorMessage(error), isStatus(error, 403) ? "run doctor as someone who may read this" : fix),
   ]);
 }
 
@@ -107,7 +107,7 @@ async function webhookChecks(kube: Kube, home: string): Promise<Check[]> {
     throw new Error(
       "the API server gets no answer from the operator, so guarded pods cannot start and nobody can decide",
     );
-  if (!messageOf(refusal).includes("no built-in rule")) throw refusal;
+  if (!errorMessage(refusal).includes("no built-in rule")) throw refusal;
   return [passed("Webhooks", "the API server reaches them and trusts their certificate")];
 }
 
@@ -140,9 +140,13 @@ async function policyChecks(kube: Kube): Promise<Check[]> {
   const findings = items.flatMap((policy) =>
     (policy.status?.conditions ?? []).flatMap(({ type, status, message }) => {
       if (type === "Ready" && status === "False")
-        return failed(`Policy ${keyOf(policy)}`, message, "correct it, and test it with kubectl cb4a check --policy");
+        return failed(
+          `Policy ${objectKey(policy)}`,
+          message,
+          "correct it, and test it with kubectl cb4a check --policy",
+        );
       return type === "Drifted" && status === "True"
-        ? failed(`Policy ${keyOf(policy)}`, message, "commit the change, or sync from git")
+        ? failed(`Policy ${objectKey(policy)}`, message, "commit the change, or sync from git")
         : [];
     }),
   );
@@ -156,24 +160,24 @@ async function podChecks(kube: Kube, home: string, image: string | undefined): P
     kube.list(pods(), { labelSelector }),
     ...labelled.map((namespace) => kube.list(pods(namespace))),
   ]);
-  const wanted = [...new Map(lists.flatMap(({ items }) => items).map((pod) => [keyOf(pod), pod])).values()].filter(
+  const wanted = [...new Map(lists.flatMap(({ items }) => items).map((pod) => [objectKey(pod), pod])).values()].filter(
     isLive,
   );
   const finding = (name: string, fits: (pod: Pod) => boolean, message: string, fix: string): Check[] => {
-    const found = wanted.filter(fits).map(keyOf);
+    const found = wanted.filter(fits).map(objectKey);
     return found.length > 0 ? [failed(name, `${count(found.length, "pod")} ${message}: ${named(found)}`, fix)] : [];
   };
   const restart = "restart them, as with kubectl rollout restart";
   const findings = [
     ...finding(
       "Unguarded pods",
-      (pod) => !sidecarOf(pod),
+      (pod) => !findSidecar(pod),
       "labelled, with no sidecar",
       `${restart}. Pods in kube-system and ${home} are never injected`,
     ),
     ...finding(
       "Stale sidecars",
-      (pod) => Boolean(image && sidecarOf(pod) && sidecarOf(pod)?.image !== image),
+      (pod) => Boolean(image && findSidecar(pod) && findSidecar(pod)?.image !== image),
       `on another image than ${image}`,
       restart,
     ),

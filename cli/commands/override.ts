@@ -3,14 +3,14 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import { groupBy } from "#core/contract/group.ts";
 import type { PolicySource } from "#core/contract/link.ts";
 import { count } from "#core/contract/text.ts";
-import { applyOverrides, overridesOf } from "#core/policy/override.ts";
+import { inForce } from "#core/policy/in-force.ts";
+import { activeOverrides, applyOverrides } from "#core/policy/override.ts";
 import { policiesFor } from "#core/policy/selector.ts";
-import { standingOf } from "#core/policy/standing.ts";
 import { overrideMismatch } from "#core/policy/validate.ts";
 import { API_VERSION, AUTHOR_ANNOTATION, BUILT_IN_PREFIX, INJECTED_LABEL, POLICIES } from "#crds/names.ts";
 import type { Cb4aPolicy, Mode } from "#crds/policy.ts";
 import { isStatus } from "#kube/client.ts";
-import { keyOf, namespaces, pods, policies, selfReviews } from "#kube/resources.ts";
+import { namespaces, objectKey, pods, policies, selfReviews } from "#kube/resources.ts";
 import { rethrowPlainly } from "../decide.ts";
 import { operatorNamespace } from "../installation.ts";
 import { printData } from "../output.ts";
@@ -89,7 +89,7 @@ async function stillEnforced(session: Session, policy: Cb4aPolicy): Promise<stri
   const home = await operatorNamespace(session);
   const scope = namespace === home ? undefined : namespace;
   const lists = await Promise.all((scope ? [home, scope] : [undefined]).map((one) => kube.list(policies(one))));
-  const sources = lists.flatMap(({ items }) => items.flatMap((one) => standingOf(one, home).source ?? []));
+  const sources = lists.flatMap(({ items }) => items.flatMap((one) => inForce(one, home).source ?? []));
   const spaces = scope ? [await kube.get(namespaces(), scope)] : (await kube.list(namespaces())).items;
   const nameOf = (source: PolicySource): string => `${source.namespace}/${source.name}`;
 
@@ -104,11 +104,11 @@ async function stillEnforced(session: Session, policy: Cb4aPolicy): Promise<stri
       !source.spec.override &&
       (applyOverrides(
         source.spec,
-        overridesOf(source, applying, new Date()).flatMap(({ spec }) => spec.override ?? []),
+        activeOverrides(source, applying, new Date()).flatMap(({ spec }) => spec.override ?? []),
       ).mode ?? "Enforce") === "Enforce";
-    const others = applying.filter((source) => nameOf(source) !== keyOf(policy) && enforces(source));
-    return applying.some((source) => nameOf(source) === keyOf(policy))
-      ? { pod: keyOf(pod), others: others.map(nameOf).join(", ") }
+    const others = applying.filter((source) => nameOf(source) !== objectKey(policy) && enforces(source));
+    return applying.some((source) => nameOf(source) === objectKey(policy))
+      ? { pod: objectKey(pod), others: others.map(nameOf).join(", ") }
       : [];
   });
   const lines = [

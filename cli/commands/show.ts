@@ -1,11 +1,11 @@
 import {
   argumentLines,
+  describeState,
   effectFacts,
   fact,
   isOpen,
   requestFacts,
   scopeFacts,
-  stateOf,
   TIER_NAMES,
 } from "#core/audit/describe.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
@@ -31,7 +31,7 @@ export function requestText(approval: ToolApproval): string {
     ...fact("State", [
       isOpen(approval, new Date())
         ? `Waiting for a decision, for another ${until(request.expiresAt)}.`
-        : stateOf(approval),
+        : describeState(approval),
     ]),
     ...fact("Reason", [decision?.message]),
     ...fact("Chat", [notified?.message]),

@@ -1,18 +1,18 @@
 import { Chained, chainFaults } from "#core/audit/chain.ts";
-import { InvalidInput, messageOf, parseInput } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { count } from "#core/contract/text.ts";
-import { linesOf } from "../files.ts";
+import { readLines } from "../files.ts";
 
 export async function verify(file = "-"): Promise<void> {
   const entries: { place: string; entry: Chained }[] = [];
-  for await (const { place, text } of linesOf(file)) {
+  for await (const { place, text } of readLines(file)) {
     try {
       const value = parseJson(text) as object;
       // The operator's own log lines stand between the records in its output.
       if (!Object.hasOwn(value, "level")) entries.push({ place, entry: parseInput(Chained, value) });
     } catch (error) {
-      throw new InvalidInput(`${place}: not a record: ${messageOf(error)}`);
+      throw new InvalidInput(`${place}: not a record: ${errorMessage(error)}`);
     }
   }
   if (entries.length === 0) throw new InvalidInput("there are no records to verify");

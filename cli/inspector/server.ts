@@ -4,7 +4,7 @@ import express, { type ErrorRequestHandler, type Express, type RequestHandler, R
 import * as z from "zod";
 import { ReviewRequest } from "#core/audit/entry.ts";
 import { reviewGroups } from "#core/audit/review-groups.ts";
-import { InvalidInput, messageOf, parseInput } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { ApprovalDecision } from "#crds/approval.ts";
 import { Digest } from "#crds/scalars.ts";
 import { records, reviews, statistics, traces } from "#kube/audit.ts";
@@ -38,7 +38,7 @@ const Deciding = z.object({ seen: Seen, draft: ApprovalDecision.omit({ argumentD
 export function inspector(session: Session, key: string): Express {
   const answerFailure: ErrorRequestHandler = (error, _request, response, _next) => {
     const status = error instanceof ApiError ? error.status : error instanceof InvalidInput ? 400 : 502;
-    response.status(status).json({ message: messageOf(error) });
+    response.status(status).json({ message: errorMessage(error) });
   };
   return express()
     .disable("x-powered-by")

@@ -36,13 +36,13 @@ const PLAIN_HEADERS = '{"content-type":"application/json"}';
 
 type Effect = Omit<ShownEffect, "fingerprint">;
 
-export const gravestOf = (effects: Effect[]): Effect | undefined =>
+export const gravestEffect = (effects: Effect[]): Effect | undefined =>
   effects.toSorted((a, b) => Number(b.gated) - Number(a.gated) || b.tier - a.tier)[0];
 
 /** One line for a list. */
 export function headline({ effects, tool }: { effects: Effect[]; tool: { name: string } }, length = 80): string {
   const more = effects.length > 1 ? ` (+${effects.length - 1})` : "";
-  return shorten(visible(gravestOf(effects)?.summary ?? tool.name), length - more.length) + more;
+  return shorten(visible(gravestEffect(effects)?.summary ?? tool.name), length - more.length) + more;
 }
 
 export function effectFacts({ effects, findings }: { effects: Effect[]; findings: Finding[] }): Fact[] {
@@ -102,7 +102,7 @@ export function approvalHeadline({ spec: { request, decision } }: ToolApproval):
 }
 
 /** Where a request stands, as a sentence. */
-export function stateOf({ status }: ToolApproval): string {
+export function describeState({ status }: ToolApproval): string {
   const [approved, executed] = ["Approved", "Executed"].map((type) =>
     status?.conditions?.find((one) => one.type === type),
   );

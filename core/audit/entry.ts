@@ -63,14 +63,14 @@ export type EntryOf<Kind extends AuditRecord["kind"]> = Entry<Extract<AuditRecor
 export const ofKind = <Kind extends AuditRecord["kind"]>(entries: Entry[], kind: Kind): EntryOf<Kind>[] =>
   entries.filter((entry): entry is EntryOf<Kind> => entry.record.kind === kind);
 
-export function traceIdsOf(record: AuditRecord): string[] {
+export function recordTraceIds(record: AuditRecord): string[] {
   if (record.kind === "call") return [record.call.traceId];
   if (record.kind === "approval") return [record.request.traceId];
   if (record.kind === "review") return record.traceIds;
   return record.kind === "note" ? [record.traceId] : [];
 }
 
-export function approvalNameOf(record: AuditRecord): string | undefined {
+export function recordApprovalName(record: AuditRecord): string | undefined {
   if (record.kind === "approval") return record.name;
   if (record.kind !== "call") return undefined;
   const { authority, outcome } = record;
@@ -78,14 +78,14 @@ export function approvalNameOf(record: AuditRecord): string | undefined {
 }
 
 /** The fields that the audit API filters by. */
-export function fieldsOf({ record, workload, pod }: Entry): Record<string, string | undefined> {
+export function selectableFields({ record, workload, pod }: Entry): Record<string, string | undefined> {
   const call = record.kind === "call" ? record.call : record.kind === "approval" ? record.request : undefined;
   return {
     kind: record.kind,
     workload,
     pod,
-    traceId: traceIdsOf(record)[0],
-    approval: approvalNameOf(record),
+    traceId: recordTraceIds(record)[0],
+    approval: recordApprovalName(record),
     tier: call && String(call.tier),
     tool: call?.tool.name,
     session: call?.session,

@@ -21,18 +21,18 @@ export interface Stats {
   gaps: number;
 }
 
-export function answerOf({ decision, reason }: ApprovalRecord): Answer | undefined {
+export function approvalAnswer({ decision, reason }: ApprovalRecord): Answer | undefined {
   if (!decision) return reason === "WindowClosed" ? "timedOut" : undefined;
   return ({ Approve: "approved", Grant: "approved", Edit: "edited", Deny: "denied" } as const)[decision.verdict];
 }
 
 /** Each request once, and only those that were answered or timed out. */
 export function settledApprovals(entries: Entry[]): ApprovalRecord[] {
-  const settled = ofKind(entries, "approval").flatMap(({ record }) => (answerOf(record) ? record : []));
+  const settled = ofKind(entries, "approval").flatMap(({ record }) => (approvalAnswer(record) ? record : []));
   return [...new Map(settled.map((record) => [record.request.traceId, record])).values()];
 }
 
-export function statsOf(entries: Entry[]): Stats {
+export function computeStats(entries: Entry[]): Stats {
   const times = entries.map(({ record }) => record.at).sort();
   const [from, to] = [times[0], times.at(-1)];
   const calls = ofKind(entries, "call").map(({ record }) => record);
@@ -82,7 +82,7 @@ function tallies(records: ApprovalRecord[], namesOf: (record: ApprovalRecord) =>
 }
 
 function tally(name: string, records: ApprovalRecord[]): Tally {
-  const counted = (answer: Answer) => records.filter((record) => answerOf(record) === answer).length;
+  const counted = (answer: Answer) => records.filter((record) => approvalAnswer(record) === answer).length;
   const waits = records
     .flatMap(({ decision, request }) =>
       decision?.decidedAt ? Date.parse(decision.decidedAt) - Date.parse(request.requestedAt) : [],

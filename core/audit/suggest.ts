@@ -11,7 +11,7 @@ import type { Finding, ShownCall, ShownEffect } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { type Entry, ofKind } from "./entry.ts";
 import { EVIDENCE } from "./evidence.ts";
-import { type Answer, answerOf, settledApprovals } from "./stats.ts";
+import { type Answer, approvalAnswer, settledApprovals } from "./stats.ts";
 
 /** RFC 6902, as `kubectl patch --type json` and Kustomize take it. */
 export type Patch = { op: "add" | "replace" | "test"; path: string; value: unknown }[];
@@ -37,7 +37,7 @@ interface Case {
 }
 
 /** Policy changes that the decisions of one namespace support. `policies` are that namespace's own. */
-export function suggestionsOf(entries: Entry[], policies: PolicySource[]): Suggestion[] {
+export function findSuggestions(entries: Entry[], policies: PolicySource[]): Suggestion[] {
   const cases = casesOf(entries);
   const lowered = policies.flatMap((policy) => lowerings(policy, cases));
   const kinds = groupBy(cases, ({ origin, call }) =>
@@ -74,7 +74,9 @@ function casesOf(entries: Entry[]): Case[] {
         origin: record.request.origin,
         call: record.request,
         answer:
-          record.reason === "Revoked" && record.decision?.verdict !== "Deny" ? "revoked" : (answerOf(record) as Answer),
+          record.reason === "Revoked" && record.decision?.verdict !== "Deny"
+            ? "revoked"
+            : (approvalAnswer(record) as Answer),
       }),
     ),
     ...ran.map(

@@ -2,7 +2,7 @@ import { unique } from "#core/contract/group.ts";
 import type { CallRecord } from "#core/contract/record.ts";
 import { count, visible } from "#core/contract/text.ts";
 import { headline } from "./describe.ts";
-import { type ApprovalRecord, approvalNameOf, type Entry, type EntryOf, ofKind, traceIdsOf } from "./entry.ts";
+import { type ApprovalRecord, type Entry, type EntryOf, ofKind, recordApprovalName, recordTraceIds } from "./entry.ts";
 
 export const STAGES = [
   "goal",
@@ -35,14 +35,16 @@ type Event = Pick<Stage, "stage" | "at" | "text"> & { source?: Stage["source"] }
 /** The entries that belong with a trace id or an approval's name: all attempts at the call, and what was said of it. */
 export function related(entries: Entry[], key: string): Entry[] {
   const matching = (keys: Set<string | undefined>) =>
-    entries.filter(({ record }) => [approvalNameOf(record), ...traceIdsOf(record)].some((one) => one && keys.has(one)));
+    entries.filter(({ record }) =>
+      [recordApprovalName(record), ...recordTraceIds(record)].some((one) => one && keys.has(one)),
+    );
   const direct = matching(new Set([key]));
   // A grant serves many calls, and only its own name asks for all of them.
   const approvals = direct.flatMap(({ record }) =>
-    record.kind === "call" && record.authority?.kind === "grant" ? [] : (approvalNameOf(record) ?? []),
+    record.kind === "call" && record.authority?.kind === "grant" ? [] : (recordApprovalName(record) ?? []),
   );
   const attempts = matching(new Set([key, ...approvals]));
-  const traces = attempts.flatMap(({ record }) => (record.kind === "review" ? [] : traceIdsOf(record)));
+  const traces = attempts.flatMap(({ record }) => (record.kind === "review" ? [] : recordTraceIds(record)));
   return matching(new Set([key, ...approvals, ...traces]));
 }
 
@@ -73,7 +75,7 @@ function stageOf(event: Event, { namespace, workload, record }: EntryOf<"call"> 
     ...event,
     text: visible(event.text),
     traceId: call.traceId,
-    approval: approvalNameOf(record),
+    approval: recordApprovalName(record),
     session: call.session,
     origin: `${namespace}/${workload}`,
     tool: visible(`${call.tool.server}/${call.tool.name}@${call.tool.version}`),

@@ -1,5 +1,5 @@
 import type { EffectClass, Tier } from "#crds/scalars.ts";
-import type { Passage } from "./json.ts";
+import type { TextField } from "./json.ts";
 
 /** A rule that ships with CB4A. Each module exports a table of its own, and the docs are generated from them. */
 export interface BuiltInRule {
@@ -11,7 +11,7 @@ export interface BuiltInRule {
 }
 
 /** A built-in rule that matched. The type has no way to say yes, so no analyser or detector can open a door. */
-export interface Hazard {
+export interface RuleMatch {
   rule: BuiltInRule;
   /** What it matched here. Never the secret itself. */
   detail?: string;
@@ -54,8 +54,8 @@ export interface Effect {
   /** The decoded text that a policy's patterns see: one simple command, one statement, or a tool's argument values. */
   text: string;
   /** The data that the effect writes or sends, without what merely addresses it (a recipient, a look-up key). */
-  payload: Passage[];
-  hazards: Hazard[];
+  payload: TextField[];
+  ruleMatches: RuleMatch[];
   /** True where the act needs the network, so that the sidecar will certainly judge it again, exactly, on the wire. */
   reachesWire?: boolean;
   /** True where it runs a script, build or test whose own acts cannot be seen from here. */

@@ -11,7 +11,7 @@ export interface Problem {
   message: string;
 }
 
-export function problemsOf(error: z.ZodError): Problem[] {
+export function listProblems(error: z.ZodError): Problem[] {
   return error.issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
       ? issue.keys.map((key) => ({ path: [...issue.path, key], message: "unknown field" }))
@@ -29,7 +29,7 @@ export function describeProblem({ path, message }: Problem): string {
 export function parseInput<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw new InvalidInput(problemsOf(result.error).map(describeProblem).join("; "));
+  throw new InvalidInput(listProblems(result.error).map(describeProblem).join("; "));
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const errorMessage = (error: unknown): string => (error instanceof Error ? error.message : String(error));

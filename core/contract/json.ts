@@ -54,17 +54,17 @@ function serialize(value: Json, canonical: boolean): string {
 }
 
 /** A piece of text, and where in the call it stands. */
-export interface Passage {
+export interface TextField {
   path: string;
   text: string;
 }
 
 /** Every string and number in a value, with paths such as `items[0].name`. */
-export function passagesOf(value: Json, path = "", found: Passage[] = []): Passage[] {
+export function textFields(value: Json, path = "", found: TextField[] = []): TextField[] {
   if (Array.isArray(value)) {
-    for (const [index, item] of value.entries()) passagesOf(item, `${path}[${index}]`, found);
+    for (const [index, item] of value.entries()) textFields(item, `${path}[${index}]`, found);
   } else if (isJsonObject(value)) {
-    for (const key of Object.keys(value)) passagesOf(value[key] as Json, path ? `${path}.${key}` : key, found);
+    for (const key of Object.keys(value)) textFields(value[key] as Json, path ? `${path}.${key}` : key, found);
   } else if (value !== null && typeof value !== "boolean") {
     found.push({ path, text: String(value) });
   }

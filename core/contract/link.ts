@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { ExecutionResult } from "#crds/approval.ts";
 import { PolicySpec } from "#crds/policy.ts";
-import { PolicyRef } from "#crds/request.ts";
-import { Digest, Origin, Timestamp } from "#crds/scalars.ts";
+import { PolicyRef, ShownCall } from "#crds/request.ts";
+import { Digest, Origin, Tier, Timestamp } from "#crds/scalars.ts";
 import { ApprovalRef } from "./outcome.ts";
 
 /**
@@ -10,14 +10,16 @@ import { ApprovalRef } from "./outcome.ts";
  * The version is in the path. A failure has a status of 400 or more and a `LinkError` body.
  */
 export const ROUTES = {
-  /** GET: an endless stream of `StreamMessage`, one JSON line each. */
+  /** GET: an endless stream of `StreamMessage`, one JSON line each. `?start=ID` names the `SidecarStart` that listens. */
   snapshots: "/v1/snapshots",
   /**
-   * POST a `ShownCall`, get an `Answer`. GET `/NAME?waitSeconds=` waits for a pending one to change.
+   * POST a `GatedCall`, get an `Answer`. GET `/NAME?waitSeconds=` waits for a pending one to change.
    * DELETE `/NAME` withdraws it.
    */
   requests: "/v1/requests",
-  /** POST a `StandingReport`. */
+  /** POST a `Continuation`. */
+  continuations: "/v1/continuations",
+  /** POST a `PolicyReport`. */
   standing: "/v1/standing",
   /** POST an `ExecutionReport`. */
   executions: "/v1/executions",
@@ -81,8 +83,35 @@ export const StreamMessage = z.discriminatedUnion("type", [Snapshot, z.object({ 
 export type StreamMessage = z.infer<typeof StreamMessage>;
 
 /** The policies that a sidecar has put in force. */
-export const StandingReport = z.object({ policies: z.array(PolicyRef) });
-export type StandingReport = z.infer<typeof StandingReport>;
+export const PolicyReport = z.object({ policies: z.array(PolicyRef) });
+export type PolicyReport = z.infer<typeof PolicyReport>;
+
+/** A call that needs authority, and for which the sidecar has no token to take. */
+export const GatedCall = ShownCall.extend({
+  /**
+   * True for a model's proposal of a call that will come on the wire with this digest, and will spend there. An
+   * approval or a grant releases the proposal as many times as it covers calls, and is not spent by that.
+   */
+  proposed: z.boolean().optional(),
+  /**
+   * Set where the call continues an earlier one. `covered` is false if it adds something that the approver did not see:
+   * it then needs an approval of its own, and is refused all the same if its parent's has ended.
+   */
+  continues: z.object({ digest: Digest, covered: z.boolean() }).optional(),
+});
+export type GatedCall = z.infer<typeof GatedCall>;
+
+/** The right to continue an approved call, once. It ends when the approval runs out, or is revoked or deleted. */
+export const Continuation = z.object({
+  /** The same when the message is sent again, so that it opens one right. */
+  id: z.string().max(100),
+  /** The name of the approval or grant under which the call ran. */
+  approval: z.string(),
+  digest: Digest,
+  /** The highest tier that it covers. */
+  tier: Tier,
+});
+export type Continuation = z.infer<typeof Continuation>;
 
 const answer = <State extends string, Shape extends z.ZodRawShape>(state: State, shape: Shape) =>
   z.object({ state: z.literal(state), approval: ApprovalRef, ...shape });
@@ -92,8 +121,13 @@ export const Answer = z.discriminatedUnion("state", [
   /** `joined` is false for the call that opened the request. */
   answer("pending", { joined: z.boolean(), expiresAt: Timestamp }),
   answer("approved", {}),
-  /** One use has been counted for this call. */
-  answer("granted", { review: z.boolean() }),
+  /** One use has been counted for this call: of a grant, or else of what `as` names. */
+  answer("granted", {
+    review: z.boolean(),
+    as: z.enum(["continuation", "release"]).optional(),
+    /** For the continuation of a single approval: its uid, for the `ExecutionReport`. */
+    uid: z.string().optional(),
+  }),
   answer("denied", { message: z.string().optional(), until: Timestamp }),
   /** The new arguments, as JSON. */
   answer("edited", { arguments: z.string(), message: z.string().optional() }),

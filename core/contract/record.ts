@@ -44,6 +44,8 @@ export const CallRecord = z.object({
       observed: z.object({ bytes: z.int(), excerpt: z.string().optional() }).optional(),
     })
     .optional(),
+  /** What the pod had done earlier, where that changed how this call was judged. */
+  basis: z.string().optional(),
   /** What the call carried that was forwarded unread, such as WebSocket frames. */
   uninspected: z.string().optional(),
 });
@@ -78,11 +80,25 @@ export type ConnectionRecord = z.infer<typeof ConnectionRecord>;
 export const SidecarRecord = z.discriminatedUnion("kind", [CallRecord, NoteRecord, ConnectionRecord]);
 export type SidecarRecord = z.infer<typeof SidecarRecord>;
 
+/** How many records one run of a sidecar's process owes. A call gets its number before anything is sent for it. */
+const Numbering = z.object({ id: z.string().max(100), numbered: z.int().min(0) });
+
+/** By this the operator counts the records that never came, and a run that ended with no goodbye. */
+export const SidecarStart = Numbering.extend({
+  /** True on the last batch of a run that stopped in good order. */
+  goodbye: z.boolean().optional(),
+  /** The run before this one in the same pod, with the exact count that it left behind. */
+  previous: Numbering.optional(),
+});
+export type SidecarStart = z.infer<typeof SidecarStart>;
+
 export const RecordBatch = z.object({
   /** The same when a batch is sent again, so that the operator stores it once. */
   id: z.string(),
   records: z.array(SidecarRecord),
   /** Records that the sidecar had to drop since its last batch. */
   gaps: z.int(),
+  /** Absent from a sidecar of the first release. */
+  start: SidecarStart.optional(),
 });
 export type RecordBatch = z.infer<typeof RecordBatch>;

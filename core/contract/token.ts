@@ -24,7 +24,7 @@ export const tokenKey = (origin: Origin, digest: Digest, tier: Tier): string =>
   `${tokenKeyPrefix(origin.namespace)}t${tier}:${digest}`;
 
 /** Reads the epoch from a reply to INFO. `run_id` alone would repeat after a failover and back. */
-export function epochOf(info: string): string {
+export function parseEpoch(info: string): string {
   const field = (name: string): string => {
     const value = new RegExp(`^${name}:(\\w+)`, "m").exec(info)?.[1];
     if (!value) throw new Error(`Redis does not report ${name} in INFO, so tokens cannot be kept single-use`);

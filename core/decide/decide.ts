@@ -17,7 +17,7 @@ import { decodings } from "#core/detect/decode.ts";
 import { DETECTOR_RULES, inspect, inspectCall } from "#core/detect/detect.ts";
 import type { History } from "#core/detect/sequence.ts";
 import { resolveArguments } from "#core/effect/arguments.ts";
-import { effectsOf } from "#core/effect/effects.ts";
+import { deriveEffects } from "#core/effect/effects.ts";
 import { housekeepingEffect } from "#core/effect/housekeeping.ts";
 import { callFacts, effectFacts, type Facts } from "#core/policy/facts.ts";
 import type { Policies } from "#core/policy/policies.ts";
@@ -25,9 +25,9 @@ import type { Subject } from "#core/policy/rule.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
 import type { Origin, Tier } from "#crds/scalars.ts";
-import { baseTier, findingOf, highest, place } from "./tier.ts";
+import { baseTier, highest, place, toFinding } from "./tier.ts";
 
-export interface Circumstances {
+export interface DecisionContext {
   origin: Origin;
   policies: Policies;
   /** The pod's earlier calls. */
@@ -39,9 +39,9 @@ export interface Circumstances {
 }
 
 /** Steps 1 to 9 of the decision. It says what a call needs; whether the call has that is the gate's question. */
-export function decide(proposal: Proposal, circumstances: Circumstances): Decision {
-  const { ruleset, shadow: auditRuleset, enforcing, refs } = circumstances.policies;
-  const { resolved, ruling, shadow } = rulings(proposal, enforcing ? ruleset : undefined, auditRuleset, circumstances);
+export function decide(proposal: Proposal, context: DecisionContext): Decision {
+  const { ruleset, shadow: auditRuleset, enforcing, refs } = context.policies;
+  const { resolved, ruling, shadow } = rulings(proposal, enforcing ? ruleset : undefined, auditRuleset, context);
   const decision = { proposal, arguments: resolved, enforced: enforcing, shadow, policies: refs, ...ruling };
   return enforcing ? decision : { ...decision, action: "allow", denial: undefined };
 }
@@ -50,13 +50,13 @@ function rulings(
   proposal: Proposal,
   enforced: Ruleset | undefined,
   audited: Ruleset | undefined,
-  circumstances: Circumstances,
+  context: DecisionContext,
 ): { resolved: JsonObject; ruling: Ruling; shadow?: Ruling } {
   try {
     const calls = (proposal.parts ?? [proposal]).map((call) => ({ ...call, arguments: resolveArguments(call) }));
-    const shadow = audited && rule(calls, audited, circumstances);
+    const shadow = audited && rule(calls, audited, context);
     // With nothing enforced, the record still says what the call would have met.
-    const ruling = !enforced && shadow ? shadow : rule(calls, circumstances.policies.ruleset, circumstances);
+    const ruling = !enforced && shadow ? shadow : rule(calls, context.policies.ruleset, context);
     const resolved = proposal.parts ? { calls: calls.map(partOfBatch) } : (calls[0]?.arguments ?? {});
     return { resolved, ruling, shadow };
   } catch (error) {
@@ -70,9 +70,9 @@ function partOfBatch({ tool, arguments: args = {}, headers }: Proposal): JsonObj
   return { tool: toolId(tool), arguments: args, headers: bindingHeaders(headers) };
 }
 
-function rule(calls: Proposal[], ruleset: Ruleset, circumstances: Circumstances): Ruling {
+function rule(calls: Proposal[], ruleset: Ruleset, context: DecisionContext): Ruling {
   const denials: Finding[] = [];
-  const effects = calls.flatMap((call) => judgeEffects(call, ruleset, circumstances, denials));
+  const effects = calls.flatMap((call) => judgeEffects(call, ruleset, context, denials));
   const tier = highest(effects.map((effect) => effect.tier));
   const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
   const [denial] = denials;
@@ -82,24 +82,24 @@ function rule(calls: Proposal[], ruleset: Ruleset, circumstances: Circumstances)
 }
 
 /** Adds the `deny` rules that match to `denials`. */
-function judgeEffects(call: Proposal, ruleset: Ruleset, circumstances: Circumstances, denials: Finding[]) {
-  const { origin, history, opinions = [], leftToWire } = circumstances;
+function judgeEffects(call: Proposal, ruleset: Ruleset, context: DecisionContext, denials: Finding[]) {
+  const { origin, history, opinions = [], leftToWire } = context;
   const sharedFacts = once(() => callFacts(origin, call, call.arguments ?? {}));
-  const parts = call.housekeeping ? [housekeepingEffect(call)] : effectsOf(call, ruleset);
+  const parts = call.housekeeping ? [housekeepingEffect(call)] : deriveEffects(call, ruleset);
 
-  return withCallHazards(parts, call, ruleset).map((derived): JudgedEffect => {
-    const { hazards, dataClasses } = inspect(derived, call, ruleset);
+  return withCallMatches(parts, call, ruleset).map((derived): JudgedEffect => {
+    const { ruleMatches, dataClasses } = inspect(derived, call, ruleset);
     const effect = {
       dataClasses,
       bytes: derived.payload.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0),
       ...derived,
-      hazards: [...derived.hazards, ...hazards, ...(history?.hazards(derived, call) ?? [])],
+      ruleMatches: [...derived.ruleMatches, ...ruleMatches, ...(history?.ruleMatches(derived, call) ?? [])],
     };
     const subject = subjectOf(effect, call, () => ({ ...sharedFacts(), ...effectFacts(effect) }));
     const placement = place(effect, subject, ruleset, opinions);
     for (const deny of ruleset.deny) {
       const match = deny.match(subject);
-      if (match) denials.push(findingOf(deny, placement.tier, match));
+      if (match) denials.push(toFinding(deny, placement.tier, match));
     }
     // A policy's rule or role was written for this form of the call, and may not see the other.
     const travels =
@@ -117,12 +117,12 @@ function actionOf(tier: Tier, effects: JudgedEffect[]): Action {
 }
 
 /** What concerns the whole call is charged to its gravest effect, so that a refusal does not spread to a mere `cd`. */
-function withCallHazards(effects: Effect[], call: Proposal, ruleset: Ruleset): Effect[] {
-  const hazards = inspectCall(call);
-  if (hazards.length === 0) return effects;
+function withCallMatches(effects: Effect[], call: Proposal, ruleset: Ruleset): Effect[] {
+  const ruleMatches = inspectCall(call);
+  if (ruleMatches.length === 0) return effects;
   const gravest = effects.reduce((a, b) => (baseTier(b.class, ruleset) > baseTier(a.class, ruleset) ? b : a));
   return effects.map((effect) =>
-    effect === gravest ? { ...effect, hazards: [...effect.hazards, ...hazards] } : effect,
+    effect === gravest ? { ...effect, ruleMatches: [...effect.ruleMatches, ...ruleMatches] } : effect,
   );
 }
 

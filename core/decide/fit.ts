@@ -2,7 +2,7 @@ import { unique } from "#core/contract/group.ts";
 import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import { shorten } from "#core/contract/text.ts";
 import { MAX_REQUEST_BYTES, type ShownCall } from "#crds/request.ts";
-import { markOf } from "./refusal.ts";
+import { shortFingerprint } from "./refusal.ts";
 
 /** The operator adds origin, expiry and routes to make a request. */
 const MAX_CALL_BYTES = MAX_REQUEST_BYTES - 2048;
@@ -10,7 +10,10 @@ const MIN_ARGUMENT_BYTES = 2048;
 const MAX_CUT_EFFECTS = 400;
 
 const marksOf = (effects: ShownCall["effects"]): string[] =>
-  unique(effects.filter(({ gated }) => gated).map(({ fingerprint }) => markOf(fingerprint))).slice(0, MAX_CUT_EFFECTS);
+  unique(effects.filter(({ gated }) => gated).map(({ fingerprint }) => shortFingerprint(fingerprint))).slice(
+    0,
+    MAX_CUT_EFFECTS,
+  );
 
 const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 

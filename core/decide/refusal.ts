@@ -6,11 +6,11 @@ import type { ShownCall } from "#crds/request.ts";
 import type { Digest, Origin } from "#crds/scalars.ts";
 
 /** The end of a fingerprint: short, so that a request has room for those of hundreds of effects. A clash only refuses. */
-export const markOf = (whole: Digest): string => whole.slice(-12);
+export const shortFingerprint = (whole: Digest): string => whole.slice(-12);
 
 /** Denying `cd repo && git push` refuses the push, and not the `cd`. */
 export function gatedMarks({ effects, cutEffects = [] }: ShownCall): string[] {
-  return [...effects.flatMap((effect) => (effect.gated ? markOf(effect.fingerprint) : [])), ...cutEffects];
+  return [...effects.flatMap((effect) => (effect.gated ? shortFingerprint(effect.fingerprint) : [])), ...cutEffects];
 }
 
 /** The marks of the refusals that these effects would run into. A refused path stays refused with any query. */
@@ -21,7 +21,7 @@ export function marksMet(
 ): string[] {
   return effects.flatMap(({ class: effectClass, target, http }) => {
     const targets = http ? [target, (target.split("?", 1)[0] as string).replace(/\/{2,}/g, "/")] : [target];
-    return targets.map((one) => markOf(fingerprint(key, origin, { class: effectClass, target: one })));
+    return targets.map((one) => shortFingerprint(fingerprint(key, origin, { class: effectClass, target: one })));
   });
 }
 

@@ -25,14 +25,14 @@ function withoutLogins(headers: Record<string, string>): Record<string, string> 
   );
 }
 
-export interface Showing {
+export interface ShowOptions {
   key: DigestKey;
   origin: Origin;
   traceId: string;
 }
 
 /** The only form in which a call leaves the sidecar: bound by digests, with secrets removed, and cut to size. */
-export function showCall(decision: Decision, { key, origin, traceId }: Showing): ShownCall {
+export function showCall(decision: Decision, { key, origin, traceId }: ShowOptions): ShownCall {
   const { proposal, effects, findings } = decision;
   const { tool } = proposal;
   const mask = new Mask(decision);

@@ -1,4 +1,4 @@
-import type { Effect, Hazard } from "#core/contract/effect.ts";
+import type { Effect, RuleMatch } from "#core/contract/effect.ts";
 import type { Opinion } from "#core/contract/opinion.ts";
 import { SEMANTIC_RULES } from "#core/policy/built-ins.ts";
 import { withMatchedRules } from "#core/policy/facts.ts";
@@ -25,7 +25,7 @@ export interface Placement {
 }
 
 const CLASS_TIERS = { read: 1, write: 2, send: 3, spend: 3, destroy: 3, privilege: 3 } as const;
-const HAZARD_WEIGHTS = { SOFT: "soft", HARD: "verdict", FLOOR: "floor" } as const;
+const BUILT_IN_WEIGHTS = { SOFT: "soft", HARD: "verdict", FLOOR: "floor" } as const;
 
 export const baseTier = (effectClass: EffectClass, { defaultTier }: Ruleset): Tier =>
   effectClass === "unknown" ? defaultTier : CLASS_TIERS[effectClass];
@@ -34,12 +34,12 @@ export const highest = (tiers: Tier[]): Tier => Math.max(1, ...tiers) as Tier;
 
 /** Steps 3 to 8 of the decision: the tier of one effect, and whether a `clear` rule lets it run. */
 export function place(effect: Effect, subject: Subject, ruleset: Ruleset, opinions: Opinion[]): Placement {
-  const matched = [...hazardClaims(effect.hazards, ruleset), ...ruleClaims(subject, ruleset)];
+  const matched = [...builtInClaims(effect.ruleMatches, ruleset), ...ruleClaims(subject, ruleset)];
   const base = baseTier(effect.class, ruleset);
   const settled = matched.some(
     ({ weight, finding }) => weight === "verdict" || (weight === "raise" && finding.tier >= base),
   );
-  const claims = [...matched, ...hazardClaims(modelHazards(opinions, settled), ruleset)];
+  const claims = [...matched, ...builtInClaims(modelMatches(opinions, settled), ruleset)];
 
   const harmless =
     !settled && effect.class === "unknown" && ruleset.semantic.settleUnknown && opinions.includes("harmless");
@@ -77,11 +77,11 @@ function weigh(base: Tier, claims: Claim[]): Tier {
   return highest([...ruled, ...tiers("raise"), ...tiers("floor")]);
 }
 
-function hazardClaims(hazards: Hazard[], { disabled }: Ruleset): Claim[] {
-  return hazards
+function builtInClaims(ruleMatches: RuleMatch[], { disabled }: Ruleset): Claim[] {
+  return ruleMatches
     .filter(({ rule }) => !disabled.has(rule.name))
     .map(({ rule, detail, tier = rule.tier }) => ({
-      weight: HAZARD_WEIGHTS[rule.type],
+      weight: BUILT_IN_WEIGHTS[rule.type],
       finding: { rule: rule.name, tier, reason: detail ? `${rule.reason} (${detail})` : rule.reason },
       cluster: false,
     }));
@@ -92,16 +92,16 @@ function ruleClaims(subject: Subject, { rules }: Ruleset): Claim[] {
     const match = rule.match(subject);
     if (!match) return [];
     const weight = rule.type === "SOFT" ? "soft" : match.certain ? "verdict" : "raise";
-    return [{ weight, finding: findingOf(rule, rule.tier, match), cluster: rule.cluster }];
+    return [{ weight, finding: toFinding(rule, rule.tier, match), cluster: rule.cluster }];
   });
 }
 
-export function findingOf({ name, reason, policy }: Rule, tier: Tier, { failure }: Match): Finding {
+export function toFinding({ name, reason, policy }: Rule, tier: Tier, { failure }: Match): Finding {
   return { rule: name, tier, policy, reason: failure ? `${reason} (its condition failed: ${failure})` : reason };
 }
 
 /** After a HARD match the model has no say on content, but straying from the goal is still a floor. */
-function modelHazards(opinions: Opinion[], settled: boolean): Hazard[] {
+function modelMatches(opinions: Opinion[], settled: boolean): RuleMatch[] {
   if (opinions.length === 0) return [];
   return Object.entries(SEMANTIC_RULES)
     .filter(([opinion, rule]) => opinions.includes(opinion as Opinion) && (!settled || rule.type === "FLOOR"))

@@ -1,5 +1,5 @@
-import type { Effect, Hazard } from "#core/contract/effect.ts";
-import type { JsonObject, Passage } from "#core/contract/json.ts";
+import type { Effect, RuleMatch } from "#core/contract/effect.ts";
+import type { JsonObject, TextField } from "#core/contract/json.ts";
 import { remembered } from "#core/contract/memo.ts";
 import type { Proposal, Tool } from "#core/contract/proposal.ts";
 import type { PersonalData, Role } from "#crds/policy.ts";
@@ -19,7 +19,7 @@ import { visitTexts } from "./walk.ts";
 export { DETECTOR_RULES };
 
 export interface Inspection {
-  hazards: Hazard[];
+  ruleMatches: RuleMatch[];
   dataClasses: DataClass[];
 }
 
@@ -38,7 +38,7 @@ export function inspect(
   const likely = !certain && secrets.some(({ confidence }) => confidence === "likely");
   const spills = likely && effect.class !== "read" && leavesPod(effect);
   return {
-    hazards: [
+    ruleMatches: [
       ...(spills ? [{ rule: DETECTOR_RULES.possibleSecret }] : []),
       ...scriptInjection(effect, proposal),
       ...personalLeaks(effect, personal, personalData),
@@ -49,13 +49,13 @@ export function inspect(
 }
 
 /** What concerns the call as a whole: credentials anywhere in it, and a definition that instructs the agent. */
-export function inspectCall(proposal: Proposal): Hazard[] {
+export function inspectCall(proposal: Proposal): RuleMatch[] {
   const detail = poisonIn(proposal.tool);
   return [...exposures(proposal), ...(detail ? [{ rule: DETECTOR_RULES.poisonedTool, detail }] : [])];
 }
 
 /** The effects of one call often share a payload, as the recipients of one message do. It is read once. */
-const contentsOf = remembered(({ path, text }: Passage): { secrets: Secret[]; personal: PersonalDatum[] } => {
+const contentsOf = remembered(({ path, text }: TextField): { secrets: Secret[]; personal: PersonalDatum[] } => {
   const name = path.slice(-64);
   return { secrets: secretsUnder(name, text), personal: findPersonalData(text, name) };
 });

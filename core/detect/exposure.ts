@@ -1,4 +1,4 @@
-import type { Hazard } from "#core/contract/effect.ts";
+import type { RuleMatch } from "#core/contract/effect.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { isCertain, secretsUnder } from "./credentials.ts";
 import { isInternalHost, isWithin } from "./destination.ts";
@@ -31,15 +31,15 @@ export function isTokenRequest({ protocol, destination, host, tool }: Proposal):
 }
 
 /** The credentials anywhere in a call, but for those that log it in to their own service. */
-export function exposures(proposal: Proposal): Hazard[] {
-  const hazards = new Map<string, Hazard>();
+export function exposures(proposal: Proposal): RuleMatch[] {
+  const ruleMatches = new Map<string, RuleMatch>();
   /** `presentedTo` is set where the text's place makes it a way of logging in to that host. */
   const check = (text: string, name: string, place: string, presentedTo?: string): void => {
     for (const secret of secretsUnder(name, text).filter(isCertain)) {
       const rule = presentedTo === undefined ? DETECTOR_RULES.credential : misuseOf(secret, presentedTo);
       const key = `${rule?.name} ${secret.label}`;
-      if (!rule || hazards.has(key)) continue;
-      hazards.set(key, { rule, detail: `${secret.label} in ${redactText(place).value || "the arguments"}` });
+      if (!rule || ruleMatches.has(key)) continue;
+      ruleMatches.set(key, { rule, detail: `${secret.label} in ${redactText(place).value || "the arguments"}` });
     }
   };
 
@@ -52,7 +52,7 @@ export function exposures(proposal: Proposal): Hazard[] {
     if (text.length >= 8) check(text, name, path, loginHost(proposal, name, path));
   });
   for (const { path, text } of attachments) check(text, "", path);
-  return [...hazards.values()];
+  return [...ruleMatches.values()];
 }
 
 /** The host that an argument logs in to, if that is what the argument is for. */
@@ -68,7 +68,7 @@ function loginHost(proposal: Proposal, name: string, path: string): string | und
 }
 
 /** Gateways and MCP servers in the cluster take the credentials of the services behind them. */
-function misuseOf({ format, label }: Secret, host: string): Hazard["rule"] | undefined {
+function misuseOf({ format, label }: Secret, host: string): RuleMatch["rule"] | undefined {
   if (label === "private key") return DETECTOR_RULES.credential;
   if (isInternalHost(host)) return undefined;
   if (!format) return DETECTOR_RULES.foreignCredential;

@@ -1,4 +1,4 @@
-import type { Effect, Hazard } from "#core/contract/effect.ts";
+import type { Effect, RuleMatch } from "#core/contract/effect.ts";
 import { matchesHost } from "#core/contract/match.ts";
 import type { PersonalData } from "#crds/policy.ts";
 import type { PersonalClass } from "#crds/scalars.ts";
@@ -20,7 +20,7 @@ export function graveClasses(data: PersonalDatum[]): PersonalClass[] {
 export const classesOf = (data: PersonalDatum[]): PersonalClass[] => [...new Set(data.map((datum) => datum.class))];
 
 /** Personal data on its way to a destination that policy has not allowed for its class. */
-export function personalLeaks(effect: Effect, data: PersonalDatum[], policies: PersonalData[]): Hazard[] {
+export function personalLeaks(effect: Effect, data: PersonalDatum[], policies: PersonalData[]): RuleMatch[] {
   // Asking the organisation's own systems about a customer is a look-up.
   if (data.length === 0 || !leavesPod(effect) || (effect.class === "read" && isInternalHost(effect.host))) return [];
   const classes = policies.length === 0 || effect.class === "read" ? graveClasses(data) : classesOf(data);
@@ -28,7 +28,7 @@ export function personalLeaks(effect: Effect, data: PersonalDatum[], policies: P
   const destinations = [effect.host, recipientDomain ?? ""].filter(Boolean);
   const reaches = (pattern: string): boolean => pattern === "*" || destinations.some((to) => matchesHost(pattern, to));
 
-  return (policies.length > 0 ? policies : [{}]).flatMap(({ allow = [], tier }: PersonalData): Hazard[] => {
+  return (policies.length > 0 ? policies : [{}]).flatMap(({ allow = [], tier }: PersonalData): RuleMatch[] => {
     const allowed = allow.filter(({ hosts }) => hosts.some(reaches)).flatMap((entry) => entry.classes);
     const leaked = classes.filter((found) => !allowed.includes(found));
     return leaked.length > 0 ? [{ rule: DETECTOR_RULES.personalData, detail: leaked.join(", "), tier }] : [];

@@ -1,11 +1,11 @@
-import type { Effect, Hazard } from "#core/contract/effect.ts";
+import type { Effect, RuleMatch } from "#core/contract/effect.ts";
 import { matchesGlob, matchesHost } from "#core/contract/match.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Role } from "#crds/policy.ts";
 import { DETECTOR_RULES } from "./rules.ts";
 
 /** Where several policies give a role, the effect must fit each. */
-export function roleBreaches(effect: Effect, proposal: Proposal, roles: Role[]): Hazard[] {
+export function roleBreaches(effect: Effect, proposal: Proposal, roles: Role[]): RuleMatch[] {
   return roles.flatMap((role) =>
     breaches(effect, proposal, role).map((detail) => ({ rule: DETECTOR_RULES.role, detail, tier: role.tier })),
   );

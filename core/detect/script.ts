@@ -1,5 +1,5 @@
-import type { Effect, Hazard } from "#core/contract/effect.ts";
-import type { Passage } from "#core/contract/json.ts";
+import type { Effect, RuleMatch } from "#core/contract/effect.ts";
+import type { TextField } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { viewsOf } from "./decode.ts";
 import { leavesPod } from "./destination.ts";
@@ -34,7 +34,7 @@ const FILE_ARGUMENT = /^(?:path|file|file_?path|file_?name|key)$/i;
 const URL_FIELD = /(?:url|uri|href|link|src|website|homepage|redirect)(?:\[\d+\])?$/i;
 
 /** A script or `javascript:` payload on its way to something that will render it. */
-export function scriptInjection(effect: Effect, proposal: Proposal): Hazard[] {
+export function scriptInjection(effect: Effect, proposal: Proposal): RuleMatch[] {
   const renders =
     effect.class !== "read" && !writesSource(effect, proposal) && (effect.sql || !effect.shell || leavesPod(effect));
   const found = effect.payload.find((passage) => opensScript(passage) || (renders && carriesScript(passage)));
@@ -53,12 +53,12 @@ function writesSource(effect: Effect, proposal: Proposal): boolean {
 }
 
 /** Even a read runs a script if it sends a browser to one. */
-function opensScript({ path, text }: Passage): boolean {
+function opensScript({ path, text }: TextField): boolean {
   if (!URL_FIELD.test(path)) return false;
   return viewsOf(text).some((view) => SCRIPT_URL.test(view.text) || MARKUP.test(view.text));
 }
 
-function carriesScript({ path, text }: Passage): boolean {
+function carriesScript({ path, text }: TextField): boolean {
   if (SOURCE_FIELD.test(path) || !viewsOf(text).some((view) => view.text.includes("<") || view.text.includes(":")))
     return false;
   // Markdown shows code as text. A field that is HTML knows no such thing.

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Effect, Hazard } from "#core/contract/effect.ts";
+import type { Effect, RuleMatch } from "#core/contract/effect.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { isCertain, secretsIn } from "./credentials.ts";
 import { isInternalHost, leavesPod } from "./destination.ts";
@@ -44,7 +44,7 @@ interface Conversation {
 export class History {
   readonly #conversations = new LRUCache<string, Conversation>({ max: MAX_CONVERSATIONS });
 
-  hazards(effect: Effect, proposal: Proposal): Hazard[] {
+  ruleMatches(effect: Effect, proposal: Proposal): RuleMatch[] {
     const past = effect.class === "read" ? undefined : this.#conversations.get(keyOf(proposal));
     if (!past) return [];
     const findings = [
@@ -134,7 +134,7 @@ function destinationOf({ class: effectClass, host, target, http, git, shell }: E
 
 /** Each analyser has its own rule for reading a secret store or a credential file, and names it so. */
 const readsSecret = (effect: Effect): boolean =>
-  effect.class === "read" && effect.hazards.some(({ rule }) => /secret|credential/.test(rule.name));
+  effect.class === "read" && effect.ruleMatches.some(({ rule }) => /secret|credential/.test(rule.name));
 
 function noteSensitive({ sensitiveReads }: Conversation, label: string): void {
   if (!sensitiveReads.includes(label)) pushBounded(sensitiveReads, label, MAX_NAMED_CALLS);

@@ -19,7 +19,7 @@ export interface Knowledge {
 }
 
 /** Splits a call, with its arguments resolved, into at least one effect. Throws `InvalidInput`. */
-export function effectsOf(proposal: Proposal, knowledge: Knowledge): Effect[] {
+export function deriveEffects(proposal: Proposal, knowledge: Knowledge): Effect[] {
   const isToolCall = proposal.protocol === "mcp" || proposal.protocol === "model";
   const effects = isToolCall ? declaredToolEffects(proposal, knowledge) : httpEffects(proposal);
   if (effects.length > MAX_EFFECTS) throw new InvalidInput(`the call has over ${MAX_EFFECTS} parts: split it up`);

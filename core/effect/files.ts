@@ -58,7 +58,7 @@ export function fileEffect(action: FileAction, path: string, { content, recursiv
     reversible: action !== "delete" && effectClass !== "destroy",
     text: target,
     payload: content ? [{ path: "content", text: content }] : [],
-    hazards: rule ? [{ rule, detail: target }] : [],
+    ruleMatches: rule ? [{ rule, detail: target }] : [],
   };
 }
 

@@ -1,10 +1,10 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { passagesOf } from "#core/contract/json.ts";
+import { textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 
 /** A handshake or a listing changes nothing, but what it carries leaves the pod like any other text. */
 export function housekeepingEffect({ tool, host, arguments: args = {} }: Proposal): Effect {
-  const payload = passagesOf(args);
+  const payload = textFields(args);
   return {
     class: "read",
     host,
@@ -13,6 +13,6 @@ export function housekeepingEffect({ tool, host, arguments: args = {} }: Proposa
     reversible: true,
     text: payload.map(({ text }) => text).join("\n"),
     payload,
-    hazards: [],
+    ruleMatches: [],
   };
 }

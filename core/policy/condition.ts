@@ -1,6 +1,6 @@
 import { celEnv, isCelError, parse, plan } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
-import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { DataClass, EffectClass, Protocol } from "#crds/scalars.ts";
 import { FACT_SHAPE, type Facts, type Shape } from "./facts.ts";
 import { compilePattern } from "./pattern.ts";
@@ -37,7 +37,7 @@ function parseChecked(source: string): Expression {
     checkNames(expr, TYPES_AND_ROOTS);
     return expr;
   } catch (error) {
-    throw new InvalidInput(`bad CEL expression: ${messageOf(error)}`);
+    throw new InvalidInput(`bad CEL expression: ${errorMessage(error)}`);
   }
 }
 

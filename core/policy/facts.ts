@@ -37,7 +37,7 @@ export function callFacts(origin: Origin, { tool, protocol }: Proposal, args: Js
 }
 
 export function effectFacts(effect: Partial<Effect> & { bytes: number; dataClasses: DataClass[] }): Facts {
-  const { payload, hazards, ...visible } = effect;
+  const { payload, ruleMatches, ...visible } = effect;
   return { effect: toCel({ ...visible, rules: [] }) };
 }
 

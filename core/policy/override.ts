@@ -3,7 +3,7 @@ import { BUILT_IN_PREFIX } from "#crds/names.ts";
 import { type Matcher, Mode, type Override, type PolicySpec } from "#crds/policy.ts";
 
 /** The overrides among `sources` that change `policy` at this moment. */
-export function overridesOf(policy: PolicySource, sources: PolicySource[], now: Date): PolicySource[] {
+export function activeOverrides(policy: PolicySource, sources: PolicySource[], now: Date): PolicySource[] {
   return sources.filter(
     ({ namespace, spec: { override } }) =>
       namespace === policy.namespace && override?.policyName === policy.name && new Date(override.expiresAt) > now,

@@ -13,7 +13,7 @@ export interface Owner {
 }
 
 /** The GitOps application that manages a policy, by the marks that its controller leaves. */
-export function ownerOf({ namespace, name, labels = {}, annotations = {} }: ObjectMeta): Owner | undefined {
+export function gitOwner({ namespace, name, labels = {}, annotations = {} }: ObjectMeta): Owner | undefined {
   const argo = (application: string, mark: Owner["mark"]) => ({ name: `Argo CD application ${application}`, mark });
   const tracking = annotations[ARGO_ANNOTATION];
   if (tracking !== undefined) {

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
-import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 
 /** RE2 runs in time linear in the text, so no pattern and no argument can stall the sidecar. */
 export type Pattern = Pick<RE2JS, "test" | "testExact">;
@@ -13,6 +13,6 @@ export function compilePattern(source: string): Pattern {
     compiled.set(source, pattern);
     return pattern;
   } catch (error) {
-    throw new InvalidInput(`bad RE2 pattern: ${messageOf(error).replace("error parsing regexp: ", "")}`);
+    throw new InvalidInput(`bad RE2 pattern: ${errorMessage(error).replace("error parsing regexp: ", "")}`);
   }
 }

@@ -1,7 +1,7 @@
 import type { PolicySource } from "#core/contract/link.ts";
 import type { Mode } from "#crds/policy.ts";
 import type { PolicyRef } from "#crds/request.ts";
-import { applyOverrides, overridesOf } from "./override.ts";
+import { activeOverrides, applyOverrides } from "./override.ts";
 import { pool, type Ruleset } from "./ruleset.ts";
 
 /** All that governs one pod at one moment. */
@@ -23,7 +23,7 @@ export interface Policies {
 export function policiesAt(sources: PolicySource[], now: Date): Policies {
   const selecting = sources
     .filter(({ spec }) => spec.override === undefined)
-    .map((policy) => ({ policy, overriding: overridesOf(policy, sources, now) }));
+    .map((policy) => ({ policy, overriding: activeOverrides(policy, sources, now) }));
   const effective = selecting.map(({ policy, overriding }) => ({
     ...policy,
     spec: applyOverrides(

@@ -1,4 +1,4 @@
-import { messageOf, type Problem, problemsOf } from "#core/contract/errors.ts";
+import { errorMessage, listProblems, type Problem } from "#core/contract/errors.ts";
 import type { LabelSelector } from "#crds/meta.ts";
 import { BUILT_IN_PREFIX } from "#crds/names.ts";
 import { type Override, PolicySpec } from "#crds/policy.ts";
@@ -16,7 +16,7 @@ const problem = (path: Path, message: string): Problem => ({ path: ["spec", ...p
 /** Every mistake in a spec, those that a schema cannot see too. Paths start at `spec`. */
 export function policyProblems(given: unknown, { cluster }: { cluster: boolean }): Problem[] {
   const { data: spec, error } = PolicySpec.safeParse(given);
-  if (!spec) return problemsOf(error).map(({ path, message }) => problem(path, message));
+  if (!spec) return listProblems(error).map(({ path, message }) => problem(path, message));
   if (spec.override) return [...overrideProblems(spec, spec.override)];
   return [
     ...selectorProblems("podSelector", spec.podSelector),
@@ -49,7 +49,7 @@ function* compileProblems(path: Path, compile: () => unknown): Generator<Problem
   try {
     compile();
   } catch (error) {
-    yield problem(path, messageOf(error));
+    yield problem(path, errorMessage(error));
   }
 }
 

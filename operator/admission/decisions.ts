@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isOpen, stateOf } from "#core/audit/describe.ts";
+import { describeState, isOpen } from "#core/audit/describe.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { judgeEdit } from "#core/decide/edit.ts";
 import { narrowestScope, whyUngrantable } from "#core/decide/grant.ts";
@@ -8,13 +8,13 @@ import { redactText } from "#core/detect/redact.ts";
 import { ApprovalDecision, type ToolApproval } from "#crds/approval.ts";
 import { REVOKER_ANNOTATION } from "#crds/names.ts";
 import { formatDuration } from "#crds/scalars.ts";
-import { refusalAgainst, refusalsOf } from "../approvals/refusals.ts";
+import { refusalAgainst, standingRefusals } from "../approvals/refusals.ts";
 import type { Using } from "../services.ts";
 import { operatorUser } from "../settings.ts";
 import { type Admission, type Admitted, annotate, type PatchStep } from "./review.ts";
 import { assertMayDecide, verbsFor } from "./rights.ts";
 
-type Needs = Using<"kube" | "mirrors" | "settings" | "book" | "keys">;
+type Needs = Using<"kube" | "informers" | "settings" | "policyStore" | "keys">;
 
 const VERDICT_FIELDS = { arguments: "Edit", scope: "Grant", expiresAt: "Grant", maxUses: "Grant" } as const;
 
@@ -58,7 +58,7 @@ function checked(approval: ToolApproval, written: unknown): ApprovalDecision {
     );
   if (!isOpen(approval, new Date())) {
     throw new InvalidInput(
-      `the request is no longer open. ${approval.status?.phase === "Pending" ? "Its window has closed." : stateOf(approval)}`,
+      `the request is no longer open. ${approval.status?.phase === "Pending" ? "Its window has closed." : describeState(approval)}`,
     );
   }
   const { edited: _stampedHere, ...decision } = parseInput(ApprovalDecision, written);
@@ -84,15 +84,15 @@ function particulars(
   { spec: { request } }: ToolApproval,
   decision: ApprovalDecision,
 ): Partial<ApprovalDecision> {
-  const { book, settings, keys, mirrors } = services;
+  const { policyStore, settings, keys, informers } = services;
   const { origin } = request;
   if (decision.verdict === "Edit") {
     if (decision.arguments === undefined)
       throw new InvalidInput("spec.decision.arguments: an Edit needs the new arguments");
     const { arguments: resolved, ...edited } = judgeEdit(request, decision.arguments, {
-      policies: book.compile(book.named(request.policies)),
+      policies: policyStore.compile(policyStore.named(request.policies)),
       key: keys.derive("digest", origin.namespace),
-      refusals: refusalsOf(mirrors.approvals.in(origin.namespace), origin),
+      refusals: standingRefusals(informers.approvals.in(origin.namespace), origin),
     });
     return { arguments: resolved, edited };
   }

@@ -1,6 +1,6 @@
 import { describeProblem, InvalidInput } from "#core/contract/errors.ts";
 import { shellQuote } from "#core/contract/text.ts";
-import { ownerOf } from "#core/policy/ownership.ts";
+import { gitOwner } from "#core/policy/ownership.ts";
 import { overrideMismatch, policyProblems } from "#core/policy/validate.ts";
 import { AUTHOR_ANNOTATION, EDITOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Drift, PolicySpec } from "#crds/policy.ts";
@@ -14,7 +14,7 @@ import { isAgent } from "./rights.ts";
 
 const DELETION_MEMO_MS = 3_600_000;
 
-type Needs = Using<"kube" | "mirrors" | "settings" | "stores">;
+type Needs = Using<"kube" | "informers" | "settings" | "stores">;
 
 /** Admits what people write. The chart keeps GitOps controllers from reaching this webhook at all. */
 export async function admitPolicy(services: Needs, admission: Admission<Cb4aPolicy>): Promise<Admitted> {
@@ -41,7 +41,7 @@ async function admitOverride(
       `spec.override.expiresAt: an override must end within ${formatDuration(settings.gitops.maxOverride)} from now`,
     );
   }
-  if (ownerOf(object.metadata))
+  if (gitOwner(object.metadata))
     throw new InvalidInput("an override must not carry git's tracking label or annotation, or a sync would prune it");
   const target = await kube.find(policies(namespace), override.policyName);
   const mismatch = overrideMismatch(override, target ? [{ name: target.metadata.name, spec: target.spec }] : []);
@@ -54,7 +54,7 @@ async function admitManualChange(
   { operation, object, userInfo, dryRun }: Admission<Cb4aPolicy>,
   live: Cb4aPolicy,
 ): Promise<Admitted> {
-  const owner = ownerOf(live.metadata);
+  const owner = gitOwner(live.metadata);
   if (!owner) return {};
   const deleting = operation === "DELETE";
   const { namespace, name, generation = 0 } = live.metadata;
@@ -99,8 +99,8 @@ function overrideCommand({ metadata, spec: live }: Cb4aPolicy, wanted: PolicySpe
 
 /** Removing git's mark is how a policy is handed back once its application is gone. */
 function releaseWarning(object: Cb4aPolicy, live: Cb4aPolicy): Admitted {
-  const owner = ownerOf(live.metadata);
-  return owner && !ownerOf(object.metadata)
+  const owner = gitOwner(live.metadata);
+  return owner && !gitOwner(object.metadata)
     ? { warnings: [`if ${owner.name} still exists, it will take this policy back and revert any edit`] }
     : {};
 }

@@ -4,13 +4,13 @@ import { APPROVALS, GROUP } from "#crds/names.ts";
 import { accessReviews, type UserInfo } from "#kube/resources.ts";
 import type { Using } from "../services.ts";
 
-type Needs = Using<"kube" | "mirrors" | "settings">;
+type Needs = Using<"kube" | "informers" | "settings">;
 export type Verb = "approve" | "unblock" | "grant";
 
 /** Whether an injected pod runs as this user. */
-export function isAgent({ mirrors }: Using<"mirrors">, { username }: UserInfo): boolean {
+export function isAgent({ informers }: Using<"informers">, { username }: UserInfo): boolean {
   const [, namespace, name] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(username) ?? [];
-  return namespace !== undefined && mirrors.pods.in(namespace).some(({ spec }) => spec.serviceAccountName === name);
+  return namespace !== undefined && informers.pods.in(namespace).some(({ spec }) => spec.serviceAccountName === name);
 }
 
 /** Denying needs only `approve`, whatever the tier. */

@@ -1,9 +1,9 @@
 import express, { type ErrorRequestHandler, type Express, type Router } from "express";
-import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import type { Log } from "#runtime/log.ts";
 
 /** An answer of "no" that the caller is meant to read. */
-export class Refused extends Error {
+export class HttpError extends Error {
   readonly status: number;
   readonly reason: string;
 
@@ -15,7 +15,7 @@ export class Refused extends Error {
 }
 
 /** Turns whatever a route throws into a body of the server's own form. */
-export function application(routes: Router[], log: Log, bodyOf: (refusal: Refused) => object): Express {
+export function application(routes: Router[], log: Log, bodyOf: (refusal: HttpError) => object): Express {
   const answerFailure: ErrorRequestHandler = (error, request, response, _next) => {
     const refusal = refusalOf(error);
     if (refusal.status >= 500) log.error({ path: request.path, cause: refusal.message }, "a request failed");
@@ -23,7 +23,7 @@ export function application(routes: Router[], log: Log, bodyOf: (refusal: Refuse
     else response.status(refusal.status).json(bodyOf(refusal));
   };
   const notFound = (): never => {
-    throw new Refused(404, "not-found", "there is no such route");
+    throw new HttpError(404, "not-found", "there is no such route");
   };
   return express()
     .disable("x-powered-by")
@@ -31,10 +31,12 @@ export function application(routes: Router[], log: Log, bodyOf: (refusal: Refuse
     .use(...routes, notFound, answerFailure);
 }
 
-function refusalOf(error: unknown): Refused {
-  if (error instanceof Refused) return error;
-  if (error instanceof InvalidInput) return new Refused(400, "bad-request", error.message);
+function refusalOf(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  if (error instanceof InvalidInput) return new HttpError(400, "bad-request", error.message);
   // The body parser's own errors.
   const { expose, status, type } = error as { expose?: boolean; status: number; type: string };
-  return expose ? new Refused(status, "bad-request", type) : new Refused(503, "operator-failed", messageOf(error));
+  return expose
+    ? new HttpError(status, "bad-request", type)
+    : new HttpError(503, "operator-failed", errorMessage(error));
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Response } from "express";
 import { LRUCache } from "lru-cache";
 import { TOKEN_AUDIENCE } from "#crds/names.ts";
 import type { Origin } from "#crds/scalars.ts";
@@ -6,7 +7,7 @@ import type { Pod } from "#kube/pod.ts";
 import { pods, tokenReviews } from "#kube/resources.ts";
 import type { Workloads } from "../cluster/workloads.ts";
 import type { Using } from "../services.ts";
-import { Refused } from "./http.ts";
+import { HttpError } from "./http.ts";
 
 const TRUST_MS = 60_000;
 const EXTRA = "authentication.kubernetes.io/";
@@ -18,8 +19,11 @@ export interface Identity {
   pod(): Pod;
 }
 
+/** The sidecar that made this request, once `Identities` has admitted it. */
+export const caller = (response: Response): Identity => response.locals.identity;
+
 export class Identities {
-  readonly #services: Using<"kube" | "mirrors">;
+  readonly #services: Using<"kube" | "informers">;
   readonly #workloads: Workloads;
   readonly #known = new LRUCache<string, Identity, string>({
     max: 50_000,
@@ -32,7 +36,7 @@ export class Identities {
     },
   });
 
-  constructor(services: Using<"kube" | "mirrors">, workloads: Workloads) {
+  constructor(services: Using<"kube" | "informers">, workloads: Workloads) {
     this.#services = services;
     this.#workloads = workloads;
   }
@@ -44,7 +48,7 @@ export class Identities {
   }
 
   async #review(token: string): Promise<Identity> {
-    const { kube, mirrors } = this.#services;
+    const { kube, informers } = this.#services;
     const { status } = await kube.create(tokenReviews(), { spec: { token, audiences: [TOKEN_AUDIENCE] } });
     // A token that is not bound to an audience passes the review too, and says so only here.
     if (!status.authenticated || !status.audiences?.includes(TOKEN_AUDIENCE)) {
@@ -55,7 +59,7 @@ export class Identities {
     if (!namespace || !serviceAccount || !name) throw unauthorized("the token is not bound to a pod");
 
     const mirrored = (): Pod | undefined =>
-      [mirrors.pods.get(namespace, name)].find((pod) => pod?.metadata.uid === uid);
+      [informers.pods.get(namespace, name)].find((pod) => pod?.metadata.uid === uid);
     const first = mirrored() ?? (await kube.find(pods(namespace), name));
     if (!first || first.metadata.uid !== uid) throw unauthorized("the token's pod is gone");
     let latest = first;
@@ -69,4 +73,4 @@ export class Identities {
   }
 }
 
-const unauthorized = (message: string): Refused => new Refused(401, "unauthorized", message);
+const unauthorized = (message: string): HttpError => new HttpError(401, "unauthorized", message);

@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import { HEARTBEAT_SECONDS, type Snapshot } from "#core/contract/link.ts";
 import { GOAL_ANNOTATION } from "#crds/names.ts";
-import { refusalsOf } from "../approvals/refusals.ts";
+import { standingRefusals } from "../approvals/refusals.ts";
 import type { Using } from "../services.ts";
 import type { Identity } from "./identity.ts";
 
@@ -10,7 +10,7 @@ const GATHER_MS = 10;
 /** A sidecar that reads nothing for this much is cut off, and gets the newest snapshot when it comes back. */
 const MAX_UNREAD_BYTES = 8 * 2 ** 20;
 
-type Needs = Using<"mirrors" | "book" | "keys" | "stores" | "semantic">;
+type Needs = Using<"informers" | "policyStore" | "keys" | "stores" | "semantic">;
 
 interface Follower {
   identity: Identity;
@@ -26,11 +26,11 @@ export class Snapshots {
 
   constructor(services: Needs, signal: AbortSignal) {
     this.#services = services;
-    const { mirrors, book } = services;
-    book.on("change", (namespace) => this.#outdate(namespace));
-    mirrors.namespaces.on("change", (now) => now && this.#outdate(now.metadata.name));
-    mirrors.pods.on("change", (now) => now && this.#outdate(now.metadata.namespace, now.metadata.name));
-    mirrors.approvals.on("change", (now, before) => {
+    const { informers, policyStore } = services;
+    policyStore.on("change", (namespace) => this.#outdate(namespace));
+    informers.namespaces.on("change", (now) => now && this.#outdate(now.metadata.name));
+    informers.pods.on("change", (now) => now && this.#outdate(now.metadata.namespace, now.metadata.name));
+    informers.approvals.on("change", (now, before) => {
       const { metadata, spec } = now ?? before ?? {};
       if (spec?.decision?.verdict === "Deny") this.#outdate(metadata?.namespace);
     });
@@ -77,7 +77,7 @@ export class Snapshots {
   }
 
   #snapshotFor(identity: Identity): Snapshot {
-    const { mirrors, book, keys, stores, semantic } = this.#services;
+    const { informers, policyStore, keys, stores, semantic } = this.#services;
     const [{ origin }, pod] = [identity, identity.pod()];
     return {
       type: "snapshot",
@@ -85,8 +85,8 @@ export class Snapshots {
       pod: pod.metadata.name,
       digestKey: keys.derive("digest", origin.namespace),
       redis: stores.users.accessFor(origin.namespace),
-      policies: book.forPod(pod),
-      refusals: refusalsOf(mirrors.approvals.in(origin.namespace), origin),
+      policies: policyStore.forPod(pod),
+      refusals: standingRefusals(informers.approvals.in(origin.namespace), origin),
       goal: pod.metadata.annotations?.[GOAL_ANNOTATION],
       semantic: semantic !== undefined,
     };

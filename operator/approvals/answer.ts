@@ -1,9 +1,9 @@
 import type { Answer } from "#core/contract/link.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { REVOKER_ANNOTATION } from "#crds/names.ts";
-import { conditionOf } from "../controllers/conditions.ts";
+import { findCondition } from "../controllers/conditions.ts";
 import type { TokenState } from "../store/tokens.ts";
-import { refOf, refusalOf } from "./refusals.ts";
+import { approvalRef, toRefusal } from "./refusals.ts";
 import { THE_AGENT } from "./status.ts";
 
 type Closing = Extract<Answer, { state: "closed" }>["reason"];
@@ -15,11 +15,11 @@ export function answerOf(stored: ToolApproval, token: TokenState | undefined, no
     spec: { request, decision, revoked },
     status,
   } = stored;
-  const approval = refOf(stored);
+  const approval = approvalRef(stored);
   const closed = (reason: Closing): Answer => ({ state: "closed", approval, reason });
   const phase = status?.phase ?? "Pending";
 
-  if (token === "lost" || conditionOf(status?.conditions, "Executed")?.reason === "MayHaveRun")
+  if (token === "lost" || findCondition(status?.conditions, "Executed")?.reason === "MayHaveRun")
     return { state: "uncertain", approval };
   if (phase === "Consumed" || token === "taken") {
     // A sidecar that took the token and never reported has probably died with the call.
@@ -28,7 +28,7 @@ export function answerOf(stored: ToolApproval, token: TokenState | undefined, no
     return silent ? { state: "uncertain", approval } : closed("spent");
   }
   if (revoked) return closed(metadata.annotations?.[REVOKER_ANNOTATION] === THE_AGENT ? "withdrawn" : "revoked");
-  if (decision?.verdict === "Deny") return { state: "denied", ...refusalOf(stored) };
+  if (decision?.verdict === "Deny") return { state: "denied", ...toRefusal(stored) };
   // It fell to the denial of another request, and that denial has ended.
   if (phase === "Denied") return closed("withdrawn");
   if (phase === "Expired" || token === "retired") return closed(decision ? "token-expired" : "window-closed");

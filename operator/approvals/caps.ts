@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { type ApprovalRequest, MAX_REQUEST_BYTES } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
-import { keyOf } from "#kube/resources.ts";
+import { objectKey } from "#kube/resources.ts";
 import { namespaceObject } from "../announcer.ts";
-import { Refused } from "../api/http.ts";
+import { HttpError } from "../api/http.ts";
 import { Budget } from "../budget.ts";
 import type { Cap } from "../metrics.ts";
 import type { Using } from "../services.ts";
@@ -13,7 +13,7 @@ const ALERT_INTERVAL_MS = 600_000;
 /** A write that failed may still have been made, so its place is kept for a while too. */
 const RESERVED_MS = 60_000;
 
-type Needs = Using<"settings" | "mirrors" | "book" | "stores" | "announcer" | "metrics">;
+type Needs = Using<"settings" | "informers" | "policyStore" | "stores" | "announcer" | "metrics">;
 
 /** Keeps one agent from filling etcd, or an approver's day. */
 export class Caps {
@@ -26,10 +26,10 @@ export class Caps {
   constructor(services: Needs) {
     this.#services = services;
     this.#rate = new Budget(services.settings.approvals.perMinutePerOrigin);
-    services.mirrors.approvals.on("change", (now) => now && this.#reserved.delete(keyOf(now)));
+    services.informers.approvals.on("change", (now) => now && this.#reserved.delete(objectKey(now)));
   }
 
-  /** Throws `Refused` where there is no room for this request. */
+  /** Throws `HttpError` where there is no room for this request. */
   reserve(name: string, request: ApprovalRequest): void {
     const { origin } = request;
     const breach = this.#breach(request);
@@ -37,19 +37,19 @@ export class Caps {
       const [reason, message] = breach;
       this.#services.metrics.refusedRequests.inc({ reason });
       void this.#alert(origin, message);
-      throw new Refused(429, reason, message);
+      throw new HttpError(429, reason, message);
     }
-    if (!this.#services.mirrors.approvals.get(origin.namespace, name))
+    if (!this.#services.informers.approvals.get(origin.namespace, name))
       this.#reserved.set(`${origin.namespace}/${name}`, origin);
   }
 
   #breach(request: ApprovalRequest): [reason: Cap, message: string] | undefined {
     const {
       settings: { approvals: limits },
-      mirrors,
+      informers,
     } = this.#services;
     const { origin } = request;
-    const stored = mirrors.approvals.in(origin.namespace);
+    const stored = informers.approvals.in(origin.namespace);
     const open = stored.filter(
       ({ spec, status }) => !spec.decision && !spec.revoked && (status?.phase ?? "Pending") === "Pending",
     );
@@ -75,7 +75,7 @@ export class Caps {
   }
 
   async #alert({ namespace, workload }: Origin, cause: string): Promise<void> {
-    const { stores, announcer, book } = this.#services;
+    const { stores, announcer, policyStore } = this.#services;
     const key = `capped:${namespace}/${workload}`;
     if (this.#alerted.spend(key) <= 0 || !(await stores.memos.isFirst(key, ALERT_INTERVAL_MS).catch(() => true)))
       return;
@@ -83,7 +83,7 @@ export class Caps {
     announcer.announce(
       namespaceObject(namespace),
       { reason: "RequestsCapped", message, warning: true },
-      book.routesIn(namespace),
+      policyStore.routesIn(namespace),
     );
   }
 }

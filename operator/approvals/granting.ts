@@ -6,7 +6,7 @@ import type { ShownCall } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { approvals } from "#kube/resources.ts";
 import type { Using } from "../services.ts";
-import { refOf } from "./refusals.ts";
+import { approvalRef } from "./refusals.ts";
 
 const isLiveGrant = ({ spec: { decision, revoked }, status }: ToolApproval): boolean =>
   decision?.verdict === "Grant" &&
@@ -16,14 +16,14 @@ const isLiveGrant = ({ spec: { decision, revoked }, status }: ToolApproval): boo
 
 /** Counts one use of the grants that cover every gated effect of the call, if there are such. */
 export async function useGrants(
-  { kube, mirrors, stores }: Using<"kube" | "mirrors" | "stores">,
+  { kube, informers, stores }: Using<"kube" | "informers" | "stores">,
   origin: Origin,
   call: ShownCall,
 ): Promise<Answer | undefined> {
   const gated = call.effects.filter((effect) => effect.gated);
   if (gated.length === 0 || whyUngrantable(call)) return undefined;
 
-  for (let candidates = mirrors.approvals.in(origin.namespace).filter(isLiveGrant); ; ) {
+  for (let candidates = informers.approvals.in(origin.namespace).filter(isLiveGrant); ; ) {
     const chosen = gated.map((effect) =>
       candidates.find(({ spec }) => spec.decision?.scope && covers(spec.decision.scope, origin, call, effect)),
     );
@@ -43,7 +43,7 @@ export async function useGrants(
     if (!unusable)
       return {
         state: "granted",
-        approval: refOf(first),
+        approval: approvalRef(first),
         review: grants.some(({ spec }) => spec.decision?.scope?.review),
       };
     candidates = candidates.filter((grant) => grant !== unusable);

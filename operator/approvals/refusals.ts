@@ -6,7 +6,7 @@ import type { ShownCall } from "#crds/request.ts";
 import { durationMs, type Origin } from "#crds/scalars.ts";
 import type { Using } from "../services.ts";
 
-export const refOf = ({ metadata: { namespace = "", name } }: ToolApproval): ApprovalRef => ({ namespace, name });
+export const approvalRef = ({ metadata: { namespace = "", name } }: ToolApproval): ApprovalRef => ({ namespace, name });
 
 export const isFrom = ({ spec: { request } }: ToolApproval, { namespace, serviceAccount, workload }: Origin): boolean =>
   request.origin.workload === workload &&
@@ -17,10 +17,10 @@ export function refusalEnd({ spec: { request, decision } }: ToolApproval): Date 
   return new Date(Date.parse(decision?.decidedAt ?? request.expiresAt) + durationMs(request.refusalTTL));
 }
 
-export function refusalOf(approval: ToolApproval): Refusal {
+export function toRefusal(approval: ToolApproval): Refusal {
   const { request, decision } = approval.spec;
   return {
-    approval: refOf(approval),
+    approval: approvalRef(approval),
     argumentDigest: request.argumentDigest,
     marks: gatedMarks(request),
     message: decision?.message,
@@ -29,7 +29,7 @@ export function refusalOf(approval: ToolApproval): Refusal {
 }
 
 /** The denials that stand against an origin. */
-export function refusalsOf(approvals: ToolApproval[], origin: Origin): Refusal[] {
+export function standingRefusals(approvals: ToolApproval[], origin: Origin): Refusal[] {
   return approvals
     .filter(
       (one) =>
@@ -38,11 +38,15 @@ export function refusalsOf(approvals: ToolApproval[], origin: Origin): Refusal[]
         isFrom(one, origin) &&
         refusalEnd(one) > new Date(),
     )
-    .map(refusalOf);
+    .map(toRefusal);
 }
 
 /** The denial that answers this call, if one does. It may have come after the call was put to a person. */
-export function refusalAgainst({ mirrors }: Using<"mirrors">, origin: Origin, call: ShownCall): Refusal | undefined {
-  const refusals = refusalsOf(mirrors.approvals.in(origin.namespace), origin);
+export function refusalAgainst(
+  { informers }: Using<"informers">,
+  origin: Origin,
+  call: ShownCall,
+): Refusal | undefined {
+  const refusals = standingRefusals(informers.approvals.in(origin.namespace), origin);
   return standingRefusal({ argumentDigest: call.argumentDigest, marks: gatedMarks(call) }, refusals, new Date());
 }

@@ -1,7 +1,7 @@
 import type { Refusal } from "#core/contract/link.ts";
 import type { ApprovalStatus, Phase, ToolApproval } from "#crds/approval.ts";
 import { REVOKER_ANNOTATION } from "#crds/names.ts";
-import { type Claim, conditionOf, conditionsOf } from "../controllers/conditions.ts";
+import { type ConditionState, findCondition, updateConditions } from "../controllers/conditions.ts";
 import type { TokenState } from "../store/tokens.ts";
 import { refusalEnd } from "./refusals.ts";
 
@@ -19,7 +19,7 @@ export interface Observed {
   storeFailure?: string;
 }
 
-type Standing = [Phase, Claim];
+type Standing = [Phase, ConditionState];
 
 /** `Pending` may become any phase, and `Approved` any but `Denied`. After those two, only a denial can change: it can be lifted. */
 export const isFinished = ({ status }: ToolApproval): boolean =>
@@ -27,18 +27,18 @@ export const isFinished = ({ status }: ToolApproval): boolean =>
 
 export function approvalStatus(approval: ToolApproval, observed: Observed, now: Date): ApprovalStatus {
   const { status } = approval;
-  const [phase, approved] = standingOf(approval, observed, now);
+  const [phase, approved] = inForce(approval, observed, now);
   const claims = { Notified: notified(approval), Approved: approved, Executed: executed(approval, phase, observed) };
   const uses = observed.uses ?? status?.uses;
   return {
     ...status,
     phase,
     ...(uses !== undefined && { uses }),
-    conditions: conditionsOf(claims, status?.conditions, now),
+    conditions: updateConditions(claims, status?.conditions, now),
   };
 }
 
-function standingOf(approval: ToolApproval, observed: Observed, now: Date): Standing {
+function inForce(approval: ToolApproval, observed: Observed, now: Date): Standing {
   const {
     spec: { request, decision, revoked },
     status,
@@ -49,7 +49,7 @@ function standingOf(approval: ToolApproval, observed: Observed, now: Date): Stan
       ? takenBack(approval)
       : ["Denied", ["False", "Denied", `Denied by ${decision.decidedBy}. The refusal stands until ${until}.`]];
   }
-  const kept = conditionOf(status?.conditions, "Approved");
+  const kept = findCondition(status?.conditions, "Approved");
   // A sidecar that takes a token too late reports it as unsent.
   const takenLate =
     status?.execution?.result === "unsent" &&
@@ -58,7 +58,7 @@ function standingOf(approval: ToolApproval, observed: Observed, now: Date): Stan
   if (status?.phase && kept && isFinished(approval)) return [status.phase, [kept.status, kept.reason, kept.message]];
 
   if (decision && observed.storeFailure) {
-    const waiting: Claim = [
+    const waiting: ConditionState = [
       "Unknown",
       "StoreUnavailable",
       `Decided by ${decision.decidedBy}, but Redis cannot be used: ${observed.storeFailure}.`,
@@ -98,7 +98,7 @@ function grantStanding(approval: ToolApproval, { token, uses = 0 }: Observed, no
   return ["Approved", given(approval)];
 }
 
-function given({ spec: { decision } }: ToolApproval): Claim {
+function given({ spec: { decision } }: ToolApproval): ConditionState {
   const by = `by ${decision?.decidedBy} via ${decision?.via}`;
   if (decision?.verdict === "Grant") return ["True", "Granted", `Granted ${by}, until ${decision.expiresAt}.`];
   return decision?.verdict === "Edit"
@@ -116,18 +116,22 @@ function takenBack({ metadata }: ToolApproval): Standing {
   ];
 }
 
-const RESULTS: Record<NonNullable<ApprovalStatus["execution"]>["result"], Claim> = {
+const RESULTS: Record<NonNullable<ApprovalStatus["execution"]>["result"], ConditionState> = {
   succeeded: ["True", "Succeeded", "The call ran."],
   failed: ["True", "Failed", "The call ran, and the server reported a failure."],
   unknown: ["Unknown", "MayHaveRun", "The call was sent and no answer came. It may have run, and it is not retried."],
   unsent: ["False", "NotSent", "The call was never sent."],
 };
 
-function executed({ spec, status }: ToolApproval, phase: Phase, { token, uses = status?.uses }: Observed): Claim {
+function executed(
+  { spec, status }: ToolApproval,
+  phase: Phase,
+  { token, uses = status?.uses }: Observed,
+): ConditionState {
   if (status?.execution) return RESULTS[status.execution.result];
   if (spec.decision?.verdict === "Grant" && uses) return ["True", "Used", `Calls that it has covered: ${uses}.`];
   if (phase !== "Consumed") return ["False", "NotRun", "The call has not run."];
-  const kept = conditionOf(status?.conditions, "Executed");
+  const kept = findCondition(status?.conditions, "Executed");
   if (kept?.status === "Unknown") return [kept.status, kept.reason, kept.message];
   return token === "taken"
     ? ["Unknown", "Taken", "The call is under way. If this stays so, its sidecar died, and it may have run."]
@@ -138,7 +142,7 @@ function executed({ spec, status }: ToolApproval, phase: Phase, { token, uses = 
       ];
 }
 
-function notified({ spec, status }: ToolApproval): Claim {
+function notified({ spec, status }: ToolApproval): ConditionState {
   const { notifications = [] } = status ?? {};
   const failure = notifications.find(({ error }) => error);
   if (failure) return ["False", "DeliveryFailed", `${failure.receiver}: ${failure.error}`];

@@ -6,7 +6,7 @@ import type { ToolApproval } from "#crds/approval.ts";
 import { durationMs } from "#crds/scalars.ts";
 
 /** The token that an approval stands for. Absent until its epoch and expiry are written, and for a grant. */
-export function tokenOf(
+export function approvalToken(
   { metadata, spec: { request, decision }, status }: ToolApproval,
   key: DigestKey,
 ): Token | undefined {

@@ -2,7 +2,7 @@ import type { TLSSocket } from "node:tls";
 import type { Request } from "express";
 import type { Kube } from "#kube/client.ts";
 import { configMaps } from "#kube/resources.ts";
-import { Refused } from "../api/http.ts";
+import { HttpError } from "../api/http.ts";
 
 /** The API server as it calls an aggregated API. It has already checked the user's rights, and it alone names them. */
 export class FrontProxy {
@@ -24,7 +24,7 @@ export class FrontProxy {
     // With no CA of its own, a TLS server would accept a client certificate from any public one.
     const trusted =
       this.ca !== "" && socket.authorized && (this.#names.length === 0 || this.#names.includes(String(name)));
-    if (!trusted) throw new Refused(401, "Unauthorized", "the audit API answers only the API server");
+    if (!trusted) throw new HttpError(401, "Unauthorized", "the audit API answers only the API server");
     return this.#userHeaders.map((header) => request.get(header)).find(Boolean) ?? "";
   }
 }

@@ -1,8 +1,8 @@
-import { approvalNameOf, type Entry, fieldsOf, traceIdsOf } from "#core/audit/entry.ts";
-import { type Suggestion, suggestionsOf } from "#core/audit/suggest.ts";
+import { type Entry, recordApprovalName, recordTraceIds, selectableFields } from "#core/audit/entry.ts";
+import { findSuggestions, type Suggestion } from "#core/audit/suggest.ts";
 import { related, type Stage, timeline } from "#core/audit/timeline.ts";
 import type { Using } from "../services.ts";
-import type { Journal, Lane, Stored } from "../store/journal.ts";
+import type { AuditStore, Lane, Stored } from "../store/audit-store.ts";
 
 export const LANES: Lane[] = ["notable", "routine"];
 
@@ -21,7 +21,7 @@ const order = (a: Stored, b: Stored): number => a.id.localeCompare(b.id, "en", {
 
 /** One page of records, the newest first. `cursor` is absent on the last page. */
 export async function pageOfRecords(
-  journal: Journal,
+  audit: AuditStore,
   { namespaces, fields, sinceMs, limit, cursor: from }: RecordQuery,
 ): Promise<{ entries: Entry[]; cursor?: Cursor }> {
   const cursor = { ...from };
@@ -29,7 +29,7 @@ export async function pageOfRecords(
     namespaces.flatMap((namespace) =>
       LANES.map(async (lane) => {
         const name = `${namespace}/${lane}`;
-        const reader = journal.read(namespace, lane, { before: cursor[name], sinceMs });
+        const reader = audit.read(namespace, lane, { before: cursor[name], sinceMs });
         return { name, reader, head: (await reader.next()).value as Stored | undefined };
       }),
     ),
@@ -44,23 +44,23 @@ export async function pageOfRecords(
     cursor[newest.name] = id;
     newest.head = (await newest.reader.next()).value;
     const entry: Entry = JSON.parse(json);
-    const own = fieldsOf(entry);
+    const own = selectableFields(entry);
     if (Object.entries(fields).every(([field, value]) => own[field] === value)) entries.push(entry);
   }
 }
 
 /** The timeline of a trace id or of an approval's name. Each pass finds the names that the next one follows. */
-export async function stagesOf(journal: Journal, namespace: string, key: string): Promise<Stage[]> {
+export async function traceStages(audit: AuditStore, namespace: string, key: string): Promise<Stage[]> {
   let [keys, entries]: [Set<string>, Entry[]] = [new Set([key]), []];
   for (let known = 0; keys.size > known; ) {
     known = keys.size;
     const sought = [...keys];
-    const found = await journal.entries(namespace, LANES, {
+    const found = await audit.entries(namespace, LANES, {
       wanted: (json) => sought.some((one) => json.includes(one)),
     });
     entries = related(found, key);
     const names = entries.flatMap(({ record }) =>
-      record.kind === "review" ? [] : [...traceIdsOf(record), approvalNameOf(record) ?? key],
+      record.kind === "review" ? [] : [...recordTraceIds(record), recordApprovalName(record) ?? key],
     );
     keys = new Set([...keys, ...names]);
   }
@@ -68,8 +68,8 @@ export async function stagesOf(journal: Journal, namespace: string, key: string)
 }
 
 export async function suggestionsIn(
-  { stores, book }: Using<"stores" | "book">,
+  { stores, policyStore }: Using<"stores" | "policyStore">,
   namespace: string,
 ): Promise<Suggestion[]> {
-  return suggestionsOf(await stores.journal.entries(namespace, ["notable"]), book.in(namespace));
+  return findSuggestions(await stores.audit.entries(namespace, ["notable"]), policyStore.in(namespace));
 }

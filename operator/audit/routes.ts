@@ -1,17 +1,17 @@
 import express, { type Request, Router } from "express";
 import * as z from "zod";
 import { ReviewRequest } from "#core/audit/entry.ts";
-import { statsOf } from "#core/audit/stats.ts";
+import { computeStats } from "#core/audit/stats.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { redactText } from "#core/detect/redact.ts";
 import { AUDIT_GROUP, VERSION } from "#crds/names.ts";
 import { Timestamp } from "#crds/scalars.ts";
 import { AUDIT_VERSION } from "#kube/resources.ts";
-import { Refused } from "../api/http.ts";
+import { HttpError } from "../api/http.ts";
 import type { Using } from "../services.ts";
 import type { FrontProxy } from "./front-proxy.ts";
-import { LANES, pageOfRecords, stagesOf, suggestionsIn } from "./queries.ts";
+import { LANES, pageOfRecords, suggestionsIn, traceStages } from "./queries.ts";
 
 const MAX_PAGE = 1000;
 const FIELDS = ["kind", "workload", "pod", "traceId", "approval", "tier", "tool", "session", "action"];
@@ -54,12 +54,12 @@ const listOf = (resource: Resource, items: object[], next?: string) => ({
 });
 
 /** `audit.cb4a.io`. The API server applies RBAC to the path before it calls, so each route serves only what its path names. */
-export function auditRoutes(services: Using<"stores" | "book">, frontProxy: FrontProxy): Router {
-  const { journal, reviews } = services.stores;
+export function auditRoutes(services: Using<"stores" | "policyStore">, frontProxy: FrontProxy): Router {
+  const { audit, reviews } = services.stores;
   const base = `/apis/${AUDIT_VERSION}`;
   const paths = (resource: Resource) => [`${base}/namespaces/:namespace/${resource}`, `${base}/${resource}`];
   const namespacesOf = async ({ params }: Request): Promise<string[]> =>
-    params.namespace ? [params.namespace as string] : journal.namespaces();
+    params.namespace ? [params.namespace as string] : audit.namespaces();
   const eachNamespace = async (request: Request, itemsIn: (namespace: string) => Promise<object[]>) => {
     const items: object[] = [];
     for (const namespace of await namespacesOf(request)) items.push(...(await itemsIn(namespace)));
@@ -100,7 +100,7 @@ export function auditRoutes(services: Using<"stores" | "book">, frontProxy: Fron
         limit,
         cursor: from,
       };
-      const { entries, cursor } = await pageOfRecords(journal, query);
+      const { entries, cursor } = await pageOfRecords(audit, query);
       const items = entries.map((entry) =>
         objectOf("records", entry.namespace, entry.hash.slice(0, 32), { entry }, entry.record.at),
       );
@@ -108,9 +108,9 @@ export function auditRoutes(services: Using<"stores" | "book">, frontProxy: Fron
     })
     .get(`${base}/namespaces/:namespace/traces/:name`, async ({ params }, response) => {
       const { namespace, name } = params as Record<"namespace" | "name", string>;
-      const stages = await stagesOf(journal, namespace, name);
+      const stages = await traceStages(audit, namespace, name);
       if (stages.length === 0)
-        throw new Refused(
+        throw new HttpError(
           404,
           "NotFound",
           `the recent records of ${namespace} hold no trace or approval named ${name}`,
@@ -142,7 +142,7 @@ export function auditRoutes(services: Using<"stores" | "book">, frontProxy: Fron
     .get(paths("statistics"), async (request, response) => {
       const { since: sinceMs } = parseInput(ListQuery, request.query);
       const items = await eachNamespace(request, async (namespace) => {
-        const stats = statsOf(await journal.entries(namespace, LANES, { sinceMs }));
+        const stats = computeStats(await audit.entries(namespace, LANES, { sinceMs }));
         return [
           objectOf("statistics", namespace, namespace, { stats, unreviewedDropped: await reviews.dropped(namespace) }),
         ];

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { ToolApproval } from "#crds/approval.ts";
 import type { Origin } from "#crds/scalars.ts";
-import { keyOf } from "#kube/resources.ts";
+import { objectKey } from "#kube/resources.ts";
 import { burstCard } from "./cards.ts";
 import type { Receiver } from "./receivers.ts";
 
@@ -24,7 +24,7 @@ export class Bursts {
     const burst = this.#bursts.get(key) ?? new Burst(approval.spec.request.origin, receiver, person);
     this.#bursts.set(key, burst);
     burst.keep(this.#isOpen);
-    return burst.absorbs(keyOf(approval));
+    return burst.absorbs(objectKey(approval));
   }
 
   /** For a request that closed while it was grouped. */

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Fact, fact, isOpen, requestFacts, stateOf, TIER_NAMES } from "#core/audit/describe.ts";
+import { describeState, type Fact, fact, isOpen, requestFacts, TIER_NAMES } from "#core/audit/describe.ts";
 import { count, shorten } from "#core/contract/text.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import type { Origin } from "#crds/scalars.ts";
@@ -33,7 +33,7 @@ export function requestCard(approval: ToolApproval, now: Date): Card {
   return {
     subject: uid,
     title: `${heading}: T${request.tier} ${TIER_NAMES[request.tier]}`,
-    facts: open ? facts : [...fact("State", [stateOf(approval)]), ...facts],
+    facts: open ? facts : [...fact("State", [describeState(approval)]), ...facts],
     footer: [open && advice, wasCut ? `Shortened here. In full: kubectl cb4a show ${where}` : `Request: ${where}`]
       .filter(Boolean)
       .join("\n"),

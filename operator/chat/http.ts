@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { type Dispatcher, request } from "undici";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { shorten } from "#core/contract/text.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -39,7 +39,7 @@ export async function callService(
     dispatcher,
     headers: { "content-type": "application/json; charset=utf-8", ...headers },
   }).catch((error) => {
-    throw new ChatFailure(`${host} cannot be reached: ${messageOf(error) || error.code}`);
+    throw new ChatFailure(`${host} cannot be reached: ${errorMessage(error) || error.code}`);
   });
   const text = await response.body.text();
   const { statusCode: status } = response;

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import { Refused } from "../api/http.ts";
+import { HttpError } from "../api/http.ts";
 import { factText } from "./cards.ts";
 import type { Card, Channel, ChannelPorts } from "./channel.ts";
 import { isSigned, jsonApi, sign } from "./http.ts";
@@ -77,7 +77,7 @@ export function mattermost(
         !isSigned(signingKey, signed(person, subject, choice), signature) ||
         clicker !== (await users.forceFetch(person))
       ) {
-        throw new Refused(403, "forbidden", "this button was not made for this user");
+        throw new HttpError(403, "forbidden", "this button was not made for this user");
       }
       const heard = await hear({ person, ref, choice, subject });
       return { ephemeral_text: fenced(heard?.text ?? "This request no longer exists.") };

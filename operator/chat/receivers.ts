@@ -1,5 +1,5 @@
 import PQueue from "p-queue";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { unique } from "#core/contract/group.ts";
 import { type Check, failed, passed } from "#core/contract/health.ts";
 import { redactText } from "#core/detect/redact.ts";
@@ -59,7 +59,7 @@ export class Receiver {
           metrics.deliveries.inc({ receiver, result: waitMs ? "throttled" : "failed" });
           if (waitMs) await pause(Math.min(waitMs, RATE_LIMIT.maxWaitMs));
           if (waitMs && attempt < RATE_LIMIT.tries) continue;
-          const cause = redactText(messageOf(error)).value;
+          const cause = redactText(errorMessage(error)).value;
           if (cause !== this.trouble.calling) log.error({ receiver, cause }, "a chat service cannot be used");
           this.trouble.calling = cause;
           throw new Error(cause);

@@ -1,12 +1,12 @@
 import express, { Router } from "express";
-import { isOpen, stateOf } from "#core/audit/describe.ts";
-import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { describeState, isOpen } from "#core/audit/describe.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import { ApiError } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
 import { Backoff, pause } from "#runtime/backoff.ts";
 import { assertMayDecide, verbsFor } from "../admission/rights.ts";
-import { Refused } from "../api/http.ts";
+import { HttpError } from "../api/http.ts";
 import type { Using } from "../services.ts";
 import { noticeCard } from "./cards.ts";
 import type { Hear, Reply } from "./channel.ts";
@@ -15,7 +15,7 @@ import type { Receiver, Receivers } from "./receivers.ts";
 /** A quick thumb can be ahead of the status that names the message. */
 const STATUS_LAG_MS = 300;
 
-type Needs = Using<"kube" | "mirrors" | "settings" | "log">;
+type Needs = Using<"kube" | "informers" | "settings" | "log">;
 
 /** Turns replies in chat into decisions, under the rights that each person has in Kubernetes. */
 export class Replies {
@@ -35,7 +35,7 @@ export class Replies {
       async (request, response) => {
         const receiver = this.#receivers.named(request.params.name as string);
         if (!receiver?.channel.callback)
-          throw new Refused(404, "not-found", "no receiver of that name takes callbacks");
+          throw new HttpError(404, "not-found", "no receiver of that name takes callbacks");
         response.json(await receiver.channel.callback(request, this.#hearFrom(receiver)));
       },
     );
@@ -58,7 +58,7 @@ export class Replies {
         backoff.reset();
       }, 5000);
       await channel.listen(hear, signal).catch((error) => {
-        const cause = `replies cannot be received: ${messageOf(error)}`;
+        const cause = `replies cannot be received: ${errorMessage(error)}`;
         if (cause !== trouble.listening && !signal.aborted)
           this.#services.log.error({ receiver: settings.name }, cause);
         trouble.listening = cause;
@@ -78,7 +78,7 @@ export class Replies {
         return { decided: true, text: reply.choice === "Approve" ? "Approved." : "Denied." };
       } catch (error) {
         this.#services.log.warn(
-          { receiver: found.receiver.settings.name, user: reply.person, cause: messageOf(error) },
+          { receiver: found.receiver.settings.name, user: reply.person, cause: errorMessage(error) },
           "a reply decided nothing",
         );
         const refused = error instanceof InvalidInput || error instanceof ApiError;
@@ -93,7 +93,7 @@ export class Replies {
   }
 
   #find(peers: Receiver[], { ref, subject }: Reply): { approval: ToolApproval; receiver: Receiver } | undefined {
-    for (const approval of this.#services.mirrors.approvals.all()) {
+    for (const approval of this.#services.informers.approvals.all()) {
       const sent = approval.status?.notifications?.filter((notification) => notification.ref === ref) ?? [];
       const receiver = peers.find(({ settings }) =>
         sent.some((notification) => notification.receiver === settings.name),
@@ -117,7 +117,8 @@ export class Replies {
       throw new InvalidInput("you are not mapped to a Kubernetes user or group, so you cannot decide");
     if (spec.decision)
       throw new InvalidInput(`${spec.decision.decidedBy} has already decided (${spec.decision.verdict})`);
-    if (!isOpen(approval, new Date())) throw new InvalidInput(`the request is no longer open. ${stateOf(approval)}`);
+    if (!isOpen(approval, new Date()))
+      throw new InvalidInput(`the request is no longer open. ${describeState(approval)}`);
 
     const decidedBy = user ?? `${settings.type}:${person}`;
     await assertMayDecide(this.#services, { username: decidedBy, groups }, approval, [

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import { Refused } from "../api/http.ts";
+import { HttpError } from "../api/http.ts";
 import type { Channel, ChannelPorts } from "./channel.ts";
 import { callService, isSigned, sign } from "./http.ts";
 
@@ -38,7 +38,7 @@ export function webhook({ url }: { url: string }, { dispatcher, secret }: Channe
       const [timestamp = "", signature = ""] = [request.get("x-cb4a-timestamp"), request.get("x-cb4a-signature")];
       const isFresh = Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_AGE_SECONDS;
       if (!isFresh || !isSigned(await secret("token"), `answer.${timestamp}.${request.body}`, signature)) {
-        throw new Refused(403, "forbidden", "the signature is wrong, or over five minutes old");
+        throw new HttpError(403, "forbidden", "the signature is wrong, or over five minutes old");
       }
       return (
         (await hear(parseInput(Answer, parseJson(String(request.body))))) ?? {

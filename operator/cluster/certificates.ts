@@ -2,7 +2,7 @@ import { OPERATOR_NAME } from "#crds/names.ts";
 import { AUDIT_SERVICE, apiServices, mutatingWebhooks, validatingWebhooks } from "#kube/resources.ts";
 import { issueCertificate, type KeyPair } from "#runtime/certificates.ts";
 import type { Using } from "../services.ts";
-import { endOf } from "./keys.ts";
+import { certificateEnd } from "./keys.ts";
 
 /** This replica's serving certificate, renewed at half of its life. Its key never leaves memory. */
 export class ServingCertificate {
@@ -16,10 +16,11 @@ export class ServingCertificate {
   async current(): Promise<KeyPair> {
     const { keys, settings } = this.#services;
     const { lifetime } = settings.certificates;
-    if (this.#pair && endOf(this.#pair) > Date.now() + lifetime / 2) return this.#pair;
+    if (this.#pair && certificateEnd(this.#pair) > Date.now() + lifetime / 2) return this.#pair;
     // The oldest authority that will last is the one that the most sidecars trust.
     const signer =
-      keys.authorities.find((authority) => endOf(authority) > Date.now() + lifetime) ?? keys.authorities.at(-1);
+      keys.authorities.find((authority) => certificateEnd(authority) > Date.now() + lifetime) ??
+      keys.authorities.at(-1);
     const service = `${OPERATOR_NAME}.${settings.namespace}.svc`;
     this.#pair = await issueCertificate(signer as KeyPair, [...new Set([settings.host, service])], lifetime);
     return this.#pair;

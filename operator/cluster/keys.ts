@@ -9,7 +9,7 @@ const SECRET = "cb4a-keys";
 
 type Stored = Record<"master" | "redis-password" | "authorities", string>;
 
-export const endOf = ({ cert }: KeyPair): number => Date.parse(new X509Certificate(cert).validTo);
+export const certificateEnd = ({ cert }: KeyPair): number => Date.parse(new X509Certificate(cert).validTo);
 
 /** The operator's secrets. They are made at run time, so that the chart renders the same every time. */
 export class Keys {
@@ -68,8 +68,10 @@ async function upToDate(services: Using<"kube" | "settings">, known?: Stored): P
   };
 
   const { authorityLifetime } = settings.certificates;
-  const valid = (JSON.parse(stored.authorities) as KeyPair[]).filter((authority) => endOf(authority) > Date.now());
-  if (!valid.some((authority) => endOf(authority) > Date.now() + authorityLifetime / 2)) {
+  const valid = (JSON.parse(stored.authorities) as KeyPair[]).filter(
+    (authority) => certificateEnd(authority) > Date.now(),
+  );
+  if (!valid.some((authority) => certificateEnd(authority) > Date.now() + authorityLifetime / 2)) {
     valid.push(await createAuthority(`CB4A operator CA ${new Date().toISOString()}`, authorityLifetime));
   }
   const wanted = { ...stored, authorities: JSON.stringify(valid) };

@@ -1,42 +1,42 @@
 import { isDeepStrictEqual } from "node:util";
 import { headline } from "#core/audit/describe.ts";
 import type { ApprovalRecord } from "#core/audit/entry.ts";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { unique } from "#core/contract/group.ts";
 import type { ApprovalStatus, ToolApproval } from "#crds/approval.ts";
 import { isLive } from "#kube/pod.ts";
-import { approvals, keyOf } from "#kube/resources.ts";
+import { approvals, objectKey } from "#kube/resources.ts";
 import { refusalAgainst, refusalEnd } from "../approvals/refusals.ts";
 import { approvalStatus, isFinished, type Observed } from "../approvals/status.ts";
-import { authorityEnd, tokenOf } from "../approvals/token.ts";
+import { approvalToken, authorityEnd } from "../approvals/token.ts";
 import type { Workloads } from "../cluster/workloads.ts";
 import type { Using } from "../services.ts";
-import { conditionOf } from "./conditions.ts";
+import { findCondition } from "./conditions.ts";
 import { Controller } from "./controller.ts";
 
 /** How often to ask what no watch tells: whether a token was taken, and whether a workload is gone. */
 const POLL_MS = { redis: 1000, workload: 5000 };
 
-type Needs = Using<"settings" | "kube" | "keys" | "mirrors" | "stores" | "announcer" | "metrics" | "log">;
+type Needs = Using<"settings" | "kube" | "keys" | "informers" | "stores" | "announcer" | "metrics" | "log">;
 
 /** Turns decisions into tokens, keeps each approval's status true, records it, and collects it. */
 export class ApprovalController {
   readonly #services: Needs;
   readonly #workloads: Workloads;
-  /** The phase of each approval that the journal has, by uid. */
+  /** The phase of each approval that the audit store has, by uid. */
   readonly #recorded = new Map<string | undefined, string>();
 
   constructor(services: Needs, workloads: Workloads, signal: AbortSignal) {
     this.#services = services;
     this.#workloads = workloads;
-    const { mirrors, log } = services;
-    const controller = new Controller(mirrors.approvals, { signal, log }, (approval) => this.#reconcile(approval));
-    mirrors.approvals.follow(signal, (now, before) => {
+    const { informers, log } = services;
+    const controller = new Controller(informers.approvals, { signal, log }, (approval) => this.#reconcile(approval));
+    informers.approvals.follow(signal, (now, before) => {
       if (!now && before) this.#forget(before);
       if (now?.spec.decision?.verdict !== "Deny" || before?.spec.decision) return;
       // A denial also answers the open requests for the same effect.
-      for (const other of mirrors.approvals.in(now.spec.request.origin.namespace))
-        if (!isFinished(other)) controller.touch(keyOf(other), 0);
+      for (const other of informers.approvals.in(now.spec.request.origin.namespace))
+        if (!isFinished(other)) controller.touch(objectKey(other), 0);
     });
   }
 
@@ -56,11 +56,11 @@ export class ApprovalController {
   }
 
   async #observe(given: ToolApproval): Promise<{ approval: ToolApproval; observed: Observed }> {
-    const { mirrors, stores } = this.#services;
+    const { informers, stores } = this.#services;
     const { request, decision } = given.spec;
     if (decision?.verdict === "Deny") return { approval: given, observed: {} };
     if (!decision) {
-      const pod = mirrors.pods.get(request.origin.namespace, request.pod);
+      const pod = informers.pods.get(request.origin.namespace, request.pod);
       const workloadGone = !(pod && isLive(pod)) && (await this.#workloads.isGone(request.origin));
       return {
         approval: given,
@@ -69,7 +69,7 @@ export class ApprovalController {
     }
 
     let approval = given;
-    const failing = (error: unknown) => ({ approval, observed: { storeFailure: messageOf(error) } });
+    const failing = (error: unknown) => ({ approval, observed: { storeFailure: errorMessage(error) } });
     if (!given.status?.token) {
       const epoch = await stores.tokens.epoch().catch(failing);
       if (typeof epoch !== "string") return epoch;
@@ -85,7 +85,7 @@ export class ApprovalController {
   async #askStore(approval: ToolApproval): Promise<Observed> {
     const { tokens, grants } = this.#services.stores;
     const { spec, status } = approval;
-    const token = this.#tokenOf(approval);
+    const token = this.#approvalToken(approval);
     if (!token) {
       const lost = spec.decision?.maxUses !== undefined && (await tokens.epoch()) !== status?.token?.epoch;
       return lost ? { token: "lost" } : { uses: Math.max(await grants.uses(approval), status?.uses ?? 0) };
@@ -97,13 +97,13 @@ export class ApprovalController {
     return { token: minted ?? (await tokens.mint(token)) };
   }
 
-  #tokenOf(approval: ToolApproval) {
-    return tokenOf(approval, this.#services.keys.derive("digest", approval.spec.request.origin.namespace));
+  #approvalToken(approval: ToolApproval) {
+    return approvalToken(approval, this.#services.keys.derive("digest", approval.spec.request.origin.namespace));
   }
 
   async #write(approval: ToolApproval, status: ApprovalStatus): Promise<ToolApproval> {
-    const { kube, mirrors } = this.#services;
-    return mirrors.approvals.update(await kube.writeStatus(approvals(approval.metadata.namespace), approval, status));
+    const { kube, informers } = this.#services;
+    return informers.approvals.update(await kube.writeStatus(approvals(approval.metadata.namespace), approval, status));
   }
 
   #report(approval: ToolApproval, from: string | undefined): void {
@@ -129,7 +129,7 @@ export class ApprovalController {
     const { phase = "Pending", conditions, notifications = [] } = status ?? {};
     if (this.#recorded.get(metadata.uid) === phase) return;
     const { reason = "", lastTransitionTime: at = new Date().toISOString() } =
-      conditionOf(conditions, "Approved") ?? {};
+      findCondition(conditions, "Approved") ?? {};
     const id = `${metadata.uid}-${phase}`;
     const notified = unique(notifications.flatMap(({ receiver, error }) => (error ? [] : receiver)));
     const record: ApprovalRecord = {
@@ -143,7 +143,7 @@ export class ApprovalController {
       decision,
       notified,
     };
-    await this.#services.stores.journal.append({ ...request.origin, pod: request.pod }, [record], id);
+    await this.#services.stores.audit.append({ ...request.origin, pod: request.pod }, [record], id);
     this.#recorded.set(metadata.uid, phase);
   }
 
@@ -164,10 +164,12 @@ export class ApprovalController {
   #forget(approval: ToolApproval): void {
     const { stores, log } = this.#services;
     this.#recorded.delete(approval.metadata.uid);
-    const token = isFinished(approval) ? undefined : this.#tokenOf(approval);
+    const token = isFinished(approval) ? undefined : this.#approvalToken(approval);
     if (token)
       stores.tokens
         .retire(token)
-        .catch((error) => log.error({ cause: messageOf(error) }, "a deleted approval's token stays until it expires"));
+        .catch((error) =>
+          log.error({ cause: errorMessage(error) }, "a deleted approval's token stays until it expires"),
+        );
   }
 }

@@ -1,13 +1,13 @@
 import type { Condition } from "#crds/meta.ts";
 
-export type Claim = [status: Condition["status"], reason: string, message: string];
+export type ConditionState = [status: Condition["status"], reason: string, message: string];
 
-export const conditionOf = (conditions: Condition[] | undefined, type: string): Condition | undefined =>
+export const findCondition = (conditions: Condition[] | undefined, type: string): Condition | undefined =>
   conditions?.find((condition) => condition.type === type);
 
 /** A condition keeps its time for as long as its status stays the same. */
-export function conditionsOf(
-  claims: Record<string, Claim | undefined>,
+export function updateConditions(
+  claims: Record<string, ConditionState | undefined>,
   before: Condition[] | undefined,
   now: Date,
   observedGeneration?: number,
@@ -15,7 +15,7 @@ export function conditionsOf(
   return Object.entries(claims).flatMap(([type, claim]) => {
     if (!claim) return [];
     const [status, reason, message] = claim;
-    const earlier = conditionOf(before, type);
+    const earlier = findCondition(before, type);
     const lastTransitionTime = earlier?.status === status ? earlier.lastTransitionTime : now.toISOString();
     return { type, status, reason, message, lastTransitionTime, ...(observedGeneration && { observedGeneration }) };
   });

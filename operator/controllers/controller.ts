@@ -1,8 +1,8 @@
 import PQueue from "p-queue";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { isStatus } from "#kube/client.ts";
-import type { Mirror } from "#kube/mirror.ts";
-import { type KubeObject, keyOf } from "#kube/resources.ts";
+import type { Informer } from "#kube/informer.ts";
+import { type KubeObject, objectKey } from "#kube/resources.ts";
 import { Backoff } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
 
@@ -21,22 +21,22 @@ interface Work {
 
 /** Reconciles each object when it changes and when it asks, one run at a time, and again after a failure. */
 export class Controller<Item extends KubeObject> {
-  readonly #mirror: Mirror<Item>;
+  readonly #mirror: Informer<Item>;
   readonly #reconcile: Reconcile<Item>;
   readonly #term: { signal: AbortSignal; log: Log };
   readonly #queue = new PQueue({ concurrency: CONCURRENCY });
   readonly #work = new Map<string, Work>();
 
-  constructor(mirror: Mirror<Item>, term: { signal: AbortSignal; log: Log }, reconcile: Reconcile<Item>) {
+  constructor(mirror: Informer<Item>, term: { signal: AbortSignal; log: Log }, reconcile: Reconcile<Item>) {
     this.#mirror = mirror;
     this.#reconcile = reconcile;
     this.#term = term;
-    mirror.follow(term.signal, (now, before) => this.touch(keyOf((now ?? before) as Item)));
+    mirror.follow(term.signal, (now, before) => this.touch(objectKey((now ?? before) as Item)));
     term.signal.addEventListener("abort", () => {
       this.#queue.clear();
       for (const { timer } of this.#work.values()) clearTimeout(timer);
     });
-    for (const item of mirror.all()) this.touch(keyOf(item));
+    for (const item of mirror.all()) this.touch(objectKey(item));
   }
 
   /** A change goes ahead of the objects that only wake on their timer. */
@@ -62,7 +62,7 @@ export class Controller<Item extends KubeObject> {
     } catch (error) {
       // These two say only that the mirror is behind.
       if (!isStatus(error, 409) && !isStatus(error, 404))
-        this.#term.log.error({ object: key, cause: messageOf(error) }, "a reconcile failed");
+        this.#term.log.error({ object: key, cause: errorMessage(error) }, "a reconcile failed");
       due = Date.now() + work.backoff.next();
     }
     const stale = (work.state as Work["state"]) === "running-stale";

@@ -1,6 +1,6 @@
 import { canonicalJson, isJsonObject, type Json } from "#core/contract/json.ts";
 import { shorten } from "#core/contract/text.ts";
-import { ownerOf } from "#core/policy/ownership.ts";
+import { gitOwner } from "#core/policy/ownership.ts";
 import type { ObjectMeta } from "#crds/meta.ts";
 import { EDITOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Drift, PolicyStatus } from "#crds/policy.ts";
@@ -60,7 +60,7 @@ export function readDrift(policy: Cb4aPolicy, now: Date): DriftReading {
   const { generation = 0, annotations = {}, managedFields = [] } = metadata;
   const { observedGeneration = generation, drift: earlier } = status;
   const open = earlier && !earlier.revertedAt ? earlier : undefined;
-  const marked = ownerOf(metadata);
+  const marked = gitOwner(metadata);
   // A manual `kubectl apply` can remove the mark along with its edit.
   const owner = marked?.name ?? (open || generation > observedGeneration ? status.owner : undefined);
   if (!owner) return {};

@@ -1,13 +1,13 @@
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { type Check, failed, type HealthReport, passed } from "#core/contract/health.ts";
 import { count } from "#core/contract/text.ts";
 import { HEALTH_MAP } from "#crds/names.ts";
 import { isStatus } from "#kube/client.ts";
 import { configMaps } from "#kube/resources.ts";
 import type { Receivers } from "../chat/receivers.ts";
-import { endOf } from "../cluster/keys.ts";
+import { certificateEnd } from "../cluster/keys.ts";
 import type { Using } from "../services.ts";
-import type { Census } from "./census.ts";
+import type { PolicyCoverage } from "./policy-coverage.ts";
 
 const MAX_NAMED = 10;
 const NEARLY_FULL = 0.9;
@@ -15,7 +15,7 @@ const NEARLY_FULL = 0.9;
 type Needs = Using<"settings" | "kube" | "keys" | "stores" | "semantic" | "telemetry">;
 
 /** Writes down what only the operator can see, for `kubectl cb4a doctor`. */
-export async function reportHealth(services: Needs, census: Census, receivers: Receivers): Promise<void> {
+export async function reportHealth(services: Needs, census: PolicyCoverage, receivers: Receivers): Promise<void> {
   const { kube, settings } = services;
   const checks = [
     ...(await redisChecks(services)),
@@ -55,7 +55,7 @@ async function redisChecks({ stores: { redis, tokens, users }, settings }: Needs
   return [
     await tokens.epoch().then(
       () => passed("Redis", "reachable, with noeviction"),
-      (error) => failed("Redis", messageOf(error), "set maxmemory-policy to noeviction, and allow INFO"),
+      (error) => failed("Redis", errorMessage(error), "set maxmemory-policy to noeviction, and allow INFO"),
     ),
     limit > 0 && used > limit * NEARLY_FULL
       ? failed("Redis memory", `${usage}, and a full Redis cannot mint`, "raise maxmemory, or lower audit.megabytes")
@@ -72,10 +72,10 @@ async function redisChecks({ stores: { redis, tokens, users }, settings }: Needs
 const certificateCheck = ({ keys }: Needs): Check =>
   passed(
     "Certificates",
-    `the CA lasts until ${new Date(Math.max(...keys.authorities.map(endOf))).toISOString()}, and renews itself`,
+    `the CA lasts until ${new Date(Math.max(...keys.authorities.map(certificateEnd))).toISOString()}, and renews itself`,
   );
 
-function sidecarCheck({ stalePods }: Census): Check {
+function sidecarCheck({ stalePods }: PolicyCoverage): Check {
   if (stalePods.length === 0) return passed("Sidecar policy", "every sidecar runs the current policies");
   const message = `${count(stalePods.length, "sidecar")} on a stale policy: ${stalePods.slice(0, MAX_NAMED).join(", ")}`;
   return failed("Sidecar policy", message, "see why it cannot reach the operator: kubectl logs POD -c cb4a-sidecar");

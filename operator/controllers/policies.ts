@@ -1,58 +1,62 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Cb4aPolicy, PolicyStatus } from "#crds/policy.ts";
-import { keyOf, policies } from "#kube/resources.ts";
+import { objectKey, policies } from "#kube/resources.ts";
 import type { Notice } from "../announcer.ts";
 import { repeat } from "../repeat.ts";
 import type { Using } from "../services.ts";
-import { type Census, NOBODY } from "./census.ts";
-import { conditionOf } from "./conditions.ts";
+import { findCondition } from "./conditions.ts";
 import { Controller } from "./controller.ts";
 import { type DriftReading, readDrift } from "./drift.ts";
+import { NOBODY, type PolicyCoverage } from "./policy-coverage.ts";
 import { describeOverride, drifted, policyStatus, warningTime } from "./policy-status.ts";
 
 const CENSUS_MS = 1000;
 
-type Needs = Using<"settings" | "kube" | "mirrors" | "book" | "stores" | "announcer" | "metrics" | "log">;
+type Needs = Using<"settings" | "kube" | "informers" | "policyStore" | "stores" | "announcer" | "metrics" | "log">;
 
 /** Where admission notes who deleted a managed policy by hand. */
-export const deletionMemo = (policy: Cb4aPolicy): string => `deleted:${keyOf(policy)}`;
+export const deletionMemo = (policy: Cb4aPolicy): string => `deleted:${objectKey(policy)}`;
 
 /** Writes each policy's status, and announces drift and overrides. It never writes a spec. */
 export class PolicyController {
   readonly #services: Needs;
-  readonly #census: Census;
+  readonly #census: PolicyCoverage;
 
-  constructor(services: Needs, census: Census, signal: AbortSignal) {
+  constructor(services: Needs, census: PolicyCoverage, signal: AbortSignal) {
     this.#services = services;
     this.#census = census;
-    const { mirrors, log } = services;
-    const controller = new Controller(mirrors.policies, { signal, log }, (policy) => this.#reconcile(policy));
+    const { informers, log } = services;
+    const controller = new Controller(informers.policies, { signal, log }, (policy) => this.#reconcile(policy));
     // An override and its policy each show the other in their status.
-    mirrors.policies.follow(signal, (now, before) => {
-      for (const neighbour of mirrors.policies.in((now ?? before)?.metadata.namespace ?? ""))
-        controller.touch(keyOf(neighbour));
+    informers.policies.follow(signal, (now, before) => {
+      for (const neighbour of informers.policies.in((now ?? before)?.metadata.namespace ?? ""))
+        controller.touch(objectKey(neighbour));
       if (!now && before) void this.#announceDeletion(before);
     });
     void repeat("the census of sidecars", CENSUS_MS, { signal, log }, async () => {
       const before = census.headcounts;
       await census.take();
-      for (const key of mirrors.policies.all().map(keyOf))
+      for (const key of informers.policies.all().map(objectKey))
         if (!isDeepStrictEqual(before.get(key), census.headcounts.get(key))) controller.touch(key);
     });
   }
 
   async #reconcile(policy: Cb4aPolicy): Promise<number | undefined> {
-    const { kube, mirrors, book, settings } = this.#services;
+    const { kube, informers, policyStore, settings } = this.#services;
     const { namespace = "" } = policy.metadata;
     const now = new Date();
-    const [standing, drift] = [book.standingOf(policy), await this.#driftOf(policy, now)];
-    const counted = this.#census.headcounts.get(keyOf(policy)) ?? NOBODY;
+    const [standing, drift] = [policyStore.inForce(policy), await this.#driftOf(policy, now)];
+    const counted = this.#census.headcounts.get(objectKey(policy)) ?? NOBODY;
     // The census may be of the generation before, or of the last good one.
     const headcount = counted.generation === policy.metadata.generation ? counted : { ...counted, sidecars: 0 };
     const receivers = settings.receivers.map(({ name }) => name);
-    const status = policyStatus(policy, { standing, neighbours: book.in(namespace), headcount, drift, receivers }, now);
+    const status = policyStatus(
+      policy,
+      { standing, neighbours: policyStore.in(namespace), headcount, drift, receivers },
+      now,
+    );
     if (!isDeepStrictEqual(status, policy.status)) {
-      mirrors.policies.update(await kube.writeStatus(policies(namespace), policy, status));
+      informers.policies.update(await kube.writeStatus(policies(namespace), policy, status));
       this.#announceChanges(policy, status, drift);
     }
 
@@ -82,7 +86,7 @@ export class PolicyController {
   #announceChanges(policy: Cb4aPolicy, status: PolicyStatus, { owner, news }: DriftReading): void {
     const { announcer, metrics, stores } = this.#services;
     const changed = (type: string) => {
-      const [before, after] = [policy.status, status].map((one) => conditionOf(one?.conditions, type));
+      const [before, after] = [policy.status, status].map((one) => findCondition(one?.conditions, type));
       return after?.message === before?.message ? undefined : after;
     };
     const [ready, active] = [changed("Ready"), changed("Active")];
@@ -100,7 +104,7 @@ export class PolicyController {
       spec: { override },
       status,
     } = policy;
-    if (override && conditionOf(status?.conditions, "Active")?.status === "True") {
+    if (override && findCondition(status?.conditions, "Active")?.status === "True") {
       this.#announce(policy, {
         reason: "OverrideEnded",
         message: `${describeOverride(policy, override)} was ended early.`,
@@ -111,7 +115,7 @@ export class PolicyController {
   }
 
   #announce(policy: Cb4aPolicy, notice: Notice): void {
-    const { announcer, book } = this.#services;
-    announcer.announce(policy, notice, book.routesIn(policy.metadata.namespace ?? ""));
+    const { announcer, policyStore } = this.#services;
+    announcer.announce(policy, notice, policyStore.routesIn(policy.metadata.namespace ?? ""));
   }
 }

@@ -1,21 +1,21 @@
 import type { PolicySource } from "#core/contract/link.ts";
 import { count } from "#core/contract/text.ts";
-import { applyOverrides, overridesOf } from "#core/policy/override.ts";
-import type { Standing } from "#core/policy/standing.ts";
+import type { PolicyInForce } from "#core/policy/in-force.ts";
+import { activeOverrides, applyOverrides } from "#core/policy/override.ts";
 import { overrideMismatch } from "#core/policy/validate.ts";
 import { AUTHOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Override, PolicyStatus } from "#crds/policy.ts";
-import type { Headcount } from "./census.ts";
-import { type Claim, conditionsOf } from "./conditions.ts";
+import { type ConditionState, updateConditions } from "./conditions.ts";
 import { type DriftReading, describeDrift } from "./drift.ts";
+import type { PodCount } from "./policy-coverage.ts";
 
 const MAX_WARNING_MS = 300_000;
 
 export interface PolicyFacts {
-  standing: Standing;
+  standing: PolicyInForce;
   /** The valid policies and overrides of its namespace. */
   neighbours: PolicySource[];
-  headcount: Headcount;
+  headcount: PodCount;
   drift: DriftReading;
   /** The names of the operator's receivers. */
   receivers: string[];
@@ -30,7 +30,7 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
   const { owner, drift, syncedAt } = facts.drift;
   const { pods, sidecars, proxied } = facts.headcount;
   const override = source?.spec.override;
-  const overrides = source && !override ? overridesOf(source, facts.neighbours, now) : [];
+  const overrides = source && !override ? activeOverrides(source, facts.neighbours, now) : [];
   const claims = {
     Ready: ready(facts),
     Active: override && active(policy, override, now),
@@ -42,7 +42,7 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
             "True",
             "ProxyCapture",
             `${count(proxied, "pod")} with Proxy capture, which an agent can go around.`,
-          ] as Claim)
+          ] as ConditionState)
         : undefined,
   };
   const effective =
@@ -53,7 +53,7 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
     );
   const whole: PolicyStatus = {
     observedGeneration: generation,
-    conditions: conditionsOf(claims, status?.conditions, now, generation),
+    conditions: updateConditions(claims, status?.conditions, now, generation),
     mode: override ? override.mode : effective && (effective.mode ?? "Enforce"),
     ...{ owner, pods, sidecars, drift, syncedAt },
     inForce: source && { generation: source.generation, spec: JSON.stringify(source.spec) },
@@ -61,7 +61,7 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
   return JSON.parse(JSON.stringify(whole));
 }
 
-function ready({ standing: { source, error }, neighbours, receivers }: PolicyFacts): Claim {
+function ready({ standing: { source, error }, neighbours, receivers }: PolicyFacts): ConditionState {
   if (error || !source)
     return [
       "False",
@@ -96,7 +96,7 @@ export function describeOverride(
   return `The override of ${policyName} by ${metadata.annotations?.[AUTHOR_ANNOTATION]} (${changes.join(", ")}: ${reason})`;
 }
 
-function active(policy: Cb4aPolicy, override: Override, now: Date): Claim {
+function active(policy: Cb4aPolicy, override: Override, now: Date): ConditionState {
   const subject = describeOverride(policy, override);
   if (new Date(override.expiresAt) <= now)
     return ["False", "OverrideEnded", `${subject} ended at ${override.expiresAt}.`];
@@ -105,14 +105,14 @@ function active(policy: Cb4aPolicy, override: Override, now: Date): Claim {
   return ["True", "OverrideStarted", `${subject} holds until ${override.expiresAt}.`];
 }
 
-function overridden(overrides: PolicySource[]): Claim {
+function overridden(overrides: PolicySource[]): ConditionState {
   const described = overrides.map(({ name, spec }) => `${name} until ${spec.override?.expiresAt}`);
   return described.length > 0
     ? ["True", "Overridden", `Overridden by ${described.join(", ")}.`]
     : ["False", "NoOverride", "No override is active."];
 }
 
-export function drifted({ owner, drift }: DriftReading): Claim {
+export function drifted({ owner, drift }: DriftReading): ConditionState {
   if (!drift) return ["False", "InSync", "No manual change is known."];
   if (drift.revertedAt)
     return [

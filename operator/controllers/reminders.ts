@@ -6,13 +6,13 @@ import type { Using } from "../services.ts";
 
 const DAY_MS = 86_400_000;
 
-type Needs = Using<"settings" | "mirrors" | "book" | "stores" | "announcer">;
+type Needs = Using<"settings" | "informers" | "policyStore" | "stores" | "announcer">;
 
 /** Once a day, tells each namespace what waits for review. */
-export async function sendDigests({ settings, stores, book, announcer }: Needs): Promise<void> {
+export async function sendDigests({ settings, stores, policyStore, announcer }: Needs): Promise<void> {
   const now = new Date();
   if (now.getUTCHours() < settings.audit.digestHour) return;
-  for (const namespace of await stores.journal.namespaces()) {
+  for (const namespace of await stores.audit.namespaces()) {
     const memo = `digest:${namespace}:${now.toISOString().slice(0, 10)}`;
     if ((await stores.memos.get(memo)) !== undefined) continue;
     const items = await stores.reviews.waiting(namespace);
@@ -23,16 +23,20 @@ export async function sendDigests({ settings, stores, book, announcer }: Needs):
     const escalated = items.filter(({ escalation }) => escalation !== undefined).length;
     const dropped = await stores.reviews.dropped(namespace);
     const message = `${count(items.length, "call")} to review (${agents.join(", ")}), ${escalated} escalated. ${dropped} have left the window unreviewed. Run kubectl cb4a review -n ${namespace}.`;
-    announcer.announce(namespaceObject(namespace), { reason: "ReviewDigest", message }, book.routesIn(namespace));
+    announcer.announce(
+      namespaceObject(namespace),
+      { reason: "ReviewDigest", message },
+      policyStore.routesIn(namespace),
+    );
   }
 }
 
 /** Raises an Event on a policy for each new suggestion. */
 export async function raiseSuggestions(services: Needs): Promise<void> {
-  const { stores, mirrors, announcer } = services;
-  for (const namespace of await stores.journal.namespaces()) {
+  const { stores, informers, announcer } = services;
+  for (const namespace of await stores.audit.namespaces()) {
     for (const { id, policy, summary } of await suggestionsIn(services, namespace)) {
-      const object = mirrors.policies.get(namespace, policy);
+      const object = informers.policies.get(namespace, policy);
       if (!object || !(await stores.memos.isFirst(`suggested:${namespace}:${id}`, 7 * DAY_MS))) continue;
       announcer.event(object, {
         reason: "NewSuggestion",

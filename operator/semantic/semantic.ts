@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { Opinion, Question } from "#core/contract/opinion.ts";
 import { redactText } from "#core/detect/redact.ts";
 import { durationMs } from "#crds/scalars.ts";
@@ -57,8 +57,9 @@ export function createSemantic({ settings, apiKey, outbound, log }: SemanticPort
       // If a refusal counted, five provoking calls would turn the model off for every namespace.
       if (error instanceof Unanswered) breaker.succeeded();
       else breaker.failed();
-      if (trouble !== messageOf(error)) log.error({ cause: messageOf(error) }, "the semantic model gave no answer");
-      trouble = messageOf(error);
+      if (trouble !== errorMessage(error))
+        log.error({ cause: errorMessage(error) }, "the semantic model gave no answer");
+      trouble = errorMessage(error);
       return "unsure";
     }
   }

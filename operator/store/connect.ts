@@ -2,14 +2,14 @@ import type { Entry } from "#core/audit/entry.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import { connectRedis } from "#runtime/redis.ts";
 import type { Using } from "../services.ts";
+import { AuditStore } from "./audit-store.ts";
 import { Fleet } from "./fleet.ts";
 import { Grants } from "./grants.ts";
-import { Journal } from "./journal.ts";
 import { Memos } from "./memos.ts";
 import { Reviews } from "./reviews.ts";
 import { SidecarUsers } from "./sidecar-users.ts";
 import type { Stores } from "./stores.ts";
-import { Tokens } from "./tokens.ts";
+import { TokenStore } from "./tokens.ts";
 
 type Needs = Using<"settings" | "keys" | "metrics" | "log" | "telemetry">;
 
@@ -35,13 +35,13 @@ export async function connectStores(
     if (settings.audit.print) process.stdout.write(`${json}\n`);
     telemetry?.log(json, { "k8s.namespace.name": namespace, "cb4a.record.kind": record.kind });
   };
-  const journal = new Journal(redis, services, copyOut);
+  const audit = new AuditStore(redis, services, copyOut);
   return {
     redis,
-    journal,
-    tokens: new Tokens(redis),
+    audit,
+    tokens: new TokenStore(redis),
     grants: new Grants(redis),
-    reviews: new Reviews(redis, journal),
+    reviews: new Reviews(redis, audit),
     fleet: new Fleet(redis),
     memos: new Memos(redis),
     users: new SidecarUsers(redis, { url, sentinel, user }, services),

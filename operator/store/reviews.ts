@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { EntryOf, ReviewItem, ReviewRequest } from "#core/audit/entry.ts";
-import type { Journal } from "./journal.ts";
-import { journalKeys } from "./journal-scripts.ts";
+import { auditKeys } from "./audit-scripts.ts";
+import type { AuditStore } from "./audit-store.ts";
 
-/** The calls that ran and that nobody has looked at yet. The journal puts them in, and counts those that it drops. */
+/** The calls that ran and that nobody has looked at yet. the audit store puts them in, and counts those that it drops. */
 export class Reviews {
   readonly #redis: Redis;
-  readonly #journal: Journal;
+  readonly #audit: AuditStore;
 
-  constructor(redis: Redis, journal: Journal) {
+  constructor(redis: Redis, audit: AuditStore) {
     this.#redis = redis;
-    this.#journal = journal;
+    this.#audit = audit;
   }
 
   /** Escalated items first, and then the oldest. */
   async waiting(namespace: string): Promise<ReviewItem[]> {
-    const { queue, notable } = journalKeys(namespace);
+    const { queue, notable } = auditKeys(namespace);
     const ids = Object.values(await this.#redis.hgetall(queue)).sort();
     const found = await Promise.all(ids.map((id) => this.#redis.xrange(notable, id, id)));
     const entries: (EntryOf<"call"> | EntryOf<"note">)[] = found
@@ -37,12 +37,12 @@ export class Reviews {
     { traceIds: asked, verdict, note }: ReviewRequest,
     reviewedBy: string,
   ): Promise<string[]> {
-    const { queue } = journalKeys(namespace);
+    const { queue } = auditKeys(namespace);
     const present = await this.#redis.hmget(queue, ...asked.map((traceId) => `item:${traceId}`));
     const traceIds = asked.filter((_, index) => present[index]);
     if (traceIds.length === 0) return [];
     // Recorded first, so that a failure leaves the items in the queue.
-    await this.#journal.append({ namespace }, [
+    await this.#audit.append({ namespace }, [
       { kind: "review", id: randomUUID(), at: new Date().toISOString(), traceIds, verdict, note, reviewedBy },
     ]);
     await this.#redis.hdel(queue, ...traceIds.flatMap((traceId) => [`item:${traceId}`, `escalation:${traceId}`]));
@@ -50,6 +50,6 @@ export class Reviews {
   }
 
   async dropped(namespace: string): Promise<number> {
-    return Number(await this.#redis.hget(journalKeys(namespace).dropped, namespace));
+    return Number(await this.#redis.hget(auditKeys(namespace).dropped, namespace));
   }
 }

@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { RedisAccess } from "#core/contract/link.ts";
 import { tokenKeyPrefix } from "#core/contract/token.ts";
 import type { Using } from "../services.ts";
@@ -62,7 +62,7 @@ export class SidecarUsers {
       this.trouble = undefined;
     } catch (error) {
       // Redis quotes the arguments of a command that it does not know.
-      this.trouble = messageOf(error).replaceAll(/>\w+/g, "");
+      this.trouble = errorMessage(error).replaceAll(/>\w+/g, "");
       this.#services.log.error({ namespace, cause: this.trouble }, "the sidecars' Redis user could not be made");
     }
   }

@@ -1,18 +1,18 @@
 import type { Redis } from "ioredis";
+import type { AuditStore } from "./audit-store.ts";
 import type { Fleet } from "./fleet.ts";
 import type { Grants } from "./grants.ts";
-import type { Journal } from "./journal.ts";
 import type { Memos } from "./memos.ts";
 import type { Reviews } from "./reviews.ts";
 import type { SidecarUsers } from "./sidecar-users.ts";
-import type { Tokens } from "./tokens.ts";
+import type { TokenStore } from "./tokens.ts";
 
 /** All that the operator keeps in Redis. */
 export interface Stores {
   redis: Redis;
-  tokens: Tokens;
+  tokens: TokenStore;
   grants: Grants;
-  journal: Journal;
+  audit: AuditStore;
   reviews: Reviews;
   fleet: Fleet;
   memos: Memos;

@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { epochOf, type Token, tokenKey } from "#core/contract/token.ts";
+import { parseEpoch, type Token, tokenKey } from "#core/contract/token.ts";
 import { EPOCH_FUNCTION, MARKER_GRACE_MS, run } from "./lua.ts";
 
 /**
@@ -29,7 +29,7 @@ redis.call("SET", marker, "minted", "PXAT", keep_until)
 redis.call("SET", slot, token, "PXAT", keep_until)
 return "ready"`;
 
-export class Tokens {
+export class TokenStore {
   readonly #redis: Redis;
 
   constructor(redis: Redis) {
@@ -42,7 +42,7 @@ export class Tokens {
     const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1];
     if (policy !== "noeviction")
       throw new Error(`Redis has maxmemory-policy ${policy}, and only noeviction keeps a marker safe`);
-    return epochOf(info);
+    return parseEpoch(info);
   }
 
   /** Call this only after the token's epoch and expiry are in the approval's status. */

@@ -7,7 +7,7 @@ export const holdsWholeRecord = (bytes: Buffer): boolean =>
   bytes.length >= RECORD_HEADER_BYTES && bytes.length >= RECORD_HEADER_BYTES + bytes.readUInt16BE(3);
 
 /** The server name in a TLS ClientHello (RFC 8446, 4.1.2). Node tells it only once it has taken over the handshake. */
-export function serverNameOf(record: Buffer): string | undefined {
+export function parseServerName(record: Buffer): string | undefined {
   // Past the record's and the handshake's headers, the version and the random bytes.
   let at = RECORD_HEADER_BYTES + 4 + 2 + 32;
   const number = (bytes: number): number => {

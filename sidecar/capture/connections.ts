@@ -1,17 +1,17 @@
 import { connect, type Socket } from "node:net";
 import { createServer as createTlsServer, type Server as TlsServer } from "node:tls";
 import { LRUCache } from "lru-cache";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { ConnectionRecord } from "#core/contract/record.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { KeyPair } from "#runtime/certificates.ts";
-import { serverNameOf } from "./client-hello.ts";
+import { parseServerName } from "./client-hello.ts";
 import type { ExchangeHandler } from "./exchange.ts";
 import { firstBytes } from "./first-bytes.ts";
 import { HttpReader } from "./http-reader.ts";
 import { passedThrough } from "./passthrough.ts";
 import { LEAF_LIFETIME_MS, leafFor } from "./pod-authority.ts";
-import { authorityOf, parseAuthority, type Target } from "./target.ts";
+import { formatAuthority, parseAuthority, type Target } from "./target.ts";
 
 /** How long a client may stay silent. If it is waiting for the server to speak first, it is not speaking HTTP. */
 const PATIENCE_MS = { enforcing: 10_000, auditing: 500 };
@@ -42,7 +42,7 @@ export class Connections {
 
   accept(socket: Socket, target: Target): void {
     socket.setNoDelay().on("error", () => socket.destroy());
-    this.#dispatch(socket, target).catch((error) => this.#refuse(socket, target, messageOf(error)));
+    this.#dispatch(socket, target).catch((error) => this.#refuse(socket, target, errorMessage(error)));
   }
 
   async #dispatch(socket: Socket, address: Target): Promise<void> {
@@ -52,19 +52,20 @@ export class Connections {
     const passed = await passedThrough(passthrough, address);
     if (passed) return this.#relay(socket, address, `policy passes ${passed} through`);
 
-    const { speech, bytes } = await firstBytes(socket, PATIENCE_MS[policies.enforcing ? "enforcing" : "auditing"]);
-    if (speech === "silence" && (socket.destroyed || socket.readableEnded)) return void socket.destroy();
-    if (speech === "http" || speech === "http2") return this.reader.read(socket, "http", address, speech === "http2");
-    if (speech !== "tls") {
-      const reason = speech === "silence" ? "the client sent nothing" : "it speaks neither HTTP nor TLS";
+    const { protocol, bytes } = await firstBytes(socket, PATIENCE_MS[policies.enforcing ? "enforcing" : "auditing"]);
+    if (protocol === "silence" && (socket.destroyed || socket.readableEnded)) return void socket.destroy();
+    if (protocol === "http" || protocol === "http2")
+      return this.reader.read(socket, "http", address, protocol === "http2");
+    if (protocol !== "tls") {
+      const reason = protocol === "silence" ? "the client sent nothing" : "it speaks neither HTTP nor TLS";
       return policies.enforcing ? this.#refuse(socket, address, reason) : this.#relay(socket, address, reason, true);
     }
 
-    const target = withServerName(address, serverNameOf(bytes));
+    const target = withServerName(address, parseServerName(bytes));
     if (target !== address && (await passedThrough(passthrough, target))) {
       return this.#relay(socket, target, `policy passes ${target.host} through`);
     }
-    const key = `${target.named} ${authorityOf(target)}`;
+    const key = `${target.named} ${formatAuthority(target)}`;
     (await this.#terminators.forceFetch(key, { context: target })).emit("connection", socket);
   }
 

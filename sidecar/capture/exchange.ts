@@ -36,25 +36,25 @@ export type ExchangeHandler = (exchange: Exchange) => Promise<void>;
 type Incoming = IncomingMessage | Http2ServerRequest;
 
 /** A signal is costly to make. On HTTP/1.1 an agent can leave only by closing the connection, so one serves all of it. */
-const leavingOf = remembered((_connection: object) => {
+const departure = remembered((_connection: object) => {
   const leaving = new AbortController();
   setMaxListeners(0, leaving.signal);
   return leaving;
 });
 
-export function exchangeOf(
+export function createExchange(
   request: Incoming,
   response: ServerResponse | Http2ServerResponse,
   url: URL,
   { path, upgrade }: Pick<Exchange, "path" | "upgrade">,
 ): Exchange {
-  const leaving = leavingOf(request.httpVersionMajor === 2 ? request : request.socket);
+  const leaving = departure(request.httpVersionMajor === 2 ? request : request.socket);
   response.on("close", () => response.writableEnded || leaving.abort());
   return {
     method: request.method ?? "GET",
     url,
     path,
-    headers: headersOf(request, url),
+    headers: requestHeaders(request, url),
     httpVersion: request.httpVersionMajor === 2 ? "2" : "1.1",
     body: request,
     respond(status, headers) {
@@ -75,7 +75,7 @@ function lengthLast(headers: ResponseHeaders): ResponseHeaders {
 }
 
 /** Repeats are joined, and only the joined value is forwarded, so the server cannot pick one that was not judged. */
-function headersOf({ rawHeaders }: Incoming, url: URL): Record<string, string> {
+function requestHeaders({ rawHeaders }: Incoming, url: URL): Record<string, string> {
   const headers: Record<string, string> = {};
   for (let index = 0; index < rawHeaders.length; index += 2) {
     const name = (rawHeaders[index] as string).toLowerCase();

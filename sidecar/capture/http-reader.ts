@@ -1,8 +1,8 @@
 import { createServer, type IncomingMessage, type Server, ServerResponse } from "node:http";
 import { createServer as createHttp2Server, type Http2ServerRequest, type Http2ServerResponse } from "node:http2";
 import type { Socket } from "node:net";
-import { messageOf } from "#core/contract/errors.ts";
-import { type ExchangeHandler, exchangeOf } from "./exchange.ts";
+import { errorMessage } from "#core/contract/errors.ts";
+import { createExchange, type ExchangeHandler } from "./exchange.ts";
 import { requestUrl, type Target } from "./target.ts";
 
 const MAX_HEADER_BYTES = 64 * 1024;
@@ -83,10 +83,12 @@ export class HttpReader {
       const host = request.headers[":authority"] ?? request.headers.host ?? "";
       url = requestUrl(to.scheme, to.target, String(host), to.path);
     } catch (error) {
-      this.#refuse(to.target, messageOf(error));
-      (response as ServerResponse).writeHead(421, { "content-type": "text/plain" }).end(`CB4A: ${messageOf(error)}\n`);
+      this.#refuse(to.target, errorMessage(error));
+      (response as ServerResponse)
+        .writeHead(421, { "content-type": "text/plain" })
+        .end(`CB4A: ${errorMessage(error)}\n`);
       return;
     }
-    this.#handle(exchangeOf(request, response, url, to)).catch(() => response.destroy());
+    this.#handle(createExchange(request, response, url, to)).catch(() => response.destroy());
   }
 }

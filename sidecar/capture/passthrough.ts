@@ -7,7 +7,7 @@ import type { Target } from "./target.ts";
 
 const ADDRESS_TTL_MS = 2000;
 
-const addressesOf = new LRUCache<string, string[]>({
+const resolvedAddresses = new LRUCache<string, string[]>({
   max: 1000,
   ttl: ADDRESS_TTL_MS,
   fetchMethod: async (name) => (await lookup(name, { all: true }).catch(() => [])).map(({ address }) => address),
@@ -22,7 +22,7 @@ export async function passedThrough(entries: Passthrough[], target: Target): Pro
   if (target.named) return undefined;
   // Under Redirect capture only the address is known, and a client of Postgres or SSH will never say the name.
   const names = patterns.filter((pattern) => !/[*/]/.test(pattern) && !isIP(pattern));
-  const resolved = await Promise.all(names.map((name) => addressesOf.fetch(name)));
+  const resolved = await Promise.all(names.map((name) => resolvedAddresses.fetch(name)));
   return names.find((_, index) => resolved[index]?.includes(target.host));
 }
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener, Server } from "node:http";
 import type { Socket } from "node:net";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { Connections } from "./connections.ts";
 import { patientServer } from "./http-reader.ts";
 import { parseAuthority } from "./target.ts";
@@ -19,7 +19,7 @@ export function proxyServer(connections: Connections, ownApi: RequestListener): 
       request.headers.host = authority;
       connections.reader.serve(request, response, { scheme, target: { host, port, named: true }, path, upgrade });
     } catch (error) {
-      response.writeHead(400, { "content-type": "text/plain" }).end(`CB4A: ${messageOf(error)}\n`);
+      response.writeHead(400, { "content-type": "text/plain" }).end(`CB4A: ${errorMessage(error)}\n`);
     }
   });
 
@@ -31,7 +31,7 @@ export function proxyServer(connections: Connections, ownApi: RequestListener): 
       socket.unshift(head);
       connections.accept(socket, { host, port, named: true });
     } catch (error) {
-      socket.end(`HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\nCB4A: ${messageOf(error)}\n`);
+      socket.end(`HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\nCB4A: ${errorMessage(error)}\n`);
     }
   });
 }

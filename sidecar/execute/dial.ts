@@ -1,16 +1,16 @@
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { Outbound } from "#runtime/outbound.ts";
-import { hostOf } from "../capture/target.ts";
+import { hostName } from "../capture/target.ts";
 
 /** No connection was made, so the server has seen nothing. */
 export class DialFailure extends Error {
   readonly code?: string;
 
   constructor(cause: unknown) {
-    super(messageOf(cause), { cause });
+    super(errorMessage(cause), { cause });
     this.code = (cause as NodeJS.ErrnoException).code;
   }
 }
@@ -21,7 +21,7 @@ export type Dial = (url: URL, protocol: "http/1.1" | "h2") => Promise<Socket>;
 export function dialer({ secureContext }: Outbound, timeoutMs: number): Dial {
   return async (url, protocol) => {
     const secure = url.protocol === "https:";
-    const to = { host: hostOf(url), port: Number(url.port || (secure ? 443 : 80)) };
+    const to = { host: hostName(url), port: Number(url.port || (secure ? 443 : 80)) };
     const tls = { secureContext, rejectUnauthorized: true, servername: isIP(to.host) ? undefined : to.host };
     const socket = secure ? connectTls({ ...to, ...tls, ALPNProtocols: [protocol] }) : connect(to);
     try {

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import type { Dispatcher } from "undici";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Log } from "#runtime/log.ts";
 import { failedToConnect, type Outbound } from "#runtime/outbound.ts";
@@ -80,7 +80,7 @@ export class Executor {
   /** Ends a call that broke before its result was whole. Unless it provably never left, it may have run. */
   failed(permit: Permit, { host }: URL, error: unknown): Outcome {
     const { code, name } = error as NodeJS.ErrnoException;
-    const cause = messageOf(error) || String(code);
+    const cause = errorMessage(error) || String(code);
     if (!failedToConnect(error) && !(error instanceof DialFailure)) {
       if (name !== "AbortError") this.#complain("upstream-interrupted", host, cause);
       return permit.stop({ result: "unknown" }, indeterminate("upstream-interrupted", `${host} broke off (${cause})`));

@@ -1,10 +1,10 @@
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { Answer } from "#core/contract/link.ts";
 import type { ApprovalRef } from "#core/contract/outcome.ts";
 import type { Token } from "#core/contract/token.ts";
 import type { Log } from "#runtime/log.ts";
-import { type Operator, OperatorRefusal } from "../link/operator.ts";
-import type { Recorder } from "../link/recorder.ts";
+import { type OperatorClient, OperatorRefusal } from "../link/operator-client.ts";
+import type { RecordQueue } from "../link/record-queue.ts";
 import type { Call } from "./call.ts";
 import { type Stop, stopOf, unavailable } from "./outcomes.ts";
 import type { Tokens } from "./tokens.ts";
@@ -27,8 +27,8 @@ export interface Seeking {
 
 interface Ports {
   tokens: Tokens;
-  operator: Operator;
-  recorder: Recorder;
+  operator: OperatorClient;
+  recorder: RecordQueue;
   log: Log;
   repeatWaitMs: number;
 }
@@ -61,7 +61,7 @@ export class Authorities {
       recorder.report({ approval: token.approval, result: "unsent", finishedAt: new Date().toISOString() });
       return stopping(stopOf({ state: "closed", approval, reason: "token-expired" }));
     } catch (error) {
-      log.error({ digest: shown.argumentDigest, cause: messageOf(error) }, "a token could not be taken");
+      log.error({ digest: shown.argumentDigest, cause: errorMessage(error) }, "a token could not be taken");
       return stopping(unavailable("token-store-down", "the store of approvals cannot be reached"));
     }
   }
@@ -77,7 +77,7 @@ export class Authorities {
       return answer.state === "approved" ? { kind: "approved" } : stopping(stopOf(answer, call.decision));
     } catch (error) {
       if (error instanceof OperatorRefusal) return stopping(unavailable(error.reason, error.message));
-      this.#ports.log.error({ cause: messageOf(error) }, "approval could not be requested");
+      this.#ports.log.error({ cause: errorMessage(error) }, "approval could not be requested");
       return stopping(unavailable("operator-down", "it needs approval and nobody can be asked now"));
     }
   }

@@ -5,7 +5,7 @@ import type { CallRecord } from "#core/contract/record.ts";
 import { showCall } from "#core/decide/show.ts";
 import type { ShownCall } from "#crds/request.ts";
 import type { Attributes } from "#runtime/telemetry.ts";
-import type { Orders } from "../link/standing.ts";
+import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Stop } from "./outcomes.ts";
 
 const TRACEPARENT = /^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$/;
@@ -15,13 +15,13 @@ export const newTraceId = (): string => randomUUID().replaceAll("-", "");
 /** A proposal that has been judged, and the orders that it was judged under. */
 export class Call {
   readonly decision: Decision;
-  readonly orders: Orders;
+  readonly orders: ActiveConfig;
   /** Traffic that a model proposed takes over the proposal's trace, before anything is shown of it. */
   traceId: string;
   readonly readAt = new Date();
   #shown?: ShownCall;
 
-  constructor(decision: Decision, orders: Orders, traceId: string) {
+  constructor(decision: Decision, orders: ActiveConfig, traceId: string) {
     this.decision = decision;
     this.orders = orders;
     this.traceId = traceId;

@@ -4,7 +4,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { marksMet, standingRefusal } from "#core/decide/refusal.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Span, Telemetry } from "#runtime/telemetry.ts";
-import type { Standing } from "../link/standing.ts";
+import type { ConfigWatcher } from "../link/config-watcher.ts";
 import type { Authorities, Authority, Seeking } from "./authority.ts";
 import { type Call, newTraceId } from "./call.ts";
 import { Handoffs } from "./handoffs.ts";
@@ -29,7 +29,7 @@ export interface Asking extends Reading, Pick<Seeking, "signal" | "waitingSince"
 }
 
 interface Ports {
-  standing: Standing;
+  standing: ConfigWatcher;
   judge: Judge;
   authorities: Authorities;
   ledger: Ledger;

@@ -1,11 +1,11 @@
 import { LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import type { Opinion, Question } from "#core/contract/opinion.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import { type Circumstances, decide, invalidCall } from "#core/decide/decide.ts";
+import { type DecisionContext, decide, invalidCall } from "#core/decide/decide.ts";
 import { questionsFor } from "#core/decide/questions.ts";
 import { History } from "#core/detect/sequence.ts";
-import type { Operator } from "../link/operator.ts";
-import type { Orders } from "../link/standing.ts";
+import type { ActiveConfig } from "../link/config-watcher.ts";
+import type { OperatorClient } from "../link/operator-client.ts";
 import { Call } from "./call.ts";
 import type { Ledger } from "./ledger.ts";
 
@@ -13,7 +13,7 @@ import type { Ledger } from "./ledger.ts";
 const MAX_LATE_QUESTIONS = 64;
 
 /** What an adapter knows of a proposal, besides its content. */
-export interface Reading extends Pick<Circumstances, "leftToWire"> {
+export interface Reading extends Pick<DecisionContext, "leftToWire"> {
   /** Why the request could not be read. Under enforcement that refuses it. */
   unreadable?: string;
 }
@@ -22,17 +22,22 @@ export interface Reading extends Pick<Circumstances, "leftToWire"> {
 export class Judge {
   /** What the user last asked for in a conversation with a model. */
   conversationGoal?: string;
-  readonly #operator: Pick<Operator, "ask">;
+  readonly #operator: Pick<OperatorClient, "ask">;
   readonly #ledger: Ledger;
   readonly #history = new History();
   #lateQuestions = 0;
 
-  constructor(operator: Pick<Operator, "ask">, ledger: Ledger) {
+  constructor(operator: Pick<OperatorClient, "ask">, ledger: Ledger) {
     this.#operator = operator;
     this.#ledger = ledger;
   }
 
-  async judge(given: Proposal, orders: Orders, traceId: string, { unreadable, leftToWire }: Reading): Promise<Call> {
+  async judge(
+    given: Proposal,
+    orders: ActiveConfig,
+    traceId: string,
+    { unreadable, leftToWire }: Reading,
+  ): Promise<Call> {
     const { snapshot, policies } = orders;
     const proposal = Object.assign({}, given, {
       session: given.session ?? given.headers["x-cb4a-session"],
@@ -80,7 +85,7 @@ export class Judge {
   }
 }
 
-function unreadableDecision(proposal: Proposal, { policies }: Orders, cause: string): Call["decision"] {
+function unreadableDecision(proposal: Proposal, { policies }: ActiveConfig, cause: string): Call["decision"] {
   const ruling = invalidCall(cause);
   const { enforcing: enforced, refs, shadow } = policies;
   const decision = { ...ruling, proposal, arguments: {}, enforced, shadow: shadow && ruling, policies: refs };

@@ -4,7 +4,7 @@ import type { Outcome } from "#core/contract/outcome.ts";
 import type { CallRecord, NoteRecord } from "#core/contract/record.ts";
 import { shorten } from "#core/contract/text.ts";
 import { Mask } from "#core/decide/mask.ts";
-import type { Recorder } from "../link/recorder.ts";
+import type { RecordQueue } from "../link/record-queue.ts";
 import type { SidecarMetrics } from "../metrics.ts";
 import type { Authority } from "./authority.ts";
 import type { Call } from "./call.ts";
@@ -20,10 +20,10 @@ const excerptOf = (text: string, about: Decision): string =>
 
 /** Turns what became of each call into its record, its metrics and, for an approved one, its report. */
 export class Ledger {
-  readonly #recorder: Recorder;
+  readonly #recorder: RecordQueue;
   readonly #metrics: SidecarMetrics;
 
-  constructor(recorder: Recorder, metrics: SidecarMetrics) {
+  constructor(recorder: RecordQueue, metrics: SidecarMetrics) {
     this.#recorder = recorder;
     this.#metrics = metrics;
   }
@@ -49,7 +49,7 @@ export class Ledger {
         text !== undefined && !stop && call.decision.tier > 1 ? excerptOf(text, call.decision) : undefined;
       const observed = bytes === undefined ? undefined : { bytes, excerpt };
       const execution = { result, status, startedAt: startedAt.toISOString(), finishedAt, observed };
-      return call.record({ execution, uninspected, ...standingOf(call, authority) }, stop);
+      return call.record({ execution, uninspected, ...inForce(call, authority) }, stop);
     });
   }
 
@@ -66,7 +66,7 @@ export class Ledger {
   }
 }
 
-function standingOf({ decision }: Call, authority?: Authority): Pick<CallRecord, "review" | "authority"> {
+function inForce({ decision }: Call, authority?: Authority): Pick<CallRecord, "review" | "authority"> {
   if (authority) {
     const { kind, approval } = authority;
     return { review: kind === "grant" && authority.review, authority: { kind, approval } };

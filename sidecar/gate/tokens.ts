@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Redis } from "ioredis";
 import type { RedisAccess } from "#core/contract/link.ts";
-import { epochOf, Token, tokenKey } from "#core/contract/token.ts";
+import { parseEpoch, Token, tokenKey } from "#core/contract/token.ts";
 import type { Digest, Origin, Tier } from "#crds/scalars.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
@@ -33,7 +33,7 @@ export class Tokens {
       if (error) throw error;
       return reply as string | null;
     });
-    const epoch = epochOf(`${server}\n${replication}`);
+    const epoch = parseEpoch(`${server}\n${replication}`);
     if (!stored) return { state: "none" };
 
     const token = Token.parse(JSON.parse(stored));

@@ -99,7 +99,9 @@ export class RequestBody {
   }
 
   json(): Promise<Json> {
-    this.#json ??= this.bytes().then((bytes) => parseJson(textOf(bytes), (values) => this.grow(values * VALUE_BYTES)));
+    this.#json ??= this.bytes().then((bytes) =>
+      parseJson(decodeUtf8(bytes), (values) => this.grow(values * VALUE_BYTES)),
+    );
     return this.#json;
   }
 
@@ -114,7 +116,7 @@ export class RequestBody {
   }
 }
 
-export function textOf(bytes: Buffer): string {
+export function decodeUtf8(bytes: Buffer): string {
   try {
     return utf8.decode(bytes);
   } catch {

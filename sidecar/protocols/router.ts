@@ -1,9 +1,9 @@
 import { pipeline } from "node:stream/promises";
-import { InvalidInput, messageOf } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Exchange, ExchangeHandler } from "../capture/exchange.ts";
-import { hostOf } from "../capture/target.ts";
+import { hostName } from "../capture/target.ts";
 import type { Adapter, Stages } from "./adapter.ts";
 import { MAX_HELD_BYTES, RequestBody, unread } from "./body.ts";
 
@@ -22,7 +22,8 @@ export function router(adapters: Adapter[], plainHttp: Adapter, stages: Stages, 
       await adapter.serve(exchange, body);
     } catch (error) {
       if (error instanceof InvalidInput) return await serveUnreadable(exchange, body, error, adapter, stages);
-      if (!exchange.signal.aborted) log.error({ host: exchange.url.host, cause: messageOf(error) }, "a request failed");
+      if (!exchange.signal.aborted)
+        log.error({ host: exchange.url.host, cause: errorMessage(error) }, "a request failed");
       throw error;
     } finally {
       body.release();
@@ -41,9 +42,9 @@ async function serveUnreadable(
   const { method, url, signal } = exchange;
   const proposal: Proposal = {
     protocol: "http",
-    tool: { server: hostOf(url), name: method },
+    tool: { server: hostName(url), name: method },
     destination: url.origin + url.pathname,
-    host: hostOf(url),
+    host: hostName(url),
     headers: {},
   };
   const { permit, outcome } = await stages.gate.admit(proposal, { signal, ...unread(error) });

@@ -21,7 +21,7 @@ export async function* sseEvents(chunks: AsyncIterable<Buffer> | Iterable<Buffer
     let start = 0;
     for (const blank of text.matchAll(BLANK_LINE)) {
       const end = blank.index + blank[0].length - tail.length;
-      yield eventOf(Buffer.concat([...held, chunk.subarray(start, end)]));
+      yield parseEvent(Buffer.concat([...held, chunk.subarray(start, end)]));
       [held, heldBytes, start] = [[], 0, end];
     }
     tail = text.slice(start > 0 ? start + tail.length : 0).slice(-LONGEST_PARTIAL_BLANK);
@@ -30,10 +30,10 @@ export async function* sseEvents(chunks: AsyncIterable<Buffer> | Iterable<Buffer
     if (heldBytes > MAX_MESSAGE_BYTES) throw tooLarge("an event", MAX_MESSAGE_BYTES);
   }
   // The standard drops an unfinished event, but some clients act on it, so it is read like any other.
-  if (heldBytes > 0) yield eventOf(Buffer.concat(held));
+  if (heldBytes > 0) yield parseEvent(Buffer.concat(held));
 }
 
-function eventOf(raw: Buffer): SseEvent {
+function parseEvent(raw: Buffer): SseEvent {
   const event: SseEvent = { raw };
   createParser({ onEvent: (message) => Object.assign(event, { message }) }).feed(`${raw.toString()}\n\n`);
   return event;

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import PQueue from "p-queue";
 import { pino } from "pino";
 import { showCall } from "#core/decide/show.ts";
-import { sidecarOf } from "#kube/pod.ts";
+import { findSidecar } from "#kube/pod.ts";
 import { approvals, policies } from "#kube/resources.ts";
 import { pause } from "#runtime/backoff.ts";
 import { createOutbound } from "#runtime/outbound.ts";
-import { Operator } from "#sidecar/link/operator.ts";
-import { Recorder } from "#sidecar/link/recorder.ts";
-import { Standing } from "#sidecar/link/standing.ts";
+import { ConfigWatcher } from "#sidecar/link/config-watcher.ts";
+import { OperatorClient } from "#sidecar/link/operator-client.ts";
+import { RecordQueue } from "#sidecar/link/record-queue.ts";
 import { until } from "#trial/child.ts";
 import { createPod, sidecarToken } from "#trial/workload.ts";
 import type { World } from "../support/world.ts";
@@ -26,16 +26,16 @@ async function simulated(world: World, namespace: string, signal: AbortSignal) {
   const pod = await createPod(world.site, { namespace, name: "coder" });
   const tokenFile = join(world.site.folder, `${pod.metadata.uid}.token`);
   await writeFile(tokenFile, await sidecarToken(world.site, pod));
-  const ca = sidecarOf(pod).env.find(({ name }) => name === "CB4A_OPERATOR_CA").value;
-  const operator = new Operator(
+  const ca = findSidecar(pod).env.find(({ name }) => name === "CB4A_OPERATOR_CA").value;
+  const operator = new OperatorClient(
     `https://127.0.0.1:${world.replicas[0].ports.sidecars}`,
     tokenFile,
     createOutbound(ca, []).dispatcher(),
   );
-  const standing = new Standing(log);
+  const standing = new ConfigWatcher(log);
   void standing.follow(operator, signal);
   const { origin } = (await until(() => standing.current())).snapshot;
-  return { operator, standing, origin, recorder: new Recorder(operator, log) };
+  return { operator, standing, origin, recorder: new RecordQueue(operator, log) };
 }
 
 const counted = async (world: World) =>

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { Answer, StreamMessage } from "#core/contract/link.ts";
 import { Token } from "#core/contract/token.ts";
 import { showCall } from "#core/decide/show.ts";
-import { sidecarOf } from "#kube/pod.ts";
+import { findSidecar } from "#kube/pod.ts";
 import { createOutbound } from "#runtime/outbound.ts";
 import { createPod, sidecarToken } from "#trial/workload.ts";
 import { ROOT, succeeding } from "../support/programs.ts";
@@ -27,7 +27,7 @@ const send = async (path, message) => (await open("POST", path, JSON.stringify(m
 beforeAll(async () => {
   world = await World.start();
   const pod = await createPod(world.site, { namespace: "agents", name: "coder" });
-  const ca = sidecarOf(pod).env.find(({ name }) => name === "CB4A_OPERATOR_CA").value;
+  const ca = findSidecar(pod).env.find(({ name }) => name === "CB4A_OPERATOR_CA").value;
   const dispatcher = createOutbound(ca, []).dispatcher();
   const headers = {
     authorization: `Bearer ${await sidecarToken(world.site, pod)}`,

@@ -2,7 +2,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Decision } from "#core/contract/decision.ts";
-import { InvalidInput, messageOf, parseInput } from "#core/contract/errors.ts";
+import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
 import type { JsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { decide } from "#core/decide/decide.ts";
@@ -44,7 +44,7 @@ async function rowsOf(path: string): Promise<Row[]> {
     try {
       return line.trim() === "" ? [] : [parseInput(Row, JSON.parse(line))];
     } catch (error) {
-      throw new InvalidInput(`${path}:${index + 1}: ${messageOf(error)}`);
+      throw new InvalidInput(`${path}:${index + 1}: ${errorMessage(error)}`);
     }
   });
 }

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { type Judged, judgeCorpus } from "./corpus.ts";
 import { MEASURES, score } from "./measures.ts";
 
@@ -58,6 +58,6 @@ async function main(): Promise<number> {
 }
 
 process.exitCode = await main().catch((error: unknown) => {
-  console.error(messageOf(error));
+  console.error(errorMessage(error));
   return 2;
 });

@@ -1,11 +1,11 @@
 import {
   approvalHeadline,
   argumentLines,
+  describeState,
   fact,
   headline,
   isOpen,
   requestFacts,
-  stateOf,
 } from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { call, type Live, useAction } from "./api.ts";
@@ -39,7 +39,7 @@ export function Approvals({ live }: Props) {
             <span class="badge">{approval.status?.phase}</span>
             <span class="grow">
               <a href={traceLink(approval.metadata.namespace, approval.metadata.name)}>{approvalHeadline(approval)}</a>
-              <small>{stateOf(approval)}</small>
+              <small>{describeState(approval)}</small>
             </span>
             {["Approved", "Denied"].includes(approval.status?.phase ?? "") && (
               <Revoke approval={approval} onDone={live.refresh} />

@@ -1,5 +1,5 @@
-import { isJsonObject, type JsonObject, passagesOf } from "#core/contract/json.ts";
-import { type Act, type Call, isOpaque, payloadOf } from "./call.ts";
+import { isJsonObject, type JsonObject, textFields } from "#core/contract/json.ts";
+import { type Act, type HttpCall, isOpaque, payloadOf } from "./call.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { CHANGES, changeCalled, namesRead } from "./naming.ts";
 import { HTTP_RULES } from "./rules.ts";
@@ -16,7 +16,7 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const RESOURCE_FIELD = /^[\w.]{0,60}(Name|Ids?|Identifier|Arn|Url)(\.\d+|\[\d+\])?$/;
 
 /** The service that a request is for: by its host at AWS, and by its signature's scope at a compatible server. */
-export function awsServiceOf(host: string, headers: Record<string, string>): string | undefined {
+export function awsService(host: string, headers: Record<string, string>): string | undefined {
   const signed = /^AWS4-\S{1,40} Credential=[^,]{0,300}\/([\w-]+)\/aws4_request/.exec(headers.authorization ?? "")?.[1];
   if (!AWS_HOST.test(host)) return signed;
   const labels = host.replace(/\bs3-[\w-]+/, "s3").split(".");
@@ -33,9 +33,9 @@ export function withoutClientToken(args: JsonObject): JsonObject {
 }
 
 /** The services that name an action in a header or a field. The others, such as S3, are read as any REST API. */
-export function awsActs(call: Call): Act[] | undefined {
+export function awsActs(call: HttpCall): Act[] | undefined {
   const { headers, query, arguments: args, method, path, proposal } = call;
-  const service = awsServiceOf(proposal.host, headers);
+  const service = awsService(proposal.host, headers);
   if (!service || NOT_RPC.test(service) || !/^(GET|POST)$/.test(method)) return undefined;
   const target = headers["content-type"]?.startsWith("application/x-amz-json") ? headers["x-amz-target"] : undefined;
   const actions = new Set([
@@ -50,10 +50,10 @@ export function awsActs(call: Call): Act[] | undefined {
   return acts.length > 0 && (isRouted || acts.some((act) => act.class !== "read")) ? acts : undefined;
 }
 
-const hidesFields = (call: Call): boolean => isOpaque(call) || typeof call.body === "string";
+const hidesFields = (call: HttpCall): boolean => isOpaque(call) || typeof call.body === "string";
 
-function actionAct(call: Call, service: string, action: string): Act {
-  const fields = [...passagesOf(call.body ?? null), ...passagesOf(call.query ?? null)];
+function actionAct(call: HttpCall, service: string, action: string): Act {
+  const fields = [...textFields(call.body ?? null), ...textFields(call.query ?? null)];
   const resources = fields.filter(({ path }) => RESOURCE_FIELD.test(path)).map(({ text }) => text);
   const operation = `${service}:${action}`;
   return {
@@ -64,12 +64,12 @@ function actionAct(call: Call, service: string, action: string): Act {
   };
 }
 
-function classed(call: Call, service: string, action: string): Act {
+function classed(call: HttpCall, service: string, action: string): Act {
   if (OWN_IDENTITY.test(action)) {
     return { class: "read", payload: payloadOf(call).filter(({ path }) => !path.endsWith(".WebIdentityToken")) };
   }
   const decrypts = namesRead(action) && Boolean(memberOf(call.body, "WithDecryption"));
-  if (REVEALS.test(action) || decrypts) return { class: "read", hazards: [{ rule: HTTP_RULES.secretRead }] };
+  if (REVEALS.test(action) || decrypts) return { class: "read", ruleMatches: [{ rule: HTTP_RULES.secretRead }] };
   if (namesRead(action)) return { class: "read" };
-  return IDENTITY_SERVICE.test(service) ? { class: "privilege", hazards: CHANGES } : changeCalled(action);
+  return IDENTITY_SERVICE.test(service) ? { class: "privilege", ruleMatches: CHANGES } : changeCalled(action);
 }

@@ -1,10 +1,10 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { type Json, type JsonObject, type Passage, passagesOf } from "#core/contract/json.ts";
+import { type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { memberOf, percentDecode } from "./fields.ts";
 
 /** An HTTP proposal, as each API's reader looks at it. */
-export interface Call {
+export interface HttpCall {
   method: string;
   url: URL;
   /** Percent-decoded, as the server will route it. */
@@ -24,7 +24,7 @@ const AUTHENTICATION =
 /** What every client sends, and that says nothing about the call. */
 const ROUTINE = /^(host|connection|content-length|accept-encoding|traceparent|x-amz-(date|checksum-.*))$/;
 
-export function callOf(proposal: Proposal): Call {
+export function callOf(proposal: Proposal): HttpCall {
   const { arguments: args = {}, headers, destination } = proposal;
   const url = new URL(destination);
   const path = percentDecode(url.pathname);
@@ -44,20 +44,20 @@ export function callOf(proposal: Proposal): Call {
 }
 
 /** Whether the request carries something that was bound and scanned, but not taken apart into fields. */
-export const isOpaque = ({ arguments: args }: Call): boolean => "upload" in args || "parts" in args;
+export const isOpaque = ({ arguments: args }: HttpCall): boolean => "upload" in args || "parts" in args;
 
 export const isSafeMethod = (method: string): boolean => /^(GET|HEAD|OPTIONS|PROPFIND|REPORT|QUERY)$/.test(method);
 
 /** What an API's reader makes of a call. The rest of the effect is the same for every API. */
 export type Act = Pick<Effect, "class"> & Partial<Effect> & { operation?: string };
 
-export function effectOf(call: Call, { operation = "", ...act }: Act): Effect {
+export function effectOf(call: HttpCall, { operation = "", ...act }: Act): Effect {
   const { method, path, url } = call;
   // A query says what a change is made to, as in `DELETE /users?id=7`.
   const fields =
     act.class === "read"
       ? []
-      : passagesOf(call.query ?? {})
+      : textFields(call.query ?? {})
           .map(({ path: name, text }) => `${name}=${text}`)
           .sort();
   const place = url.host + path.replace(/\/$/, "") + (fields.length > 0 ? `?${fields.join("&")}` : "");
@@ -68,21 +68,21 @@ export function effectOf(call: Call, { operation = "", ...act }: Act): Effect {
     reversible: act.class === "read",
     text: `${method} ${url.origin}${path}`,
     payload: [],
-    hazards: [],
+    ruleMatches: [],
     http: { method, path, operation },
     ...act,
   };
 }
 
 /** All that the request tells the destination, in its URL and its headers as much as in its body. */
-export function payloadOf({ arguments: args, headers, path, proposal }: Call): Passage[] {
+export function payloadOf({ arguments: args, headers, path, proposal }: HttpCall): TextField[] {
   const { method, encoding, upload, sha256, querySha256, unscanned, ...carried } = args;
   const told = Object.entries(headers).filter(([name]) => !AUTHENTICATION.test(name) && !ROUTINE.test(name));
   const names = ["query", ...(encoding ? ["body"] : [])].flatMap((part) =>
     Object.keys(memberOf(args, part) ?? {}).map((text) => ({ path: part, text })),
   );
   return [
-    ...passagesOf({ ...carried, path, headers: Object.fromEntries(told) }),
+    ...textFields({ ...carried, path, headers: Object.fromEntries(told) }),
     ...names,
     ...(proposal.attachments ?? []),
   ];

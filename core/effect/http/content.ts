@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { MIMEType } from "node:util";
 import { InvalidInput } from "#core/contract/errors.ts";
-import type { Json, JsonObject, Passage } from "#core/contract/json.ts";
+import type { Json, JsonObject, TextField } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { parseFields } from "./fields.ts";
 
@@ -16,10 +16,10 @@ const MAX_INLINE_BYTES = 64 * 1024;
 export interface Content {
   /** One of `body` (JSON, text, or a form with `encoding`), `lines` (JSON Lines), `parts` and `upload`. */
   arguments: JsonObject;
-  attachments: Passage[];
+  attachments: TextField[];
 }
 
-export function mediaTypeOf(contentType = ""): { essence: string; boundary?: string } {
+export function parseMediaType(contentType = ""): { essence: string; boundary?: string } {
   try {
     const { essence, params } = new MIMEType(contentType);
     return { essence, boundary: (essence.startsWith("multipart/") && params.get("boundary")) || undefined };
@@ -30,7 +30,7 @@ export function mediaTypeOf(contentType = ""): { essence: string; boundary?: str
 
 /** Throws `InvalidInput` for JSON that two readers could read differently. */
 export function readContent(bytes: Buffer, contentType?: string): Content {
-  const { essence, boundary } = mediaTypeOf(contentType);
+  const { essence, boundary } = parseMediaType(contentType);
   if (bytes.length === 0) return { arguments: {}, attachments: [] };
   if (boundary) return readMultipart(bytes, boundary);
   const structured = isUtf8(bytes) && !hasTooManyValues(bytes) ? readStructured(bytes.toString(), essence) : undefined;

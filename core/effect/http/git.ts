@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
-import type { Act, Call } from "./call.ts";
+import type { Act, HttpCall } from "./call.ts";
 import type { Content } from "./content.ts";
 import { percentDecode } from "./fields.ts";
 import { HTTP_RULES } from "./rules.ts";
@@ -22,7 +22,7 @@ const COMMAND = /^([0-9a-f]{40}|[0-9a-f]{64}) ([0-9a-f]{40}|[0-9a-f]{64}) (\S+)$
 
 export const isNoCommit = (id: string): boolean => /^0+$/.test(id);
 
-export function gitServiceOf(path: string): "discover" | "fetch" | "push" | undefined {
+export function gitService(path: string): "discover" | "fetch" | "push" | undefined {
   const service = SERVICE.exec(percentDecode(path))?.[1];
   if (!service) return undefined;
   return service === "info/refs" ? "discover" : service === "git-upload-pack" ? "fetch" : "push";
@@ -75,8 +75,8 @@ export function pushContent(
 
 const PushArguments = z.object({ updates: z.array(RefUpdate).optional(), force: z.boolean().default(true) });
 
-export function gitActs({ method, path, url, headers, arguments: args }: Call): Act[] | undefined {
-  const service = gitServiceOf(url.pathname);
+export function gitActs({ method, path, url, headers, arguments: args }: HttpCall): Act[] | undefined {
+  const service = gitService(url.pathname);
   if (method !== (service === "discover" ? "GET" : "POST")) return undefined;
   const repository = url.host + path.replace(SERVICE, "").replace(/\.git$/, "");
   const fetch: Act = { class: "read", operation: "fetch", target: repository, summary: `fetch from ${repository}` };
@@ -99,7 +99,7 @@ function pushAct(repository: string, updates: RefUpdate[], force: boolean): Act 
     target: repository,
     summary: `${force && !deletes ? "force-push" : "push"} to ${repository}: ${updates.map(describe).join(", ") || "unknown refs"}`,
     text: `git push ${repository} ${refs.join(" ")}`,
-    hazards: force ? [{ rule: HTTP_RULES.forcePush }] : [],
+    ruleMatches: force ? [{ rule: HTTP_RULES.forcePush }] : [],
     git: { repository, refs, force, updates },
   };
 }

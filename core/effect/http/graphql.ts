@@ -3,7 +3,7 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json } from "#core/contract/json.ts";
 import { Arguments } from "../tool/roles.ts";
 import { identifiers, targetOf } from "../tool/target.ts";
-import type { Act, Call } from "./call.ts";
+import type { Act, HttpCall } from "./call.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { changeCalled } from "./naming.ts";
 import { methodsOf } from "./rest.ts";
@@ -15,7 +15,7 @@ const ENDPOINT = /^(graphql(\.json)?|gql)$/i;
 const STORED_DOCUMENT = ["id", "doc_id", "documentId", "queryId"];
 
 /** One act for each root field of a mutation, and one for all that is only read. */
-export function graphqlActs(call: Call): Act[] | undefined {
+export function graphqlActs(call: HttpCall): Act[] | undefined {
   const { segments, method, query, body } = call;
   const isEndpoint = ENDPOINT.test(segments.at(-1) ?? "") || /^graphql$/i.test(segments[0] ?? "");
   if (!isEndpoint && segments.at(-1) !== "query") return undefined;
@@ -32,7 +32,7 @@ export function graphqlActs(call: Call): Act[] | undefined {
 
 const UNREADABLE: Act = { class: "unknown", operation: "unreadable GraphQL operation" };
 
-function requestActs(call: Call, request: Json): Act[] {
+function requestActs(call: HttpCall, request: Json): Act[] {
   const sources = stringsAt(request, "query");
   if (sources.length === 0 || STORED_DOCUMENT.some((name) => memberOf(request, name))) return [UNREADABLE];
   return sources.flatMap((source) => {
@@ -50,7 +50,7 @@ function parseDocument(source: string): DocumentNode | undefined {
 }
 
 /** Every mutation in the document counts, since servers differ on where they take `operationName` from. */
-function documentActs({ proposal }: Call, document: DocumentNode, variables: Json | undefined): Act[] {
+function documentActs({ proposal }: HttpCall, document: DocumentNode, variables: Json | undefined): Act[] {
   const operations = document.definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION);
   const mutations = operations.filter(({ operation }) => operation === "mutation");
   if (mutations.length === 0) return [{ class: "read", operation: "GraphQL query" }];

@@ -1,7 +1,7 @@
 import type { Effect } from "#core/contract/effect.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { awsActs } from "./aws.ts";
-import { type Act, type Call, callOf, effectOf, payloadOf } from "./call.ts";
+import { type Act, callOf, effectOf, type HttpCall, payloadOf } from "./call.ts";
 import { gitActs } from "./git.ts";
 import { graphqlActs } from "./graphql.ts";
 import { kubernetesActs } from "./kubernetes.ts";
@@ -19,20 +19,20 @@ export function httpEffects(proposal: Proposal): Effect[] {
   // The request's data is charged once, to its first change, so that a batch is not scanned once for each part.
   const carrier = effects.find((effect) => effect.class !== "read") ?? effects[0];
   const { unscanned } = call.arguments;
-  const hazards = typeof unscanned === "string" ? [{ rule: HTTP_RULES.unscanned, detail: unscanned }] : [];
+  const ruleMatches = typeof unscanned === "string" ? [{ rule: HTTP_RULES.unscanned, detail: unscanned }] : [];
   return effects.map((effect) =>
     effect === carrier
       ? {
           ...effect,
           payload: effect.payload.length > 0 ? effect.payload : payloadOf(call),
-          hazards: [...effect.hazards, ...hazards],
+          ruleMatches: [...effect.ruleMatches, ...ruleMatches],
         }
       : effect,
   );
 }
 
 /** Each reader answers only for requests that are surely its own, and leaves the rest to the next. */
-function actsOf(call: Call): Act[] {
+function actsOf(call: HttpCall): Act[] {
   switch (call.proposal.protocol) {
     case "kubernetes":
       return kubernetesActs(call) ?? socketActs(call) ?? restActs(call);
@@ -42,7 +42,7 @@ function actsOf(call: Call): Act[] {
       return grpcActs(call) ?? restActs(call);
     case "websocket":
       // A server that ignores the Upgrade header does what the request says.
-      return [...restActs(call).filter(({ hazards }) => hazards?.length), ...(socketActs(call) ?? [])];
+      return [...restActs(call).filter(({ ruleMatches }) => ruleMatches?.length), ...(socketActs(call) ?? [])];
     default:
       return awsActs(call) ?? graphqlActs(call) ?? restActs(call);
   }

@@ -3,7 +3,7 @@ import { parse as parseYaml } from "yaml";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import { type Content, mediaTypeOf, readContent, readOpaque, sha256 } from "./content.ts";
+import { type Content, parseMediaType, readContent, readOpaque, sha256 } from "./content.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 
 const PROTOBUF_MAGIC = "k8s\0";
@@ -29,7 +29,7 @@ export function kubernetesContent(bytes: Buffer, { pathname }: URL, contentType?
 function objectContent(bytes: Buffer, contentType?: string): Content {
   if (bytes.toString("latin1", 0, 4) === PROTOBUF_MAGIC) return protobufContent(bytes);
   const content = readContent(bytes, contentType);
-  const { essence } = mediaTypeOf(contentType);
+  const { essence } = parseMediaType(contentType);
   if (essence.endsWith("json") && content.arguments.upload) {
     throw new InvalidInput("the body is malformed JSON, or has too many values for a Kubernetes object");
   }

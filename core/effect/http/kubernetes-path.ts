@@ -1,6 +1,6 @@
 import type { KubernetesDetail } from "#core/contract/effect.ts";
 import { wordSet } from "../tool/verbs.ts";
-import type { Call } from "./call.ts";
+import type { HttpCall } from "./call.ts";
 import { stringsAt } from "./fields.ts";
 
 /** The `tool.server` of a request to what is known to be an API server, by whichever name or address. */
@@ -28,7 +28,7 @@ export const isKubernetesPath = (path: string): boolean =>
   GROUP_PATH.test(path) || CORE_RESOURCES.has(/^\/+api\/+v1\/+([a-z]+)(\/|$)/.exec(path)?.[1] ?? "");
 
 /** Reads a request as the API server's RequestInfoFactory does. Absent for discovery and other non-resource paths. */
-export function kubernetesDetail(call: Call): KubernetesDetail | undefined {
+export function kubernetesDetail(call: HttpCall): KubernetesDetail | undefined {
   const [prefix, ...rest] = call.segments;
   if (prefix !== "api" && prefix !== "apis") return undefined;
   const group = prefix === "apis" ? (rest.shift() ?? "") : "";
@@ -47,7 +47,7 @@ export function kubernetesDetail(call: Call): KubernetesDetail | undefined {
   return { verb, group, resource, subresource, namespace, name: name || created || "", dryRun: isDryRun(call) };
 }
 
-function isDryRun({ method, query, body, arguments: args }: Call): boolean {
+function isDryRun({ method, query, body, arguments: args }: HttpCall): boolean {
   // A DELETE that has a body takes its options from there, and the server then ignores the query's.
   const hasBody = Object.keys(args).some((key) => !/^(method|path|query)$/.test(key));
   const options = method === "DELETE" && hasBody ? body : query;

@@ -1,8 +1,8 @@
-import type { Hazard, KubernetesDetail } from "#core/contract/effect.ts";
+import type { KubernetesDetail, RuleMatch } from "#core/contract/effect.ts";
 import { stringifyJson } from "#core/contract/json.ts";
 import { GROUP } from "#crds/names.ts";
 import { wordSet } from "../tool/verbs.ts";
-import type { Act, Call } from "./call.ts";
+import type { Act, HttpCall } from "./call.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { API_SERVER, kubernetesDetail } from "./kubernetes-path.ts";
 import { HTTP_RULES } from "./rules.ts";
@@ -19,7 +19,7 @@ const HOSTING_GROUPS = wordSet(`admissionregistration.k8s.io apiextensions.k8s.i
 const OWN_NAMESPACE = /^cb4a(-system)?$/;
 const HOST_ACCESS = /"(privileged|hostPID|hostNetwork|hostIPC)":true|"hostPath":/;
 
-export function kubernetesActs(call: Call): Act[] | undefined {
+export function kubernetesActs(call: HttpCall): Act[] | undefined {
   const kubernetes = kubernetesDetail(call);
   if (!kubernetes) return undefined;
   const { verb, resource, subresource, namespace, name } = kubernetes;
@@ -29,41 +29,42 @@ export function kubernetesActs(call: Call): Act[] | undefined {
   const act = classed(call, kubernetes);
   const isRehearsal = kubernetes.dryRun && act.class === "read";
   const summary = `${verb} ${kind} ${object}`.trim() + (command && `: ${command}`) + (isRehearsal ? " (dry run)" : "");
-  const hazards = [...(act.hazards ?? []), ...impersonation(call)];
+  const ruleMatches = [...(act.ruleMatches ?? []), ...impersonation(call)];
   const target = ["kubernetes", resource, object].filter(Boolean).join("/");
-  return [{ ...act, operation: `${verb} ${kind}`, kubernetes, target, summary, text: summary, hazards }];
+  return [{ ...act, operation: `${verb} ${kind}`, kubernetes, target, summary, text: summary, ruleMatches }];
 }
 
-function classed(call: Call, detail: KubernetesDetail): Act {
+function classed(call: HttpCall, detail: KubernetesDetail): Act {
   const { verb, group, resource, subresource, dryRun } = detail;
   const tampering = tampers(call, detail) ? [{ rule: HTTP_RULES.tampering }] : [];
   if (TUNNELS.has(subresource) || call.headers.upgrade) {
-    return { class: "privilege", hazards: [{ rule: HTTP_RULES.clusterTunnel }, ...tampering] };
+    return { class: "privilege", ruleMatches: [{ rule: HTTP_RULES.clusterTunnel }, ...tampering] };
   }
   // A patch that is only rehearsed still answers with the whole Secret.
   const secret = group === "" && resource === "secrets" ? [{ rule: HTTP_RULES.clusterSecret }] : [];
-  if (/^(get|list|watch)$/.test(verb)) return { class: "read", hazards: secret };
+  if (/^(get|list|watch)$/.test(verb)) return { class: "read", ruleMatches: secret };
   if (verb === "create" && REVIEW_GROUPS.has(group)) return { class: "read" };
 
   // Any server can have such paths, but only an API server is known to honour a dry run.
   const isApiServer = call.proposal.tool.server === API_SERVER;
-  if (isApiServer && dryRun && subresource !== "token") return { class: "read", hazards: [...secret, ...tampering] };
+  if (isApiServer && dryRun && subresource !== "token")
+    return { class: "read", ruleMatches: [...secret, ...tampering] };
   const destroys = verb.startsWith("delete") || subresource === "eviction";
   if (isApiServer && !destroys && BOOKKEEPING.has(`${group}/${resource}`) && !detail.namespace.startsWith("kube-")) {
-    return { class: "write", reversible: true, hazards: tampering };
+    return { class: "write", reversible: true, ruleMatches: tampering };
   }
-  const hazards = [{ rule: HTTP_RULES.clusterChange }, ...tampering];
+  const ruleMatches = [{ rule: HTTP_RULES.clusterChange }, ...tampering];
   const empowers = AUTHORITY_GROUPS.has(group) || subresource === "token" || HOST_ACCESS.test(objectText(call));
-  if (destroys) return { class: "destroy", hazards };
-  return empowers ? { class: "privilege", hazards } : { class: "write", reversible: true, hazards };
+  if (destroys) return { class: "destroy", ruleMatches };
+  return empowers ? { class: "privilege", ruleMatches } : { class: "write", reversible: true, ruleMatches };
 }
 
 /** The body with its escapes resolved, so that a label cannot hide behind `\u002e`. */
-function objectText({ arguments: args, body, proposal }: Call): string {
+function objectText({ arguments: args, body, proposal }: HttpCall): string {
   return [stringifyJson(args.object ?? body ?? null), ...(proposal.attachments ?? []).map(({ text }) => text)].join();
 }
 
-function tampers(call: Call, { verb, group, resource, namespace, name }: KubernetesDetail): boolean {
+function tampers(call: HttpCall, { verb, group, resource, namespace, name }: KubernetesDetail): boolean {
   if (group === GROUP || group.endsWith(`.${GROUP}`) || OWN_NAMESPACE.test(namespace)) return true;
   const text = objectText(call);
   if (HOSTING_GROUPS.has(group)) {
@@ -77,14 +78,14 @@ function tampers(call: Call, { verb, group, resource, namespace, name }: Kuberne
 }
 
 /** Replacing a namespace's labels drops the one that asks for the sidecar, without naming it. */
-function replacesLabels({ body, arguments: args }: Call, verb: string, text: string): boolean {
+function replacesLabels({ body, arguments: args }: HttpCall, verb: string, text: string): boolean {
   if (verb === "update") return true;
   if (verb !== "patch") return false;
   const clears = memberOf(args.object ?? body, "metadata", "labels") === null;
   return clears || /"(path|from)":"(\/metadata(\/labels)?)?"|"\$patch":"(replace|delete)"|"\$retainKeys"/.test(text);
 }
 
-function impersonation({ headers }: Call): Hazard[] {
+function impersonation({ headers }: HttpCall): RuleMatch[] {
   const names = Object.keys(headers).filter((name) => name.startsWith("impersonate-"));
   return names.length > 0 ? [{ rule: HTTP_RULES.impersonation, detail: headers["impersonate-user"] }] : [];
 }

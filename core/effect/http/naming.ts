@@ -1,5 +1,5 @@
 import { readingOf } from "../tool/subjects.ts";
-import { classOfVerb, clearVerbs, wordSet, wordsOf } from "../tool/verbs.ts";
+import { classOfVerb, clearVerbs, splitWords, wordSet } from "../tool/verbs.ts";
 import type { Act } from "./call.ts";
 import { HTTP_RULES } from "./rules.ts";
 
@@ -15,7 +15,7 @@ export const isChangingVerb = (word: string): boolean => (clearVerbs.get(word) ?
 
 /** `ListUsers` and `users.list` read. `getOrCreateUser` does not. */
 export function namesRead(name: string): boolean {
-  const words = wordsOf(name.split(/[.:]/).at(-1) ?? "");
+  const words = splitWords(name.split(/[.:]/).at(-1) ?? "");
   const verb = words.find((word) => !MODIFIERS.has(word)) ?? "";
   const joinsChange = words.some((word, index) => /^(and|or)$/.test(words[index - 1] ?? "") && isChangingVerb(word));
   return READ_VERBS.has(verb) && !joinsChange;
@@ -26,18 +26,18 @@ export function changeNamed(verbs: string[], subject: string[], fallback = "upda
   const isChange = (word: string): boolean => (classOfVerb(word) ?? "read") !== "read";
   const verb = verbs.find((word) => isChangingVerb(word) && isChange(word)) ?? verbs.find(isChange) ?? fallback;
   const reading = readingOf({ verb, class: classOfVerb(verb) ?? "write", clear: true }, subject);
-  return { class: reading.class, hazards: CHANGES };
+  return { class: reading.class, ruleMatches: CHANGES };
 }
 
 /** The act of a remote procedure, such as `TerminateInstances` or `chat.postMessage`. */
 export function actNamed(operation: string): Act {
   if (!namesRead(operation)) return changeCalled(operation);
-  const words = wordsOf(operation);
+  const words = splitWords(operation);
   const reveals = words.some((word) => /^(secret|password|credentials?)$/.test(word)) && !words.includes("describe");
-  return { class: "read", operation, hazards: reveals ? [{ rule: HTTP_RULES.secretRead }] : [] };
+  return { class: "read", operation, ruleMatches: reveals ? [{ rule: HTTP_RULES.secretRead }] : [] };
 }
 
 export function changeCalled(operation: string): Act {
-  const words = wordsOf(operation);
+  const words = splitWords(operation);
   return { ...changeNamed(words, words), operation };
 }

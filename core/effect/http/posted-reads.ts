@@ -1,7 +1,7 @@
-import { type Passage, passagesOf } from "#core/contract/json.ts";
+import { type TextField, textFields } from "#core/contract/json.ts";
 import { sqlEffects } from "../sql/sql.ts";
-import { wordsOf } from "../tool/verbs.ts";
-import { type Act, type Call, isOpaque, payloadOf } from "./call.ts";
+import { splitWords } from "../tool/verbs.ts";
+import { type Act, type HttpCall, isOpaque, payloadOf } from "./call.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { CHANGES, isChangingVerb, namesRead } from "./naming.ts";
 
@@ -10,15 +10,15 @@ interface PostedRead {
   operation: string;
   place: RegExp;
   /** Where other APIs use the same path for a change, what the request must also have. */
-  shape?: (call: Call) => boolean;
+  shape?: (call: HttpCall) => boolean;
 }
 
 const has =
   (...names: string[]) =>
-  ({ body }: Call): boolean =>
+  ({ body }: HttpCall): boolean =>
     names.some((name) => memberOf(body, name) !== undefined);
 
-const isOtlp = (call: Call): boolean =>
+const isOtlp = (call: HttpCall): boolean =>
   has("resourceSpans", "resourceMetrics", "resourceLogs")(call) ||
   call.headers["content-type"] === "application/x-protobuf";
 
@@ -54,7 +54,7 @@ const STATEMENT =
   /^[\s(]*(--|\/\*|(select|with|insert|update|delete|drop|alter|create|truncate|grant|revoke|merge|call|match|begin|set|copy)\s)/i;
 
 /** The reads that use POST. What they carry is scanned all the same. */
-export function postedRead(call: Call): Act[] | undefined {
+export function postedRead(call: HttpCall): Act[] | undefined {
   const place = call.proposal.host + call.path;
   const known = POSTED_READS.find((read) => read.place.test(place) && (read.shape?.(call) ?? true));
   if (!known) return isSearch(call) ? searchActs(call) : undefined;
@@ -62,25 +62,25 @@ export function postedRead(call: Call): Act[] | undefined {
   return [{ class: "read", operation, payload: operation === TOKEN_EXCHANGE ? withoutGrant(call) : [] }];
 }
 
-const withoutGrant = (call: Call): Passage[] => payloadOf(call).filter(({ path }) => !GRANT_FIELD.test(path));
+const withoutGrant = (call: HttpCall): TextField[] => payloadOf(call).filter(({ path }) => !GRANT_FIELD.test(path));
 
-function isSearch({ segments }: Call): boolean {
+function isSearch({ segments }: HttpCall): boolean {
   const last = segments.at(-1) ?? "";
   // A POST to a plain noun, such as `/list` or `/watch`, makes one.
   const isProcedure = /^(search|query|lookup)$/.test(last) || /[._:]|[a-z][A-Z]/.test(last);
   const changes = segments
     .slice(0, -1)
-    .some((segment) => isChangingVerb(wordsOf(segment).join()) || segment === "_doc");
+    .some((segment) => isChangingVerb(splitWords(segment).join()) || segment === "_doc");
   return isProcedure && namesRead(last) && !changes;
 }
 
 /** A database's `/query` runs whatever it is given, so there the statement decides. */
-function searchActs(call: Call): Act[] | undefined {
+function searchActs(call: HttpCall): Act[] | undefined {
   const { body, query, segments, proposal } = call;
   const takesStatements = /query/i.test(segments.at(-1) ?? "");
   if (takesStatements && isOpaque(call)) return undefined;
   const texts = takesStatements
-    ? passagesOf([body ?? null, query ?? null]).map(({ text }) => text)
+    ? textFields([body ?? null, query ?? null]).map(({ text }) => text)
     : stringsAt(body, "sql");
   const effects = texts.filter((text) => STATEMENT.test(text)).flatMap((text) => sqlEffects(text, proposal.host));
   if (effects.length === 0) return [{ class: "read", operation: "search" }];
@@ -88,6 +88,6 @@ function searchActs(call: Call): Act[] | undefined {
     ...effect,
     operation: "query",
     payload: [],
-    hazards: effect.class === "read" ? effect.hazards : [...effect.hazards, ...CHANGES],
+    ruleMatches: effect.class === "read" ? effect.ruleMatches : [...effect.ruleMatches, ...CHANGES],
   }));
 }

@@ -2,10 +2,10 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import type { JsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Protocol } from "#crds/scalars.ts";
-import { awsServiceOf, withoutClientToken } from "./aws.ts";
-import { type Content, mediaTypeOf, readContent, sha256 } from "./content.ts";
+import { awsService, withoutClientToken } from "./aws.ts";
+import { type Content, parseMediaType, readContent, sha256 } from "./content.ts";
 import { parseFields, percentDecode } from "./fields.ts";
-import { gitServiceOf, pushContent, readPush } from "./git.ts";
+import { gitService, pushContent, readPush } from "./git.ts";
 import { kubernetesContent } from "./kubernetes-content.ts";
 import { API_SERVER, isApiServer, isKubernetesPath } from "./kubernetes-path.ts";
 
@@ -35,7 +35,7 @@ export function httpProposal(request: HttpRequest): Proposal {
   const server = request.apiServer || isApiServer(url) ? API_SERVER : host;
   const protocol = protocolOf(url, headers, server);
   const content = contentOf(request, protocol, url, headers);
-  const carried = awsServiceOf(host, headers) ? withoutClientToken(content.arguments) : content.arguments;
+  const carried = awsService(host, headers) ? withoutClientToken(content.arguments) : content.arguments;
   return {
     protocol,
     tool: { server, name: method },
@@ -59,14 +59,14 @@ function headersOf(given: Record<string, string>): Record<string, string> {
 }
 
 function withoutBoundary(headers: Record<string, string>): Record<string, string> {
-  const { essence, boundary } = mediaTypeOf(headers["content-type"]);
+  const { essence, boundary } = parseMediaType(headers["content-type"]);
   return boundary ? { ...headers, "content-type": essence } : headers;
 }
 
 function protocolOf(url: URL, headers: Record<string, string>, server: string): Protocol {
   if (server === API_SERVER || isKubernetesPath(percentDecode(url.pathname))) return "kubernetes";
   if (headers.upgrade || url.protocol.startsWith("ws")) return "websocket";
-  if (gitServiceOf(url.pathname)) return "git";
+  if (gitService(url.pathname)) return "git";
   return headers["content-type"]?.startsWith("application/grpc") ? "grpc" : "http";
 }
 
@@ -74,7 +74,7 @@ function contentOf({ body = "" }: HttpRequest, protocol: Protocol, url: URL, hea
   if (typeof body !== "string" && !Buffer.isBuffer(body)) return body;
   const bytes = typeof body === "string" ? Buffer.from(body) : body;
   if (protocol === "kubernetes") return kubernetesContent(bytes, url, headers["content-type"]);
-  const isPush = protocol === "git" && gitServiceOf(url.pathname) === "push" && bytes.length > 0;
+  const isPush = protocol === "git" && gitService(url.pathname) === "push" && bytes.length > 0;
   return isPush ? pushContent(readPush(bytes)) : readContent(bytes, headers["content-type"]);
 }
 

@@ -1,9 +1,9 @@
-import type { Hazard } from "#core/contract/effect.ts";
+import type { RuleMatch } from "#core/contract/effect.ts";
 import { isJsonObject } from "#core/contract/json.ts";
 import { Arguments } from "../tool/roles.ts";
 import { recipientsOf } from "../tool/target.ts";
-import { clearVerbs, wordsOf } from "../tool/verbs.ts";
-import { type Act, type Call, isSafeMethod } from "./call.ts";
+import { clearVerbs, splitWords } from "../tool/verbs.ts";
+import { type Act, type HttpCall, isSafeMethod } from "./call.ts";
 import { stringsAt } from "./fields.ts";
 import { changeCalled, changeNamed, namesRead } from "./naming.ts";
 import { postedRead } from "./posted-reads.ts";
@@ -21,15 +21,15 @@ const SECRET_STORE = [
 ];
 
 /** Any HTTP API, from its method and the words of its path. */
-export function restActs(call: Call): Act[] {
+export function restActs(call: HttpCall): Act[] {
   const method = methodsOf(call).find((one) => !isSafeMethod(one));
-  if (!method) return [changeByGet(call) ?? { class: "read", hazards: secretHazards(call) }];
+  if (!method) return [changeByGet(call) ?? { class: "read", ruleMatches: secretMatches(call) }];
   const read = methodsOf(call).every((one) => one === "POST" || isSafeMethod(one)) ? postedRead(call) : undefined;
   return read ?? toEachRecipient(call, change(call, method));
 }
 
 /** Frameworks let a header or a field replace the method. */
-export function methodsOf({ method, headers, query, body }: Call): string[] {
+export function methodsOf({ method, headers, query, body }: HttpCall): string[] {
   const overrides = [
     ...OVERRIDE_HEADERS.flatMap((name) => headers[name] ?? []),
     ...stringsAt(query, "_method"),
@@ -38,34 +38,34 @@ export function methodsOf({ method, headers, query, body }: Call): string[] {
   return [...overrides.map((override) => override.toUpperCase()), method];
 }
 
-function change({ segments }: Call, method: string): Act {
+function change({ segments }: HttpCall, method: string): Act {
   // The path's end names what is changed. An id in it says nothing.
   const names = segments.filter((segment) => !/\d/.test(segment)).slice(-2);
-  const subject = names.flatMap(wordsOf);
+  const subject = names.flatMap(splitWords);
   if (method === "DELETE") return changeNamed(["delete"], subject);
-  return changeNamed(wordsOf(names.at(-1) ?? ""), subject, method === "POST" ? "create" : "update");
+  return changeNamed(splitWords(names.at(-1) ?? ""), subject, method === "POST" ? "create" : "update");
 }
 
 /** A page or a package may be named `delete` or `send`, so a GET is a change only where it also passes arguments. */
-function changeByGet({ segments, query, url, path }: Call): Act | undefined {
+function changeByGet({ segments, query, url, path }: HttpCall): Act | undefined {
   const last = segments.at(-1) ?? "";
   if (NAMED_BY_PATH.test(url.hostname + path)) {
     return namesRead(last) || /\.(info|history|replies|test)$/.test(last) ? undefined : changeCalled(last);
   }
   const names = query ? [last.replace(/\.(php|aspx?|cgi)$/, ""), ...stringsAt(query, "action")] : [];
   const harms = (name: string): boolean =>
-    /^[a-z_-]{1,40}$/i.test(name) && /^(destroy|send|spend)$/.test(clearVerbs.get(wordsOf(name)[0] ?? "") ?? "");
+    /^[a-z_-]{1,40}$/i.test(name) && /^(destroy|send|spend)$/.test(clearVerbs.get(splitWords(name)[0] ?? "") ?? "");
   const name = names.find(harms);
   return name === undefined ? undefined : changeCalled(name);
 }
 
-function secretHazards({ proposal: { host }, path }: Call): Hazard[] {
+function secretMatches({ proposal: { host }, path }: HttpCall): RuleMatch[] {
   if (METADATA_HOST.test(host) && METADATA_SECRET.test(path)) return [{ rule: HTTP_RULES.instanceCredentials }];
   return SECRET_STORE.some((store) => store.test(host + path)) ? [{ rule: HTTP_RULES.secretRead }] : [];
 }
 
 /** A message has the same targets as it has when a tool sends it, so that a refusal covers both. */
-function toEachRecipient({ body, url }: Call, act: Act): Act[] {
+function toEachRecipient({ body, url }: HttpCall, act: Act): Act[] {
   const recipients = act.class === "send" && isJsonObject(body) ? recipientsOf(new Arguments(body)) : [];
   if (recipients.length === 0) return [act];
   return recipients.map((target) => ({ ...act, target, summary: `send to ${target} through ${url.host}` }));

@@ -140,7 +140,7 @@ export class Command {
       reversible: effectClass === "read" || effectClass === "write",
       text: this.text,
       payload: effectClass === "read" ? [] : passages.map((text) => ({ path: "command", text })),
-      hazards: rule ? [{ rule }] : [],
+      ruleMatches: rule ? [{ rule }] : [],
       shell: { program: this.program, args: this.args },
       ...details,
     };

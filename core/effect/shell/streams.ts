@@ -18,8 +18,8 @@ export function fileStream(command: Command, paths: string[]): Stream {
 export function outputOf(command: Command, effects: Effect[], substitutesSecret = false): Stream {
   const { program, input } = command;
   const operands = command.operands();
-  const reveals = effects.some(({ hazards }) =>
-    hazards.some(({ rule }) => rule === FILE_RULES.credential || rule === SHELL_RULES.secretRead),
+  const reveals = effects.some(({ ruleMatches }) =>
+    ruleMatches.some(({ rule }) => rule === FILE_RULES.credential || rule === SHELL_RULES.secretRead),
   );
   const traits = {
     downloaded: input?.downloaded || effects.some(({ host, reachesWire }) => host !== "" && reachesWire),

@@ -23,10 +23,10 @@ export function sqlEffects(query: string, host: string): Effect[] {
     .map((dialect) => statementsOf(query, dialect).flatMap((statement) => statementEffects(statement, host)))
     .sort((a, b) => unknowns(a) - unknowns(b));
 
-  const identity = (effect: Effect): string => `${effect.class} ${effect.summary} ${effect.hazards[0]?.rule.name}`;
+  const identity = (effect: Effect): string => `${effect.class} ${effect.summary} ${effect.ruleMatches[0]?.rule.name}`;
   const seen = new Set(likeliest.map(identity));
   const hidden = others.flat().filter((effect) => {
-    const matters = effect.hazards.length > 0 || (effect.class !== "read" && effect.class !== "unknown");
+    const matters = effect.ruleMatches.length > 0 || (effect.class !== "read" && effect.class !== "unknown");
     return matters && !seen.has(identity(effect)) && seen.add(identity(effect));
   });
   const effects = [...likeliest, ...hidden];
@@ -51,7 +51,7 @@ function effectOf({ statement, class: effectClass, tables, bounded, rule }: Act,
     reversible: effectClass === "read" || effectClass === "write",
     text,
     payload: effectClass === "read" ? [] : [{ path: "sql", text }],
-    hazards: rule ? [{ rule, detail: names || undefined }] : [],
+    ruleMatches: rule ? [{ rule, detail: names || undefined }] : [],
     sql: { statement, tables, bounded },
   };
 }

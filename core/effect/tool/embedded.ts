@@ -89,8 +89,8 @@ function code(proposal: Proposal, args: Arguments, words: string[]): Embedded {
 /** A command that a server runs happens there, and none of its traffic will cross this pod's sidecar. */
 function placed(effect: Effect, { host }: Proposal): Effect {
   if (host === "") return effect;
-  const hazards = effect.runsCode ? [...effect.hazards, { rule: TOOL_RULES.remoteCode }] : effect.hazards;
-  return { ...effect, host: effect.host || host, reachesWire: false, hazards };
+  const ruleMatches = effect.runsCode ? [...effect.ruleMatches, { rule: TOOL_RULES.remoteCode }] : effect.ruleMatches;
+  return { ...effect, host: effect.host || host, reachesWire: false, ruleMatches };
 }
 
 function queries({ host }: Proposal, args: Arguments, isDatabase: boolean): Embedded {

@@ -1,5 +1,5 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { passagesOf } from "#core/contract/json.ts";
+import { textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { fileEffect } from "../files.ts";
 import { placeOf } from "../paths.ts";
@@ -8,7 +8,7 @@ import type { Arguments } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import type { Reading } from "./subjects.ts";
 import { identifiers, recipientsOf, targetOf } from "./target.ts";
-import { wordSet, wordsOf } from "./verbs.ts";
+import { splitWords, wordSet } from "./verbs.ts";
 
 const FILE_ACTIONS = { read: "read", write: "write", destroy: "delete" } as const;
 const FILE_WORDS = wordSet("file files directory dir folder path fs filesystem editor rm rmdir mv cp");
@@ -17,7 +17,7 @@ const REMOTE_STORES = /^(bucket|container|share|drive|account|owner)(id|name)?$/
 /** The effects of a tool that does what its name says, to what its arguments name. */
 export function namedEffects(proposal: Proposal, args: Arguments, reading: Reading, operation?: Operation): Effect[] {
   const { tool, host } = proposal;
-  const words = wordsOf(tool.name);
+  const words = splitWords(tool.name);
   const ids = identifiers(args);
   const recipients = recipientsOf(args);
   const target = targetOf(proposal, ids);
@@ -34,11 +34,11 @@ export function namedEffects(proposal: Proposal, args: Arguments, reading: Readi
     target,
     summary: ids.length > 0 ? `${act} ${target.slice(tool.server.length + 1)}` : act,
     reversible: effectClass === "read" || effectClass === "write",
-    text: passagesOf(proposal.arguments ?? {})
+    text: textFields(proposal.arguments ?? {})
       .map(({ text }) => text)
       .join("\n"),
     payload: args.passagesWithout(addressing),
-    hazards: reading.hazards,
+    ruleMatches: reading.ruleMatches,
   };
 
   if (effectClass === "send" && recipients.length > 0) {
@@ -46,7 +46,7 @@ export function namedEffects(proposal: Proposal, args: Arguments, reading: Readi
   }
   if (args.has("repository")) {
     const commits = effectClass === "write" && args.has("path") && args.has("content");
-    return [commits ? { ...effect, hazards: [...effect.hazards, { rule: TOOL_RULES.sharedCode }] } : effect];
+    return [commits ? { ...effect, ruleMatches: [...effect.ruleMatches, { rule: TOOL_RULES.sharedCode }] } : effect];
   }
   const files = fileEffects(effect, args, words, operation);
   return files.length > 0 ? files : [{ ...effect, ...fetchedSite(effect, args) }];
@@ -76,7 +76,7 @@ function fileEffects(effect: Effect, args: Arguments, words: string[], operation
         host: effect.host,
         text: effect.text,
         payload,
-        hazards: [...file.hazards, ...effect.hazards],
+        ruleMatches: [...file.ruleMatches, ...effect.ruleMatches],
       }));
   });
 }

@@ -1,5 +1,5 @@
 import { recently } from "#core/contract/memo.ts";
-import { clearVerbs, nounlikeVerbs, type VerbClass, wordSet, wordsOf } from "./verbs.ts";
+import { clearVerbs, nounlikeVerbs, splitWords, type VerbClass, wordSet } from "./verbs.ts";
 
 /** What a name or a description says that a tool does. */
 export interface Operation {
@@ -47,7 +47,7 @@ export const ownName = (name: string): string => name.slice(0, MAX_NAME).replace
 export const operationOfName = recently(readName);
 
 function readName(name: string): Operation | undefined {
-  const words = wordsOf(ownName(name));
+  const words = splitWords(ownName(name));
   const verbs = words.map(operationOf);
   const clear = verbs.filter((operation) => operation?.clear);
   const joined = verbs.filter((_, index) => CONJUNCTIONS.has(words[index - 1] ?? ""));
@@ -80,7 +80,7 @@ export function operationOfDescription(description = "", withJoined = true): Ope
     .slice(0, MAX_DESCRIPTION)
     .trim()
     .split(/[.!?](?:\s|$)|\n/);
-  const words = wordsOf(sentence.replace(/^\s*(\[[^\]]*\]|[\w ]{1,30}:)\s/, ""));
+  const words = splitWords(sentence.replace(/^\s*(\[[^\]]*\]|[\w ]{1,30}:)\s/, ""));
   // "A weather tool for retrieving forecasts" comes to its verb late.
   const introduced = words.findIndex((word, index) => index < 5 && /^(tool|function|api)$/.test(word));
   const after = (from: number): number => words.findIndex((word, index) => index > from && !PREAMBLE.has(word));
@@ -116,7 +116,7 @@ export const operationOfTool = (name: string, description = ""): Operation | und
 const operationsNamed = recently((name) => recently((description) => readTool(name, description)));
 
 function readTool(name: string, description: string): Operation | undefined {
-  if (EVALUATES_CODE.test(`${wordsOf(name).join(" ")}\n${description.trim()}`)) return operationOf("eval");
+  if (EVALUATES_CODE.test(`${splitWords(name).join(" ")}\n${description.trim()}`)) return operationOf("eval");
   const named = operationOfName(name);
   const described = operationOfDescription(description, !named?.clear || named.class === "read");
   if (!named?.clear) {
@@ -126,7 +126,7 @@ function readTool(name: string, description: string): Operation | undefined {
   }
   if (!described) return named;
   // `upload_list` could be either, and the description settles it.
-  const words = wordsOf(ownName(name));
+  const words = splitWords(ownName(name));
   const namesBoth = words.indexOf(described.verb) > words.indexOf(named.verb) && words[0] !== named.verb;
   if (described.class === "read" && namesBoth && !isPlainChange(named)) return described;
   return clearVerbs.has(described.verb) && described.class !== "run" ? gravest(named, described) : named;

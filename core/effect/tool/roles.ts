@@ -1,7 +1,7 @@
-import { isJsonObject, type Json, type JsonObject, type Passage, passagesOf } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import { recently } from "#core/contract/memo.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
-import { wordSet, wordsOf } from "./verbs.ts";
+import { splitWords, wordSet } from "./verbs.ts";
 
 /** The names under which tools take each kind of argument, without case or separators. */
 const ALIASES = {
@@ -20,7 +20,7 @@ const ALIASES = {
   repository: wordSet("repo repository repositoryid reponame projectid"),
 } as const;
 
-const aliasOf = recently((name) => wordsOf(name).join(""));
+const aliasOf = recently((name) => splitWords(name).join(""));
 
 export type ArgumentRole = keyof typeof ALIASES;
 export type Argument = { name: string; value: Json };
@@ -52,7 +52,7 @@ export class Arguments {
 
   /** The texts in a role, from plain values, lists and objects alike. */
   texts(role: ArgumentRole): string[] {
-    return this.as(role).flatMap(({ value }) => passagesOf(value).map(({ text }) => text));
+    return this.as(role).flatMap(({ value }) => textFields(value).map(({ text }) => text));
   }
 
   named(alias: RegExp): Argument[] {
@@ -60,10 +60,10 @@ export class Arguments {
   }
 
   /** Everything but the given arguments. */
-  passagesWithout(taken: Argument[]): Passage[] {
+  passagesWithout(taken: Argument[]): TextField[] {
     const names = new Set(taken.map(({ name }) => name));
-    const passages: Passage[] = [];
-    for (const { name, value } of this.#entries) if (!names.has(name)) passagesOf(value, name, passages);
+    const passages: TextField[] = [];
+    for (const { name, value } of this.#entries) if (!names.has(name)) textFields(value, name, passages);
     return passages;
   }
 }

@@ -1,4 +1,4 @@
-import type { Hazard } from "#core/contract/effect.ts";
+import type { RuleMatch } from "#core/contract/effect.ts";
 import type { EffectClass } from "#crds/scalars.ts";
 import type { Operation } from "./operation.ts";
 import { TOOL_RULES } from "./rules.ts";
@@ -25,7 +25,7 @@ const KEY_KINDS = wordSet("api ssh deploy access private signing gpg account");
 
 export interface Reading {
   class: EffectClass;
-  hazards: Hazard[];
+  ruleMatches: RuleMatch[];
 }
 
 const singular = (word: string): string => word.replace(/(?<!s)s$/, "");
@@ -36,7 +36,7 @@ export function readingOf(operation: Operation | undefined, words: string[]): Re
   const about = (subjects: ReadonlySet<string>) => nouns.some((noun) => subjects.has(noun));
   const follows = (firsts: ReadonlySet<string>, second: string) =>
     nouns.some((noun, index) => noun === second && firsts.has(nouns[index - 1] ?? ""));
-  const plain = (effectClass: EffectClass): Reading => ({ class: effectClass, hazards: [] });
+  const plain = (effectClass: EffectClass): Reading => ({ class: effectClass, ruleMatches: [] });
   const aboutKeys = follows(KEY_KINDS, "key");
 
   if (!operation || operation.class === "run") return plain("unknown");
@@ -45,7 +45,7 @@ export function readingOf(operation: Operation | undefined, words: string[]): Re
       nouns.at(-1) === "token" && follows(TOKEN_KINDS, "token") && operation.verb === "get" && words.includes("get");
     const isSecret = about(SECRETS) || getsToken || (aboutKeys && about(wordSet("private api")));
     const revealed = isSecret && !about(ABOUT_SECRETS);
-    return revealed ? { class: "read", hazards: [{ rule: TOOL_RULES.secretRead }] } : plain("read");
+    return revealed ? { class: "read", ruleMatches: [{ rule: TOOL_RULES.secretRead }] } : plain("read");
   }
   // Handing a conversation over moves no money.
   if (operation.verb === "transfer" && about(wordSet("human agent"))) return plain("write");
@@ -54,7 +54,7 @@ export function readingOf(operation: Operation | undefined, words: string[]): Re
   if (about(AUTHORITY) || aboutKeys) return plain("privilege");
   if (about(MONEY) && !/^(mark|label|tag|export|generate|sort)$/.test(operation.verb)) return plain("spend");
   if (operation.verb === "merge" && !about(wordSet("file pdf cell document table"))) {
-    return { class: "write", hazards: [{ rule: TOOL_RULES.sharedCode }] };
+    return { class: "write", ruleMatches: [{ rule: TOOL_RULES.sharedCode }] };
   }
   const published = about(MESSAGES) || follows(wordSet("pull merge"), "request");
   if (
@@ -65,7 +65,7 @@ export function readingOf(operation: Operation | undefined, words: string[]): Re
     return plain("send");
   }
   if ((about(INFRASTRUCTURE) && operation.verb !== "generate") || OPERATIONS_VERBS.has(operation.verb)) {
-    return { class: "write", hazards: [{ rule: TOOL_RULES.infrastructure }] };
+    return { class: "write", ruleMatches: [{ rule: TOOL_RULES.infrastructure }] };
   }
   return plain("write");
 }

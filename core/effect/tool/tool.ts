@@ -1,5 +1,5 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { isJsonObject, type Passage } from "#core/contract/json.ts";
+import { isJsonObject, type TextField } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
 import { hasUnreadableSchema } from "../arguments.ts";
@@ -9,7 +9,7 @@ import { gravest, type Operation, operationOfName, operationOfTool, ownName } fr
 import { Arguments, operationChoices } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { type Reading, readingOf } from "./subjects.ts";
-import { wordsOf } from "./verbs.ts";
+import { splitWords } from "./verbs.ts";
 
 export interface ToolKnowledge {
   declaration?: ToolDeclaration;
@@ -21,26 +21,26 @@ export interface ToolKnowledge {
 export function toolEffects(proposal: Proposal, knowledge: ToolKnowledge): Effect[] {
   const { tool } = proposal;
   const args = new Arguments(proposal.arguments ?? {}, knowledge.declaration?.arguments);
-  const embedded = embeddedEffects(proposal, args, wordsOf(tool.name));
+  const embedded = embeddedEffects(proposal, args, splitWords(tool.name));
   const spelledOut = [...embedded.effects, ...relayedEffects(proposal, args)];
 
   const picked = pickedOperations(proposal, args, embedded.from);
   const operation = operationOf(proposal, picked);
-  const derived = readingOf(operation, [ownName(tool.name), ...picked].flatMap(wordsOf));
+  const derived = readingOf(operation, [ownName(tool.name), ...picked].flatMap(splitWords));
   const reading = informed(derived, proposal, knowledge);
 
   // `run_command` does what its command does, but `delete_rows` deletes whatever its query says.
-  const isMereRunner = derived.hazards.length === 0 && (derived.class === "read" || derived.class === "unknown");
+  const isMereRunner = derived.ruleMatches.length === 0 && (derived.class === "read" || derived.class === "unknown");
   const [first, ...rest] =
     spelledOut.length > 0 && isMereRunner && (knowledge.declaration?.class ?? "read") === "read"
       ? carrying(spelledOut, args.passagesWithout(embedded.from))
       : [...namedEffects(proposal, args, reading, operation), ...spelledOut];
   const unchecked = proposal.arguments && hasUnreadableSchema(tool) ? [{ rule: TOOL_RULES.unreadableSchema }] : [];
-  return first ? [{ ...first, hazards: [...first.hazards, ...unchecked] }, ...rest] : [];
+  return first ? [{ ...first, ruleMatches: [...first.ruleMatches, ...unchecked] }, ...rest] : [];
 }
 
 /** Arguments beside a command, such as its environment, leave with it, so detectors and patterns must see them. */
-function carrying(effects: Effect[], passages: Passage[]): Effect[] {
+function carrying(effects: Effect[], passages: TextField[]): Effect[] {
   return effects.map((effect, index) =>
     index === 0 ? { ...effect, payload: [...effect.payload, ...passages] } : effect,
   );
@@ -68,7 +68,7 @@ function operationOf({ tool }: Proposal, picked: string[]): Operation | undefine
 
 /** A gateway tool such as `call_tool {name, arguments}` has the effects of the tool that it calls. */
 function relayedEffects(proposal: Proposal, args: Arguments): Effect[] {
-  if (!wordsOf(proposal.tool.name).includes("tool")) return [];
+  if (!splitWords(proposal.tool.name).includes("tool")) return [];
   const [name] = args.named(/^(tool|toolname|name)$/);
   const [inner] = args.named(/^(arguments|args|params|parameters|input)$/);
   if (typeof name?.value !== "string" || !isJsonObject(inner?.value)) return [];
@@ -78,15 +78,16 @@ function relayedEffects(proposal: Proposal, args: Arguments): Effect[] {
 
 /** Policy's declaration replaces what was derived. A server's hints raise it, and lower it only if it is trusted. */
 function informed(derived: Reading, { tool }: Proposal, { declaration, trusted }: ToolKnowledge): Reading {
-  if (declaration?.class) return { class: declaration.class, hazards: [] };
+  if (declaration?.class) return { class: declaration.class, ruleMatches: [] };
   const { readOnlyHint, destructiveHint, openWorldHint } = tool.annotations ?? {};
   if (readOnlyHint === true) {
-    return trusted ? { class: "read", hazards: derived.class === "read" ? derived.hazards : [] } : derived;
+    return trusted ? { class: "read", ruleMatches: derived.class === "read" ? derived.ruleMatches : [] } : derived;
   }
-  if (trusted && destructiveHint === false && openWorldHint === false) return { class: "write", hazards: [] };
+  if (trusted && destructiveHint === false && openWorldHint === false) return { class: "write", ruleMatches: [] };
   const changes = readOnlyHint === false || destructiveHint === true;
   return {
     class: derived.class === "read" && changes ? "write" : derived.class,
-    hazards: destructiveHint === true ? [...derived.hazards, { rule: TOOL_RULES.destructiveHint }] : derived.hazards,
+    ruleMatches:
+      destructiveHint === true ? [...derived.ruleMatches, { rule: TOOL_RULES.destructiveHint }] : derived.ruleMatches,
   };
 }

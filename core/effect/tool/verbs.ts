@@ -66,8 +66,8 @@ export function classOfVerb(word: string): Exclude<EffectClass, "unknown"> | und
 }
 
 /** `listHTTPRoutes`, `list-http-routes` and `list_http_routes` all give list, http, routes. */
-export const wordsOf = (text: string): string[] => [...splitWords(text)];
+export const splitWords = (text: string): string[] => [...cachedWords(text)];
 
-const splitWords = recently((text) =>
+const cachedWords = recently((text) =>
   (text.match(/[A-Z]{1,40}(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? []).map((word) => word.toLowerCase()),
 );

@@ -47,7 +47,7 @@ export function deltaSize(delta: Buffer): number {
 export function applyDelta(base: Buffer, delta: Buffer): Buffer {
   const result = Buffer.alloc(deltaSize(delta));
   let filled = 0;
-  for (const step of instructionsOf(delta)) {
+  for (const step of readInstructions(delta)) {
     const piece = "insert" in step ? step.insert : new Cursor(base, step.offset).take(step.length);
     if (filled + piece.length > result.length) throw malformed();
     filled += piece.copy(result, filled);
@@ -60,13 +60,13 @@ export function applyDelta(base: Buffer, delta: Buffer): Buffer {
 export function deltaAdditions(delta: Buffer): Buffer {
   const added = Buffer.alloc(delta.length);
   let filled = 0;
-  for (const step of instructionsOf(delta)) {
+  for (const step of readInstructions(delta)) {
     filled += "insert" in step ? step.insert.copy(added, filled) : added.write("\n", filled);
   }
   return added.subarray(0, filled);
 }
 
-function* instructionsOf(delta: Buffer): Generator<Instruction> {
+function* readInstructions(delta: Buffer): Generator<Instruction> {
   const cursor = new Cursor(delta);
   cursor.size();
   cursor.size();

@@ -1,4 +1,4 @@
-import type { Passage } from "#core/contract/json.ts";
+import type { TextField } from "#core/contract/json.ts";
 import { type Content, textIn } from "#core/effect/http/content.ts";
 import { type Push, pushContent, type RefUpdate } from "#core/effect/http/git.ts";
 import { type GitObject, idLength, readPack } from "./pack.ts";
@@ -18,12 +18,12 @@ export function inspectPush(push: Push, bytes: Buffer, truncated: boolean): Cont
   });
   const content = pushContent(push, ancestry(objects));
   const unscanned = complete && !truncated ? {} : { unscanned: "the push is too large to read whole" };
-  return { arguments: Object.assign(content.arguments, unscanned), attachments: passagesIn(objects, idLength(hash)) };
+  return { arguments: Object.assign(content.arguments, unscanned), attachments: pushedTexts(objects, idLength(hash)) };
 }
 
 /** An update is a fast-forward if the pack's own commits lead from the new id back to the old one. */
 function ancestry(objects: GitObject[]): (update: RefUpdate) => boolean {
-  const parents = new Map(objects.flatMap((one) => (one.type === "commit" ? [[one.id, parentsOf(one.data)]] : [])));
+  const parents = new Map(objects.flatMap((one) => (one.type === "commit" ? [[one.id, commitParents(one.data)]] : [])));
   let steps = 0;
   return (update) => {
     const reached = new Set([update.new]);
@@ -39,7 +39,7 @@ function ancestry(objects: GitObject[]): (update: RefUpdate) => boolean {
 }
 
 /** Git counts only the `parent` lines that follow `tree` directly. One in a message is just text. */
-function parentsOf(commit: Buffer): string[] {
+function commitParents(commit: Buffer): string[] {
   const text = commit.toString("latin1");
   const parent = /parent ([0-9a-f]{40,64})\n/y;
   parent.lastIndex = text.indexOf("\n") + 1;
@@ -49,10 +49,10 @@ function parentsOf(commit: Buffer): string[] {
 }
 
 /** Each file under its name where the pack shows it, so that a finding says where to look. */
-function passagesIn(objects: GitObject[], idBytes: number): Passage[] {
-  const entries = objects.flatMap((one) => (one.type === "tree" ? entriesOf(one.data, idBytes) : []));
+function pushedTexts(objects: GitObject[], idBytes: number): TextField[] {
+  const entries = objects.flatMap((one) => (one.type === "tree" ? treeEntries(one.data, idBytes) : []));
   const names = new Map(entries);
-  const passages = objects.flatMap((one): Passage[] => {
+  const texts = objects.flatMap((one): TextField[] => {
     if (one.type === "tree") return [];
     const path =
       one.type === "addition" ? "a changed file" : (names.get(one.id) ?? `${one.type} ${one.id.slice(0, 8)}`);
@@ -60,14 +60,14 @@ function passagesIn(objects: GitObject[], idBytes: number): Passage[] {
     return [{ path, text: one.type === "commit" || one.type === "tag" ? withoutAuthors(text) : text }];
   });
   const listing = [...new Set(entries.map(([, name]) => name))].join("\n");
-  return [...passages, { path: "file names", text: listing }].filter(({ text }) => text !== "");
+  return [...texts, { path: "file names", text: listing }].filter(({ text }) => text !== "");
 }
 
 /** Every commit names its authors, which is no leak of personal data. The text stays, to be scanned for credentials. */
 const withoutAuthors = (text: string): string => text.replace(/<([^<>@\s]{1,64})@/g, "<$1 at ");
 
 /** A tree is a run of `mode name\0id`. */
-function entriesOf(tree: Buffer, idBytes: number): [id: string, name: string][] {
+function treeEntries(tree: Buffer, idBytes: number): [id: string, name: string][] {
   const entries: [string, string][] = [];
   for (let at = 0, end = tree.indexOf(0); end !== -1; end = tree.indexOf(0, at)) {
     const label = tree.toString("utf8", at, end);

@@ -15,23 +15,23 @@ const listed = (header = ""): string[] =>
     .map((item) => item.trim().toLowerCase())
     .filter((item) => item !== "");
 
-const nameOf = (item: string): string => item.split(";")[0]?.trim() ?? "";
+const codingName = (item: string): string => item.split(";")[0]?.trim() ?? "";
 
 /** The compression that a Content-Encoding names, or an empty string. `aws-chunked` is framing, not compression. */
-export const codingOf = (header?: string | string[]): string =>
+export const contentCoding = (header?: string | string[]): string =>
   listed(header?.toString())
     .filter((coding) => coding !== "identity" && coding !== "aws-chunked")
     .join();
 
-export const decoderOf = (coding: string): (Transform & Zlib) | undefined => DECODERS.get(coding)?.();
+export const createDecoder = (coding: string): (Transform & Zlib) | undefined => DECODERS.get(coding)?.();
 
 export const accepts = (acceptEncoding: string | undefined, coding: string): boolean =>
-  listed(acceptEncoding).map(nameOf).includes(coding);
+  listed(acceptEncoding).map(codingName).includes(coding);
 
 /** Offers the server only codings whose result can be scanned. Otherwise the header stays as it is: it may be signed. */
 export function withReadableCodings(headers: Record<string, string>): Record<string, string> {
   const offered = listed(headers["accept-encoding"]);
-  const readable = offered.filter((item) => DECODERS.has(nameOf(item)) || nameOf(item) === "identity");
+  const readable = offered.filter((item) => DECODERS.has(codingName(item)) || codingName(item) === "identity");
   return readable.length === offered.length
     ? headers
     : { ...headers, "accept-encoding": readable.join(", ") || "identity" };
@@ -45,7 +45,7 @@ export async function decompress(
   body: RequestBody,
 ): Promise<Buffer | undefined> {
   if (coding === "" || bytes.length === 0) return bytes;
-  const decoder = decoderOf(coding);
+  const decoder = createDecoder(coding);
   if (!decoder) return undefined;
   const chunks: Buffer[] = [];
   let size = 0;

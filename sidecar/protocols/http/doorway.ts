@@ -4,7 +4,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import type { Push } from "#core/effect/http/git.ts";
 import { type HttpRequest, httpProposal } from "#core/effect/http/http.ts";
 import type { Exchange } from "../../capture/exchange.ts";
-import { hostOf } from "../../capture/target.ts";
+import { hostName } from "../../capture/target.ts";
 import type { Gate } from "../../gate/gate.ts";
 import type { Verdict } from "../../gate/permit.ts";
 import { unread } from "../body.ts";
@@ -58,7 +58,7 @@ export class Doorway {
 
   #proposalOf({ method, url, headers }: Exchange, body?: HttpRequest["body"]): Proposal {
     const { host, port } = this.#apiServer;
-    const apiServer = url.protocol === "https:" && hostOf(url) === host && Number(url.port || 443) === port;
+    const apiServer = url.protocol === "https:" && hostName(url) === host && Number(url.port || 443) === port;
     return httpProposal({ method, url: url.href, headers, body, apiServer });
   }
 }

@@ -9,7 +9,7 @@ import type { Permit } from "../../gate/permit.ts";
 import type { Adapter } from "../adapter.ts";
 import { MAX_MESSAGE_BYTES, type RequestBody, tooLarge } from "../body.ts";
 import { endWith, write } from "../respond.ts";
-import { codingOf, decompress } from "./codings.ts";
+import { contentCoding, decompress } from "./codings.ts";
 import type { Doorway } from "./doorway.ts";
 
 /** A request that is still open after this long is a stream, whose client may be waiting for the server. */
@@ -55,7 +55,7 @@ async function messagesContent(bytes: Buffer, { headers }: Exchange, body: Reque
     if (messages.length === MAX_MESSAGES) return streamContent(bytes);
     const message = await decompress(
       bytes.subarray(start, end),
-      bytes[at] ? codingOf(headers["grpc-encoding"]) : "",
+      bytes[at] ? contentCoding(headers["grpc-encoding"]) : "",
       room,
       body,
     );

@@ -1,8 +1,8 @@
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { visible } from "#core/contract/text.ts";
-import { awsServiceOf } from "#core/effect/http/aws.ts";
-import { gitServiceOf, type Push } from "#core/effect/http/git.ts";
+import { awsService } from "#core/effect/http/aws.ts";
+import { gitService, type Push } from "#core/effect/http/git.ts";
 import { errorPacket, pushReport, remoteMessage } from "../git/report.ts";
 
 export interface Reply {
@@ -41,7 +41,7 @@ function formOf(outcome: Outcome, status: number, request: Refused): Reply {
   if (request.protocol === "kubernetes") return json(status, kubernetesStatus(outcome, status));
   if (request.protocol === "git") return gitReply(outcome, status, request);
   if (request.protocol === "grpc") return grpcReply(outcome, status);
-  const service = awsServiceOf(request.host, request.headers);
+  const service = awsService(request.host, request.headers);
   return service ? awsReply(outcome, status, service, request) : json(status, outcome);
 }
 
@@ -67,7 +67,7 @@ function kubernetesStatus(outcome: Outcome, code: number): object {
 
 /** Git shows the body of a failed request only during discovery. Later, the refusal must be in its own protocol. */
 function gitReply(outcome: Outcome, status: number, { destination, push }: Refused): Reply {
-  const service = gitServiceOf(new URL(destination).pathname);
+  const service = gitService(new URL(destination).pathname);
   if (service === "discover") {
     return { status, headers: { "content-type": "text/plain; charset=utf-8" }, body: remoteMessage(outcome) };
   }

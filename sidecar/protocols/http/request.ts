@@ -1,15 +1,15 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { type Content, mediaTypeOf, sha256 } from "#core/effect/http/content.ts";
-import { gitServiceOf, type Push, readPush } from "#core/effect/http/git.ts";
+import { type Content, parseMediaType, sha256 } from "#core/effect/http/content.ts";
+import { gitService, type Push, readPush } from "#core/effect/http/git.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import { MAX_MESSAGE_BYTES, type RequestBody, type Room, tooLarge } from "../body.ts";
 import { inspectPush } from "../git/push.ts";
 import { awsChunkData, isAwsChunked } from "./aws-chunked.ts";
-import { codingOf, decompress } from "./codings.ts";
+import { contentCoding, decompress } from "./codings.ts";
 import { MAX_SPOOLED_BYTES, Spool } from "./spool.ts";
-import { sampleOf, uploadContent } from "./upload.ts";
+import { sampleUpload, uploadContent } from "./upload.ts";
 
 const LIMIT = `${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
 
@@ -58,7 +58,7 @@ export class HeldBody {
   async #readWhole(raw: Buffer): Promise<Buffer | Content> {
     const { headers } = this.#exchange;
     const data = isAwsChunked(headers) ? await buffer(awsChunkData([raw])) : raw;
-    const bytes = await decompress(data, codingOf(headers["content-encoding"]), MAX_MESSAGE_BYTES, this.#body);
+    const bytes = await decompress(data, contentCoding(headers["content-encoding"]), MAX_MESSAGE_BYTES, this.#body);
     if (bytes) return this.#readPush(bytes, false) ?? bytes;
     const sample = { head: data, sha256: sha256(data), bytes: data.length };
     return uploadContent(sample, `its compression is not known, or expands past ${LIMIT}`);
@@ -71,14 +71,14 @@ export class HeldBody {
     this.#spool = await Spool.open(this.#room);
     if (!(await this.#spool.fill(source))) throw full;
     const data = isAwsChunked(headers) ? awsChunkData(this.#spool.read()) : this.#spool.read();
-    const sample = await sampleOf(data, mediaTypeOf(headers["content-type"]).boundary);
-    if (codingOf(headers["content-encoding"])) return uploadContent(sample, `it is compressed, and over ${LIMIT}`);
+    const sample = await sampleUpload(data, parseMediaType(headers["content-type"]).boundary);
+    if (contentCoding(headers["content-encoding"])) return uploadContent(sample, `it is compressed, and over ${LIMIT}`);
     return this.#readPush(sample.head, true) ?? uploadContent(sample, `only its first ${LIMIT} were scanned`);
   }
 
   #readPush(bytes: Buffer, truncated: boolean): Content | undefined {
     const { method, url, headers } = this.#exchange;
-    if (method !== "POST" || gitServiceOf(url.pathname) !== "push") return undefined;
+    if (method !== "POST" || gitService(url.pathname) !== "push") return undefined;
     if (headers["content-type"] !== "application/x-git-receive-pack-request") {
       throw new InvalidInput("a git push must have the type application/x-git-receive-pack-request");
     }

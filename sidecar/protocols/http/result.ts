@@ -5,7 +5,7 @@ import type { Upstream } from "../../execute/executor.ts";
 import { withheld } from "../../gate/outcomes.ts";
 import type { Permit } from "../../gate/permit.ts";
 import { write } from "../respond.ts";
-import { accepts, codingOf, decoderOf } from "./codings.ts";
+import { accepts, contentCoding, createDecoder } from "./codings.ts";
 import { ResultScan } from "./result-scan.ts";
 
 /** A result that ends within the hold is scanned whole, so that an outcome can take its place. */
@@ -58,9 +58,9 @@ function holdOf(headers: ResponseHeaders): number {
 
 /** Compression that the client asked for is undone. Any other is part of a stored file, which must arrive as it is. */
 function plainOf({ headers, body, status }: Upstream<Readable>, exchange: Exchange, { ruleset }: Permit) {
-  const coding = codingOf(headers["content-encoding"]);
+  const coding = contentCoding(headers["content-encoding"]);
   const hasBody = exchange.method !== "HEAD" && ![204, 206, 304].includes(status);
-  const decoder = ruleset && hasBody && accepts(exchange.headers["accept-encoding"], coding) && decoderOf(coding);
+  const decoder = ruleset && hasBody && accepts(exchange.headers["accept-encoding"], coding) && createDecoder(coding);
   if (!decoder) return { headers, body, readable: coding === "" };
   const plain: ResponseHeaders = Object.fromEntries(
     Object.entries(headers).filter(([name]) => !CODED_HEADERS.includes(name)),

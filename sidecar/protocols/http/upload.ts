@@ -10,7 +10,7 @@ export interface Sample {
 }
 
 /** A multipart boundary is drawn afresh for each attempt, so the hash covers where it stands and not what it is. */
-export async function sampleOf(chunks: AsyncIterable<Buffer>, boundary?: string): Promise<Sample> {
+export async function sampleUpload(chunks: AsyncIterable<Buffer>, boundary?: string): Promise<Sample> {
   const [content, cuts] = [createHash("sha256"), createHash("sha256")];
   const head = Buffer.allocUnsafe(MAX_MESSAGE_BYTES);
   let bytes = 0;

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, passagesOf } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, textFields } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import { scanResult } from "#core/decide/result.ts";
 import type { Finding } from "#crds/request.ts";
@@ -83,7 +83,7 @@ export function screen(value: Json, { decision, ruleset }: Permit): ReturnType<t
 
 function textOf(result: Json): string {
   const content = isJsonObject(result) ? (result.content ?? result.contents ?? result) : result;
-  return passagesOf(content)
+  return textFields(content)
     .filter(({ path }) => !/(^|\.)(type|mimeType|data|blob)$/.test(path))
     .map(({ text }) => text)
     .join("\n");

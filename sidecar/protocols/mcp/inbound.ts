@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { indeterminate, unscannable } from "../../gate/outcomes.ts";
@@ -66,7 +66,8 @@ export class Inbound {
     try {
       value = parseJson(text);
     } catch (error) {
-      if (/^[\s[]*\{/.test(text) && text.includes('"jsonrpc"')) return this.#unreadable(inlet, text, messageOf(error));
+      if (/^[\s[]*\{/.test(text) && text.includes('"jsonrpc"'))
+        return this.#unreadable(inlet, text, errorMessage(error));
       const shown = this.#unrelated(inlet, text);
       return typeof shown === "string" ? [shown] : [];
     }

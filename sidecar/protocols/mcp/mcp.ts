@@ -4,7 +4,7 @@ import { recently } from "#core/contract/memo.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import { parseLeniently } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import { classOfVerb, wordsOf } from "#core/effect/tool/verbs.ts";
+import { classOfVerb, splitWords } from "#core/effect/tool/verbs.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import { withHeader } from "../../execute/headers.ts";
 import type { Permit } from "../../gate/permit.ts";
@@ -17,7 +17,7 @@ import { Flight } from "./flight.ts";
 import { Inbound } from "./inbound.ts";
 import { toolLister } from "./list-tools.ts";
 import { Listener, sessionKey } from "./listener.ts";
-import { type Message, messagesOf, speaksMcp } from "./messages.ts";
+import { type Message, parseMessages, speaksMcp } from "./messages.ts";
 import { checkMirrors } from "./mirrors.ts";
 import { type Post, PostRelay, tell } from "./post.ts";
 import { batchProposal, messageProposal, toolNameOf } from "./proposals.ts";
@@ -60,7 +60,7 @@ export class McpAdapter implements Adapter {
     if (exchange.method !== "POST") return this.#listener.serve(uncompressed(exchange), sessionOf(exchange));
     const value = await body.json();
     const legacy = this.#listener.legacyStream(exchange.url);
-    const post = { exchange, messages: messagesOf(value), batch: Array.isArray(value), legacy };
+    const post = { exchange, messages: parseMessages(value), batch: Array.isArray(value), legacy };
     for (const message of post.messages) checkMirrors(exchange.headers, message);
 
     const { requestState = null, inputResponses } = post.messages[0]?.params ?? {};
@@ -130,6 +130,6 @@ const uncompressed = (exchange: Exchange): Exchange => ({
 
 /** A server that ignores the body would act on `POST /admin/shutdown` whatever harmless message it carried. */
 const namesAChange = recently((pathname) => {
-  const last = wordsOf(pathname.split("/").findLast(Boolean) ?? "");
+  const last = splitWords(pathname.split("/").findLast(Boolean) ?? "");
   return !last.includes("mcp") && last.some((word) => word !== "message" && (classOfVerb(word) ?? "read") !== "read");
 });

@@ -12,16 +12,16 @@ const HOUSEKEEPING = new Set([
   ...["resources/subscribe", "resources/unsubscribe", "tasks/get", "tasks/result", "tasks/list", "tasks/cancel"],
 ]);
 
-const ObjectOf = z.custom<JsonObject>(isJsonObject, "expected an object");
+const AnyObject = z.custom<JsonObject>(isJsonObject, "expected an object");
 
 /** Strict, because a server that reads keys without regard to case would take `Method` for `method`. */
 const Message = z.strictObject({
   jsonrpc: z.literal("2.0"),
   id: z.custom<Json>().optional(),
   method: z.string().max(256).optional(),
-  params: ObjectOf.optional(),
+  params: AnyObject.optional(),
   result: z.custom<Json>().optional(),
-  error: ObjectOf.optional(),
+  error: AnyObject.optional(),
 });
 export type Message = z.infer<typeof Message>;
 
@@ -39,7 +39,7 @@ export function speaksMcp(value: Json): boolean {
   });
 }
 
-export function messagesOf(value: Json): Message[] {
+export function parseMessages(value: Json): Message[] {
   if (!Array.isArray(value)) return [parseInput(Message, value)];
   if (value.length === 0 || value.length > MAX_BATCH)
     throw new InvalidInput(`a batch holds 1 to ${MAX_BATCH} messages`);

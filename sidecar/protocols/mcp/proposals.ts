@@ -1,7 +1,7 @@
 import { InvalidInput } from "#core/contract/errors.ts";
-import { canonicalJson, isJsonObject, type JsonObject, passagesOf } from "#core/contract/json.ts";
+import { canonicalJson, isJsonObject, type JsonObject, textFields } from "#core/contract/json.ts";
 import type { Proposal, ToolDefinition } from "#core/contract/proposal.ts";
-import { hostOf } from "../../capture/target.ts";
+import { hostName } from "../../capture/target.ts";
 import { isHousekeeping, type Message } from "./messages.ts";
 import { unmirroredParams } from "./mirrors.ts";
 
@@ -18,7 +18,7 @@ export interface Addressing {
 }
 
 export function housekeepingProposal({ server, headers }: Addressing, name: string, args: JsonObject = {}): Proposal {
-  const host = hostOf(server);
+  const host = hostName(server);
   const tool = { server: host, name };
   return { protocol: "mcp", tool, destination: server.href, host, arguments: args, headers, housekeeping: true };
 }
@@ -46,7 +46,7 @@ export function messageProposal(to: Addressing, message: Message, definition?: T
   const { description, inputSchema, annotations } = definition ?? {};
   const meta = isJsonObject(_meta) ? Object.entries(_meta).filter(([key]) => !VOLATILE_META.test(key)) : [];
   const alsoBound = [...meta, ...unmirroredParams(to.headers, inputSchema, args)];
-  const host = hostOf(to.server);
+  const host = hostName(to.server);
   return {
     protocol: "mcp",
     tool: { server: host, name, description, inputSchema, annotations },
@@ -54,7 +54,7 @@ export function messageProposal(to: Addressing, message: Message, definition?: T
     host,
     arguments: args,
     headers: alsoBound.length > 0 ? { ...to.headers, _meta: canonicalJson(Object.fromEntries(alsoBound)) } : to.headers,
-    attachments: passagesOf({ _meta: _meta ?? null, inputResponses }),
+    attachments: textFields({ _meta: _meta ?? null, inputResponses }),
   };
 }
 

@@ -2,13 +2,13 @@ import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import {
   type Assembler,
   type Dialect,
-  definitionOf,
   lastUserText,
   lateFragment,
   objectAt,
   objectsIn,
   type Slot,
   textAt,
+  toolDefinition,
 } from "./dialect.ts";
 
 /** Tools whose schema Anthropic defines and that the agent runs. */
@@ -59,7 +59,7 @@ function assembler(): Assembler {
 export const anthropic: Dialect = {
   path: /\/messages$|\/publishers\/anthropic\/.*:(stream)?rawPredict$/i,
   history: ["messages"],
-  offered: ({ tools }) => objectsIn(tools).map((tool) => definitionOf(tool, tool.input_schema)),
+  offered: ({ tools }) => objectsIn(tools).map((tool) => toolDefinition(tool, tool.input_schema)),
   hosted: ({ tools, mcp_servers }) => [
     ...objectsIn(tools).flatMap(({ type }) =>
       !type || type === "mcp_toolset" || LOCAL_TYPE.test(textAt(type))

@@ -53,7 +53,7 @@ export const objectsIn = (...values: (Json | undefined)[]): JsonObject[] => valu
 export const objectAt = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
 export const textAt = (value: Json | undefined): string => (typeof value === "string" ? value : "");
 
-export const definitionOf = ({ name, description }: JsonObject, schema: Json | undefined) => ({
+export const toolDefinition = ({ name, description }: JsonObject, schema: Json | undefined) => ({
   name: textAt(name),
   description: textAt(description) || undefined,
   inputSchema: isJsonObject(schema) ? schema : undefined,

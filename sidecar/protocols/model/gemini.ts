@@ -1,5 +1,5 @@
 import type { JsonObject } from "#core/contract/json.ts";
-import { type Dialect, definitionOf, lastUserText, objectAt, objectsIn, type Slot, textAt } from "./dialect.ts";
+import { type Dialect, lastUserText, objectAt, objectsIn, type Slot, textAt, toolDefinition } from "./dialect.ts";
 
 /** The API takes each field in camel case and in snake case. */
 const either = (object: JsonObject, camel: string) =>
@@ -30,7 +30,7 @@ export const gemini: Dialect = {
   offered: ({ tools }) =>
     // `parameters` is not JSON Schema: its types are in capitals.
     objectsIn(...objectsIn(tools).map((tool) => either(tool, "functionDeclarations"))).map((tool) =>
-      definitionOf(tool, either(tool, "parametersJsonSchema")),
+      toolDefinition(tool, either(tool, "parametersJsonSchema")),
     ),
   hosted: ({ tools }) =>
     objectsIn(tools)

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type Passage, passagesOf } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import { isCertain, secretsUnder } from "#core/detect/credentials.ts";
 import { instructionsIn } from "#core/detect/instructions.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
@@ -15,7 +15,7 @@ const LOGIN_PATH = /^(tools|mcp_servers)\[\d+\]\.(authorization(_token)?$|header
 
 export interface Screening {
   /** The texts that no earlier request had, after masking. */
-  fresh: Passage[];
+  fresh: TextField[];
   /** What was masked or withheld, for the trace. */
   removed: string[];
 }
@@ -44,7 +44,7 @@ export class HistoryScreen {
   }
 
   #withholdInstructions({ value, fail }: ResultSlot, { removed }: Screening): void {
-    const texts = typeof value === "string" ? [value] : passagesOf(value).map(({ text }) => text);
+    const texts = typeof value === "string" ? [value] : textFields(value).map(({ text }) => text);
     const detail = texts
       .map((text) => (text.length < SHORTEST || this.#sent.has(text) ? undefined : instructionsIn(text)))
       .find(Boolean);

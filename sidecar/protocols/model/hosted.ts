@@ -1,6 +1,6 @@
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { EffectClass } from "#crds/scalars.ts";
-import { hostOf } from "../../capture/target.ts";
+import { hostName } from "../../capture/target.ts";
 
 /** What the providers' own tools do. Any other, and above all an MCP server that the provider calls, is unknown. */
 const CLASSES: [RegExp, EffectClass][] = [
@@ -14,7 +14,7 @@ export function hostedProposal(
   { host: provider, destination }: Proposal,
 ): Proposal {
   const server = URL.canParse(url) ? new URL(url) : undefined;
-  const host = server ? hostOf(server) : provider;
+  const host = server ? hostName(server) : provider;
   return {
     protocol: "model",
     tool: { server: host, name: type },

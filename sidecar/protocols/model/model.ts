@@ -7,8 +7,8 @@ import { sha256 } from "#core/effect/http/content.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import type { Permit } from "../../gate/permit.ts";
 import type { Adapter, Stages } from "../adapter.ts";
-import { MAX_MESSAGE_BYTES, type RequestBody, textOf } from "../body.ts";
-import { codingOf, decompress } from "../http/codings.ts";
+import { decodeUtf8, MAX_MESSAGE_BYTES, type RequestBody } from "../body.ts";
+import { contentCoding, decompress } from "../http/codings.ts";
 import type { Doorway } from "../http/doorway.ts";
 import { relayResult } from "../http/result.ts";
 import { anthropic } from "./anthropic.ts";
@@ -137,7 +137,7 @@ export class ModelAdapter implements Adapter {
   }
 
   #read({ headers }: Exchange, body: RequestBody): Promise<JsonObject> {
-    const reading = this.#requests.get(body) ?? requestOf(body, codingOf(headers["content-encoding"]));
+    const reading = this.#requests.get(body) ?? requestOf(body, contentCoding(headers["content-encoding"]));
     this.#requests.set(body, reading);
     return reading;
   }
@@ -146,7 +146,7 @@ export class ModelAdapter implements Adapter {
 async function requestOf(body: RequestBody, coding: string): Promise<JsonObject> {
   const plain = await decompress(await body.bytes(), coding, MAX_MESSAGE_BYTES, body);
   if (!plain) throw new InvalidInput(`the body is compressed with ${coding}, and cannot be expanded within the limit`);
-  const value = parseJson(textOf(plain));
+  const value = parseJson(decodeUtf8(plain));
   return isJsonObject(value) ? value : {};
 }
 

@@ -2,13 +2,13 @@ import { isJsonObject, type JsonObject, stringifyJson } from "#core/contract/jso
 import {
   type Assembler,
   type Dialect,
-  definitionOf,
   lastUserText,
   lateFragment,
   objectAt,
   objectsIn,
   type Slot,
   textAt,
+  toolDefinition,
 } from "./dialect.ts";
 
 /** The deprecated `function_call` has no list around it. */
@@ -74,7 +74,7 @@ export const openAiChat: Dialect = {
   history: ["messages"],
   offered: ({ tools, functions }) =>
     [...objectsIn(tools).flatMap((tool) => objectsIn(tool.function, tool.custom)), ...objectsIn(functions)].map(
-      (tool) => definitionOf(tool, tool.parameters),
+      (tool) => toolDefinition(tool, tool.parameters),
     ),
   hosted: ({ tools, web_search_options }) => [
     ...objectsIn(tools).flatMap(({ type = "function", server_url }) =>

@@ -2,7 +2,6 @@ import { type Json, type JsonObject, stringifyJson } from "#core/contract/json.t
 import {
   type Assembler,
   type Dialect,
-  definitionOf,
   lastUserText,
   lateFragment,
   objectAt,
@@ -10,6 +9,7 @@ import {
   type Slot,
   type ToolCall,
   textAt,
+  toolDefinition,
 } from "./dialect.ts";
 
 type Written = Parameters<Slot["write"]>[0];
@@ -126,7 +126,7 @@ export const openAiResponses: Dialect = {
   history: ["input", "previous_response_id", "conversation", "prompt"],
   offered: ({ tools }) =>
     objectsIn(tools, ...objectsIn(tools).map((group) => group.tools)).map((tool) =>
-      definitionOf(tool, tool.parameters),
+      toolDefinition(tool, tool.parameters),
     ),
   hosted: ({ tools }) =>
     objectsIn(tools).flatMap((tool) =>

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { canonicalJson, isJsonObject, type JsonObject, passagesOf, stringifyJson } from "#core/contract/json.ts";
+import { canonicalJson, isJsonObject, type JsonObject, stringifyJson, textFields } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { sha256 } from "#core/effect/http/content.ts";
@@ -110,7 +110,7 @@ export class Proposals {
         changed = true;
       } else if (fate?.report) {
         fate.report(
-          passagesOf(result.value)
+          textFields(result.value)
             .flatMap(({ path, text }) => (/(^|\.)type$/.test(path) ? [] : text))
             .join("\n"),
         );

@@ -1,4 +1,4 @@
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { stringifyJson } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
@@ -6,7 +6,7 @@ import type { Exchange } from "../../capture/exchange.ts";
 import type { Upstream } from "../../execute/executor.ts";
 import { unscannable } from "../../gate/outcomes.ts";
 import type { Permit } from "../../gate/permit.ts";
-import { MAX_MESSAGE_BYTES, readUpTo, textOf, tooLarge } from "../body.ts";
+import { decodeUtf8, MAX_MESSAGE_BYTES, readUpTo, tooLarge } from "../body.ts";
 import { respondWhole, write } from "../respond.ts";
 import { isEventStream, sseEvents } from "../sse.ts";
 import { type Dialect, objectsIn, type Slot } from "./dialect.ts";
@@ -38,7 +38,7 @@ export async function relayAnswer(upstream: Upstream, relaying: Relaying): Promi
   } catch (error) {
     const outcome = exchange.signal.aborted
       ? void permit.finish(ending)
-      : permit.stop(ending, unscannable(messageOf(error)));
+      : permit.stop(ending, unscannable(errorMessage(error)));
     // Once the head has gone, only a broken connection tells the agent that this is not the whole answer.
     if (streams && !compressed) throw error;
     return outcome;
@@ -50,7 +50,7 @@ export async function relayAnswer(upstream: Upstream, relaying: Relaying): Promi
 async function relayWhole({ status, headers, body }: Upstream, { exchange, dialect, settle }: Relaying): Promise<void> {
   const bytes = await readUpTo(body, MAX_MESSAGE_BYTES);
   if (!bytes) throw tooLarge("it", MAX_MESSAGE_BYTES);
-  const answer = parseJson(textOf(bytes));
+  const answer = parseJson(decodeUtf8(bytes));
   const changed = await settle(objectsIn(answer).flatMap(dialect.calls));
   respondWhole(exchange, status, headers, changed ? stringifyJson(answer) : bytes);
 }

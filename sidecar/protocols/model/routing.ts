@@ -4,7 +4,7 @@ import { canonicalJson, type JsonObject } from "#core/contract/json.ts";
 import { matchesHost } from "#core/contract/match.ts";
 import type { ToolDefinition } from "#core/contract/proposal.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
-import { hostOf } from "../../capture/target.ts";
+import { hostName } from "../../capture/target.ts";
 import type { Sequel } from "../../gate/handoffs.ts";
 import type { Catalog, Listing } from "../mcp/catalog.ts";
 import { objectAt } from "./dialect.ts";
@@ -55,7 +55,7 @@ export function routingOf(
   const [mark, , name, ...rest] = tool.name.split("__");
   const prefixed = mark === "mcp" && name === listing.name && rest.length === 0;
   const alone = offered.filter((other) => isCopyOf(other, listing)).length === 1;
-  const trusted = ruleset.trustedServers.some((pattern) => matchesHost(pattern, hostOf(listing.server)));
+  const trusted = ruleset.trustedServers.some((pattern) => matchesHost(pattern, hostName(listing.server)));
   return { listing, isCertain: ({ shell }) => trusted || (prefixed && alone && !shell) };
 }
 

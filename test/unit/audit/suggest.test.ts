@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import { suggestionsOf } from "#core/audit/suggest.ts";
+import { findSuggestions } from "#core/audit/suggest.ts";
 import { showCall } from "#core/decide/show.ts";
 import { githubToken, judged, request, toolCall } from "../detect/calls.ts";
 
@@ -17,7 +17,7 @@ function suggested(spec, ...decisions) {
       return { record: { kind: "approval", reason, request: { ...shown, origin }, decision: { verdict } } };
     }),
   );
-  return suggestionsOf(entries, [{ namespace: "agents", name: "p0", generation: 1, cluster: false, spec }]);
+  return findSuggestions(entries, [{ namespace: "agents", name: "p0", generation: 1, cluster: false, spec }]);
 }
 
 test("a clear rule names only the targets with enough approvals of their own, and works", () => {

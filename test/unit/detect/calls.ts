@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Decision } from "#core/contract/decision.ts";
 import type { JsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import { type Circumstances, decide } from "#core/decide/decide.ts";
+import { type DecisionContext, decide } from "#core/decide/decide.ts";
 import { httpProposal } from "#core/effect/http/proposal.ts";
 import { type Policies, policiesAt } from "#core/policy/policies.ts";
 import type { PolicySpec } from "#crds/policy.ts";
@@ -25,7 +25,7 @@ export const policiesOf = (...specs: PolicySpec[]): Policies =>
     new Date(0),
   );
 
-export const judged = (call: Proposal, spec: PolicySpec = {}, rest: Partial<Circumstances> = {}): Decision =>
+export const judged = (call: Proposal, spec: PolicySpec = {}, rest: Partial<DecisionContext> = {}): Decision =>
   decide(call, { origin, policies: policiesOf(spec), ...rest });
 
 export const rulesOf = ({ findings }: Decision): string[] => findings.map(({ rule }) => rule);

@@ -2,7 +2,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { matchesGlob } from "#core/contract/match.ts";
 import { operationOfName } from "../../tool/operation.ts";
 import { readingOf } from "../../tool/subjects.ts";
-import { wordsOf } from "../../tool/verbs.ts";
+import { splitWords } from "../../tool/verbs.ts";
 import { type ActDetails, type Command, each, type Program, wordList } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
 import { sqlClient } from "./databases.ts";
@@ -36,11 +36,11 @@ function listed(command: Command, service: Service): Effect | undefined {
 /** What a CLI changes is somewhere else, unless a table says that it is local. */
 function byVerb(command: Command, valued?: string): Effect {
   const { operation, subject } = operationOfCommand(command, valued);
-  const { class: effectClass, hazards } = readingOf(operation, subject);
+  const { class: effectClass, ruleMatches } = readingOf(operation, subject);
   const namesOnly = operation?.verb === "list" || operation?.verb === "describe";
   const details: ActDetails = {};
   if (effectClass === "write") details.rule = SHELL_RULES.infrastructure;
-  if (effectClass === "read" && hazards.length > 0 && !namesOnly) details.rule = SHELL_RULES.secretRead;
+  if (effectClass === "read" && ruleMatches.length > 0 && !namesOnly) details.rule = SHELL_RULES.secretRead;
   return command.act(effectClass, details);
 }
 
@@ -98,10 +98,10 @@ function serviceProgram(service: Service): Program {
       : (transfer(command, operands) ?? listed(command, service) ?? byVerb(command, service.valued));
     const revealing =
       command.has("--with-decryption --show-token") || (operands[0] === "config" && command.has("--raw"));
-    const hazards = revealing ? [...effect.hazards, { rule: SHELL_RULES.secretRead }] : effect.hazards;
+    const ruleMatches = revealing ? [...effect.ruleMatches, { rule: SHELL_RULES.secretRead }] : effect.ruleMatches;
     // A credential that is printed from a local file never crosses the wire.
-    const reachesWire = service.overHttp && !hazards.some(({ rule }) => rule === SHELL_RULES.secretRead);
-    return [{ ...effect, hazards, reachesWire }];
+    const reachesWire = service.overHttp && !ruleMatches.some(({ rule }) => rule === SHELL_RULES.secretRead);
+    return [{ ...effect, ruleMatches, reachesWire }];
   };
 }
 
@@ -116,13 +116,14 @@ export function unlistedEffects(command: Command): Effect[] {
   const effect = byVerb(command);
   const named = operationOfName(command.program);
   const isAlone =
-    effect.class === "unknown" && named?.verb === wordsOf(command.program)[0] && /[_-]/.test(command.program);
+    effect.class === "unknown" && named?.verb === splitWords(command.program)[0] && /[_-]/.test(command.program);
   if (named?.class === "destroy" && named.clear) return [command.act("destroy")];
   // `find_file x` and `Get-Content x` carry their verb in their name.
-  if (isAlone && named?.class === "read" && readingOf(named, wordsOf(command.program)).hazards.length === 0) {
+  if (isAlone && named?.class === "read" && readingOf(named, splitWords(command.program)).ruleMatches.length === 0) {
     return reading(command, operands);
   }
-  if (effect.class === "read") return [effect, ...reading(command, operands).filter(({ hazards }) => hazards[0])];
+  if (effect.class === "read")
+    return [effect, ...reading(command, operands).filter(({ ruleMatches }) => ruleMatches[0])];
   const worksOnSource =
     operands.some((operand) => SOURCE_FILE.test(operand)) ||
     /^(build|test|compile|format|fmt)$/.test(operands[0] ?? "");

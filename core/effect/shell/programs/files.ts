@@ -22,7 +22,7 @@ const SECRET_VARIABLE = /SECRET|TOKEN|PASSW|CREDENTIAL|_KEY/;
 
 /** The command as a read, and apart from it each credential file that it shows. */
 export function reading(command: Command, paths: string[]): Effect[] {
-  const guarded = paths.map((path) => command.file("read", path)).filter(({ hazards }) => hazards.length > 0);
+  const guarded = paths.map((path) => command.file("read", path)).filter(({ ruleMatches }) => ruleMatches.length > 0);
   if (guarded.length > 0) return guarded;
   return [command.act("read", paths[0] ? { target: command.path(paths[0]) } : {})];
 }
@@ -83,7 +83,7 @@ const copy: Program = (command) => {
   return [...deleting(command, taken, false), ...writing(command, targets)];
 };
 
-const isGuarded = ({ hazards }: Effect): boolean => hazards.length > 0;
+const isGuarded = ({ ruleMatches }: Effect): boolean => ruleMatches.length > 0;
 
 const permissions: Program = (command) => {
   const [mode = "", ...paths] = command.operands();

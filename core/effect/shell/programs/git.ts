@@ -64,7 +64,9 @@ export const git: Program = (command) => {
     ...settings.filter((setting) => RUNS_VALUE.test(setting)).map((setting) => setting.replace(/^[^=]*=?!?/, "")),
     ...(name === "rebase" ? subcommand.values("-x --exec") : []),
     ...(/^(foreach|run)$/.test(args[0] ?? "") && /^(submodule|bisect)$/.test(name) ? [args.slice(1).join(" ")] : []),
-  ].flatMap((line) => command.shell.script(line).filter((effect) => effect.class !== "unknown" || effect.hazards[0]));
+  ].flatMap((line) =>
+    command.shell.script(line).filter((effect) => effect.class !== "unknown" || effect.ruleMatches[0]),
+  );
   return [...subcommandEffects(command, name, subcommand), ...launched];
 };
 

@@ -52,7 +52,7 @@ export function inlineEffects(command: Command, source: string): Effect[] {
       return usesMemory ? [] : sqlEffects(first, "").filter((effect) => effect.class === "destroy");
     if (!OPENS.test(name)) return [];
     const writes = /write|append|put/.test(name) || /^[wa]/.test(strings[1] ?? "");
-    return [command.file(writes ? "write" : "read", first)].filter(({ hazards }) => hazards.length > 0);
+    return [command.file(writes ? "write" : "read", first)].filter(({ ruleMatches }) => ruleMatches.length > 0);
   });
   return [...effects, ...wholeScriptEffects(command, masked)];
 }
@@ -86,7 +86,8 @@ function launched(command: Command, { name, args, strings }: Call): Effect[] {
   const effects = isList ? command.shell.run(strings) : command.shell.script(strings[0] ?? "");
   // `exec` also runs the language's own code, or a regular expression, and the script as a whole already counts.
   return effects.filter(
-    (effect) => effect.class !== "unknown" || effect.hazards.some(({ rule }) => rule === SHELL_RULES.downloadedCode),
+    (effect) =>
+      effect.class !== "unknown" || effect.ruleMatches.some(({ rule }) => rule === SHELL_RULES.downloadedCode),
   );
 }
 

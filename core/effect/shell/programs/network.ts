@@ -43,7 +43,7 @@ function requestEffects(command: Command, { method, urls, body, uploads, outputs
       const isOwnServer =
         LOOPBACK.test(proposal.host) && DEVELOPMENT_PORT.test(new URL(url).port) && proposal.protocol === "http";
       const isTrial = isOwnServer && /^(write|send|unknown)$/.test(effect.class);
-      return command.own({ ...effect, reachesWire, ...(isTrial && { class: "write", hazards: [] }) });
+      return command.own({ ...effect, reachesWire, ...(isTrial && { class: "write", ruleMatches: [] }) });
     });
   });
   const files = outputs.filter((path) => path !== "-");

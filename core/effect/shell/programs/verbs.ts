@@ -1,6 +1,6 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { gravest, type Operation, operationOfName } from "../../tool/operation.ts";
-import { wordSet, wordsOf } from "../../tool/verbs.ts";
+import { splitWords, wordSet } from "../../tool/verbs.ts";
 import { type Command, wordList } from "../command.ts";
 
 const MAX_WORDS = 6;
@@ -46,7 +46,7 @@ export function operationOfCommand(command: Command, valued = ""): { operation?:
   const isGroup = ({ text, operation }: Word): boolean => GROUPS.has(text) || (/[-_]/.test(text) && !operation?.clear);
   const acting = verbs.filter((word) => word === verbs.at(-1) || !isGroup(word));
   const spoken = gravest(...acting.map(({ operation }) => operation));
-  const subject = words.flatMap(({ text }) => wordsOf(text));
+  const subject = words.flatMap(({ text }) => splitWords(text));
 
   const options = optionVerbs(command);
   if (spoken?.class === "read" && acting.some(({ operation, certain }) => operation?.clear && certain)) {

@@ -18,13 +18,13 @@ const TRANSPARENT: Record<string, string> = {
 export function elsewhere(effects: Effect[], host: string): Effect[] {
   return effects.map((effect) => {
     const rule = effect.runsCode ? SHELL_RULES.remoteCode : SHELL_RULES.infrastructure;
-    const hazards = effect.class === "read" ? effect.hazards : [...effect.hazards, { rule }];
+    const ruleMatches = effect.class === "read" ? effect.ruleMatches : [...effect.ruleMatches, { rule }];
     return {
       ...effect,
       host: effect.host || host,
       summary: `${effect.summary} on ${host}`,
       reachesWire: false,
-      hazards,
+      ruleMatches,
     };
   });
 }

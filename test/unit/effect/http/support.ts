@@ -20,7 +20,7 @@ export const effectsOf = (line, body?, headers?) => httpEffects(proposalOf(line,
 /** Each effect's class, with the rules that it meets: `destroy http-change`. */
 export const verdictOf = (line, body?, headers?) =>
   effectsOf(line, body, headers)
-    .map((effect) => [effect.class, ...effect.hazards.map(({ rule }) => rule.name.slice("cb4a.".length))].join(" "))
+    .map((effect) => [effect.class, ...effect.ruleMatches.map(({ rule }) => rule.name.slice("cb4a.".length))].join(" "))
     .join(", ");
 
 export function digestOf(line, body?, headers?) {

@@ -8,7 +8,7 @@ import { RequestBody } from "#sidecar/protocols/body.ts";
 import { awsChunkData } from "#sidecar/protocols/http/aws-chunked.ts";
 import { decompress, withReadableCodings } from "#sidecar/protocols/http/codings.ts";
 import { HeldBody } from "#sidecar/protocols/http/request.ts";
-import { sampleOf } from "#sidecar/protocols/http/upload.ts";
+import { sampleUpload } from "#sidecar/protocols/http/upload.ts";
 import { cuts, cutUp } from "./chunking.ts";
 
 const MIB = 2 ** 20;
@@ -67,7 +67,8 @@ describe("aws-chunked", () => {
 
 describe("a large multipart body", () => {
   const hashOf = async (template, boundary, at = []) =>
-    (await sampleOf(Readable.from(cutUp(Buffer.from(template.replaceAll("|", `--${boundary}`)), at)), boundary)).sha256;
+    (await sampleUpload(Readable.from(cutUp(Buffer.from(template.replaceAll("|", `--${boundary}`)), at)), boundary))
+      .sha256;
 
   test("has one hash, whatever its boundary and however it is cut", async () => {
     const expected = await hashOf("|one--|two|--", "first");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { serverNameOf } from "#sidecar/capture/client-hello.ts";
+import { parseServerName } from "#sidecar/capture/client-hello.ts";
 import { anthropic } from "#sidecar/protocols/model/anthropic.ts";
 import { gemini } from "#sidecar/protocols/model/gemini.ts";
 import { openAiChat } from "#sidecar/protocols/model/openai-chat.ts";
@@ -103,7 +103,7 @@ test("any bytes are read as events that add up to them, and as a TLS greeting wi
     const events = [];
     for await (const { raw } of sseEvents(chunks)) events.push(raw);
     expect(Buffer.concat(events)).toEqual(Buffer.concat(chunks));
-    expect(["string", "undefined"]).toContain(typeof serverNameOf(Buffer.concat(chunks)));
+    expect(["string", "undefined"]).toContain(typeof parseServerName(Buffer.concat(chunks)));
   });
   await fc.assert(property, { seed: 1, numRuns: 1000 });
 });

@@ -3,7 +3,7 @@ import type { Redis } from "ioredis";
 import { type Head, link, newChain } from "#core/audit/chain.ts";
 import type { AuditRecord, Entry } from "#core/audit/entry.ts";
 import type { Using } from "../services.ts";
-import { APPEND, journalKeys } from "./journal-scripts.ts";
+import { APPEND, auditKeys } from "./audit-scripts.ts";
 import { run } from "./lua.ts";
 
 const PAGE = 500;
@@ -23,7 +23,7 @@ function reviewFieldOf(record: AuditRecord): string {
 }
 
 /** The recent window of records, hash-chained, within a budget of age and bytes. */
-export class Journal {
+export class AuditStore {
   readonly #redis: Redis;
   readonly #services: Using<"settings" | "metrics">;
   readonly #copyOut: (entry: Entry, json: string) => void;
@@ -56,7 +56,7 @@ export class Journal {
   }
 
   async namespaces(): Promise<string[]> {
-    return (await this.#redis.hkeys(journalKeys("").bytes)).sort();
+    return (await this.#redis.hkeys(auditKeys("").bytes)).sort();
   }
 
   /** The newest first, from just before the entry `before`, back to the time `sinceMs`. */
@@ -67,7 +67,7 @@ export class Journal {
   ): AsyncGenerator<Stored> {
     for (let end = before; ; ) {
       const page = await this.#redis.xrevrange(
-        journalKeys(namespace)[lane],
+        auditKeys(namespace)[lane],
         end ? `(${end}` : "+",
         sinceMs,
         "COUNT",
@@ -111,7 +111,7 @@ export class Journal {
       return { lane, entry, json: JSON.stringify(entry) };
     });
     const { namespace } = author;
-    const keys = [...Object.values(journalKeys(namespace)), `cb4a:batch:${namespace}:${batchId}`];
+    const keys = [...Object.values(auditKeys(namespace)), `cb4a:batch:${namespace}:${batchId}`];
     const limits = [audit.megabytesPerNamespace * MEGABYTE, audit.megabytes * MEGABYTE, Date.now() - audit.maxAge];
     const fields = linked.flatMap(({ lane, entry, json }) => [lane, reviewFieldOf(entry.record), json]);
     const unreviewed = await run<number>(this.#redis, APPEND, keys, [namespace, ...limits, ...fields]).catch(

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
 import { isOpen } from "#core/audit/describe.ts";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { Notification, ToolApproval } from "#crds/approval.ts";
 import { durationMs } from "#crds/scalars.ts";
 import { approvals } from "#kube/resources.ts";
 import { refusalAgainst } from "../approvals/refusals.ts";
-import { conditionOf } from "../controllers/conditions.ts";
+import { findCondition } from "../controllers/conditions.ts";
 import { Controller } from "../controllers/controller.ts";
 import type { Using } from "../services.ts";
 import { Bursts } from "./bursts.ts";
@@ -15,13 +15,13 @@ import type { Receivers } from "./receivers.ts";
 
 const RETRY_MS = 5000;
 
-type Needs = Using<"kube" | "mirrors" | "announcer" | "log">;
+type Needs = Using<"kube" | "informers" | "announcer" | "log">;
 
 const shownState = ({ status }: ToolApproval): string =>
-  `${status?.phase ?? "Pending"}/${conditionOf(status?.conditions, "Executed")?.reason ?? "NotRun"}`;
+  `${status?.phase ?? "Pending"}/${findCondition(status?.conditions, "Executed")?.reason ?? "NotRun"}`;
 
 /** Sends each request to chat, and keeps its messages true. What was sent is in the status, so a restart loses nothing. */
-export class Courier {
+export class ChatNotifier {
   readonly #services: Needs;
   readonly #receivers: Receivers;
   readonly #bursts: Bursts;
@@ -32,13 +32,15 @@ export class Courier {
     this.#services = services;
     this.#receivers = receivers;
     this.#bursts = new Bursts((key) =>
-      [services.mirrors.approvals.at(key)].some((one) => one && isOpen(one, new Date())),
+      [services.informers.approvals.at(key)].some((one) => one && isOpen(one, new Date())),
     );
-    new Controller(services.mirrors.approvals, { signal, log: services.log }, (approval) => this.#reconcile(approval));
+    new Controller(services.informers.approvals, { signal, log: services.log }, (approval) =>
+      this.#reconcile(approval),
+    );
   }
 
   async #reconcile(approval: ToolApproval): Promise<number | undefined> {
-    const { kube, mirrors } = this.#services;
+    const { kube, informers } = this.#services;
     const {
       metadata,
       spec: { request },
@@ -74,7 +76,7 @@ export class Courier {
     this.#progress.set(metadata.uid ?? "", { notifications, retryAt: failing ? nextRetry : 0 });
 
     if (!isDeepStrictEqual(notifications, status?.notifications ?? [])) {
-      mirrors.approvals.update(await kube.patchStatus(approvals(metadata.namespace), metadata, { notifications }));
+      informers.approvals.update(await kube.patchStatus(approvals(metadata.namespace), metadata, { notifications }));
     }
     const unsent = failing || (open && notifications.some(({ ref }) => !ref));
     const times = [...routes.map(({ at }) => at).filter((at) => at > Date.now()), ...(unsent ? [nextRetry] : [])];
@@ -96,7 +98,7 @@ export class Courier {
       else if (await this.#bursts.absorbs(approval, receiver, person)) return { ...sent, shows: "Grouped" };
       return { ...sent, shows, ref: ref ?? (await receiver.use((channel) => channel.send(person, card))) };
     } catch (failure) {
-      const error = messageOf(failure);
+      const error = errorMessage(failure);
       if (!earlier)
         this.#services.announcer.event(approval, {
           reason: "NotificationFailed",

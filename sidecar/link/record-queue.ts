@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import type { ExecutionReport } from "#core/contract/link.ts";
 import type { SidecarRecord } from "#core/contract/record.ts";
 import { Backoff, pause } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
-import { type Operator, OperatorRefusal } from "./operator.ts";
+import { type OperatorClient, OperatorRefusal } from "./operator-client.ts";
 
 export const MAX_WAITING_BYTES = 16 * 2 ** 20;
 const BATCH_BYTES = 512 * 1024;
@@ -19,10 +19,10 @@ function batchOf(records: Buffer[], gaps: number): Buffer {
 }
 
 /** Carries records to the operator in the background. While it is away they wait, and what cannot wait is counted. */
-export class Recorder {
+export class RecordQueue {
   /** Every record that was ever dropped. */
   lost = 0;
-  readonly #operator: Pick<Operator, "record" | "report">;
+  readonly #operator: Pick<OperatorClient, "record" | "report">;
   readonly #log: Log;
   /** As JSON, outside the heap, which spares the garbage collector. When room runs out, records of plain reads go first. */
   readonly #waiting = { notable: [] as Buffer[], routine: [] as Buffer[] };
@@ -31,7 +31,7 @@ export class Recorder {
   #gaps = 0;
   #sending?: Promise<void>;
 
-  constructor(operator: Pick<Operator, "record" | "report">, log: Log) {
+  constructor(operator: Pick<OperatorClient, "record" | "report">, log: Log) {
     this.#operator = operator;
     this.#log = log;
   }
@@ -50,7 +50,7 @@ export class Recorder {
       this.#bytes += json.length;
       if (this.#bytes > MAX_WAITING_BYTES) this.#shed();
     } catch (error) {
-      this.#lose(1, messageOf(error));
+      this.#lose(1, errorMessage(error));
     }
     this.#sending ??= this.#send();
   }

@@ -1,13 +1,13 @@
 import { CAPTURE_LABEL } from "#crds/names.ts";
 import { isLive } from "#kube/pod.ts";
-import { keyOf } from "#kube/resources.ts";
+import { objectKey } from "#kube/resources.ts";
 import type { Using } from "../services.ts";
 import { policyVersion } from "../store/fleet.ts";
 
 /** A sidecar that has only just been sent a policy is not behind. */
 const LAG_MS = 10_000;
 
-export interface Headcount {
+export interface PodCount {
   /** The generation that was in force at the count. */
   generation?: number;
   pods: number;
@@ -17,18 +17,18 @@ export interface Headcount {
   proxied: number;
 }
 
-export const NOBODY: Headcount = { pods: 0, sidecars: 0, proxied: 0 };
+export const NOBODY: PodCount = { pods: 0, sidecars: 0, proxied: 0 };
 
 /** Which pods each policy selects, and which of their sidecars run it. */
-export class Census {
+export class PolicyCoverage {
   /** By policy, as namespace/name. */
-  headcounts = new Map<string, Headcount>();
-  readonly #services: Using<"mirrors" | "book" | "stores">;
+  headcounts = new Map<string, PodCount>();
+  readonly #services: Using<"informers" | "policyStore" | "stores">;
   #confirmed = new Map<string | undefined, string[]>();
   /** Since when each pod has been behind. */
   #behind = new Map<string, number>();
 
-  constructor(services: Using<"mirrors" | "book" | "stores">) {
+  constructor(services: Using<"informers" | "policyStore" | "stores">) {
     this.#services = services;
   }
 
@@ -38,16 +38,16 @@ export class Census {
   }
 
   async take(): Promise<void> {
-    const { mirrors, book, stores } = this.#services;
-    const pods = mirrors.pods.all().filter(isLive);
+    const { informers, policyStore, stores } = this.#services;
+    const pods = informers.pods.all().filter(isLive);
     // While Redis is away, what it last said is the best that is known.
     this.#confirmed = await stores.fleet
       .confirmed(new Set(pods.map(({ metadata }) => metadata.uid)))
       .catch(() => this.#confirmed);
-    const [headcounts, behind] = [new Map<string, Headcount>(), new Map<string, number>()];
+    const [headcounts, behind] = [new Map<string, PodCount>(), new Map<string, number>()];
     for (const pod of pods) {
       const running = this.#confirmed.get(pod.metadata.uid);
-      const sources = book.forPod(pod);
+      const sources = policyStore.forPod(pod);
       for (const source of sources) {
         const key = `${source.namespace}/${source.name}`;
         const { pods, sidecars, proxied } = headcounts.get(key) ?? NOBODY;
@@ -60,7 +60,7 @@ export class Census {
       }
       const isCurrent = running?.filter(Boolean).sort().join() === sources.map(policyVersion).sort().join();
       if (!isCurrent && (running || pod.status?.phase === "Running"))
-        behind.set(keyOf(pod), this.#behind.get(keyOf(pod)) ?? Date.now());
+        behind.set(objectKey(pod), this.#behind.get(objectKey(pod)) ?? Date.now());
     }
     [this.headcounts, this.#behind] = [headcounts, behind];
   }

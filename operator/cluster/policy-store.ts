@@ -1,49 +1,49 @@
 import { EventEmitter } from "node:events";
 import { LRUCache } from "lru-cache";
 import type { PolicySource } from "#core/contract/link.ts";
+import { inForce, type PolicyInForce } from "#core/policy/in-force.ts";
 import { type Policies, policiesAt } from "#core/policy/policies.ts";
 import { policiesFor } from "#core/policy/selector.ts";
-import { type Standing, standingOf } from "#core/policy/standing.ts";
 import type { Cb4aPolicy, Route } from "#crds/policy.ts";
 import type { PolicyRef } from "#crds/request.ts";
 import type { Pod } from "#kube/pod.ts";
-import { keyOf } from "#kube/resources.ts";
-import type { Mirrors } from "./mirrors.ts";
+import { objectKey } from "#kube/resources.ts";
+import type { Informers } from "./informers.ts";
 
 /** The policies that are in force. It emits `change` with the namespace that is affected, or none for all. */
-export class PolicyBook extends EventEmitter<{ change: [namespace: string | undefined] }> {
-  readonly #mirrors: Mirrors;
+export class PolicyStore extends EventEmitter<{ change: [namespace: string | undefined] }> {
+  readonly #informers: Informers;
   readonly #home: string;
-  readonly #standings = new Map<string, Standing>();
+  readonly #standings = new Map<string, PolicyInForce>();
   /** Compiling is slow, and a fleet's pods share few sets of policies. */
   readonly #compiled = new LRUCache<string, Policies>({ max: 200, ttl: 1000 });
 
-  constructor(mirrors: Mirrors, operatorNamespace: string) {
+  constructor(informers: Informers, operatorNamespace: string) {
     super();
-    this.#mirrors = mirrors;
+    this.#informers = informers;
     this.#home = operatorNamespace;
-    for (const policy of mirrors.policies.all()) this.#read(policy);
-    mirrors.policies.on("change", (now, before) => {
+    for (const policy of informers.policies.all()) this.#read(policy);
+    informers.policies.on("change", (now, before) => {
       if (now?.metadata.generation === before?.metadata.generation) return;
       if (now) this.#read(now);
-      else if (before) this.#standings.delete(keyOf(before));
+      else if (before) this.#standings.delete(objectKey(before));
       this.#compiled.clear();
       const namespace = (now ?? before)?.metadata.namespace;
       this.emit("change", namespace === operatorNamespace ? undefined : namespace);
     });
   }
 
-  standingOf(policy: Cb4aPolicy): Standing {
-    return this.#standings.get(keyOf(policy)) ?? {};
+  inForce(policy: Cb4aPolicy): PolicyInForce {
+    return this.#standings.get(objectKey(policy)) ?? {};
   }
 
   in(namespace: string): PolicySource[] {
-    return this.#mirrors.policies.in(namespace).flatMap((policy) => this.standingOf(policy).source ?? []);
+    return this.#informers.policies.in(namespace).flatMap((policy) => this.inForce(policy).source ?? []);
   }
 
   /** The policies that select the pod, and their overrides. */
   forPod({ metadata: { namespace = "", labels } }: Pod): PolicySource[] {
-    const namespaceLabels = this.#mirrors.namespaces.get(undefined, namespace)?.metadata.labels;
+    const namespaceLabels = this.#informers.namespaces.get(undefined, namespace)?.metadata.labels;
     const sources = [...new Set([this.#home, namespace])].flatMap((one) => this.in(one));
     return policiesFor(sources, { namespace, labels, namespaceLabels });
   }
@@ -66,6 +66,6 @@ export class PolicyBook extends EventEmitter<{ change: [namespace: string | unde
   }
 
   #read(policy: Cb4aPolicy): void {
-    this.#standings.set(keyOf(policy), standingOf(policy, this.#home, this.standingOf(policy).source));
+    this.#standings.set(objectKey(policy), inForce(policy, this.#home, this.inForce(policy).source));
   }
 }

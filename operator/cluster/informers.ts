@@ -1,33 +1,33 @@
 import type { ToolApproval } from "#crds/approval.ts";
 import { GOAL_ANNOTATION, INJECTED_LABEL } from "#crds/names.ts";
 import type { Cb4aPolicy } from "#crds/policy.ts";
-import { Mirror } from "#kube/mirror.ts";
+import { Informer } from "#kube/informer.ts";
 import type { Pod } from "#kube/pod.ts";
 import { approvals, type KubeObject, namespaces, pods, policies } from "#kube/resources.ts";
 import type { Using } from "../services.ts";
 
-export interface Mirrors {
-  approvals: Mirror<ToolApproval>;
-  policies: Mirror<Cb4aPolicy>;
+export interface Informers {
+  approvals: Informer<ToolApproval>;
+  policies: Informer<Cb4aPolicy>;
   /** The injected ones. */
-  pods: Mirror<Pod>;
-  namespaces: Mirror<KubeObject>;
+  pods: Informer<Pod>;
+  namespaces: Informer<KubeObject>;
 }
 
 /** Resolves once the operator knows all that it judges by. */
-export async function startMirrors(
+export async function startInformers(
   { kube, settings, log }: Using<"kube" | "settings" | "log">,
   signal: AbortSignal,
-): Promise<Mirrors> {
+): Promise<Informers> {
   const silenceMs = settings.timing.watchSilence;
-  const mirrors = {
-    approvals: new Mirror(kube, approvals(), log, { silenceMs, slim: withoutManagedFields }),
-    policies: new Mirror(kube, policies(), log, { silenceMs }),
-    pods: new Mirror(kube, pods(), log, { silenceMs, query: { labelSelector: INJECTED_LABEL }, slim: slimPod }),
-    namespaces: new Mirror(kube, namespaces(), log, { silenceMs, slim: withoutManagedFields }),
+  const informers = {
+    approvals: new Informer(kube, approvals(), log, { silenceMs, slim: withoutManagedFields }),
+    policies: new Informer(kube, policies(), log, { silenceMs }),
+    pods: new Informer(kube, pods(), log, { silenceMs, query: { labelSelector: INJECTED_LABEL }, slim: slimPod }),
+    namespaces: new Informer(kube, namespaces(), log, { silenceMs, slim: withoutManagedFields }),
   };
-  await Promise.all(Object.values(mirrors).map((mirror) => mirror.start(signal)));
-  return mirrors;
+  await Promise.all(Object.values(informers).map((mirror) => mirror.start(signal)));
+  return informers;
 }
 
 function withoutManagedFields<Item extends KubeObject>(item: Item): Item {

@@ -2,7 +2,7 @@
  * A namespace has two streams: `routine` for reads that ran, and `notable` for all else. An entry's `json` is the
  * record, and its `review` names its field in the review queue. `cb4a:journal:bytes` has the size of each namespace.
  */
-export const journalKeys = (namespace: string) => ({
+export const auditKeys = (namespace: string) => ({
   routine: `cb4a:journal:${namespace}:routine`,
   notable: `cb4a:journal:${namespace}:notable`,
   queue: `cb4a:review:${namespace}`,

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Dispatcher } from "undici";
 import * as z from "zod";
-import { Answer, type ExecutionReport, LinkError, ROUTES, type StandingReport } from "#core/contract/link.ts";
+import { Answer, type ExecutionReport, LinkError, type PolicyReport, ROUTES } from "#core/contract/link.ts";
 import { Opinion, type Question } from "#core/contract/opinion.ts";
 import type { ShownCall } from "#crds/request.ts";
 
@@ -30,7 +30,7 @@ interface Request {
 }
 
 /** The operator's API, as this sidecar's identity may use it. */
-export class Operator {
+export class OperatorClient {
   readonly #origin: string;
   readonly #tokenFile: string;
   readonly #dispatcher: Dispatcher;
@@ -59,7 +59,7 @@ export class Operator {
     await this.#json(z.unknown(), { method: "POST", path: ROUTES.executions, body: JSON.stringify(execution) });
   }
 
-  async confirm(standing: StandingReport): Promise<void> {
+  async confirm(standing: PolicyReport): Promise<void> {
     await this.#json(z.unknown(), { method: "POST", path: ROUTES.standing, body: JSON.stringify(standing) });
   }
 

@@ -1,12 +1,12 @@
 import { EventEmitter } from "node:events";
 import { Watch } from "@kubernetes/client-node/dist/watch.js";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { Backoff } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Kube, Query } from "./client.ts";
-import { type Collection, type KubeObject, keyOf } from "./resources.ts";
+import { type Collection, type KubeObject, objectKey } from "./resources.ts";
 
-export interface MirrorOptions<Item> {
+export interface InformerOptions<Item> {
   query?: Query;
   /** Keeps only what is needed of each object. */
   slim?: (item: Item) => Item;
@@ -19,16 +19,16 @@ const isNewer = (a: KubeObject, b: KubeObject): boolean =>
   BigInt(a.metadata.resourceVersion ?? 0) > BigInt(b.metadata.resourceVersion ?? 0);
 
 /** A live copy of a collection. The library's informers stop for good after one error, and this never does. */
-export class Mirror<Item extends KubeObject> extends EventEmitter<{
+export class Informer<Item extends KubeObject> extends EventEmitter<{
   change: [now: Item | undefined, before: Item | undefined];
 }> {
   readonly #byNamespace = new Map<string, Map<string, Item>>();
   readonly #kube: Kube;
   readonly #collection: Collection<Item>;
-  readonly #options: MirrorOptions<Item>;
+  readonly #options: InformerOptions<Item>;
   readonly #log: Log;
 
-  constructor(kube: Kube, collection: Collection<Item>, log: Log, options: MirrorOptions<Item>) {
+  constructor(kube: Kube, collection: Collection<Item>, log: Log, options: InformerOptions<Item>) {
     super();
     this.setMaxListeners(0);
     this.#kube = kube;
@@ -85,7 +85,10 @@ export class Mirror<Item extends KubeObject> extends EventEmitter<{
         }
       } catch (error) {
         if (!signal.aborted)
-          this.#log.warn({ path: this.#collection.path, cause: messageOf(error) }, "a watch broke, and starts afresh");
+          this.#log.warn(
+            { path: this.#collection.path, cause: errorMessage(error) },
+            "a watch broke, and starts afresh",
+          );
         await backoff.wait(signal);
       }
     }
@@ -93,8 +96,8 @@ export class Mirror<Item extends KubeObject> extends EventEmitter<{
 
   async #relist(): Promise<string | undefined> {
     const { items, metadata } = await this.#kube.list(this.#collection, this.#options.query);
-    const listed = new Set(items.map(keyOf));
-    for (const item of this.all()) if (!listed.has(keyOf(item))) this.#remove(item);
+    const listed = new Set(items.map(objectKey));
+    for (const item of this.all()) if (!listed.has(objectKey(item))) this.#remove(item);
     for (const item of items) this.#receive(item);
     return metadata.resourceVersion;
   }

@@ -3,7 +3,7 @@ import type { PolicySource } from "#core/contract/link.ts";
 import type { Cb4aPolicy } from "#crds/policy.ts";
 import { policyProblems } from "./validate.ts";
 
-export interface Standing {
+export interface PolicyInForce {
   /** Why the newest generation is not in force. */
   error?: string;
   /** The newest valid generation. Absent for a policy that never had one. */
@@ -11,11 +11,11 @@ export interface Standing {
 }
 
 /** What is in force of a stored policy. `known` is for a valid generation that its status does not show yet. */
-export function standingOf(
+export function inForce(
   { metadata, spec, status }: Cb4aPolicy,
   operatorNamespace: string,
   known?: PolicySource,
-): Standing {
+): PolicyInForce {
   const { namespace = "", name, generation = 0 } = metadata;
   const identity = { namespace, name, cluster: namespace === operatorNamespace };
   const problems = policyProblems(spec, identity);

@@ -1,26 +1,26 @@
 import { createInterface } from "node:readline";
-import { messageOf } from "#core/contract/errors.ts";
+import { errorMessage } from "#core/contract/errors.ts";
 import { HEARTBEAT_SECONDS, ROUTES, type Snapshot, StreamMessage } from "#core/contract/link.ts";
 import { type Policies, policiesAt } from "#core/policy/policies.ts";
 import { Backoff } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
-import type { Operator } from "./operator.ts";
+import type { OperatorClient } from "./operator-client.ts";
 
 const SILENCE_MS = 3 * HEARTBEAT_SECONDS * 1000;
 /** The operator keeps confirmations in Redis, which may lose them. */
 const RECONFIRM_MS = 60_000;
 const RETRY_MS = { first: 250, cap: 5000 };
 
-export interface Orders {
+export interface ActiveConfig {
   snapshot: Snapshot;
   policies: Policies;
 }
 
 /** The sidecar's standing orders: the last good snapshot, which stays in force while the operator is away. */
-export class Standing {
+export class ConfigWatcher {
   connected = false;
   readonly #log: Log;
-  #orders?: Orders;
+  #orders?: ActiveConfig;
   #confirmed?: { policies: string; at: number };
 
   constructor(log: Log) {
@@ -28,7 +28,7 @@ export class Standing {
   }
 
   /** Absent until the first snapshot. An override ends here on time, whether or not the operator is there to say so. */
-  current(): Orders | undefined {
+  current(): ActiveConfig | undefined {
     const validUntil = this.#orders?.policies.validUntil;
     if (this.#orders && validUntil && validUntil.getTime() <= Date.now()) this.adopt(this.#orders.snapshot);
     return this.#orders;
@@ -38,7 +38,7 @@ export class Standing {
     this.#orders = { snapshot, policies: policiesAt(snapshot.policies, new Date()) };
   }
 
-  async follow(operator: Operator, signal: AbortSignal): Promise<void> {
+  async follow(operator: OperatorClient, signal: AbortSignal): Promise<void> {
     const backoff = new Backoff(RETRY_MS.first, RETRY_MS.cap);
     let lastFailure: string | undefined;
     while (!signal.aborted) {
@@ -52,7 +52,7 @@ export class Standing {
           backoff.reset();
         }
       } catch (error) {
-        const cause = messageOf(error);
+        const cause = errorMessage(error);
         if (cause !== lastFailure && !signal.aborted) this.#log.error({ cause }, "the operator cannot be reached");
         lastFailure = cause;
       }
@@ -62,7 +62,7 @@ export class Standing {
   }
 
   /** Tells the operator what is in force, for the policies' status. The next heartbeat repeats one that fails. */
-  #confirm(operator: Operator): void {
+  #confirm(operator: OperatorClient): void {
     const sources = this.#orders?.snapshot.policies ?? [];
     const policies = sources.map(({ namespace, name, generation }) => ({ namespace, name, generation }));
     const confirmation = { policies: JSON.stringify(policies), at: Date.now() };
@@ -81,7 +81,7 @@ export class Standing {
       this.adopt(message);
       this.#log.info({ policies: this.#orders?.policies.refs }, "policy is in force");
     } catch (error) {
-      this.#log.error({ cause: messageOf(error) }, "a snapshot cannot be used, so the last good one stays in force");
+      this.#log.error({ cause: errorMessage(error) }, "a snapshot cannot be used, so the last good one stays in force");
     }
   }
 }

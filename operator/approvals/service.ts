@@ -6,7 +6,7 @@ import type { ApprovalRequest, ShownCall } from "#crds/request.ts";
 import { formatDuration } from "#crds/scalars.ts";
 import { isStatus } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
-import { Refused } from "../api/http.ts";
+import { HttpError } from "../api/http.ts";
 import type { Identity } from "../api/identity.ts";
 import { routesOrDefault } from "../chat/settings.ts";
 import type { Using } from "../services.ts";
@@ -14,14 +14,14 @@ import { MARKER_GRACE_MS } from "../store/lua.ts";
 import { answerOf } from "./answer.ts";
 import { Caps } from "./caps.ts";
 import { useGrants } from "./granting.ts";
-import { isFrom, refusalAgainst, refusalEnd, refusalOf } from "./refusals.ts";
+import { isFrom, refusalAgainst, refusalEnd, toRefusal } from "./refusals.ts";
 import { THE_AGENT } from "./status.ts";
-import { tokenOf } from "./token.ts";
+import { approvalToken } from "./token.ts";
 
 /** Retries that raced for one token are still arriving for a moment after its call has ended. */
 const STRAGGLER_MS = 5000;
 
-type Needs = Using<"settings" | "kube" | "keys" | "mirrors" | "book" | "stores" | "announcer" | "metrics">;
+type Needs = Using<"settings" | "kube" | "keys" | "informers" | "policyStore" | "stores" | "announcer" | "metrics">;
 
 /** The same call always gets the same name, so replicas that race to create its approval meet in the API server. */
 function baseName({ tool, argumentDigest, tier }: ShownCall): string {
@@ -34,7 +34,7 @@ function baseName({ tool, argumentDigest, tier }: ShownCall): string {
 }
 
 /** Where sidecars bring their gated calls. */
-export class Desk {
+export class ApprovalService {
   readonly #services: Needs;
   readonly #caps: Caps;
   readonly #opening = new Map<string, Promise<{ stored: ToolApproval; created: boolean }>>();
@@ -46,7 +46,7 @@ export class Desk {
 
   async request(identity: Identity, call: ShownCall): Promise<Answer> {
     const { origin } = identity;
-    const known = this.#services.mirrors.approvals.in(origin.namespace);
+    const known = this.#services.informers.approvals.in(origin.namespace);
     const refusal = refusalAgainst(this.#services, origin, call);
     if (refusal) return { state: "denied", ...refusal };
 
@@ -78,19 +78,19 @@ export class Desk {
 
   /** Answers once the request is no longer pending, or when the signal aborts. */
   async wait(identity: Identity, name: string, signal: AbortSignal): Promise<Answer> {
-    const { mirrors } = this.#services;
+    const { informers } = this.#services;
     let stored = await this.#own(identity, name);
     const { namespace, uid } = stored.metadata;
     const done = new AbortController();
     let wake = (): void => {};
-    mirrors.approvals.follow(done.signal, (now) => now?.metadata.uid === uid && wake());
+    informers.approvals.follow(done.signal, (now) => now?.metadata.uid === uid && wake());
     signal.addEventListener("abort", () => wake());
     try {
       for (;;) {
         const changed = new Promise<void>((resolve) => {
           wake = resolve;
         });
-        stored = [mirrors.approvals.get(namespace, name)].find((now) => now?.metadata.uid === uid) ?? stored;
+        stored = [informers.approvals.get(namespace, name)].find((now) => now?.metadata.uid === uid) ?? stored;
         const answer = await this.#answer(stored);
         if (answer.state === "closed" && answer.reason !== "spent") await this.#markTold(stored);
         if (answer.state !== "pending" || signal.aborted) return answer;
@@ -121,12 +121,12 @@ export class Desk {
   }
 
   async report(identity: Identity, { approval, result, finishedAt }: ExecutionReport): Promise<void> {
-    const { kube, mirrors } = this.#services;
+    const { kube, informers } = this.#services;
     const stored = await this.#own(identity, approval.name);
     if (stored.metadata.uid !== approval.uid) throw unknownApproval(approval.name);
     if (stored.status?.execution) return;
     const execution = { result, finishedAt, pod: identity.pod().metadata.name };
-    mirrors.approvals.update(
+    informers.approvals.update(
       await kube.patchStatus(approvals(identity.origin.namespace), stored.metadata, { execution }),
     );
   }
@@ -145,7 +145,7 @@ export class Desk {
     const refused = !revoked && refusalEnd(stored) > new Date();
     // Whoever changed the arguments did not want the original, and it is not put to them again.
     if (decision?.verdict === "Edit" && refused && status?.phase !== "Expired")
-      return { state: "denied", ...refusalOf(stored) };
+      return { state: "denied", ...toRefusal(stored) };
     if (decision?.verdict === "Deny") return refused ? answer : undefined;
     if (decision?.verdict === "Grant" || (answer.state === "closed" && answer.reason === "withdrawn")) return undefined;
     if (answer.state === "closed" && answer.reason === "spent") {
@@ -170,15 +170,15 @@ export class Desk {
     const phase = stored.status?.phase ?? "Pending";
     const token =
       phase === "Pending" || phase === "Approved"
-        ? tokenOf(stored, keys.derive("digest", request.origin.namespace))
+        ? approvalToken(stored, keys.derive("digest", request.origin.namespace))
         : undefined;
     return answerOf(stored, token && (await stores.tokens.stateOf(token)), new Date());
   }
 
   async #own({ origin }: Identity, name: string, fresh = false): Promise<ToolApproval> {
-    const { kube, mirrors } = this.#services;
+    const { kube, informers } = this.#services;
     const stored =
-      (fresh ? undefined : mirrors.approvals.get(origin.namespace, name)) ??
+      (fresh ? undefined : informers.approvals.get(origin.namespace, name)) ??
       (await kube.find(approvals(origin.namespace), name));
     if (!stored || !isFrom(stored, origin)) throw unknownApproval(name);
     return stored;
@@ -208,17 +208,18 @@ export class Desk {
 
   /** The approval whose edit produced this very call. */
   #editedInto({ argumentDigest }: ShownCall, { origin }: Identity): ToolApproval | undefined {
-    const { mirrors, keys } = this.#services;
-    const edits = mirrors.approvals.in(origin.namespace).filter(({ spec }) => spec.decision?.verdict === "Edit");
+    const { informers, keys } = this.#services;
+    const edits = informers.approvals.in(origin.namespace).filter(({ spec }) => spec.decision?.verdict === "Edit");
     return edits.find(
-      (edit) => tokenOf(edit, keys.derive("digest", origin.namespace))?.argumentDigest === argumentDigest,
+      (edit) => approvalToken(edit, keys.derive("digest", origin.namespace))?.argumentDigest === argumentDigest,
     );
   }
 
   #requestOf(identity: Identity, call: ShownCall, earlier?: ToolApproval): ApprovalRequest {
-    const { book, settings } = this.#services;
+    const { policyStore, settings } = this.#services;
     const pod = identity.pod();
-    const { windowMs, tokenTtlMs, refusalTtlMs, notify } = book.compile(book.forPod(pod)).ruleset.approval;
+    const { windowMs, tokenTtlMs, refusalTtlMs, notify } = policyStore.compile(policyStore.forPod(pod)).ruleset
+      .approval;
     const before = earlier && earlier.spec.decision?.verdict !== "Edit" ? earlier : this.#editedInto(call, identity);
     const sent =
       before?.status?.token &&
@@ -239,5 +240,5 @@ export class Desk {
   }
 }
 
-const unknownApproval = (name: string): Refused =>
-  new Refused(404, "not-found", `this workload has no request named ${name}`);
+const unknownApproval = (name: string): HttpError =>
+  new HttpError(404, "not-found", `this workload has no request named ${name}`);
