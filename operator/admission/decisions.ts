@@ -8,13 +8,13 @@ import { redactText } from "#core/detect/redact.ts";
 import { ApprovalDecision, type ToolApproval } from "#crds/approval.ts";
 import { REVOKER_ANNOTATION } from "#crds/names.ts";
 import { formatDuration } from "#crds/scalars.ts";
+import type { Dependencies } from "../approvals/dependencies.ts";
 import { refusalAgainst, standingRefusals } from "../approvals/refusals.ts";
-import type { Using } from "../services.ts";
 import { operatorUser } from "../settings.ts";
 import { type Admission, type Admitted, annotate, type PatchStep } from "./review.ts";
 import { assertMayDecide, verbsFor } from "./rights.ts";
 
-type Needs = Using<"kube" | "informers" | "settings" | "policyStore" | "keys">;
+type Needs = Pick<Dependencies, "kube" | "informers" | "settings" | "policyStore" | "keys">;
 
 const VERDICT_FIELDS = { arguments: "Edit", scope: "Grant", expiresAt: "Grant", maxUses: "Grant" } as const;
 

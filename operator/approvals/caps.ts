@@ -6,14 +6,14 @@ import { namespaceObject } from "../announcer.ts";
 import { HttpError } from "../api/http.ts";
 import { Budget } from "../budget.ts";
 import type { Cap } from "../metrics.ts";
-import type { Using } from "../services.ts";
+import type { Dependencies } from "./dependencies.ts";
 import { isFrom } from "./refusals.ts";
 
 const ALERT_INTERVAL_MS = 600_000;
 /** A write that failed may still have been made, so its place is kept for a while too. */
 const RESERVED_MS = 60_000;
 
-type Needs = Using<"settings" | "informers" | "policyStore" | "stores" | "announcer" | "metrics">;
+type Needs = Pick<Dependencies, "settings" | "informers" | "policyStore" | "stores" | "announcer" | "metrics">;
 
 /** Keeps one agent from filling etcd, or an approver's day. */
 export class Caps {

@@ -5,7 +5,7 @@ import type { ToolApproval } from "#crds/approval.ts";
 import type { ShownCall } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { approvals } from "#kube/resources.ts";
-import type { Using } from "../services.ts";
+import type { Dependencies } from "./dependencies.ts";
 import { approvalRef } from "./refusals.ts";
 
 const isLiveGrant = ({ spec: { decision, revoked }, status }: ToolApproval): boolean =>
@@ -16,7 +16,7 @@ const isLiveGrant = ({ spec: { decision, revoked }, status }: ToolApproval): boo
 
 /** Counts one use of the grants that cover every gated effect of the call, if there are such. */
 export async function useGrants(
-  { kube, informers, stores }: Using<"kube" | "informers" | "stores">,
+  { kube, informers, stores }: Pick<Dependencies, "kube" | "informers" | "stores">,
   origin: Origin,
   call: ShownCall,
 ): Promise<Answer | undefined> {

@@ -4,7 +4,7 @@ import { gatedMarks, standingRefusal } from "#core/decide/refusal.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import type { ShownCall } from "#crds/request.ts";
 import { durationMs, type Origin } from "#crds/scalars.ts";
-import type { Using } from "../services.ts";
+import type { Dependencies } from "./dependencies.ts";
 
 export const approvalRef = ({ metadata: { namespace = "", name } }: ToolApproval): ApprovalRef => ({ namespace, name });
 
@@ -43,7 +43,7 @@ export function standingRefusals(approvals: ToolApproval[], origin: Origin): Ref
 
 /** The denial that answers this call, if one does. It may have come after the call was put to a person. */
 export function refusalAgainst(
-  { informers }: Using<"informers">,
+  { informers }: Pick<Dependencies, "informers">,
   origin: Origin,
   call: ShownCall,
 ): Refusal | undefined {

@@ -4,13 +4,13 @@ import { parseInput } from "#core/contract/errors.ts";
 import { ExecutionReport, ROUTES } from "#core/contract/link.ts";
 import { ShownCall } from "#crds/request.ts";
 import { caller } from "../api/identity.ts";
-import type { Services } from "../services.ts";
+import type { Dependencies } from "./dependencies.ts";
 import { ApprovalService } from "./service.ts";
 
 const WaitQuery = z.object({ waitSeconds: z.coerce.number().min(0).max(60).default(0) });
 
 /** Where sidecars bring their gated calls. Every replica serves these until the signal aborts. */
-export async function approvalRoutes(services: Services, _signal: AbortSignal): Promise<Router> {
+export async function approvalRoutes(services: Dependencies, _signal: AbortSignal): Promise<Router> {
   const service = new ApprovalService(services);
   return Router()
     .post(ROUTES.requests, async (request, response) => {

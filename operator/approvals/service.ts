@@ -9,10 +9,10 @@ import { approvals } from "#kube/resources.ts";
 import { HttpError } from "../api/http.ts";
 import type { Identity } from "../api/identity.ts";
 import { routesOrDefault } from "../chat/settings.ts";
-import type { Using } from "../services.ts";
 import { MARKER_GRACE_MS } from "../store/lua.ts";
 import { answerOf } from "./answer.ts";
 import { Caps } from "./caps.ts";
+import type { Dependencies } from "./dependencies.ts";
 import { useGrants } from "./granting.ts";
 import { isFrom, refusalAgainst, refusalEnd, toRefusal } from "./refusals.ts";
 import { THE_AGENT } from "./status.ts";
@@ -21,7 +21,10 @@ import { approvalToken } from "./token.ts";
 /** Retries that raced for one token are still arriving for a moment after its call has ended. */
 const STRAGGLER_MS = 5000;
 
-type Needs = Using<"settings" | "kube" | "keys" | "informers" | "policyStore" | "stores" | "announcer" | "metrics">;
+type Needs = Pick<
+  Dependencies,
+  "settings" | "kube" | "keys" | "informers" | "policyStore" | "stores" | "announcer" | "metrics"
+>;
 
 /** The same call always gets the same name, so replicas that race to create its approval meet in the API server. */
 function baseName({ tool, argumentDigest, tier }: ShownCall): string {

@@ -6,18 +6,21 @@ import { unique } from "#core/contract/group.ts";
 import type { ApprovalStatus, ToolApproval } from "#crds/approval.ts";
 import { isLive } from "#kube/pod.ts";
 import { approvals, objectKey } from "#kube/resources.ts";
+import type { Dependencies } from "../approvals/dependencies.ts";
 import { refusalAgainst, refusalEnd } from "../approvals/refusals.ts";
 import { approvalStatus, isFinished, type Observed } from "../approvals/status.ts";
 import { approvalToken, authorityEnd } from "../approvals/token.ts";
 import type { Workloads } from "../cluster/workloads.ts";
-import type { Using } from "../services.ts";
 import { findCondition } from "./conditions.ts";
 import { Controller } from "./controller.ts";
 
 /** How often to ask what no watch tells: whether a token was taken, and whether a workload is gone. */
 const POLL_MS = { redis: 1000, workload: 5000 };
 
-type Needs = Using<"settings" | "kube" | "keys" | "informers" | "stores" | "announcer" | "metrics" | "log">;
+type Needs = Pick<
+  Dependencies,
+  "settings" | "kube" | "keys" | "informers" | "stores" | "announcer" | "metrics" | "log"
+>;
 
 /** Turns decisions into tokens, keeps each approval's status true, records it, and collects it. */
 export class ApprovalController {
