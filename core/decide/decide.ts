@@ -25,6 +25,7 @@ import type { Subject } from "#core/policy/rule.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
 import type { Origin, Tier } from "#crds/scalars.ts";
+import { newEffects, otherReadings } from "./other-readings.ts";
 import { baseTier, highest, place, toFinding } from "./tier.ts";
 
 export interface DecisionContext {
@@ -54,9 +55,10 @@ function rulings(
 ): { resolved: JsonObject; ruling: Ruling; shadow?: Ruling } {
   try {
     const calls = (proposal.parts ?? [proposal]).map((call) => ({ ...call, arguments: resolveArguments(call) }));
-    const shadow = audited && rule(calls, audited, context);
+    const others = otherReadings(proposal).map(resolveIfValid);
+    const shadow = audited && rule(calls, others, audited, context);
     // With nothing enforced, the record still says what the call would have met.
-    const ruling = !enforced && shadow ? shadow : rule(calls, context.policies.ruleset, context);
+    const ruling = !enforced && shadow ? shadow : rule(calls, others, context.policies.ruleset, context);
     const resolved = proposal.parts ? { calls: calls.map(partOfBatch) } : (calls[0]?.arguments ?? {});
     return { resolved, ruling, shadow };
   } catch (error) {
@@ -70,9 +72,23 @@ function partOfBatch({ tool, arguments: args = {}, headers }: Proposal): JsonObj
   return { tool: toolId(tool), arguments: args, headers: bindingHeaders(headers) };
 }
 
-function rule(calls: Proposal[], ruleset: Ruleset, context: DecisionContext): Ruling {
+/** It is not certain that anyone reads the call in this way, so a schema that it fails does not make it invalid. */
+function resolveIfValid(call: Proposal): Proposal {
+  try {
+    return { ...call, arguments: resolveArguments(call) };
+  } catch (error) {
+    if (!(error instanceof InvalidInput)) throw error;
+    return call;
+  }
+}
+
+function rule(calls: Proposal[], others: Proposal[], ruleset: Ruleset, context: DecisionContext): Ruling {
   const denials: Finding[] = [];
   const effects = calls.flatMap((call) => judgeEffects(call, ruleset, context, denials));
+  for (const other of others) {
+    const added = judgeEffects(other, ruleset, { ...context, leftToWire: undefined }, denials);
+    effects.push(...newEffects(added, effects, other));
+  }
   const tier = highest(effects.map((effect) => effect.tier));
   const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
   const [denial] = denials;

@@ -3,6 +3,7 @@ import { type Json, stringifyJson } from "#core/contract/json.ts";
 import { recently } from "#core/contract/memo.ts";
 import { isPlaceholder } from "#core/detect/placeholder.ts";
 import { type Redacted, type Removal, redactJson, redactText, type SensitiveSpan } from "#core/detect/redact.ts";
+import { otherReadings } from "./other-readings.ts";
 
 const MAX_VALUES = 256;
 const SHORTEST_VALUE = 3;
@@ -22,10 +23,12 @@ export class Mask {
   readonly arguments: Redacted<Json>;
   readonly #hidden: Removal[];
 
-  constructor({ effects, arguments: args }: Decision) {
+  constructor({ effects, arguments: args, proposal }: Decision) {
     this.recipients = effects.filter((effect) => effect.class === "send").map((effect) => effect.target);
     this.arguments = redactJson(args, this.recipients);
-    this.#hidden = hiddenValues(this.arguments);
+    // Another reading's arguments are never shown, but its targets and findings quote them.
+    const others = otherReadings(proposal).map((other) => redactJson(other.arguments ?? {}, this.recipients));
+    this.#hidden = [this.arguments, ...others].flatMap((redacted) => hiddenValues(redacted, this.arguments.value));
   }
 
   text(text: string): string {
@@ -45,9 +48,11 @@ export class Mask {
 }
 
 /** What the arguments still show elsewhere is no secret, so an agent cannot hide its target by calling it one. */
-function hiddenValues({ value: shown, removals }: Redacted<Json>): Removal[] {
+function hiddenValues({ value: rest, removals }: Redacted<Json>, shown: Json): Removal[] {
   if (removals.length === 0) return [];
-  const visible = foldCase(stringifyJson(shown).slice(0, SEARCHED));
+  const visible = [...new Set([shown, rest])]
+    .map((json) => foldCase(stringifyJson(json).slice(0, SEARCHED)))
+    .join("\n");
   return removals
     .slice(0, MAX_VALUES)
     .filter(({ value }) => value.length >= SHORTEST_VALUE && value.length <= SEARCHED && !isPlaceholder(value))
