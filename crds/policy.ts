@@ -44,6 +44,21 @@ export const Passthrough = z.strictObject({
 });
 export type Passthrough = z.infer<typeof Passthrough>;
 
+export const Endpoint = z.strictObject({
+  host: HostPattern.describe("A host name, *.suffix or IP address."),
+  port: z.int().min(1).max(65535).optional().describe("The TCP port. Every port if absent."),
+  path: z
+    .string()
+    .max(1024)
+    .regex(/^\/[^\s?#;]*$/, "expected a path that starts with /, with no space, query or parameter")
+    .optional()
+    .describe("Covers this path and all below it. * matches any run of characters. Every path if absent."),
+  protocol: z
+    .enum(["MCP", "OpenAI", "Anthropic", "Gemini", "HTTP"])
+    .describe("What is served there. HTTP means a plain API, although its path looks like another protocol's."),
+});
+export type Endpoint = z.infer<typeof Endpoint>;
+
 export const ToolDeclaration = z.strictObject({
   name: z.string().min(1).max(256).describe("The tool's name. * matches any run of characters."),
   server: HostPattern.optional().describe("The host that serves it. Any server if absent."),
@@ -123,6 +138,7 @@ export const PolicySpec = z.strictObject({
   clear: ruleList(Matcher).describe("T3 effects that may run, into the review queue. Never T4."),
   disable: z.array(RuleName).optional().describe("Built-in rules to turn off, by name."),
   passthrough: z.array(Passthrough).optional().describe("Destinations whose traffic is relayed unread."),
+  endpoints: z.array(Endpoint).max(MAX_RULES).optional().describe("Where MCP servers and model APIs are."),
   trustedServers: z.array(HostPattern).optional().describe("Servers whose own hints may lower a tool's class."),
   tools: z.array(ToolDeclaration).max(MAX_RULES).optional().describe("What particular tools do."),
   personalData: PersonalData.optional().describe("Where personal data may go."),

@@ -1,5 +1,14 @@
 import type { PolicySource } from "#core/contract/link.ts";
-import type { Matcher, Passthrough, PersonalData, PolicySpec, Role, Route, ToolDeclaration } from "#crds/policy.ts";
+import type {
+  Endpoint,
+  Matcher,
+  Passthrough,
+  PersonalData,
+  PolicySpec,
+  Role,
+  Route,
+  ToolDeclaration,
+} from "#crds/policy.ts";
 import { type Duration, durationMs, type Tier } from "#crds/scalars.ts";
 import { compileRule, type Rule } from "./rule.ts";
 
@@ -21,6 +30,7 @@ export interface Ruleset {
   /** Names of built-in rules that are turned off. */
   disabled: ReadonlySet<string>;
   passthrough: Passthrough[];
+  endpoints: Endpoint[];
   trustedServers: string[];
   tools: ToolDeclaration[];
   /** A namespace's declarations under a cluster policy. They add effects to a call, and take none away. */
@@ -49,6 +59,9 @@ export function pool(sources: PolicySource[]): Ruleset {
     clusterDefaultTier: strictestDefaultTier(cluster),
     disabled: new Set(leading.flatMap((spec) => spec.disable ?? [])),
     passthrough: leading.flatMap((spec) => spec.passthrough ?? []),
+    endpoints: all.flatMap((spec) =>
+      (spec.endpoints ?? []).filter(({ protocol }) => protocol === "HTTP" || leading.includes(spec)),
+    ),
     trustedServers: leading.flatMap((spec) => spec.trustedServers ?? []),
     tools: leading.flatMap((spec) => spec.tools ?? []),
     addedTools: following.flatMap((spec) => spec.tools ?? []),

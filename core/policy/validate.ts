@@ -26,6 +26,7 @@ export function policyProblems(given: unknown, { cluster }: { cluster: boolean }
       : []),
     ...ruleProblems(spec),
     ...unknownBuiltIns(["disable"], spec.disable ?? []),
+    ...endpointProblems(spec),
     ...durationProblems(spec),
   ];
 }
@@ -65,6 +66,15 @@ function* selectorProblems(field: string, selector: LabelSelector | undefined): 
 function* unknownBuiltIns(path: Path, names: string[], only = (_name: string) => true): Generator<Problem> {
   for (const [index, name] of names.entries()) {
     if (only(name) && !builtInRule(name)) yield problem([...path, index], `no built-in rule is named ${name}`);
+  }
+}
+
+function* endpointProblems({ endpoints = [] }: PolicySpec): Generator<Problem> {
+  for (const [index, { host, path = "" }] of endpoints.entries()) {
+    const at = (field: string): Path => ["endpoints", index, field];
+    if (host.includes("/")) yield problem(at("host"), "an endpoint has one host or *.suffix, and no CIDR range");
+    if (/^[^:]*:\d+$/.test(host)) yield problem(at("host"), "the port goes in `port`");
+    if (/\/\.\.?(\/|$)/.test(path)) yield problem(at("path"), "a path with a dot segment matches no request");
   }
 }
 

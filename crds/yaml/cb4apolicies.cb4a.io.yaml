@@ -276,6 +276,40 @@ spec:
                         type: integer
                         minimum: 1
                         maximum: 65535
+                endpoints:
+                  description: Where MCP servers and model APIs are.
+                  maxItems: 1000
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - host
+                      - protocol
+                    properties:
+                      host:
+                        description: A host name, *.suffix or IP address.
+                        type: string
+                        maxLength: 253
+                        pattern: ^(\*|(\*\.)?[A-Za-z0-9_]([A-Za-z0-9_.-]*[A-Za-z0-9])?|[0-9A-Fa-f:.]+(\/[0-9]{1,3})?)$
+                      port:
+                        description: The TCP port. Every port if absent.
+                        type: integer
+                        minimum: 1
+                        maximum: 65535
+                      path:
+                        description: Covers this path and all below it. * matches any run of characters. Every path if absent.
+                        type: string
+                        maxLength: 1024
+                        pattern: ^\/[^\s?#;]*$
+                      protocol:
+                        description: What is served there. HTTP means a plain API, although its path looks like another protocol's.
+                        type: string
+                        enum:
+                          - MCP
+                          - OpenAI
+                          - Anthropic
+                          - Gemini
+                          - HTTP
                 trustedServers:
                   description: Servers whose own hints may lower a tool's class.
                   type: array

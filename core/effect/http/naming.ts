@@ -1,5 +1,5 @@
 import { readingOf } from "../tool/subjects.ts";
-import { classOfVerb, clearVerbs, splitWords, wordSet } from "../tool/verbs.ts";
+import { classOfVerb, isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
 import type { Act } from "./call.ts";
 import { HTTP_RULES } from "./rules.ts";
 
@@ -10,8 +10,6 @@ const READ_VERBS = wordSet(`get mget list describe search msearch query lookup f
 const MODIFIERS = wordSet("batch bulk multi transact admin stream");
 
 export const CHANGES = [{ rule: HTTP_RULES.externalChange }];
-
-export const isChangingVerb = (word: string): boolean => (clearVerbs.get(word) ?? "read") !== "read";
 
 /** `ListUsers` and `users.list` read. `getOrCreateUser` does not. */
 export function namesRead(name: string): boolean {

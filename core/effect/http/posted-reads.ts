@@ -1,9 +1,9 @@
 import { type TextField, textFields } from "#core/contract/json.ts";
 import { sqlEffects } from "../sql/sql.ts";
-import { splitWords } from "../tool/verbs.ts";
+import { isChangingVerb, splitWords } from "../tool/verbs.ts";
 import { type Act, type HttpCall, isOpaque, payloadOf } from "./call.ts";
 import { memberOf, stringsAt } from "./fields.ts";
-import { CHANGES, isChangingVerb, namesRead } from "./naming.ts";
+import { CHANGES, namesRead } from "./naming.ts";
 
 /** A kind of POST that changes nothing. `place` is the host and the path. */
 interface PostedRead {

@@ -4,12 +4,12 @@ import { Arguments } from "../tool/roles.ts";
 import { recipientsOf } from "../tool/target.ts";
 import { clearVerbs, splitWords } from "../tool/verbs.ts";
 import { type Act, type HttpCall, isSafeMethod } from "./call.ts";
+import { METHOD_OVERRIDE_HEADERS } from "./endpoint.ts";
 import { stringsAt } from "./fields.ts";
 import { changeCalled, changeNamed, namesRead } from "./naming.ts";
 import { postedRead } from "./posted-reads.ts";
 import { HTTP_RULES } from "./rules.ts";
 
-const OVERRIDE_HEADERS = ["x-http-method-override", "x-http-method", "x-method-override"];
 /** APIs on which a GET does whatever the method's name says. */
 const NAMED_BY_PATH = /^(slack\.com\/api|api\.telegram\.org\/bot[^/]*)\/[^/]+$/;
 const METADATA_HOST = /^(169\.254\.169\.254|fd00:ec2::254|metadata|metadata\.google\.internal|100\.100\.100\.200)$/;
@@ -31,7 +31,7 @@ export function restActs(call: HttpCall): Act[] {
 /** Frameworks let a header or a field replace the method. */
 export function methodsOf({ method, headers, query, body }: HttpCall): string[] {
   const overrides = [
-    ...OVERRIDE_HEADERS.flatMap((name) => headers[name] ?? []),
+    ...METHOD_OVERRIDE_HEADERS.flatMap((name) => headers[name] ?? []),
     ...stringsAt(query, "_method"),
     ...stringsAt(body, "_method"),
   ];

@@ -59,6 +59,8 @@ function lexicon(table: Record<VerbClass, string>): ReadonlyMap<string, VerbClas
 export const clearVerbs = lexicon(CLEAR_VERBS);
 export const nounlikeVerbs = lexicon(NOUNLIKE_VERBS);
 
+export const isChangingVerb = (word: string): boolean => (clearVerbs.get(word) ?? "read") !== "read";
+
 /** The class that a word has when it is known to be a verb. */
 export function classOfVerb(word: string): Exclude<EffectClass, "unknown"> | undefined {
   const verbClass = clearVerbs.get(word) ?? nounlikeVerbs.get(word);

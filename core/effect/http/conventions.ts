@@ -1,0 +1,136 @@
+import { clearVerbs, isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
+import { gitService } from "./git.ts";
+import { isApiServer, isKubernetesPath } from "./kubernetes-path.ts";
+
+// The paths at which MCP servers and model APIs are found with no declaration. Each `path` here is decoded, and has no
+// empty segment and no slash at its end.
+
+type Head = { url: URL; headers: Record<string, string> };
+
+/** Segments that say where an API is mounted, and nothing of what it does. */
+const NEUTRAL = /^(api|apis|rest|public|beta|functions|wp-json|gateway|proxy|v\d{1,2}([a-z]{1,8}\d?)?|\d\.\d)$/i;
+/** A number, a UUID, a token or the like, as against a name such as `s3` or `context7`. */
+const ID = /^\d+$|[_:-]\d+$|^(\D*\d){4}|^(?=.*\d).{20}|^[a-z]{2,5}_(?=.*\d)|:/i;
+const WEBHOOK = /^((incoming-?)?(web)?hooks?(b2)?|triggers?|callbacks?)$/i;
+
+const MCP_SEGMENT = /^(_?mcp[\w.-]*|sse)$/i;
+const MCP_SUFFIX = /^(mcp|sse)$/i;
+/** What follows one of these is a server's name, even where it looks like an id. */
+const SERVER_LIST = /^(servers?|@.+)$/i;
+
+export function isMcpPath(path: string): boolean {
+  const segments = path.split("/").slice(1);
+  if (segments.length === 0) return true;
+  const start = segments.findIndex((segment) => MCP_SEGMENT.test(segment));
+  if (start === -1 || namesChange(segments)) return false;
+  const before = segments.slice(0, start);
+  if (before.every((segment) => NEUTRAL.test(segment))) return !hasResourceId(segments.slice(start + 1));
+  const names = before.filter((_, index) => !SERVER_LIST.test(before[index - 1] ?? ""));
+  return MCP_SUFFIX.test(segments.at(-1) ?? "") && isMountPoint(names, 2) && !hasResourceId(segments.slice(start + 1));
+}
+
+/** `/mcp/servers/7` is an entry in a gateway's own REST API. `/mcp/servers/7/mcp` is that server. */
+function hasResourceId(segments: string[]): boolean {
+  const endsInMcp = MCP_SUFFIX.test(segments.at(-1) ?? "");
+  return segments.some((segment, index) => {
+    const list = segments[index - 1] ?? "";
+    return ID.test(segment) && (SERVER_LIST.test(list) ? !endsInMcp : /^[a-z]{2,}s$/i.test(list));
+  });
+}
+
+/** Whether the segments only say where a service is mounted: a few names, with no id and no change among them. */
+export function isMountPoint(segments: string[], maxNames: number): boolean {
+  const names = segments.filter((segment) => !NEUTRAL.test(segment));
+  return (
+    names.length <= maxNames &&
+    !names.some((name) => ID.test(name)) &&
+    !segments.slice(0, -1).some((segment) => WEBHOOK.test(segment)) &&
+    !namesChange(names)
+  );
+}
+
+/** A package may be called `@acme/clear-thought`, but `/delete-all` is an order. */
+const namesChange = (segments: string[]): boolean =>
+  segments.some(
+    (segment, index) =>
+      !segments[index - 1]?.startsWith("@") &&
+      segment.split(/[:.]/).some((part) => isChangingVerb(splitWords(part.replace(/^mcp/i, ""))[0] ?? "")),
+  );
+
+export interface InferenceCall {
+  /** Absent where the answer proposes no tool calls, so that nothing need read it. */
+  protocol?: "OpenAI" | "Anthropic" | "Gemini";
+  /** Whether other APIs end their paths in the same way. */
+  common: boolean;
+  /** The path before the call's own name. */
+  base: string;
+  name: string;
+}
+
+const INFERENCE_CALLS: { suffix: RegExp; protocol?: InferenceCall["protocol"]; common?: true }[] = [
+  { suffix: /\/chat\/completions$/, protocol: "OpenAI" },
+  { suffix: /\/responses(\/resp_[\w-]+)?$/, protocol: "OpenAI", common: true },
+  { suffix: /\/messages$/, protocol: "Anthropic", common: true },
+  { suffix: /\/publishers\/anthropic\/models\/[^/:]+:(stream)?rawPredict$/i, protocol: "Anthropic" },
+  { suffix: /:(stream)?generateContent$/i, protocol: "Gemini" },
+  { suffix: /:((stream)?rawPredict|predict|countTokens|embedContent|batchEmbedContents)$/i },
+  { suffix: /\/(embeddings|rerank|messages\/count_tokens|audio\/(transcriptions|translations|speech))$/ },
+  { suffix: /\/(completions|moderations|responses\/(input_tokens|compact))$/, common: true },
+  { suffix: /\/api\/(chat|generate|embed|show)$/, common: true },
+];
+
+/** The call to a model that a path ends in, wherever it is mounted. */
+export function inferenceCall(method: string, path: string): InferenceCall | undefined {
+  const isStored = /\/responses\/resp_[\w-]+$/.test(path);
+  if (method !== (isStored ? "GET" : "POST")) return undefined;
+  for (const { suffix, protocol, common = false } of INFERENCE_CALLS) {
+    const found = suffix.exec(path);
+    if (found) return { protocol, common, base: path.slice(0, found.index), name: found[0] };
+  }
+  return undefined;
+}
+
+const MODEL_WORDS = wordSet(`ai llm llms inference openai azure-openai anthropic claude codex gemini ollama litellm vllm
+  openrouter groq grok bedrock compat compatible-mode coding serving-endpoints`);
+/** The parts of providers' and gateways' paths that hold an account's or a model's name. */
+const MODEL_ADDRESSES = [
+  /\/(deployments|engines|tunedModels|publishers)\/[^/]+/g,
+  /\/projects\/[^/]+(\/locations\/[^/]+(\/endpoints\/[^/]+)?|(?=\/openai(\/|$)))/,
+  /\/accounts\/[^/]+(?=\/ai(\/|$))/,
+  /\/models\/[^/]+(\/[^/]+(?=\/v1$))?/,
+  /^\/v2\/[^/]+(?=\/openai\/v1$)/,
+];
+const CLOUDFLARE_GATEWAY = "gateway.ai.cloudflare.com";
+/** Their `/v1/messages` sends a message to a person. */
+const MESSAGING_HOST = /(^|\.)(webexapis\.com|ciscospark\.com|nexmo\.com|vonage\.com|zulipchat\.com|360dialog\.io)\.?$/;
+
+export function isInferencePath({ base, name, common }: InferenceCall, { url, headers }: Head): boolean {
+  const mount = url.hostname === CLOUDFLARE_GATEWAY ? base.replace(/^\/v1\/[^/]+\/[^/]+/, "/ai") : base;
+  const segments = MODEL_ADDRESSES.reduce((rest, address) => rest.replace(address, ""), mount)
+    .split("/")
+    .slice(1);
+  if (!isMountPoint(segments, 3)) return false;
+  if (!common) return true;
+  if (MESSAGING_HOST.test(url.hostname)) return false;
+  const names = segments.filter((segment) => !NEUTRAL.test(segment));
+  if (names.length > 0) return MODEL_WORDS.has(names.at(-1) ?? "");
+  if (segments.at(-1) === "v1") return true;
+  return base === "" && (name !== "/messages" || headers["anthropic-version"] !== undefined);
+}
+
+const ACTION_FIELD = /^(.*[_-])?(action|ajax|cmd|command|op|operation|do|method|route|controller|query|sql)(\[|$)/i;
+
+/** Whether anything beside the path's end says what the request does, as other APIs' requests to `/` do. */
+export function namesAnotherAction({ url, headers }: Head, path: string): boolean {
+  const isAction = (name: string): boolean =>
+    ACTION_FIELD.test(name) || /^(destroy|send|spend)$/.test(clearVerbs.get(name.toLowerCase()) ?? "");
+  return (
+    headers["x-amz-target"] !== undefined ||
+    headers.soapaction !== undefined ||
+    (url.search !== "" && [...url.searchParams.keys()].some(isAction)) ||
+    isApiServer(url) ||
+    isKubernetesPath(path) ||
+    /\.git(\/|$)/.test(path) ||
+    gitService(path) !== undefined
+  );
+}
