@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { GapTracker } from "./audit/gap-tracker.ts";
 import { ChatNotifier } from "./chat/notifier.ts";
 import type { Receivers } from "./chat/receivers.ts";
 import type { Replies } from "./chat/replies.ts";
@@ -17,16 +18,18 @@ interface Helpers {
   workloads: Workloads;
   receivers: Receivers;
   replies: Replies;
+  gaps: GapTracker;
 }
 
 /** What only the leading replica does, until the signal ends its term. */
-export function lead(services: Services, { workloads, receivers, replies }: Helpers, signal: AbortSignal): void {
+export function lead(services: Services, { workloads, receivers, replies, gaps }: Helpers, signal: AbortSignal): void {
   setMaxListeners(0, signal);
   const term = { signal, log: services.log };
   const census = new PolicyCoverage(services);
   new ApprovalController(services, workloads, signal);
   new PolicyController(services, census, signal);
   new ChatNotifier(services, receivers, signal);
+  gaps.watchForSilence(signal);
   for (const receiver of receivers.all) void replies.listen(receiver, signal);
 
   void repeat("the health report", 5 * SECOND, term, () => reportHealth(services, census, receivers));

@@ -8,6 +8,7 @@ import { Identities } from "./api/identity.ts";
 import { linkRoutes } from "./api/link.ts";
 import { Snapshots } from "./api/snapshots.ts";
 import { approvalRoutes } from "./approvals/routes.ts";
+import { GapTracker } from "./audit/gap-tracker.ts";
 import { Receivers } from "./chat/receivers.ts";
 import { Replies } from "./chat/replies.ts";
 import { startInformers } from "./cluster/informers.ts";
@@ -62,6 +63,7 @@ export async function startOperator({ outbound, findSecret, ...given }: Surround
 
   const [workloads, replies] = [new Workloads(kube), new Replies(services, receivers)];
   const [snapshots, leadership] = [new Snapshots(services, signal), new Leadership(services)];
+  const gaps = new GapTracker(services, signal);
   registerGauges(services, snapshots, leadership);
   await openServers(
     services,
@@ -70,6 +72,7 @@ export async function startOperator({ outbound, findSecret, ...given }: Surround
         services,
         new Identities(services, workloads),
         snapshots,
+        gaps,
         await approvalRoutes(services, signal),
       ),
       callbacks: replies.routes(),
@@ -80,7 +83,7 @@ export async function startOperator({ outbound, findSecret, ...given }: Surround
   log.info({ ports: settings.ports }, "listening");
   const campaign = whenReady(stores.redis)
     .catch(() => undefined)
-    .then(() => leadership.campaign(signal, (term) => lead(services, { workloads, receivers, replies }, term)));
+    .then(() => leadership.campaign(signal, (term) => lead(services, { workloads, receivers, replies, gaps }, term)));
 
   return async function stop(): Promise<void> {
     running.abort();

@@ -33,8 +33,17 @@ export const ReviewRecord = z.object({
 });
 export type ReviewRecord = z.infer<typeof ReviewRecord>;
 
-/** Records that a sidecar had to drop. */
-export const GapRecord = z.object({ kind: z.literal("gap"), id: z.string(), at: Timestamp, count: z.int() });
+/** Records that a sidecar had to drop, or that it owed when it ended. */
+export const GapRecord = z.object({
+  kind: z.literal("gap"),
+  id: z.string(),
+  at: Timestamp,
+  count: z.int(),
+  /** A `GapCause`. Absent from the first release's records. */
+  cause: z.string().optional(),
+  atLeast: z.boolean().optional(),
+});
+export type GapRecord = z.infer<typeof GapRecord>;
 
 export const AuditRecord = z.discriminatedUnion("kind", [
   CallRecord,

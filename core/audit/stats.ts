@@ -17,7 +17,7 @@ export interface Stats {
   decisions: { all: Tally; byRule: Tally[]; byTool: Tally[]; byChannel: Tally[] };
   /** The pages that each `Audit` policy would cause, together with any others that audit the same pods. */
   audit: { policy: string; pages: number; pagesPerHour: number }[];
-  /** Records that sidecars dropped. */
+  /** Records that were lost. */
   gaps: number;
 }
 

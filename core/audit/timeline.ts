@@ -85,7 +85,19 @@ function stageOf(event: Event, { namespace, workload, record }: EntryOf<"call"> 
 }
 
 function* callEvents(
-  { at, answeredAt = at, call, action, enforced, shadow, authority, outcome, execution, uninspected }: CallRecord,
+  {
+    at,
+    answeredAt = at,
+    call,
+    action,
+    enforced,
+    shadow,
+    authority,
+    outcome,
+    execution,
+    uninspected,
+    basis,
+  }: CallRecord,
   first: boolean,
 ): Generator<Event> {
   if (first && call.goal) yield { stage: "goal", at, source: "reported", text: call.goal };
@@ -95,6 +107,7 @@ function* callEvents(
   const rules = unique(call.findings.map(({ rule }) => rule)).join(", ");
   const remarks = [
     rules && `rules: ${rules}`,
+    basis && `basis: ${basis}`,
     authority?.kind === "clear" && `cleared by ${authority.rules.join(", ")}`,
     authority?.kind === "grant" && `covered by the grant ${authority.approval.name}`,
     authority?.kind === "token" && `allowed by the approval ${authority.approval.name}`,

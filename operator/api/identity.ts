@@ -3,7 +3,7 @@ import type { Response } from "express";
 import { LRUCache } from "lru-cache";
 import { TOKEN_AUDIENCE } from "#crds/names.ts";
 import type { Origin } from "#crds/scalars.ts";
-import type { Pod } from "#kube/pod.ts";
+import { isLive, type Pod } from "#kube/pod.ts";
 import { pods, tokenReviews } from "#kube/resources.ts";
 import type { Workloads } from "../cluster/workloads.ts";
 import type { Using } from "../services.ts";
@@ -17,6 +17,8 @@ export interface Identity {
   origin: Origin;
   /** The pod as it is now, or as it last was. */
   pod(): Pod;
+  /** True once the pod has been seen to finish or to be deleted. */
+  hasEnded(): boolean;
 }
 
 /** The sidecar that made this request, once `Identities` has admitted it. */
@@ -62,12 +64,17 @@ export class Identities {
       [informers.pods.get(namespace, name)].find((pod) => pod?.metadata.uid === uid);
     const first = mirrored() ?? (await kube.find(pods(namespace), name));
     if (!first || first.metadata.uid !== uid) throw unauthorized("the token's pod is gone");
-    let latest = first;
+    let [latest, watched] = [first, mirrored() !== undefined];
     return {
       origin: { namespace, serviceAccount, workload: await this.#workloads.topOf(first) },
       pod() {
         latest = mirrored() ?? latest;
         return latest;
+      },
+      hasEnded() {
+        const pod = mirrored();
+        watched ||= pod !== undefined;
+        return pod ? !isLive(pod) : watched;
       },
     };
   }

@@ -1,12 +1,11 @@
-import { randomUUID } from "node:crypto";
 import express, { Router } from "express";
-import type { AuditRecord } from "#core/audit/entry.ts";
 import { parseInput } from "#core/contract/errors.ts";
 import { PolicyReport, ROUTES } from "#core/contract/link.ts";
 import { Question } from "#core/contract/opinion.ts";
-import { RecordBatch } from "#core/contract/record.ts";
+import { RecordBatch, SidecarStart } from "#core/contract/record.ts";
 import { visible } from "#core/contract/text.ts";
 import { namespaceObject } from "../announcer.ts";
+import type { GapTracker } from "../audit/gap-tracker.ts";
 import type { Services } from "../services.ts";
 import { caller, type Identities, type Identity } from "./identity.ts";
 import type { Snapshots } from "./snapshots.ts";
@@ -18,6 +17,7 @@ export function linkRoutes(
   services: Services,
   identities: Identities,
   snapshots: Snapshots,
+  gaps: GapTracker,
   approvals: Router,
 ): Router {
   const { stores, semantic, metrics } = services;
@@ -27,16 +27,20 @@ export function linkRoutes(
       next();
     })
     .use(express.json({ limit: MAX_BODY }))
-    .get(ROUTES.snapshots, (_request, response) =>
-      snapshots.follow(caller(response), response.type("application/jsonl")),
-    )
+    .get(ROUTES.snapshots, ({ query }, response) => {
+      const start = parseInput(SidecarStart.shape.id.optional(), query.start);
+      if (start) gaps.listen(caller(response), start, response);
+      snapshots.follow(caller(response), response.type("application/jsonl"));
+    })
     .post(ROUTES.standing, async ({ body }, response) => {
       await stores.fleet.confirm(caller(response).pod().metadata.uid ?? "", parseInput(PolicyReport, body).policies);
       response.json({});
     })
     .use(approvals)
     .post(ROUTES.records, async ({ body }, response) => {
-      await store(services, caller(response), parseInput(RecordBatch, body));
+      const batch = parseInput(RecordBatch, body);
+      await store(services, caller(response), batch);
+      await gaps.receive(caller(response), batch);
       response.json({});
     })
     .post(ROUTES.opinions, async ({ body }, response) => {
@@ -49,13 +53,10 @@ export function linkRoutes(
 async function store(
   { stores, metrics, announcer, policyStore }: Services,
   identity: Identity,
-  { id, records, gaps }: RecordBatch,
+  { id, records }: RecordBatch,
 ): Promise<void> {
   const { origin } = identity;
-  const gap: AuditRecord[] =
-    gaps > 0 ? [{ kind: "gap", id: randomUUID(), at: new Date().toISOString(), count: gaps }] : [];
-  if (!(await stores.audit.append({ ...origin, pod: identity.pod().metadata.name }, [...gap, ...records], id))) return;
-  metrics.recordGaps.inc(gaps);
+  if (!(await stores.audit.append({ ...origin, pod: identity.pod().metadata.name }, records, id))) return;
   for (const record of records) {
     if (record.kind === "call") metrics.calls.inc({ tier: record.call.tier, action: record.action });
     if (record.kind !== "note" || record.topic !== "escalation") continue;

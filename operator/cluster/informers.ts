@@ -35,7 +35,7 @@ function withoutManagedFields<Item extends KubeObject>(item: Item): Item {
 }
 
 function slimPod({ metadata, spec, status }: Pod): Pod {
-  const { name, namespace, uid, resourceVersion, labels, ownerReferences, annotations } = metadata;
+  const { name, namespace, uid, resourceVersion, creationTimestamp, labels, ownerReferences, annotations } = metadata;
   const goal = annotations?.[GOAL_ANNOTATION];
   return {
     metadata: {
@@ -43,6 +43,7 @@ function slimPod({ metadata, spec, status }: Pod): Pod {
       namespace,
       uid,
       resourceVersion,
+      creationTimestamp,
       labels,
       ownerReferences,
       annotations: goal ? { [GOAL_ANNOTATION]: goal } : {},

@@ -7,6 +7,7 @@ import { Fleet } from "./fleet.ts";
 import { Grants } from "./grants.ts";
 import { Memos } from "./memos.ts";
 import { Reviews } from "./reviews.ts";
+import { RunStore } from "./run-store.ts";
 import { SidecarUsers } from "./sidecar-users.ts";
 import type { Stores } from "./stores.ts";
 import { TokenStore } from "./tokens.ts";
@@ -42,6 +43,7 @@ export async function connectStores(
     tokens: new TokenStore(redis),
     grants: new Grants(redis),
     reviews: new Reviews(redis, audit),
+    runs: new RunStore(redis),
     fleet: new Fleet(redis),
     memos: new Memos(redis),
     users: new SidecarUsers(redis, { url, sentinel, user }, services),

@@ -4,6 +4,7 @@ import type { Fleet } from "./fleet.ts";
 import type { Grants } from "./grants.ts";
 import type { Memos } from "./memos.ts";
 import type { Reviews } from "./reviews.ts";
+import type { RunStore } from "./run-store.ts";
 import type { SidecarUsers } from "./sidecar-users.ts";
 import type { TokenStore } from "./tokens.ts";
 
@@ -14,6 +15,7 @@ export interface Stores {
   grants: Grants;
   audit: AuditStore;
   reviews: Reviews;
+  runs: RunStore;
   fleet: Fleet;
   memos: Memos;
   users: SidecarUsers;

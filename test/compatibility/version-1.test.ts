@@ -4,9 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { Answer, StreamMessage } from "#core/contract/link.ts";
 import { Token } from "#core/contract/token.ts";
 import { showCall } from "#core/decide/show.ts";
-import { findSidecar } from "#kube/pod.ts";
-import { createOutbound } from "#runtime/outbound.ts";
-import { createPod, sidecarToken } from "#trial/workload.ts";
+import { openLink } from "../support/link.ts";
 import { ROOT, succeeding } from "../support/programs.ts";
 import { conditionOf, eventually, World } from "../support/world.ts";
 import { judged, toolCall } from "../unit/detect/calls.ts";
@@ -21,20 +19,11 @@ const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deploy
 
 let world: World;
 let open;
-
-const send = async (path, message) => (await open("POST", path, JSON.stringify(message))).json();
+let send;
 
 beforeAll(async () => {
   world = await World.start();
-  const pod = await createPod(world.site, { namespace: "agents", name: "coder" });
-  const ca = findSidecar(pod).env.find(({ name }) => name === "CB4A_OPERATOR_CA").value;
-  const dispatcher = createOutbound(ca, []).dispatcher();
-  const headers = {
-    authorization: `Bearer ${await sidecarToken(world.site, pod)}`,
-    "content-type": "application/json",
-  };
-  const operator = { origin: `https://127.0.0.1:${world.service.sidecars.port}`, headers };
-  open = async (method, path, body) => (await dispatcher.request({ ...operator, method, path, body })).body;
+  ({ open, send } = await openLink(world, "coder"));
 });
 afterAll(() => world?.stop());
 
