@@ -16,9 +16,10 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { decodings } from "#core/detect/decode.ts";
 import { DETECTOR_RULES, inspect, inspectCall } from "#core/detect/detect.ts";
 import type { History } from "#core/detect/sequence.ts";
-import { resolveArguments } from "#core/effect/arguments.ts";
+import { type ValidatedCall, validateCall } from "#core/effect/arguments.ts";
 import { deriveEffects } from "#core/effect/effects.ts";
 import { housekeepingEffect } from "#core/effect/housekeeping.ts";
+import { TOOL_RULES } from "#core/effect/tool/rules.ts";
 import { callFacts, effectFacts, type Facts } from "#core/policy/facts.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Subject } from "#core/policy/rule.ts";
@@ -54,8 +55,8 @@ function rulings(
   context: DecisionContext,
 ): { resolved: JsonObject; ruling: Ruling; shadow?: Ruling } {
   try {
-    const calls = (proposal.parts ?? [proposal]).map((call) => ({ ...call, arguments: resolveArguments(call) }));
-    const others = otherReadings(proposal).map(resolveIfValid);
+    const calls = (proposal.parts ?? [proposal]).map(validateCall);
+    const others = otherReadings(proposal).map(validateOtherReading);
     const shadow = audited && rule(calls, others, audited, context);
     // With nothing enforced, the record still says what the call would have met.
     const ruling = !enforced && shadow ? shadow : rule(calls, others, context.policies.ruleset, context);
@@ -73,16 +74,16 @@ function partOfBatch({ tool, arguments: args = {}, headers }: Proposal): JsonObj
 }
 
 /** It is not certain that anyone reads the call in this way, so a schema that it fails does not make it invalid. */
-function resolveIfValid(call: Proposal): Proposal {
+function validateOtherReading(call: Proposal): ValidatedCall {
   try {
-    return { ...call, arguments: resolveArguments(call) };
+    return validateCall(call);
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     return call;
   }
 }
 
-function rule(calls: Proposal[], others: Proposal[], ruleset: Ruleset, context: DecisionContext): Ruling {
+function rule(calls: ValidatedCall[], others: ValidatedCall[], ruleset: Ruleset, context: DecisionContext): Ruling {
   const denials: Finding[] = [];
   const effects = calls.flatMap((call) => judgeEffects(call, ruleset, context, denials));
   for (const other of others) {
@@ -98,7 +99,7 @@ function rule(calls: Proposal[], others: Proposal[], ruleset: Ruleset, context: 
 }
 
 /** Adds the `deny` rules that match to `denials`. */
-function judgeEffects(call: Proposal, ruleset: Ruleset, context: DecisionContext, denials: Finding[]) {
+function judgeEffects(call: ValidatedCall, ruleset: Ruleset, context: DecisionContext, denials: Finding[]) {
   const { origin, history, opinions = [], leftToWire } = context;
   const sharedFacts = once(() => callFacts(origin, call, call.arguments ?? {}));
   const parts = call.housekeeping ? [housekeepingEffect(call)] : deriveEffects(call, ruleset);
@@ -133,8 +134,8 @@ function actionOf(tier: Tier, effects: JudgedEffect[]): Action {
 }
 
 /** What concerns the whole call is charged to its gravest effect, so that a refusal does not spread to a mere `cd`. */
-function withCallMatches(effects: Effect[], call: Proposal, ruleset: Ruleset): Effect[] {
-  const ruleMatches = inspectCall(call);
+function withCallMatches(effects: Effect[], call: ValidatedCall, ruleset: Ruleset): Effect[] {
+  const ruleMatches = [...inspectCall(call), ...(call.unreadableSchema ? [{ rule: TOOL_RULES.unreadableSchema }] : [])];
   if (ruleMatches.length === 0) return effects;
   const gravest = effects.reduce((a, b) => (baseTier(b.class, ruleset) > baseTier(a.class, ruleset) ? b : a));
   return effects.map((effect) =>

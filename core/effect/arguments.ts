@@ -1,68 +1,44 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
-import { Ajv2020 } from "ajv/dist/2020.js";
-import { LRUCache } from "lru-cache";
-import { RE2JS } from "re2js";
+import type { ErrorObject } from "ajv";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { ExactNumber, isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
-import { remembered } from "#core/contract/memo.ts";
-import type { Proposal, Tool } from "#core/contract/proposal.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { readSchema, type Schema, UnreadableSchema } from "./schema.ts";
 
-/** A server's pattern runs on RE2. One that needs backtracking is left for the server itself to enforce. */
-function linearRegExp(source: string): { test(text: string): boolean } {
+export interface ValidatedCall extends Proposal {
+  /** True where the schema could not be used, so that the arguments are as they were given. */
+  unreadableSchema?: boolean;
+}
+
+/** The call with its arguments as the tool will see them: valid by its schema, and with its defaults. Throws `InvalidInput`. */
+export function validateCall(call: Proposal): ValidatedCall {
+  const { tool, arguments: given } = call;
+  if (!given || !tool.inputSchema) return call;
   try {
-    const pattern = RE2JS.compile(RE2JS.translateRegExp(source));
-    return Object.assign(Object.create(null), { test: (text: string) => pattern.test(text), toString: () => source });
-  } catch {
-    return Object.assign(Object.create(null), { test: () => true, toString: () => source });
+    return { ...call, arguments: complete(given, readSchema(tool.inputSchema), tool.name) as JsonObject };
+  } catch (error) {
+    if (!(error instanceof UnreadableSchema)) throw error;
+    return { ...call, unreadableSchema: true };
   }
 }
 
-const OPTIONS: Options = {
-  strict: false,
-  meta: false,
-  validateSchema: false,
-  validateFormats: false,
-  useDefaults: true,
-  ownProperties: true,
-  logger: false,
-  code: { regExp: Object.assign(linearRegExp, { code: "linearRegExp" }) },
-};
-
-const validators = new LRUCache<string, { validate?: ValidateFunction }>({ max: 500 });
-
-/** Absent where the schema cannot be compiled. */
-const validatorOf = remembered((schema: JsonObject): ValidateFunction | undefined => {
-  const text = JSON.stringify(schema);
-  const entry = validators.get(text) ?? { validate: compile(JSON.parse(text)) };
-  validators.set(text, entry);
-  return entry.validate;
-});
-
-function compile({ $schema, $async, ...schema }: Record<string, unknown>): ValidateFunction | undefined {
-  // MCP's default dialect is 2020-12. An instance keeps all that it compiles, so each schema gets its own.
-  const ajv = String($schema).includes("/draft-0") ? new Ajv(OPTIONS) : new Ajv2020(OPTIONS);
-  // Its cost is quadratic, and it says nothing about a call's effect.
-  ajv.removeKeyword("uniqueItems");
-  try {
-    return ajv.compile(schema);
-  } catch {
-    return undefined;
-  }
-}
-
-export const hasUnreadableSchema = ({ inputSchema }: Tool): boolean =>
-  inputSchema !== undefined && validatorOf(inputSchema) === undefined;
-
-/** The arguments as the tool will see them: valid by its schema, and with its defaults. Throws `InvalidInput`. */
-export function resolveArguments({ tool, arguments: given }: Proposal): JsonObject | undefined {
-  const validate = given && tool.inputSchema && validatorOf(tool.inputSchema);
-  if (!given || !validate) return given;
+function complete(given: Json, schema: Schema, toolName: string): Json {
   const completed = rounded(given);
-  if (!validate(completed)) {
-    throw new InvalidInput(`invalid arguments for ${tool.name}: ${(validate.errors ?? []).map(describe).join("; ")}`);
-  }
-  return withDefaults(given, completed) as JsonObject;
+  if (schema.errors(completed, "withDefaults").length === 0) return withDefaults(given, completed, new Set());
+  const errors = schema.errors(rounded(given), "asGiven");
+  if (errors.length === 0) return withValidDefaults(given, schema);
+  throw new InvalidInput(`invalid arguments for ${toolName}: ${errors.map(describe).join("; ")}`);
 }
+
+/** For valid arguments whose schema rejects some of its own defaults, as in `{type: "string", default: null}`. */
+function withValidDefaults(given: Json, schema: Schema): Json {
+  const completed = rounded(given);
+  const errors = schema.errors(completed, "withDefaultsAndAllErrors");
+  const kept = withDefaults(given, completed, new Set(errors.flatMap(({ instancePath }) => withParents(instancePath))));
+  return schema.errors(rounded(kept), "asGiven").length === 0 ? kept : given;
+}
+
+const withParents = (pointer: string): string[] =>
+  pointer.split("/").map((_, index, keys) => keys.slice(0, index + 1).join("/"));
 
 /** A copy for the validator, which fills in defaults in place, and knows no exact numbers. */
 function rounded(value: Json): Json {
@@ -79,12 +55,25 @@ function describe({ instancePath, message, params }: ErrorObject): string {
   return `${place} ${message}${params.allowedValues ? ` (${params.allowedValues.join(", ")})` : ""}`;
 }
 
-/** The validator works on a copy in which exact numbers are rounded, so only what it added is taken from it. */
-function withDefaults(given: Json, completed: Json): Json {
+/**
+ * The validator works on a copy in which exact numbers are rounded, so only what it added is taken from it. `rejected`
+ * holds the JSON Pointers at which nothing is to be added.
+ */
+function withDefaults(given: Json, completed: Json, rejected: Set<string>, pointer = ""): Json {
+  const at = (key: string | number): string =>
+    rejected.size === 0 ? "" : `${pointer}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
   if (Array.isArray(given) && Array.isArray(completed)) {
-    return completed.map((item, index) => (index < given.length ? withDefaults(given[index] as Json, item) : item));
+    const end = completed.findIndex((_, index) => index >= given.length && rejected.has(at(index)));
+    return completed
+      .slice(0, end === -1 ? undefined : end)
+      .map((item, index) =>
+        index < given.length ? withDefaults(given[index] as Json, item, rejected, at(index)) : item,
+      );
   }
   if (!isJsonObject(given) || !isJsonObject(completed)) return given;
-  for (const key of Object.keys(given)) completed[key] = withDefaults(given[key] as Json, completed[key] as Json);
+  for (const [key, item] of Object.entries(completed)) {
+    if (Object.hasOwn(given, key)) completed[key] = withDefaults(given[key] as Json, item as Json, rejected, at(key));
+    else if (rejected.has(at(key))) delete completed[key];
+  }
   return completed;
 }

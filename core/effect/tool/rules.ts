@@ -15,6 +15,6 @@ export const TOOL_RULES = {
     name: "cb4a.tool-unreadable-schema",
     type: "SOFT",
     tier: 2,
-    reason: "the tool's schema cannot be compiled, so its arguments were not validated",
+    reason: "the tool's schema is broken or too costly to apply, so its arguments were not validated",
   },
 } as const satisfies Record<string, BuiltInRule>;

@@ -2,7 +2,6 @@ import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type TextField } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
-import { hasUnreadableSchema } from "../arguments.ts";
 import { embeddedEffects, isBareWord } from "./embedded.ts";
 import { namedEffects } from "./named.ts";
 import { gravest, type Operation, operationOfName, operationOfTool, ownName } from "./operation.ts";
@@ -31,12 +30,9 @@ export function toolEffects(proposal: Proposal, knowledge: ToolKnowledge): Effec
 
   // `run_command` does what its command does, but `delete_rows` deletes whatever its query says.
   const isMereRunner = derived.ruleMatches.length === 0 && (derived.class === "read" || derived.class === "unknown");
-  const [first, ...rest] =
-    spelledOut.length > 0 && isMereRunner && (knowledge.declaration?.class ?? "read") === "read"
-      ? carrying(spelledOut, args.passagesWithout(embedded.from))
-      : [...namedEffects(proposal, args, reading, operation), ...spelledOut];
-  const unchecked = proposal.arguments && hasUnreadableSchema(tool) ? [{ rule: TOOL_RULES.unreadableSchema }] : [];
-  return first ? [{ ...first, ruleMatches: [...first.ruleMatches, ...unchecked] }, ...rest] : [];
+  return spelledOut.length > 0 && isMereRunner && (knowledge.declaration?.class ?? "read") === "read"
+    ? carrying(spelledOut, args.passagesWithout(embedded.from))
+    : [...namedEffects(proposal, args, reading, operation), ...spelledOut];
 }
 
 /** Arguments beside a command, such as its environment, leave with it, so detectors and patterns must see them. */
