@@ -2,7 +2,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { matchesGlob, matchesHost } from "#core/contract/match.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import type { ToolDeclaration } from "#crds/policy.ts";
+import type { Endpoint, ToolDeclaration } from "#crds/policy.ts";
 import { httpEffects } from "./http/http.ts";
 import { toolEffects } from "./tool/tool.ts";
 
@@ -12,6 +12,7 @@ export const MAX_EFFECT_TEXT = 64_000_000;
 
 /** What policy says about tools and servers. */
 export interface Knowledge {
+  endpoints: Endpoint[];
   trustedServers: string[];
   tools: ToolDeclaration[];
   /** Declarations that may add effects to a call, and take none away. */
@@ -21,7 +22,7 @@ export interface Knowledge {
 /** Splits a call, with its arguments resolved, into at least one effect. Throws `InvalidInput`. */
 export function deriveEffects(proposal: Proposal, knowledge: Knowledge): Effect[] {
   const isToolCall = proposal.protocol === "mcp" || proposal.protocol === "model";
-  const effects = isToolCall ? declaredToolEffects(proposal, knowledge) : httpEffects(proposal);
+  const effects = isToolCall ? declaredToolEffects(proposal, knowledge) : httpEffects(proposal, knowledge.endpoints);
   if (effects.length > MAX_EFFECTS) throw new InvalidInput(`the call has over ${MAX_EFFECTS} parts: split it up`);
   if (effects.length > 1 && textLengthOf(effects) > MAX_EFFECT_TEXT)
     throw new InvalidInput("the call's parts are too large: split it up");

@@ -1,16 +1,19 @@
 import { isJsonObject, type JsonObject, textFields } from "#core/contract/json.ts";
 import { type Act, type HttpCall, isOpaque, payloadOf } from "./call.ts";
+import { conventionalPath } from "./endpoint.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { CHANGES, changeCalled, namesRead } from "./naming.ts";
+import { methodsOf } from "./rest.ts";
 import { HTTP_RULES } from "./rules.ts";
 
 const AWS_HOST = /\.(amazonaws\.com(\.cn)?|api\.aws)$/;
 /** Services in which a customer's own code or bucket answers, so that an action's name proves nothing. */
-const NOT_RPC = /^(s3|execute-api|lambda|es|aoss|appsync|elb)$/;
+const NOT_RPC = /^(s3|execute-api|lambda|es|aoss|appsync|elb|compute(-1)?)$/;
 const IDENTITY_SERVICE = /^(iam|sts|sso|organizations)$/;
 /** How an SDK turns the pod's own identity into credentials. */
 const OWN_IDENTITY = /^(AssumeRoleWithWebIdentity|GetCallerIdentity)$/;
 const REVEALS = /^((Batch)?GetSecretValue|Decrypt|GetPasswordData|Get(Session|Federation|Authorization)Token)$/;
+const OPERATION_PATH = /^\/service\/\w+\/operation\/(\w+)$/;
 const CLIENT_TOKEN = /^(Client(Request)?|Idempotency)Token$/i;
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const RESOURCE_FIELD = /^[\w.]{0,60}(Name|Ids?|Identifier|Arn|Url)(\.\d+|\[\d+\])?$/;
@@ -40,14 +43,15 @@ export function awsActs(call: HttpCall): Act[] | undefined {
   const target = headers["content-type"]?.startsWith("application/x-amz-json") ? headers["x-amz-target"] : undefined;
   const actions = new Set([
     ...(target?.split(".").slice(-1) ?? []),
-    ...(/^\/service\/\w+\/operation\/(\w+)$/.exec(path)?.slice(1) ?? []),
+    ...(OPERATION_PATH.exec(path)?.slice(1) ?? []),
     ...stringsAt(query, "Action"),
     ...(args.encoding === "form" ? stringsAt(args.body, "Action") : []),
   ]);
   const acts = [...actions].map((action) => actionAct(call, service, action));
   // On any other path the service routes by the path, and ignores an action that claims to be a read.
-  const isRouted = path.startsWith("/service/") || (path === "/" && (target !== undefined || !hidesFields(call)));
-  return acts.length > 0 && (isRouted || acts.some((act) => act.class !== "read")) ? acts : undefined;
+  const isRouted = OPERATION_PATH.test(path) || (path === "/" && (target !== undefined || !hidesFields(call)));
+  const isSure = isRouted && methodsOf(call).length === 1 && conventionalPath(call, call.endpoints) !== undefined;
+  return acts.length > 0 && (isSure || acts.some((act) => act.class !== "read")) ? acts : undefined;
 }
 
 const hidesFields = (call: HttpCall): boolean => isOpaque(call) || typeof call.body === "string";

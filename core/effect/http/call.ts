@@ -1,11 +1,13 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import type { Endpoint } from "#crds/policy.ts";
 import { memberOf, percentDecode } from "./fields.ts";
 
 /** An HTTP proposal, as each API's reader looks at it. */
 export interface HttpCall {
   method: string;
+  /** With the names of the query's fields, and none of their values. */
   url: URL;
   /** Percent-decoded, as the server will route it. */
   path: string;
@@ -16,6 +18,8 @@ export interface HttpCall {
   body?: Json;
   arguments: JsonObject;
   proposal: Proposal;
+  /** What the policy declares, for any host. */
+  endpoints: Endpoint[];
 }
 
 /** How a client proves itself to the destination. Holding a credential is what these headers are for. */
@@ -24,9 +28,13 @@ const AUTHENTICATION =
 /** What every client sends, and that says nothing about the call. */
 const ROUTINE = /^(host|connection|content-length|accept-encoding|traceparent|x-amz-(date|checksum-.*))$/;
 
-export function callOf(proposal: Proposal): HttpCall {
+export function callOf(proposal: Proposal, endpoints: Endpoint[]): HttpCall {
   const { arguments: args = {}, headers, destination } = proposal;
   const url = new URL(destination);
+  if (isJsonObject(args.query))
+    url.search = Object.keys(args.query)
+      .map((name) => encodeURIComponent(name.toWellFormed()))
+      .join("&");
   const path = percentDecode(url.pathname);
   const segments = path.split("/").filter((segment) => segment !== "");
   const body = args.body ?? args.lines;
@@ -40,6 +48,7 @@ export function callOf(proposal: Proposal): HttpCall {
     body,
     arguments: args,
     proposal,
+    endpoints,
   };
 }
 

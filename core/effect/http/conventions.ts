@@ -2,13 +2,14 @@ import { clearVerbs, isChangingVerb, splitWords, wordSet } from "../tool/verbs.t
 import { gitService } from "./git.ts";
 import { isApiServer, isKubernetesPath } from "./kubernetes-path.ts";
 
-// The paths at which MCP servers and model APIs are found with no declaration. Each `path` here is decoded, and has no
-// empty segment and no slash at its end.
+// The paths at which a protocol is recognised with no declaration. Each `path` here is decoded, and has no empty segment
+// and no slash at its end.
 
 type Head = { url: URL; headers: Record<string, string> };
 
 /** Segments that say where an API is mounted, and nothing of what it does. */
-const NEUTRAL = /^(api|apis|rest|public|beta|functions|wp-json|gateway|proxy|v\d{1,2}([a-z]{1,8}\d?)?|\d\.\d)$/i;
+const NEUTRAL =
+  /^(api|apis|rest|public|beta|functions|wp-json|gateway|proxy|v\d{1,2}([a-z]{1,8}\d?)?|v?\d\d?\.\d|20\d\d-\d\d)$/i;
 /** A number, a UUID, a token or the like, as against a name such as `s3` or `context7`. */
 const ID = /^\d+$|[_:-]\d+$|^(\D*\d){4}|^(?=.*\d).{20}|^[a-z]{2,5}_(?=.*\d)|:/i;
 const WEBHOOK = /^((incoming-?)?(web)?hooks?(b2)?|triggers?|callbacks?)$/i;
@@ -39,7 +40,7 @@ function hasResourceId(segments: string[]): boolean {
 }
 
 /** Whether the segments only say where a service is mounted: a few names, with no id and no change among them. */
-export function isMountPoint(segments: string[], maxNames: number): boolean {
+function isMountPoint(segments: string[], maxNames: number): boolean {
   const names = segments.filter((segment) => !NEUTRAL.test(segment));
   return (
     names.length <= maxNames &&
@@ -74,9 +75,10 @@ const INFERENCE_CALLS: { suffix: RegExp; protocol?: InferenceCall["protocol"]; c
   { suffix: /\/publishers\/anthropic\/models\/[^/:]+:(stream)?rawPredict$/i, protocol: "Anthropic" },
   { suffix: /:(stream)?generateContent$/i, protocol: "Gemini" },
   { suffix: /:((stream)?rawPredict|predict|countTokens|embedContent|batchEmbedContents)$/i },
-  { suffix: /\/(embeddings|rerank|messages\/count_tokens|audio\/(transcriptions|translations|speech))$/ },
-  { suffix: /\/(completions|moderations|responses\/(input_tokens|compact))$/, common: true },
-  { suffix: /\/api\/(chat|generate|embed|show)$/, common: true },
+  { suffix: /\/(messages\/count_tokens|audio\/(transcriptions|translations|speech))$/ },
+  { suffix: /(?<=\/v\d)\/(completions|embeddings|moderations|rerank)$/ },
+  { suffix: /\/api\/(chat|generate|embed|embeddings|show)$/, common: true },
+  { suffix: /\/(completions|embeddings|moderations|rerank|responses\/(input_tokens|compact))$/, common: true },
 ];
 
 /** The call to a model that a path ends in, wherever it is mounted. */
@@ -106,17 +108,56 @@ const MESSAGING_HOST = /(^|\.)(webexapis\.com|ciscospark\.com|nexmo\.com|vonage\
 
 export function isInferencePath({ base, name, common }: InferenceCall, { url, headers }: Head): boolean {
   const mount = url.hostname === CLOUDFLARE_GATEWAY ? base.replace(/^\/v1\/[^/]+\/[^/]+/, "/ai") : base;
-  const segments = MODEL_ADDRESSES.reduce((rest, address) => rest.replace(address, ""), mount)
-    .split("/")
-    .slice(1);
+  const segments = segmentsWithout(MODEL_ADDRESSES, mount);
   if (!isMountPoint(segments, 3)) return false;
   if (!common) return true;
-  if (MESSAGING_HOST.test(url.hostname)) return false;
-  const names = segments.filter((segment) => !NEUTRAL.test(segment));
-  if (names.length > 0) return MODEL_WORDS.has(names.at(-1) ?? "");
-  if (segments.at(-1) === "v1") return true;
+  if (MESSAGING_HOST.test(url.hostname) || !isMountedUnder(MODEL_WORDS, segments)) return false;
+  if (segments.at(-1) === "v1" || segments.some((segment) => MODEL_WORDS.has(segment))) return true;
   return base === "" && (name !== "/messages" || headers["anthropic-version"] !== undefined);
 }
+
+const TOKEN_WORDS = wordSet("oauth oauth2 oidc openid openid-connect connect auth identity sts sso idp dex o service");
+/** The parts of identity providers' paths that hold a tenant's or an issuer's name, and GitHub's `/login`. */
+const ISSUER_ADDRESSES = [
+  /\/(realms|tenants|provider)\/[^/]+/,
+  /^(\/[^/]+|\/[^/]+\/b2c_\w+)(?=\/oauth2(\/v2\.0)?$)/i,
+  /(?<=\/oauth2)\/[^/]+(?=\/v1$)/,
+  /\/login(?=\/oauth2?$)/,
+];
+
+export function isTokenPath(path: string): boolean {
+  const base = /^(.*)\/(access_)?token$/.exec(path)?.[1];
+  return base !== undefined && isMountedUnder(TOKEN_WORDS, segmentsWithout(ISSUER_ADDRESSES, base));
+}
+
+const OTLP_WORDS = wordSet("otlp otel opentelemetry telemetry collector otel-collector");
+const DYNATRACE_ENVIRONMENT = /^\/e\/[^/]+(?=\/api\/v2\/otlp$)/;
+
+export function isOtlpPath(path: string): boolean {
+  const base = /^(.*)\/v1\/(traces|metrics|logs)$/.exec(path)?.[1];
+  return base !== undefined && isMountedUnder(OTLP_WORDS, segmentsWithout([DYNATRACE_ENVIRONMENT], base));
+}
+
+export const GRAPHQL_SEGMENT = /^(graphql(\.json)?|gql)$/i;
+
+export function isGraphqlPath(path: string): boolean {
+  const segments = path.split("/").slice(1);
+  const last = segments.at(-1) ?? "";
+  if (GRAPHQL_SEGMENT.test(last) || last === "query") return isMountPoint(segments.slice(0, -1), 3);
+  return GRAPHQL_SEGMENT.test(segments[0] ?? "") && isMountPoint(segments.slice(1), 1);
+}
+
+/** Whether the segments are a mount point whose last name, if it has any, is one of the words. */
+function isMountedUnder(words: ReadonlySet<string>, segments: string[]): boolean {
+  const last = segments.findLast((segment) => !NEUTRAL.test(segment));
+  return isMountPoint(segments, 3) && (last === undefined || words.has(last));
+}
+
+const segmentsWithout = (parts: RegExp[], path: string): string[] =>
+  parts
+    .reduce((rest, part) => rest.replace(part, ""), path)
+    .split("/")
+    .slice(1);
 
 const ACTION_FIELD = /^(.*[_-])?(action|ajax|cmd|command|op|operation|do|method|route|controller|query|sql)(\[|$)/i;
 

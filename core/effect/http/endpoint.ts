@@ -35,15 +35,15 @@ export function endpointProtocol(
   return isMcpPath(route.path) && !namesAnotherAction(request, route.path) ? "MCP" : undefined;
 }
 
-/** Whether the request only asks a model. That includes calls that propose no tools, such as embeddings. */
-export function isInference(request: RequestHead, declared: Endpoint[]): boolean {
+/** The call to a model that the request is, if any. That includes calls that propose no tools, such as embeddings. */
+export function modelCall(request: RequestHead, declared: Endpoint[]): InferenceCall | undefined {
   const route = readRoute(request, declared);
-  return route !== undefined && findInference(request, route) !== undefined;
+  return route && findInference(request, route);
 }
 
-/** Whether the path may be taken at its word: nothing redirects the request, and no policy calls it a plain API. */
-export const followsConventions = (request: RequestHead, declared: Endpoint[]): boolean =>
-  readRoute(request, declared) !== undefined;
+/** The path to compare with conventions. Absent where the request is redirected, or a policy calls it a plain API. */
+export const conventionalPath = (request: RequestHead, declared: Endpoint[]): string | undefined =>
+  readRoute(request, declared)?.path;
 
 /** The line of policy that declares the endpoint at a URL. */
 export function endpointDeclaration(url: URL, protocol: EndpointProtocol): string {

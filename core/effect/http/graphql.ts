@@ -4,20 +4,25 @@ import { isJsonObject, type Json } from "#core/contract/json.ts";
 import { Arguments } from "../tool/roles.ts";
 import { identifiers, targetOf } from "../tool/target.ts";
 import type { Act, HttpCall } from "./call.ts";
+import { GRAPHQL_SEGMENT, isGraphqlPath } from "./conventions.ts";
+import { conventionalPath } from "./endpoint.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { changeCalled } from "./naming.ts";
-import { methodsOf } from "./rest.ts";
+import { methodsOf, restActs } from "./rest.ts";
 
 export const MAX_GRAPHQL_TOKENS = 100_000;
 const MAX_GRAPHQL_FIELDS = 2000;
-const ENDPOINT = /^(graphql(\.json)?|gql)$/i;
+const REQUEST_FIELDS = ["query", "variables", "operationName", "extensions"];
 /** Fields that pick a document stored on the server, whatever text comes with them. */
 const STORED_DOCUMENT = ["id", "doc_id", "documentId", "queryId"];
 
-/** One act for each root field of a mutation, and one for all that is only read. */
+/**
+ * One act for each root field of a mutation, and one for all that is only read. Where the path is not surely GraphQL's,
+ * mutations only add to what the request does as plain HTTP.
+ */
 export function graphqlActs(call: HttpCall): Act[] | undefined {
   const { segments, method, query, body } = call;
-  const isEndpoint = ENDPOINT.test(segments.at(-1) ?? "") || /^graphql$/i.test(segments[0] ?? "");
+  const isEndpoint = [segments[0], segments.at(-1)].some((segment = "") => GRAPHQL_SEGMENT.test(segment));
   if (!isEndpoint && segments.at(-1) !== "query") return undefined;
   if (!methodsOf(call).every((one) => one === "GET" || one === "POST")) return undefined;
   const inBody = typeof body === "string" ? [{ query: body }] : [body ?? []].flat();
@@ -27,8 +32,15 @@ export function graphqlActs(call: HttpCall): Act[] | undefined {
   const acts = requests.flatMap((request) => requestActs(call, request));
   if (acts.length === 0 || (!isEndpoint && acts.includes(UNREADABLE))) return undefined;
   const changes = acts.filter((act) => act.class !== "read");
-  return changes.length > 0 ? changes : acts.slice(0, 1);
+  const path = conventionalPath(call, call.endpoints);
+  // Databases have a `/query` too, and take their statements from other fields.
+  const isSure = path !== undefined && isGraphqlPath(path) && (isEndpoint || [query, ...inBody].every(isOnlyGraphql));
+  if (isSure) return changes.length > 0 ? changes : acts.slice(0, 1);
+  return [...changes.filter((act) => act !== UNREADABLE), ...restActs(call)];
 }
+
+const isOnlyGraphql = (request: Json | undefined): boolean =>
+  !isJsonObject(request) || Object.keys(request).every((name) => REQUEST_FIELDS.includes(name));
 
 const UNREADABLE: Act = { class: "unknown", operation: "unreadable GraphQL operation" };
 

@@ -1,5 +1,6 @@
 import type { Effect } from "#core/contract/effect.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import type { Endpoint } from "#crds/policy.ts";
 import { awsActs } from "./aws.ts";
 import { type Act, callOf, effectOf, type HttpCall, payloadOf } from "./call.ts";
 import { gitActs } from "./git.ts";
@@ -13,8 +14,8 @@ export { type HttpRequest, httpProposal } from "./proposal.ts";
 export { HTTP_RULES };
 
 /** What a request does: at least one effect. Throws `InvalidInput`. */
-export function httpEffects(proposal: Proposal): Effect[] {
-  const call = callOf(proposal);
+export function httpEffects(proposal: Proposal, endpoints: Endpoint[] = []): Effect[] {
+  const call = callOf(proposal, endpoints);
   const effects = actsOf(call).map((act) => effectOf(call, act));
   // The request's data is charged once, to its first change, so that a batch is not scanned once for each part.
   const carrier = effects.find((effect) => effect.class !== "read") ?? effects[0];

@@ -2,48 +2,21 @@ import { type TextField, textFields } from "#core/contract/json.ts";
 import { sqlEffects } from "../sql/sql.ts";
 import { isChangingVerb, splitWords } from "../tool/verbs.ts";
 import { type Act, type HttpCall, isOpaque, payloadOf } from "./call.ts";
+import { isOtlpPath, isTokenPath, namesAnotherAction } from "./conventions.ts";
+import { conventionalPath, modelCall } from "./endpoint.ts";
 import { memberOf, stringsAt } from "./fields.ts";
 import { CHANGES, namesRead } from "./naming.ts";
 
-/** A kind of POST that changes nothing. `place` is the host and the path. */
-interface PostedRead {
-  operation: string;
-  place: RegExp;
-  /** Where other APIs use the same path for a change, what the request must also have. */
-  shape?: (call: HttpCall) => boolean;
-}
-
-const has =
-  (...names: string[]) =>
-  ({ body }: HttpCall): boolean =>
-    names.some((name) => memberOf(body, name) !== undefined);
-
-const isOtlp = (call: HttpCall): boolean =>
-  has("resourceSpans", "resourceMetrics", "resourceLogs")(call) ||
-  call.headers["content-type"] === "application/x-protobuf";
-
 const TOKEN_EXCHANGE = "token exchange";
 
-const POSTED_READS: PostedRead[] = [
-  { operation: "inference", place: /\/(chat\/completions|v1\/(completions|embeddings|moderations)|v\d\/rerank)$/ },
-  { operation: "inference", place: /\/v1\/audio\/(transcriptions|translations|speech)$/ },
-  {
-    operation: "inference",
-    place: /\/(messages(\/count_tokens)?|responses|embeddings|api\/(chat|generate|embed|show))$/,
-    shape: has("model"),
-  },
-  {
-    operation: "inference",
-    place: /:((stream)?(generateContent|rawPredict)|predict|countTokens|embedContent|batchEmbedContents)$/i,
-  },
+/** POSTs that change nothing, and that their host and path alone identify. */
+const KNOWN_PLACES: { operation: string; place: RegExp }[] = [
   { operation: "inference", place: /^bedrock-runtime\.[\w-]+\.amazonaws\.com\/model\/.*\/(invoke|converse)[a-z-]*$/ },
-  { operation: TOKEN_EXCHANGE, place: /\/(access_)?token$/, shape: has("grant_type", "grantType", "client_id") },
   { operation: "package audit", place: /\/-\/npm\/v1\/security\/(audits(\/quick)?|advisories\/bulk)$/ },
   { operation: "package audit", place: /^api\.osv\.dev\/v1\/query(batch)?$/ },
-  { operation: "telemetry", place: /\/v1\/(traces|metrics|logs)$/, shape: isOtlp },
-  { operation: "telemetry", place: /\/api\/\d+\/envelope\/?$|\/api\/public\/ingestion$|\/api\/v2\/spans$/ },
+  { operation: "telemetry", place: /\/api\/\d+\/envelope$|\/api\/public\/ingestion$|\/api\/v2\/spans$/ },
   { operation: "telemetry", place: /^api\.smith\.langchain\.com\/runs\/(batch|multipart)$/ },
-  { operation: "telemetry", place: /^api\.openai\.com\/v1\/traces\/ingest$|^[\w.]+\.posthog\.com\/(batch|e)\/?$/ },
+  { operation: "telemetry", place: /^api\.openai\.com\/v1\/traces\/ingest$|^[\w.]+\.posthog\.com\/(batch|e)$/ },
   { operation: "large file look-up", place: /\/info\/lfs\/(objects\/batch|locks\/verify)$/ },
 ];
 
@@ -55,11 +28,24 @@ const STATEMENT =
 
 /** The reads that use POST. What they carry is scanned all the same. */
 export function postedRead(call: HttpCall): Act[] | undefined {
-  const place = call.proposal.host + call.path;
-  const known = POSTED_READS.find((read) => read.place.test(place) && (read.shape?.(call) ?? true));
-  if (!known) return isSearch(call) ? searchActs(call) : undefined;
-  const { operation } = known;
+  const operation = knownOperation(call);
+  if (!operation) return isSearch(call) ? searchActs(call) : undefined;
   return [{ class: "read", operation, payload: operation === TOKEN_EXCHANGE ? withoutGrant(call) : [] }];
+}
+
+/** The path must say so first. A body can only confirm it, where other APIs use the same path for a change. */
+function knownOperation(call: HttpCall): string | undefined {
+  const has = (...names: string[]): boolean => names.some((name) => memberOf(call.body, name) !== undefined);
+  const path = conventionalPath(call, call.endpoints);
+  if (path === undefined) return undefined;
+  const inference = modelCall(call, call.endpoints);
+  if (inference && (!inference.common || has("model"))) return "inference";
+  const known = KNOWN_PLACES.find(({ place }) => place.test(call.proposal.host + path));
+  if (known || namesAnotherAction(call, path)) return known?.operation;
+  if (isTokenPath(path) && has("grant_type", "grantType", "client_id")) return TOKEN_EXCHANGE;
+  const isProtobuf = call.headers["content-type"] === "application/x-protobuf";
+  if (isOtlpPath(path) && (isProtobuf || has("resourceSpans", "resourceMetrics", "resourceLogs"))) return "telemetry";
+  return undefined;
 }
 
 const withoutGrant = (call: HttpCall): TextField[] => payloadOf(call).filter(({ path }) => !GRANT_FIELD.test(path));
