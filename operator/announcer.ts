@@ -2,9 +2,11 @@ import { errorMessage } from "#core/contract/errors.ts";
 import { shorten } from "#core/contract/text.ts";
 import { OPERATOR_NAME } from "#crds/names.ts";
 import type { Route } from "#crds/policy.ts";
+import type { Kube } from "#kube/client.ts";
 import { events, type KubeObject } from "#kube/resources.ts";
+import type { Log } from "#runtime/log.ts";
 import type { Receivers } from "./chat/receivers.ts";
-import type { Using } from "./services.ts";
+import type { OperatorMetrics } from "./metrics.ts";
 
 const MAX_EVENT_LENGTH = 1024;
 
@@ -15,13 +17,19 @@ export interface Notice {
   warning?: boolean;
 }
 
+interface Ports {
+  kube: Pick<Kube, "create">;
+  metrics: Pick<OperatorMetrics, "eventFailures">;
+  log: Log;
+}
+
 /** Tells people what happened to an object. It never throws, and a failure is logged and counted. */
 export class Announcer {
-  readonly #services: Using<"kube" | "metrics" | "log">;
-  readonly #receivers: Receivers;
+  readonly #ports: Ports;
+  readonly #receivers: Pick<Receivers, "broadcast">;
 
-  constructor(services: Using<"kube" | "metrics" | "log">, receivers: Receivers) {
-    this.#services = services;
+  constructor(ports: Ports, receivers: Pick<Receivers, "broadcast">) {
+    this.#ports = ports;
     this.#receivers = receivers;
   }
 
@@ -40,7 +48,7 @@ export class Announcer {
     { apiVersion, kind, metadata: { namespace, name, uid } }: KubeObject,
     { reason, message, warning }: Notice,
   ): void {
-    const { kube, metrics, log } = this.#services;
+    const { kube, metrics, log } = this.#ports;
     log[warning ? "warn" : "info"]({ kind, namespace, object: name, reason }, message);
     const now = new Date().toISOString();
     // An Event about a namespace goes in that namespace, where its team looks.

@@ -1,14 +1,16 @@
 import { createServer } from "node:http";
 import { createServer as createTlsServer, type Server } from "node:https";
 import { Router } from "express";
+import type { Kube } from "#kube/client.ts";
 import { listen } from "#runtime/listen.ts";
-import { admissionRoutes } from "./admission/routes.ts";
+import type { Log } from "#runtime/log.ts";
 import { application, type HttpError } from "./api/http.ts";
 import { FrontProxy } from "./audit/front-proxy.ts";
-import { auditRoutes } from "./audit/routes.ts";
 import { publishCaBundle, ServingCertificate } from "./cluster/certificates.ts";
+import type { Keys } from "./cluster/keys.ts";
+import type { OperatorMetrics } from "./metrics.ts";
 import { repeat } from "./repeat.ts";
-import type { Services } from "./services.ts";
+import type { Settings } from "./settings.ts";
 
 const MAX_UPKEEP_MS = 5000;
 /** Longer than clients keep a connection idle, so that they never write to one that is just closing. */
@@ -24,15 +26,26 @@ const kubernetesStatus = ({ status, reason, message }: HttpError) => ({
   message,
 });
 
+interface Dependencies {
+  kube: Pick<Kube, "get" | "find" | "patch">;
+  keys: Pick<Keys, "refresh" | "authorities" | "caBundle">;
+  settings: Pick<Settings, "ports" | "bind" | "audit" | "certificates" | "namespace" | "host">;
+  metrics: Pick<OperatorMetrics, "registry">;
+  log: Log;
+}
+
+export interface Routes {
+  sidecars: Router;
+  admission: Router;
+  audit(frontProxy: FrontProxy): Router;
+  callbacks: Router;
+}
+
 /** Opens a port for each kind of caller, so that a NetworkPolicy can tell them apart. */
-export async function openServers(
-  services: Services,
-  routes: { sidecars: Router; callbacks: Router },
-  signal: AbortSignal,
-): Promise<void> {
-  const { settings, keys, kube, metrics, log } = services;
+export async function openServers(dependencies: Dependencies, routes: Routes, signal: AbortSignal): Promise<void> {
+  const { settings, keys, kube, metrics, log } = dependencies;
   const frontProxy = new FrontProxy();
-  const clusterRoutes = [admissionRoutes(services), ...(settings.audit.api ? [auditRoutes(services, frontProxy)] : [])];
+  const clusterRoutes = [routes.admission, ...(settings.audit.api ? [routes.audit(frontProxy)] : [])];
   const tls = {
     sidecars: createTlsServer({ keepAliveTimeout: KEEP_ALIVE_MS }, application([routes.sidecars], log, linkError)),
     cluster: createTlsServer(
@@ -40,7 +53,7 @@ export async function openServers(
       application(clusterRoutes, log, kubernetesStatus),
     ),
   };
-  const renew = certificateRenewal(services, frontProxy, Object.values(tls));
+  const renew = certificateRenewal(dependencies, frontProxy, Object.values(tls));
   const followFrontProxy = () => (settings.audit.api ? frontProxy.refresh(kube) : Promise.resolve());
   // The API server keeps its connection, and is known by the CA that was in use when it made it.
   await followFrontProxy();
@@ -68,14 +81,18 @@ export async function openServers(
     { signal, log },
     async () => {
       await keys.refresh();
-      await publishCaBundle(services);
+      await publishCaBundle(dependencies);
       await followFrontProxy().finally(renew);
     },
   );
 }
 
-function certificateRenewal(services: Services, frontProxy: FrontProxy, servers: Server[]): () => Promise<void> {
-  const certificate = new ServingCertificate(services);
+function certificateRenewal(
+  dependencies: Dependencies,
+  frontProxy: FrontProxy,
+  servers: Server[],
+): () => Promise<void> {
+  const certificate = new ServingCertificate(dependencies);
   let inUse = "";
   return async () => {
     const context = { ...(await certificate.current()), ca: frontProxy.ca || undefined };

@@ -14,11 +14,27 @@ import { core, logs, NodeSDK } from "@opentelemetry/sdk-node";
 import { shorten } from "#core/contract/text.ts";
 import type { Log } from "./log.ts";
 import type { Outbound } from "./outbound.ts";
-import type { Telemetry } from "./telemetry.ts";
 
 /** Room for several seconds of a whole fleet's records. */
 const MAX_WAITING_LOGS = 20_000;
 const RECENT_MS = 120_000;
+
+export type Attributes = Record<string, string | number | boolean | undefined>;
+
+export interface Span {
+  /** For the next hop, as a `traceparent` header. */
+  traceparent: string;
+  end(attributes: Attributes, failed?: boolean): void;
+}
+
+/** Export over OTLP. Callers pass only what is already redacted. */
+export interface Telemetry {
+  span(name: string, traceparent: string | undefined): Span;
+  log(body: string, attributes: Attributes): void;
+  health(): { ok: boolean; message: string };
+  /** Sends what waits. */
+  shutdown(): Promise<void>;
+}
 
 export function exportTo(endpoint: string, serviceName: string, { ca }: Outbound, log: Log): Telemetry {
   const to = (signal: string) => ({

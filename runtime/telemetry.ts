@@ -1,22 +1,8 @@
 import type { Log } from "./log.ts";
+import type { Telemetry } from "./otlp.ts";
 import type { Outbound } from "./outbound.ts";
 
-export type Attributes = Record<string, string | number | boolean | undefined>;
-
-export interface Span {
-  /** For the next hop, as a `traceparent` header. */
-  traceparent: string;
-  end(attributes: Attributes, failed?: boolean): void;
-}
-
-/** Export over OTLP. Callers pass only what is already redacted. */
-export interface Telemetry {
-  span(name: string, traceparent: string | undefined): Span;
-  log(body: string, attributes: Attributes): void;
-  health(): { ok: boolean; message: string };
-  /** Sends what waits. */
-  shutdown(): Promise<void>;
-}
+export type { Attributes, Span, Telemetry } from "./otlp.ts";
 
 export interface TelemetrySettings {
   service: string;

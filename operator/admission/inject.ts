@@ -2,15 +2,23 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import { unique } from "#core/contract/group.ts";
 import { POD_PATHS, POD_PORTS, TRUST_FILES } from "#core/contract/pod.ts";
 import { CAPTURE_LABEL, INJECTED_LABEL, SIDECAR_CONTAINER } from "#crds/names.ts";
+import type { Kube } from "#kube/client.ts";
 import type { Container, Pod } from "#kube/pod.ts";
 import { namespaces } from "#kube/resources.ts";
-import type { Using } from "../services.ts";
 import { Capture } from "../settings.ts";
 import { DROPPED_CAPABILITIES } from "./bypass.ts";
 import type { Admission, Admitted } from "./review.ts";
-import { CAPTURE_CONTAINER, sidecarContainers, sidecarVolumes, VOLUMES } from "./sidecar-spec.ts";
+import {
+  CAPTURE_CONTAINER,
+  type SidecarSpecPorts,
+  sidecarContainers,
+  sidecarVolumes,
+  VOLUMES,
+} from "./sidecar-spec.ts";
 
-type Needs = Using<"settings" | "keys" | "kube">;
+interface Ports extends SidecarSpecPorts {
+  kube: Pick<Kube, "get">;
+}
 
 const SIDECAR_URL = `http://127.0.0.1:${POD_PORTS.proxy}`;
 const each = (names: string[], value: string) => Object.fromEntries(names.map((name) => [name, value]));
@@ -37,20 +45,18 @@ const PROXY = {
 
 /** Adds the sidecar to a pod. A second pass, after other webhooks, gives the same pod with the sidecar first again. */
 export async function injectSidecar(
-  services: Needs,
+  ports: Ports,
   { namespace, object: pod, oldObject, subResource }: Admission<Pod>,
 ): Promise<Admitted> {
   if (subResource === "ephemeralcontainers") return guardEphemeral(pod, oldObject);
-  const capture = await captureOf(services, pod, namespace);
+  const capture = await captureOf(ports, pod, namespace);
   const { initContainers = [], containers, volumes = [], imagePullSecrets = [] } = pod.spec;
   const own = initContainers.filter(({ name }) => name !== SIDECAR_CONTAINER && name !== CAPTURE_CONTAINER);
   const added = sidecarVolumes();
-  const pullSecrets = unique(
-    [...imagePullSecrets, ...services.settings.sidecar.imagePullSecrets].map(({ name }) => name),
-  );
+  const pullSecrets = unique([...imagePullSecrets, ...ports.settings.sidecar.imagePullSecrets].map(({ name }) => name));
   const spec: Pod["spec"] = {
     ...pod.spec,
-    initContainers: [...sidecarContainers(services, capture), ...own.map((container) => guarded(container, capture))],
+    initContainers: [...sidecarContainers(ports, capture), ...own.map((container) => guarded(container, capture))],
     containers: containers.map((container) => guarded(container, capture)),
     volumes: [...volumes.filter(({ name }) => !added.some((volume) => volume.name === name)), ...added],
     imagePullSecrets: pullSecrets.map((name) => ({ name })),
@@ -64,7 +70,7 @@ export async function injectSidecar(
   };
 }
 
-async function captureOf({ kube, settings }: Needs, { metadata }: Pod, namespace: string): Promise<Capture> {
+async function captureOf({ kube, settings }: Ports, { metadata }: Pod, namespace: string): Promise<Capture> {
   // Read afresh, because the namespace may have been labelled a moment before its pods were made.
   const chosen =
     metadata.labels?.[CAPTURE_LABEL] ??

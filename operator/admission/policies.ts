@@ -5,33 +5,41 @@ import { overrideMismatch, policyProblems } from "#core/policy/validate.ts";
 import { AUTHOR_ANNOTATION, EDITOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Drift, PolicySpec } from "#crds/policy.ts";
 import { formatDuration } from "#crds/scalars.ts";
+import type { Kube } from "#kube/client.ts";
 import { policies } from "#kube/resources.ts";
+import type { Informers } from "../cluster/informers.ts";
 import { changesBetween } from "../controllers/drift.ts";
 import { deletionMemo } from "../controllers/policies.ts";
-import type { Using } from "../services.ts";
+import type { Settings } from "../settings.ts";
+import type { Memos } from "../store/memos.ts";
 import { type Admission, type Admitted, annotate } from "./review.ts";
 import { isAgent } from "./rights.ts";
 
 const DELETION_MEMO_MS = 3_600_000;
 
-type Needs = Using<"kube" | "informers" | "settings" | "stores">;
+interface Ports {
+  kube: Pick<Kube, "find">;
+  informers: Pick<Informers, "pods">;
+  settings: Pick<Settings, "namespace" | "gitops">;
+  stores: { memos: Pick<Memos, "put"> };
+}
 
 /** Admits what people write. The chart keeps GitOps controllers from reaching this webhook at all. */
-export async function admitPolicy(services: Needs, admission: Admission<Cb4aPolicy>): Promise<Admitted> {
+export async function admitPolicy(ports: Ports, admission: Admission<Cb4aPolicy>): Promise<Admitted> {
   const { operation, namespace, object, oldObject, userInfo } = admission;
-  if (isAgent(services, userInfo))
+  if (isAgent(ports, userInfo))
     throw new InvalidInput(`${userInfo.username} is an agent's identity, and an agent cannot change policy`);
-  if (operation === "DELETE") return oldObject ? admitManualChange(services, admission, oldObject) : {};
+  if (operation === "DELETE") return oldObject ? admitManualChange(ports, admission, oldObject) : {};
   if (oldObject && changesBetween(oldObject.spec, object.spec).length === 0) return releaseWarning(object, oldObject);
 
-  const manual = oldObject ? await admitManualChange(services, admission, oldObject) : {};
-  const problems = policyProblems(object.spec, { cluster: namespace === services.settings.namespace });
+  const manual = oldObject ? await admitManualChange(ports, admission, oldObject) : {};
+  const problems = policyProblems(object.spec, { cluster: namespace === ports.settings.namespace });
   if (problems.length > 0) throw new InvalidInput(problems.map(describeProblem).join("; "));
-  return object.spec.override ? admitOverride(services, admission) : manual;
+  return object.spec.override ? admitOverride(ports, admission) : manual;
 }
 
 async function admitOverride(
-  { kube, settings }: Needs,
+  { kube, settings }: Ports,
   { namespace, object, userInfo }: Admission<Cb4aPolicy>,
 ): Promise<Admitted> {
   const override = object.spec.override as NonNullable<PolicySpec["override"]>;
@@ -50,7 +58,7 @@ async function admitOverride(
 }
 
 async function admitManualChange(
-  { settings, stores }: Needs,
+  { settings, stores }: Ports,
   { operation, object, userInfo, dryRun }: Admission<Cb4aPolicy>,
   live: Cb4aPolicy,
 ): Promise<Admitted> {

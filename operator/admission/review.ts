@@ -30,13 +30,15 @@ export interface Admitted {
   warnings?: string[];
 }
 
-/** A judge refuses by throwing `InvalidInput`. Any other failure is left to the webhook's failure policy. */
-export function webhook<Item>(judge: (admission: Admission<Item>) => Admitted | Promise<Admitted>): RequestHandler {
+/** It refuses by throwing `InvalidInput`. Any other failure is left to the webhook's failure policy. */
+export type Admit<Item> = (admission: Admission<Item>) => Admitted | Promise<Admitted>;
+
+export function webhook<Item>(admit: Admit<Item>): RequestHandler {
   return async ({ body }, reply) => {
     const { request } = parseInput(AdmissionReview, body);
     let response: object;
     try {
-      const { patch = [], warnings } = await judge(request as unknown as Admission<Item>);
+      const { patch = [], warnings } = await admit(request as unknown as Admission<Item>);
       const changes = patch.length > 0 && {
         patchType: "JSONPatch",
         patch: Buffer.from(JSON.stringify(patch)).toString("base64"),

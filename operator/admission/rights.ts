@@ -1,14 +1,21 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import { APPROVALS, GROUP } from "#crds/names.ts";
+import type { Kube } from "#kube/client.ts";
 import { accessReviews, type UserInfo } from "#kube/resources.ts";
-import type { Using } from "../services.ts";
+import type { Informers } from "../cluster/informers.ts";
+import type { Settings } from "../settings.ts";
 
-type Needs = Using<"kube" | "informers" | "settings">;
+export interface RightsPorts {
+  kube: Pick<Kube, "create">;
+  informers: Pick<Informers, "pods">;
+  settings: Pick<Settings, "approvals">;
+}
+
 export type Verb = "approve" | "unblock" | "grant";
 
 /** Whether an injected pod runs as this user. */
-export function isAgent({ informers }: Using<"informers">, { username }: UserInfo): boolean {
+export function isAgent({ informers }: Pick<RightsPorts, "informers">, { username }: UserInfo): boolean {
   const [, namespace, name] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(username) ?? [];
   return namespace !== undefined && informers.pods.in(namespace).some(({ spec }) => spec.serviceAccountName === name);
 }
@@ -24,12 +31,12 @@ export function verbsFor(
 
 /** Throws `InvalidInput` unless this user is a person with each of the verbs. It is the same check in kubectl and in chat. */
 export async function assertMayDecide(
-  services: Needs,
+  ports: RightsPorts,
   user: UserInfo,
   approval: ToolApproval,
   verbs: (Verb | "patch")[],
 ): Promise<void> {
-  const { kube, settings } = services;
+  const { kube, settings } = ports;
   const { username, groups, uid, extra } = user;
   const {
     metadata: { namespace, name },
@@ -38,7 +45,7 @@ export async function assertMayDecide(
     },
   } = approval;
   const isRequester = username === `system:serviceaccount:${origin.namespace}:${origin.serviceAccount}`;
-  if (isRequester || isAgent(services, user))
+  if (isRequester || isAgent(ports, user))
     throw new InvalidInput(`${username} is an agent's identity, and an agent cannot decide`);
   if (extra?.["authentication.kubernetes.io/pod-name"] && !settings.approvals.serviceAccounts.includes(username)) {
     throw new InvalidInput(

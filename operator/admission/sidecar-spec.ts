@@ -1,8 +1,8 @@
 import { POD_PATHS, POD_PORTS, SIDECAR_ID } from "#core/contract/pod.ts";
 import { SIDECAR_CONTAINER, TOKEN_AUDIENCE } from "#crds/names.ts";
 import type { Container, Volume } from "#kube/pod.ts";
-import type { Using } from "../services.ts";
-import type { Capture } from "../settings.ts";
+import type { Keys } from "../cluster/keys.ts";
+import type { Capture, Settings } from "../settings.ts";
 
 export const CAPTURE_CONTAINER = "cb4a-capture";
 
@@ -26,6 +26,11 @@ const HARDENED = {
   seccompProfile: { type: "RuntimeDefault" },
 };
 
+export interface SidecarSpecPorts {
+  settings: Pick<Settings, "sidecar" | "host" | "ports" | "caBundle" | "logLevel" | "otlpEndpoint">;
+  keys: Pick<Keys, "caBundle">;
+}
+
 export function sidecarVolumes(): Volume[] {
   const token = { serviceAccountToken: { audience: TOKEN_AUDIENCE, path: "token", expirationSeconds: 3600 } };
   const clusterCa = { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } };
@@ -37,7 +42,7 @@ export function sidecarVolumes(): Volume[] {
 }
 
 /** The init containers that go first in a guarded pod. */
-export function sidecarContainers({ settings, keys }: Using<"settings" | "keys">, capture: Capture): Container[] {
+export function sidecarContainers({ settings, keys }: SidecarSpecPorts, capture: Capture): Container[] {
   const { image, imagePullPolicy, resources } = settings.sidecar;
   const environment = {
     CB4A_OPERATOR_URL: `https://${settings.host}:${settings.ports.sidecars}`,

@@ -3,10 +3,11 @@ import type { Response } from "express";
 import { LRUCache } from "lru-cache";
 import { TOKEN_AUDIENCE } from "#crds/names.ts";
 import type { Origin } from "#crds/scalars.ts";
+import type { Kube } from "#kube/client.ts";
 import { isLive, type Pod } from "#kube/pod.ts";
 import { pods, tokenReviews } from "#kube/resources.ts";
+import type { Informers } from "../cluster/informers.ts";
 import type { Workloads } from "../cluster/workloads.ts";
-import type { Using } from "../services.ts";
 import { HttpError } from "./http.ts";
 
 const TRUST_MS = 60_000;
@@ -24,8 +25,13 @@ export interface Identity {
 /** The sidecar that made this request, once `Identities` has admitted it. */
 export const caller = (response: Response): Identity => response.locals.identity;
 
+interface Ports {
+  kube: Pick<Kube, "create" | "find">;
+  informers: Pick<Informers, "pods">;
+}
+
 export class Identities {
-  readonly #services: Using<"kube" | "informers">;
+  readonly #ports: Ports;
   readonly #workloads: Workloads;
   readonly #known = new LRUCache<string, Identity, string>({
     max: 50_000,
@@ -38,19 +44,19 @@ export class Identities {
     },
   });
 
-  constructor(services: Using<"kube" | "informers">, workloads: Workloads) {
-    this.#services = services;
+  constructor(ports: Ports, workloads: Workloads) {
+    this.#ports = ports;
     this.#workloads = workloads;
   }
 
-  of(authorization = ""): Promise<Identity> {
+  authenticate(authorization = ""): Promise<Identity> {
     const token = /^Bearer (\S+)$/.exec(authorization)?.[1];
     if (!token) throw unauthorized("a bearer token is required");
     return this.#known.forceFetch(createHash("sha256").update(token).digest("base64"), { context: token });
   }
 
   async #review(token: string): Promise<Identity> {
-    const { kube, informers } = this.#services;
+    const { kube, informers } = this.#ports;
     const { status } = await kube.create(tokenReviews(), { spec: { token, audiences: [TOKEN_AUDIENCE] } });
     // A token that is not bound to an audience passes the review too, and says so only here.
     if (!status.authenticated || !status.audiences?.includes(TOKEN_AUDIENCE)) {

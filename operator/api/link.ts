@@ -4,26 +4,37 @@ import { PolicyReport, ROUTES } from "#core/contract/link.ts";
 import { Question } from "#core/contract/opinion.ts";
 import { RecordBatch, SidecarStart } from "#core/contract/record.ts";
 import { visible } from "#core/contract/text.ts";
+import type { Announcer } from "../announcer.ts";
 import { namespaceObject } from "../announcer.ts";
 import type { GapTracker } from "../audit/gap-tracker.ts";
-import type { Services } from "../services.ts";
+import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { OperatorMetrics } from "../metrics.ts";
+import type { Semantic } from "../semantic/semantic.ts";
+import type { AuditStore } from "../store/audit-store.ts";
+import type { Fleet } from "../store/fleet.ts";
+import type { Memos } from "../store/memos.ts";
 import { caller, type Identities, type Identity } from "./identity.ts";
 import type { Snapshots } from "./snapshots.ts";
 
 const MAX_BODY = "2mb";
 
+interface Ports {
+  identities: Pick<Identities, "authenticate">;
+  snapshots: Pick<Snapshots, "follow">;
+  gaps: Pick<GapTracker, "listen" | "receive">;
+  policyStore: Pick<PolicyStore, "routesIn">;
+  announcer: Pick<Announcer, "announce">;
+  metrics: Pick<OperatorMetrics, "calls" | "opinions">;
+  semantic?: Pick<Semantic, "ask">;
+  stores: { audit: Pick<AuditStore, "append">; fleet: Pick<Fleet, "confirm">; memos: Pick<Memos, "isFirst"> };
+}
+
 /** The API that sidecars call. */
-export function linkRoutes(
-  services: Services,
-  identities: Identities,
-  snapshots: Snapshots,
-  gaps: GapTracker,
-  approvals: Router,
-): Router {
-  const { stores, semantic, metrics } = services;
+export function linkRoutes(ports: Ports, approvals: Router): Router {
+  const { identities, snapshots, gaps, stores, semantic, metrics } = ports;
   return Router()
     .use(async (request, response, next) => {
-      response.locals.identity = await identities.of(request.headers.authorization);
+      response.locals.identity = await identities.authenticate(request.headers.authorization);
       next();
     })
     .use(express.json({ limit: MAX_BODY }))
@@ -39,7 +50,7 @@ export function linkRoutes(
     .use(approvals)
     .post(ROUTES.records, async ({ body }, response) => {
       const batch = parseInput(RecordBatch, body);
-      await store(services, caller(response), batch);
+      await storeRecords(ports, caller(response), batch);
       await gaps.receive(caller(response), batch);
       response.json({});
     })
@@ -50,8 +61,8 @@ export function linkRoutes(
     });
 }
 
-async function store(
-  { stores, metrics, announcer, policyStore }: Services,
+async function storeRecords(
+  { stores, metrics, announcer, policyStore }: Ports,
   identity: Identity,
   { id, records }: RecordBatch,
 ): Promise<void> {

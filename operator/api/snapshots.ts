@@ -2,7 +2,11 @@ import type { Writable } from "node:stream";
 import { HEARTBEAT_SECONDS, type Snapshot } from "#core/contract/link.ts";
 import { GOAL_ANNOTATION } from "#crds/names.ts";
 import { standingRefusals } from "../approvals/refusals.ts";
-import type { Using } from "../services.ts";
+import type { Informers } from "../cluster/informers.ts";
+import type { Keys } from "../cluster/keys.ts";
+import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { Semantic } from "../semantic/semantic.ts";
+import type { SidecarUsers } from "../store/sidecar-users.ts";
 import type { Identity } from "./identity.ts";
 
 /** Changes that come together, as in one sync, go out together. */
@@ -10,7 +14,13 @@ const GATHER_MS = 10;
 /** A sidecar that reads nothing for this much is cut off, and gets the newest snapshot when it comes back. */
 const MAX_UNREAD_BYTES = 8 * 2 ** 20;
 
-type Needs = Using<"informers" | "policyStore" | "keys" | "stores" | "semantic">;
+interface Ports {
+  informers: Pick<Informers, "namespaces" | "pods" | "approvals">;
+  policyStore: Pick<PolicyStore, "on" | "forPod">;
+  keys: Pick<Keys, "derive">;
+  semantic?: Pick<Semantic, "ask">;
+  stores: { users: Pick<SidecarUsers, "accessFor"> };
+}
 
 interface Follower {
   identity: Identity;
@@ -20,13 +30,13 @@ interface Follower {
 
 /** Keeps each connected sidecar supplied with all that it needs in order to judge alone. */
 export class Snapshots {
-  readonly #services: Needs;
+  readonly #ports: Ports;
   readonly #followers = new Set<Follower>();
   readonly #outdated = new Set<Follower>();
 
-  constructor(services: Needs, signal: AbortSignal) {
-    this.#services = services;
-    const { informers, policyStore } = services;
+  constructor(ports: Ports, signal: AbortSignal) {
+    this.#ports = ports;
+    const { informers, policyStore } = ports;
     policyStore.on("change", (namespace) => this.#outdate(namespace));
     informers.namespaces.on("change", (now) => now && this.#outdate(now.metadata.name));
     informers.pods.on("change", (now) => now && this.#outdate(now.metadata.namespace, now.metadata.name));
@@ -77,7 +87,7 @@ export class Snapshots {
   }
 
   #snapshotFor(identity: Identity): Snapshot {
-    const { informers, policyStore, keys, stores, semantic } = this.#services;
+    const { informers, policyStore, keys, stores, semantic } = this.#ports;
     const [{ origin }, pod] = [identity, identity.pod()];
     return {
       type: "snapshot",

@@ -11,7 +11,7 @@ export class FrontProxy {
   #names: string[] = [];
   #userHeaders: string[] = [];
 
-  async refresh(kube: Kube): Promise<void> {
+  async refresh(kube: Pick<Kube, "get">): Promise<void> {
     const { data = {} } = await kube.get(configMaps("kube-system"), "extension-apiserver-authentication");
     this.ca = data["requestheader-client-ca-file"] ?? "";
     this.#names = JSON.parse(data["requestheader-allowed-names"] ?? "null") ?? [];

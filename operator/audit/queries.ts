@@ -1,7 +1,7 @@
 import { type Entry, recordApprovalName, recordTraceIds, selectableFields } from "#core/audit/entry.ts";
 import { findSuggestions, type Suggestion } from "#core/audit/suggest.ts";
 import { related, type Stage, timeline } from "#core/audit/timeline.ts";
-import type { Using } from "../services.ts";
+import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { AuditStore, Lane, Stored } from "../store/audit-store.ts";
 
 export const LANES: Lane[] = ["notable", "routine"];
@@ -19,9 +19,14 @@ export interface RecordQuery {
 
 const order = (a: Stored, b: Stored): number => a.id.localeCompare(b.id, "en", { numeric: true });
 
+export interface SuggestionPorts {
+  policyStore: Pick<PolicyStore, "in">;
+  stores: { audit: Pick<AuditStore, "entries"> };
+}
+
 /** One page of records, the newest first. `cursor` is absent on the last page. */
 export async function pageOfRecords(
-  audit: AuditStore,
+  audit: Pick<AuditStore, "read">,
   { namespaces, fields, sinceMs, limit, cursor: from }: RecordQuery,
 ): Promise<{ entries: Entry[]; cursor?: Cursor }> {
   const cursor = { ...from };
@@ -50,7 +55,11 @@ export async function pageOfRecords(
 }
 
 /** The timeline of a trace id or of an approval's name. Each pass finds the names that the next one follows. */
-export async function traceStages(audit: AuditStore, namespace: string, key: string): Promise<Stage[]> {
+export async function traceStages(
+  audit: Pick<AuditStore, "entries">,
+  namespace: string,
+  key: string,
+): Promise<Stage[]> {
   let [keys, entries]: [Set<string>, Entry[]] = [new Set([key]), []];
   for (let known = 0; keys.size > known; ) {
     known = keys.size;
@@ -68,7 +77,7 @@ export async function traceStages(audit: AuditStore, namespace: string, key: str
 }
 
 export async function suggestionsIn(
-  { stores, policyStore }: Using<"stores" | "policyStore">,
+  { stores, policyStore }: SuggestionPorts,
   namespace: string,
 ): Promise<Suggestion[]> {
   return findSuggestions(await stores.audit.entries(namespace, ["notable"]), policyStore.in(namespace));

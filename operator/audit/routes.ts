@@ -9,7 +9,9 @@ import { AUDIT_GROUP, VERSION } from "#crds/names.ts";
 import { Timestamp } from "#crds/scalars.ts";
 import { AUDIT_VERSION } from "#kube/resources.ts";
 import { HttpError } from "../api/http.ts";
-import type { Using } from "../services.ts";
+import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { AuditStore } from "../store/audit-store.ts";
+import type { Reviews } from "../store/reviews.ts";
 import type { FrontProxy } from "./front-proxy.ts";
 import { LANES, pageOfRecords, suggestionsIn, traceStages } from "./queries.ts";
 
@@ -53,9 +55,17 @@ const listOf = (resource: Resource, items: object[], next?: string) => ({
   items,
 });
 
+interface Ports {
+  policyStore: Pick<PolicyStore, "in">;
+  stores: {
+    audit: Pick<AuditStore, "namespaces" | "entries" | "read">;
+    reviews: Pick<Reviews, "waiting" | "settle" | "dropped">;
+  };
+}
+
 /** `audit.cb4a.io`. The API server applies RBAC to the path before it calls, so each route serves only what its path names. */
-export function auditRoutes(services: Using<"stores" | "policyStore">, frontProxy: FrontProxy): Router {
-  const { audit, reviews } = services.stores;
+export function auditRoutes(ports: Ports, frontProxy: FrontProxy): Router {
+  const { audit, reviews } = ports.stores;
   const base = `/apis/${AUDIT_VERSION}`;
   const paths = (resource: Resource) => [`${base}/namespaces/:namespace/${resource}`, `${base}/${resource}`];
   const namespacesOf = async ({ params }: Request): Promise<string[]> =>
@@ -151,7 +161,7 @@ export function auditRoutes(services: Using<"stores" | "policyStore">, frontProx
     })
     .get(paths("suggestions"), async (request, response) => {
       const items = await eachNamespace(request, async (namespace) =>
-        (await suggestionsIn(services, namespace)).map((suggestion) =>
+        (await suggestionsIn(ports, namespace)).map((suggestion) =>
           objectOf("suggestions", namespace, suggestion.id, { suggestion }),
         ),
       );

@@ -4,50 +4,56 @@ import { isOpen } from "#core/audit/describe.ts";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { Notification, ToolApproval } from "#crds/approval.ts";
 import { durationMs } from "#crds/scalars.ts";
+import type { Kube } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
+import type { Log } from "#runtime/log.ts";
+import type { Announcer } from "../announcer.ts";
 import { refusalAgainst } from "../approvals/refusals.ts";
+import type { Informers } from "../cluster/informers.ts";
 import { findCondition } from "../controllers/conditions.ts";
 import { Controller } from "../controllers/controller.ts";
-import type { Using } from "../services.ts";
 import { Bursts } from "./bursts.ts";
 import { requestCard } from "./cards.ts";
 import type { Receivers } from "./receivers.ts";
 
 const RETRY_MS = 5000;
 
-type Needs = Using<"kube" | "informers" | "announcer" | "log">;
+interface Ports {
+  kube: Pick<Kube, "patchStatus">;
+  informers: Informers;
+  announcer: Pick<Announcer, "event">;
+  log: Log;
+}
 
 const shownState = ({ status }: ToolApproval): string =>
   `${status?.phase ?? "Pending"}/${findCondition(status?.conditions, "Executed")?.reason ?? "NotRun"}`;
 
 /** Sends each request to chat, and keeps its messages true. What was sent is in the status, so a restart loses nothing. */
 export class ChatNotifier {
-  readonly #services: Needs;
+  readonly #ports: Ports;
   readonly #receivers: Receivers;
   readonly #bursts: Bursts;
   /** By uid, and ahead of the status: a failed write must not send a message again, nor a change hurry a retry. */
   readonly #progress = new LRUCache<string, { notifications: Notification[]; retryAt: number }>({ max: 20_000 });
 
-  constructor(services: Needs, receivers: Receivers, signal: AbortSignal) {
-    this.#services = services;
+  constructor(ports: Ports, receivers: Receivers, signal: AbortSignal) {
+    this.#ports = ports;
     this.#receivers = receivers;
     this.#bursts = new Bursts((key) =>
-      [services.informers.approvals.at(key)].some((one) => one && isOpen(one, new Date())),
+      [ports.informers.approvals.at(key)].some((one) => one && isOpen(one, new Date())),
     );
-    new Controller(services.informers.approvals, { signal, log: services.log }, (approval) =>
-      this.#reconcile(approval),
-    );
+    new Controller(ports.informers.approvals, { signal, log: ports.log }, (approval) => this.#reconcile(approval));
   }
 
   async #reconcile(approval: ToolApproval): Promise<number | undefined> {
-    const { kube, informers } = this.#services;
+    const { kube, informers } = this.#ports;
     const {
       metadata,
       spec: { request },
       status,
     } = approval;
     if (!request.notify?.length) return undefined;
-    const open = isOpen(approval, new Date()) && !refusalAgainst(this.#services, request.origin, request);
+    const open = isOpen(approval, new Date()) && !refusalAgainst(this.#ports, request.origin, request);
     const routes = open
       ? request.notify.map(({ receiver, after = "0s" }) => ({
           receiver,
@@ -100,7 +106,7 @@ export class ChatNotifier {
     } catch (failure) {
       const error = errorMessage(failure);
       if (!earlier)
-        this.#services.announcer.event(approval, {
+        this.#ports.announcer.event(approval, {
           reason: "NotificationFailed",
           message: `${sent.receiver}: ${error}`,
           warning: true,

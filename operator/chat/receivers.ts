@@ -5,8 +5,11 @@ import { type Check, failed, passed } from "#core/contract/health.ts";
 import { redactText } from "#core/detect/redact.ts";
 import type { Route } from "#crds/policy.ts";
 import { pause } from "#runtime/backoff.ts";
+import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
-import type { Using } from "../services.ts";
+import type { Keys } from "../cluster/keys.ts";
+import type { OperatorMetrics } from "../metrics.ts";
+import type { Settings } from "../settings.ts";
 import { noticeCard } from "./cards.ts";
 import type { Channel, ChannelPorts } from "./channel.ts";
 import { ChatFailure } from "./http.ts";
@@ -19,7 +22,13 @@ import { webhook } from "./webhook.ts";
 const RATE_LIMIT = { tries: 5, maxWaitMs: 60_000 };
 const MAX_REPLY_BYTES = 8 * 2 ** 20;
 
-type Needs = Using<"settings" | "keys" | "metrics" | "log">;
+interface Ports {
+  settings: Pick<Settings, "receivers">;
+  keys: Pick<Keys, "derive">;
+  metrics: Pick<OperatorMetrics, "deliveries">;
+  log: Log;
+}
+
 export type ReadSecret = (name: string) => Promise<string>;
 
 function channelOf(settings: ReceiverSettings, ports: ChannelPorts): Channel {
@@ -33,19 +42,19 @@ export class Receiver {
   readonly channel: Channel;
   /** Why the last call failed, and why it cannot be listened to. */
   readonly trouble: { calling?: string; listening?: string } = {};
-  readonly #services: Needs;
+  readonly #ports: Ports;
   readonly #queue: PQueue;
 
-  constructor(settings: ReceiverSettings, channel: Channel, services: Needs) {
+  constructor(settings: ReceiverSettings, channel: Channel, ports: Ports) {
     this.settings = settings;
     this.channel = channel;
-    this.#services = services;
+    this.#ports = ports;
     this.#queue = new PQueue({ concurrency: 1, interval: channel.paceMs, intervalCap: 1, strict: true });
   }
 
   /** One call at a time, within the service's rate. What it throws is safe to store and show. */
   use<Result>(call: (channel: Channel) => Promise<Result>): Promise<Result> {
-    const { metrics, log } = this.#services;
+    const { metrics, log } = this.#ports;
     const { name: receiver } = this.settings;
     return this.#queue.add(async () => {
       for (let attempt = 1; ; attempt++) {
@@ -72,12 +81,12 @@ export class Receiver {
 export class Receivers {
   readonly all: Receiver[];
 
-  constructor(services: Needs, outbound: Outbound, readSecret: ReadSecret) {
+  constructor(ports: Ports, outbound: Outbound, readSecret: ReadSecret) {
     const dispatcher = outbound.dispatcher({ maxResponseSize: MAX_REPLY_BYTES });
-    this.all = services.settings.receivers.map((settings) => {
+    this.all = ports.settings.receivers.map((settings) => {
       const secret = (key: string) => readSecret(`receivers/${settings.name}/${key}`);
-      const ports = { dispatcher, secret, signingKey: services.keys.derive("chat", settings.name) };
-      return new Receiver(settings, channelOf(settings, ports), services);
+      const channelPorts = { dispatcher, secret, signingKey: ports.keys.derive("chat", settings.name) };
+      return new Receiver(settings, channelOf(settings, channelPorts), ports);
     });
   }
 

@@ -2,12 +2,15 @@ import express, { Router } from "express";
 import { describeState, isOpen } from "#core/audit/describe.ts";
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
+import type { Kube } from "#kube/client.ts";
 import { ApiError } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
 import { Backoff, pause } from "#runtime/backoff.ts";
+import type { Log } from "#runtime/log.ts";
 import { assertMayDecide, verbsFor } from "../admission/rights.ts";
 import { HttpError } from "../api/http.ts";
-import type { Using } from "../services.ts";
+import type { Informers } from "../cluster/informers.ts";
+import type { Settings } from "../settings.ts";
 import { noticeCard } from "./cards.ts";
 import type { Hear, Reply } from "./channel.ts";
 import type { Receiver, Receivers } from "./receivers.ts";
@@ -15,15 +18,20 @@ import type { Receiver, Receivers } from "./receivers.ts";
 /** A quick thumb can be ahead of the status that names the message. */
 const STATUS_LAG_MS = 300;
 
-type Needs = Using<"kube" | "informers" | "settings" | "log">;
+interface Ports {
+  kube: Pick<Kube, "create" | "patch">;
+  informers: Pick<Informers, "pods" | "approvals">;
+  settings: Pick<Settings, "approvals">;
+  log: Log;
+}
 
 /** Turns replies in chat into decisions, under the rights that each person has in Kubernetes. */
 export class Replies {
-  readonly #services: Needs;
+  readonly #ports: Ports;
   readonly #receivers: Receivers;
 
-  constructor(services: Needs, receivers: Receivers) {
-    this.#services = services;
+  constructor(ports: Ports, receivers: Receivers) {
+    this.#ports = ports;
     this.#receivers = receivers;
   }
 
@@ -59,8 +67,7 @@ export class Replies {
       }, 5000);
       await channel.listen(hear, signal).catch((error) => {
         const cause = `replies cannot be received: ${errorMessage(error)}`;
-        if (cause !== trouble.listening && !signal.aborted)
-          this.#services.log.error({ receiver: settings.name }, cause);
+        if (cause !== trouble.listening && !signal.aborted) this.#ports.log.error({ receiver: settings.name }, cause);
         trouble.listening = cause;
       });
       clearTimeout(recovered);
@@ -77,7 +84,7 @@ export class Replies {
         await this.#decide(found.approval, found.receiver, reply);
         return { decided: true, text: reply.choice === "Approve" ? "Approved." : "Denied." };
       } catch (error) {
-        this.#services.log.warn(
+        this.#ports.log.warn(
           { receiver: found.receiver.settings.name, user: reply.person, cause: errorMessage(error) },
           "a reply decided nothing",
         );
@@ -93,7 +100,7 @@ export class Replies {
   }
 
   #find(peers: Receiver[], { ref, subject }: Reply): { approval: ToolApproval; receiver: Receiver } | undefined {
-    for (const approval of this.#services.informers.approvals.all()) {
+    for (const approval of this.#ports.informers.approvals.all()) {
       const sent = approval.status?.notifications?.filter((notification) => notification.ref === ref) ?? [];
       const receiver = peers.find(({ settings }) =>
         sent.some((notification) => notification.receiver === settings.name),
@@ -121,7 +128,7 @@ export class Replies {
       throw new InvalidInput(`the request is no longer open. ${describeState(approval)}`);
 
     const decidedBy = user ?? `${settings.type}:${person}`;
-    await assertMayDecide(this.#services, { username: decidedBy, groups }, approval, [
+    await assertMayDecide(this.#ports, { username: decidedBy, groups }, approval, [
       ...verbsFor(approval, { verdict }),
       "patch",
     ]);
@@ -132,7 +139,7 @@ export class Replies {
       decidedBy,
       via: `${settings.type}/${settings.name}`,
     };
-    await this.#services.kube.patch(approvals(namespace), name, [
+    await this.#ports.kube.patch(approvals(namespace), name, [
       { op: "test", path: "/metadata/uid", value: uid },
       { op: "add", path: "/spec/decision", value: decision },
     ]);

@@ -1,20 +1,28 @@
 import { OPERATOR_NAME } from "#crds/names.ts";
+import type { Kube } from "#kube/client.ts";
 import { AUDIT_SERVICE, apiServices, mutatingWebhooks, validatingWebhooks } from "#kube/resources.ts";
 import { issueCertificate, type KeyPair } from "#runtime/certificates.ts";
-import type { Using } from "../services.ts";
+import type { Settings } from "../settings.ts";
+import type { Keys } from "./keys.ts";
 import { certificateEnd } from "./keys.ts";
+
+interface Ports {
+  kube: Pick<Kube, "find" | "patch">;
+  keys: Pick<Keys, "authorities" | "caBundle">;
+  settings: Pick<Settings, "certificates" | "namespace" | "host" | "audit">;
+}
 
 /** This replica's serving certificate, renewed at half of its life. Its key never leaves memory. */
 export class ServingCertificate {
-  readonly #services: Using<"keys" | "settings">;
+  readonly #ports: Ports;
   #pair?: KeyPair;
 
-  constructor(services: Using<"keys" | "settings">) {
-    this.#services = services;
+  constructor(ports: Ports) {
+    this.#ports = ports;
   }
 
   async current(): Promise<KeyPair> {
-    const { keys, settings } = this.#services;
+    const { keys, settings } = this.#ports;
     const { lifetime } = settings.certificates;
     if (this.#pair && certificateEnd(this.#pair) > Date.now() + lifetime / 2) return this.#pair;
     // The oldest authority that will last is the one that the most sidecars trust.
@@ -28,7 +36,7 @@ export class ServingCertificate {
 }
 
 /** Gives the API server the operator's CA. The chart leaves these fields out, so git never differs on them. */
-export async function publishCaBundle({ kube, keys, settings }: Using<"kube" | "keys" | "settings">): Promise<void> {
+export async function publishCaBundle({ kube, keys, settings }: Ports): Promise<void> {
   const caBundle = Buffer.from(keys.caBundle).toString("base64");
   for (const configurations of [mutatingWebhooks(), validatingWebhooks()]) {
     const { webhooks = [] } = (await kube.find(configurations, OPERATOR_NAME)) ?? {};

@@ -1,10 +1,12 @@
 import type { ToolApproval } from "#crds/approval.ts";
 import { GOAL_ANNOTATION, INJECTED_LABEL } from "#crds/names.ts";
 import type { Cb4aPolicy } from "#crds/policy.ts";
+import type { Kube } from "#kube/client.ts";
 import { Informer } from "#kube/informer.ts";
 import type { Pod } from "#kube/pod.ts";
 import { approvals, type KubeObject, namespaces, pods, policies } from "#kube/resources.ts";
-import type { Using } from "../services.ts";
+import type { Log } from "#runtime/log.ts";
+import type { Settings } from "../settings.ts";
 
 export interface Informers {
   approvals: Informer<ToolApproval>;
@@ -14,11 +16,14 @@ export interface Informers {
   namespaces: Informer<KubeObject>;
 }
 
+interface Ports {
+  kube: Kube;
+  settings: Pick<Settings, "timing">;
+  log: Log;
+}
+
 /** Resolves once the operator knows all that it judges by. */
-export async function startInformers(
-  { kube, settings, log }: Using<"kube" | "settings" | "log">,
-  signal: AbortSignal,
-): Promise<Informers> {
+export async function startInformers({ kube, settings, log }: Ports, signal: AbortSignal): Promise<Informers> {
   const silenceMs = settings.timing.watchSilence;
   const informers = {
     approvals: new Informer(kube, approvals(), log, { silenceMs, slim: withoutManagedFields }),

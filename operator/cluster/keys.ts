@@ -1,8 +1,9 @@
 import { createHmac, randomBytes, X509Certificate } from "node:crypto";
+import type { Kube } from "#kube/client.ts";
 import { isStatus } from "#kube/client.ts";
 import { secrets } from "#kube/resources.ts";
 import { createAuthority, type KeyPair } from "#runtime/certificates.ts";
-import type { Using } from "../services.ts";
+import type { Settings } from "../settings.ts";
 
 /** The bundled Redis reads its password from this Secret too. */
 const SECRET = "cb4a-keys";
@@ -11,23 +12,28 @@ type Stored = Record<"master" | "redis-password" | "authorities", string>;
 
 export const certificateEnd = ({ cert }: KeyPair): number => Date.parse(new X509Certificate(cert).validTo);
 
+interface Ports {
+  kube: Pick<Kube, "find" | "create" | "patch">;
+  settings: Pick<Settings, "namespace" | "certificates">;
+}
+
 /** The operator's secrets. They are made at run time, so that the chart renders the same every time. */
 export class Keys {
-  readonly #services: Using<"kube" | "settings">;
+  readonly #ports: Ports;
   #stored: Stored;
 
-  private constructor(services: Using<"kube" | "settings">, stored: Stored) {
-    this.#services = services;
+  private constructor(ports: Ports, stored: Stored) {
+    this.#ports = ports;
     this.#stored = stored;
   }
 
-  static async load(services: Using<"kube" | "settings">): Promise<Keys> {
-    return new Keys(services, await upToDate(services));
+  static async load(ports: Ports): Promise<Keys> {
+    return new Keys(ports, await upToDate(ports));
   }
 
   /** Takes up what another replica has rotated, and rotates what is due. */
   async refresh(): Promise<void> {
-    this.#stored = await upToDate(this.#services, this.#stored);
+    this.#stored = await upToDate(this.#ports, this.#stored);
   }
 
   /** A key for one purpose and one party, which tells nothing of any other. */
@@ -50,8 +56,8 @@ export class Keys {
 }
 
 /** `known` restores a Secret that was deleted, which would otherwise cut off every running sidecar. */
-async function upToDate(services: Using<"kube" | "settings">, known?: Stored): Promise<Stored> {
-  const { kube, settings } = services;
+async function upToDate(ports: Ports, known?: Stored): Promise<Stored> {
+  const { kube, settings } = ports;
   const home = secrets(settings.namespace);
   const secret = await kube.find(home, SECRET);
   const found = Object.entries(secret?.data ?? {}).map(([key, value]) => [
@@ -82,7 +88,7 @@ async function upToDate(services: Using<"kube" | "settings">, known?: Stored): P
     return wanted;
   } catch (error) {
     // Another replica was first.
-    if (isStatus(error, 409)) return upToDate(services, known);
+    if (isStatus(error, 409)) return upToDate(ports, known);
     throw error;
   }
 }

@@ -1,21 +1,29 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { OPERATOR_NAME } from "#crds/names.ts";
+import type { Kube } from "#kube/client.ts";
 import { isStatus } from "#kube/client.ts";
 import { type Lease, leases } from "#kube/resources.ts";
+import type { Log } from "#runtime/log.ts";
 import { repeat } from "../repeat.ts";
-import type { Using } from "../services.ts";
+import type { Settings } from "../settings.ts";
+
+interface Ports {
+  kube: Pick<Kube, "find" | "create" | "patch">;
+  settings: Pick<Settings, "namespace" | "timing">;
+  log: Log;
+}
 
 /** Chooses the replica that runs the controllers. Safety does not rest on it: two leaders would only repeat work. */
 export class Leadership {
   readonly #identity = `${hostname()}-${randomUUID().slice(0, 8)}`;
-  readonly #services: Using<"kube" | "settings" | "log">;
+  readonly #ports: Ports;
   #term?: { ending: AbortController; lapse: ReturnType<typeof setTimeout> };
   /** When the lease last changed, by this replica's own clock, which need not agree with the holder's. */
   #seen = { version: "", at: 0 };
 
-  constructor(services: Using<"kube" | "settings" | "log">) {
-    this.#services = services;
+  constructor(ports: Ports) {
+    this.#ports = ports;
   }
 
   get leading(): boolean {
@@ -24,7 +32,7 @@ export class Leadership {
 
   /** Calls `lead` at the start of each term, with a signal that aborts at its end. Resolves once it has handed over. */
   async campaign(signal: AbortSignal, lead: (term: AbortSignal) => void): Promise<void> {
-    const { settings, log } = this.#services;
+    const { settings, log } = this.#ports;
     await repeat("leader election", settings.timing.lease / 5, { signal, log }, async () => {
       if (!(await this.#hold(this.#identity))) return this.#stepDown();
       if (this.#term) return void this.#term.lapse.refresh();
@@ -41,7 +49,7 @@ export class Leadership {
   }
 
   async #hold(holderIdentity: string): Promise<boolean> {
-    const { kube, settings } = this.#services;
+    const { kube, settings } = this.#ports;
     const home = leases(settings.namespace);
     const lease = await kube.find(home, OPERATOR_NAME);
     if (lease && !this.#isFree(lease)) return false;
@@ -61,7 +69,7 @@ export class Leadership {
     return (
       !holderIdentity ||
       holderIdentity === this.#identity ||
-      Date.now() - this.#seen.at > this.#services.settings.timing.lease
+      Date.now() - this.#seen.at > this.#ports.settings.timing.lease
     );
   }
 
@@ -70,6 +78,6 @@ export class Leadership {
     clearTimeout(this.#term.lapse);
     this.#term.ending.abort();
     this.#term = undefined;
-    this.#services.log.info("no longer leading");
+    this.#ports.log.info("no longer leading");
   }
 }

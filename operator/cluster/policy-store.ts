@@ -12,13 +12,13 @@ import type { Informers } from "./informers.ts";
 
 /** The policies that are in force. It emits `change` with the namespace that is affected, or none for all. */
 export class PolicyStore extends EventEmitter<{ change: [namespace: string | undefined] }> {
-  readonly #informers: Informers;
+  readonly #informers: Pick<Informers, "policies" | "namespaces">;
   readonly #home: string;
   readonly #standings = new Map<string, PolicyInForce>();
   /** Compiling is slow, and a fleet's pods share few sets of policies. */
   readonly #compiled = new LRUCache<string, Policies>({ max: 200, ttl: 1000 });
 
-  constructor(informers: Informers, operatorNamespace: string) {
+  constructor(informers: Pick<Informers, "policies" | "namespaces">, operatorNamespace: string) {
     super();
     this.#informers = informers;
     this.#home = operatorNamespace;

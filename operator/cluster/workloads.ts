@@ -19,7 +19,7 @@ const PASSING_KINDS = ["ReplicaSet", "Job"];
 export class Workloads {
   readonly #objects: LRUCache<string, { object?: KubeObject }>;
 
-  constructor(kube: Kube) {
+  constructor(kube: Pick<Kube, "find">) {
     this.#objects = new LRUCache<string, { object?: KubeObject }>({
       max: 10_000,
       ttl: 5000,

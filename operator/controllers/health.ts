@@ -1,27 +1,41 @@
+import type { Redis } from "ioredis";
 import { errorMessage } from "#core/contract/errors.ts";
 import { type Check, failed, type HealthReport, passed } from "#core/contract/health.ts";
 import { count } from "#core/contract/text.ts";
 import { HEALTH_MAP } from "#crds/names.ts";
+import type { Kube } from "#kube/client.ts";
 import { isStatus } from "#kube/client.ts";
 import { configMaps } from "#kube/resources.ts";
+import type { Telemetry } from "#runtime/telemetry.ts";
 import type { Receivers } from "../chat/receivers.ts";
+import type { Keys } from "../cluster/keys.ts";
 import { certificateEnd } from "../cluster/keys.ts";
-import type { Using } from "../services.ts";
+import type { Semantic } from "../semantic/semantic.ts";
+import type { Settings } from "../settings.ts";
+import type { SidecarUsers } from "../store/sidecar-users.ts";
+import type { TokenStore } from "../store/tokens.ts";
 import type { PolicyCoverage } from "./policy-coverage.ts";
 
 const MAX_NAMED = 10;
 const NEARLY_FULL = 0.9;
 
-type Needs = Using<"settings" | "kube" | "keys" | "stores" | "semantic" | "telemetry">;
+interface Ports {
+  kube: Pick<Kube, "create" | "patch">;
+  keys: Pick<Keys, "authorities">;
+  settings: Pick<Settings, "namespace" | "sidecar" | "audit" | "redis">;
+  semantic?: Pick<Semantic, "health">;
+  telemetry?: Pick<Telemetry, "health">;
+  stores: { redis: Pick<Redis, "info">; tokens: Pick<TokenStore, "epoch">; users: Pick<SidecarUsers, "trouble"> };
+}
 
 /** Writes down what only the operator can see, for `kubectl cb4a doctor`. */
-export async function reportHealth(services: Needs, census: PolicyCoverage, receivers: Receivers): Promise<void> {
-  const { kube, settings } = services;
+export async function reportHealth(ports: Ports, census: PolicyCoverage, receivers: Receivers): Promise<void> {
+  const { kube, settings } = ports;
   const checks = [
-    ...(await redisChecks(services)),
-    certificateCheck(services),
+    ...(await redisChecks(ports)),
+    certificateCheck(ports),
     sidecarCheck(census),
-    ...integrationChecks(services),
+    ...integrationChecks(ports),
     ...receivers.checks(),
   ];
   const report: HealthReport = {
@@ -37,7 +51,7 @@ export async function reportHealth(services: Needs, census: PolicyCoverage, rece
     .catch((error) => (isStatus(error, 404) ? kube.create(home, body) : Promise.reject(error)));
 }
 
-async function redisChecks({ stores: { redis, tokens, users }, settings }: Needs): Promise<Check[]> {
+async function redisChecks({ stores: { redis, tokens, users }, settings }: Ports): Promise<Check[]> {
   const memory = await redis.info("memory").catch(() => undefined);
   if (!memory)
     return [
@@ -69,7 +83,7 @@ async function redisChecks({ stores: { redis, tokens, users }, settings }: Needs
   ];
 }
 
-const certificateCheck = ({ keys }: Needs): Check =>
+const certificateCheck = ({ keys }: Ports): Check =>
   passed(
     "Certificates",
     `the CA lasts until ${new Date(Math.max(...keys.authorities.map(certificateEnd))).toISOString()}, and renews itself`,
@@ -81,7 +95,7 @@ function sidecarCheck({ stalePods }: PolicyCoverage): Check {
   return failed("Sidecar policy", message, "see why it cannot reach the operator: kubectl logs POD -c cb4a-sidecar");
 }
 
-function integrationChecks({ semantic, telemetry }: Needs): Check[] {
+function integrationChecks({ semantic, telemetry }: Ports): Check[] {
   const integrations = [
     {
       name: "Semantic model",

@@ -1,9 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Cb4aPolicy, PolicyStatus } from "#crds/policy.ts";
+import type { Kube } from "#kube/client.ts";
 import { objectKey, policies } from "#kube/resources.ts";
-import type { Notice } from "../announcer.ts";
+import type { Log } from "#runtime/log.ts";
+import type { Announcer, Notice } from "../announcer.ts";
+import type { Informers } from "../cluster/informers.ts";
+import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { OperatorMetrics } from "../metrics.ts";
 import { repeat } from "../repeat.ts";
-import type { Using } from "../services.ts";
+import type { Settings } from "../settings.ts";
+import type { Memos } from "../store/memos.ts";
 import { findCondition } from "./conditions.ts";
 import { Controller } from "./controller.ts";
 import { type DriftReading, readDrift } from "./drift.ts";
@@ -12,20 +18,29 @@ import { describeOverride, drifted, policyStatus, warningTime } from "./policy-s
 
 const CENSUS_MS = 1000;
 
-type Needs = Using<"settings" | "kube" | "informers" | "policyStore" | "stores" | "announcer" | "metrics" | "log">;
+interface Ports {
+  kube: Pick<Kube, "writeStatus" | "delete">;
+  informers: Pick<Informers, "policies">;
+  policyStore: Pick<PolicyStore, "inForce" | "in" | "routesIn">;
+  settings: Pick<Settings, "receivers" | "approvals">;
+  announcer: Pick<Announcer, "announce" | "event">;
+  metrics: Pick<OperatorMetrics, "drifts">;
+  log: Log;
+  stores: { memos: Pick<Memos, "get" | "forget"> };
+}
 
 /** Where admission notes who deleted a managed policy by hand. */
 export const deletionMemo = (policy: Cb4aPolicy): string => `deleted:${objectKey(policy)}`;
 
 /** Writes each policy's status, and announces drift and overrides. It never writes a spec. */
 export class PolicyController {
-  readonly #services: Needs;
+  readonly #ports: Ports;
   readonly #census: PolicyCoverage;
 
-  constructor(services: Needs, census: PolicyCoverage, signal: AbortSignal) {
-    this.#services = services;
+  constructor(ports: Ports, census: PolicyCoverage, signal: AbortSignal) {
+    this.#ports = ports;
     this.#census = census;
-    const { informers, log } = services;
+    const { informers, log } = ports;
     const controller = new Controller(informers.policies, { signal, log }, (policy) => this.#reconcile(policy));
     // An override and its policy each show the other in their status.
     informers.policies.follow(signal, (now, before) => {
@@ -42,7 +57,7 @@ export class PolicyController {
   }
 
   async #reconcile(policy: Cb4aPolicy): Promise<number | undefined> {
-    const { kube, informers, policyStore, settings } = this.#services;
+    const { kube, informers, policyStore, settings } = this.#ports;
     const { namespace = "" } = policy.metadata;
     const now = new Date();
     const [standing, drift] = [policyStore.inForce(policy), await this.#driftOf(policy, now)];
@@ -79,12 +94,12 @@ export class PolicyController {
   }
 
   async #deletionOf(policy: Cb4aPolicy): Promise<DriftReading["drift"]> {
-    const memo = await this.#services.stores.memos.get(deletionMemo(policy)).catch(() => undefined);
+    const memo = await this.#ports.stores.memos.get(deletionMemo(policy)).catch(() => undefined);
     return memo && JSON.parse(memo);
   }
 
   #announceChanges(policy: Cb4aPolicy, status: PolicyStatus, { owner, news }: DriftReading): void {
-    const { announcer, metrics, stores } = this.#services;
+    const { announcer, metrics, stores } = this.#ports;
     const changed = (type: string) => {
       const [before, after] = [policy.status, status].map((one) => findCondition(one?.conditions, type));
       return after?.message === before?.message ? undefined : after;
@@ -115,7 +130,7 @@ export class PolicyController {
   }
 
   #announce(policy: Cb4aPolicy, notice: Notice): void {
-    const { announcer, policyStore } = this.#services;
+    const { announcer, policyStore } = this.#ports;
     announcer.announce(policy, notice, policyStore.routesIn(policy.metadata.namespace ?? ""));
   }
 }

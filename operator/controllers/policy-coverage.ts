@@ -1,7 +1,9 @@
 import { CAPTURE_LABEL } from "#crds/names.ts";
 import { isLive } from "#kube/pod.ts";
 import { objectKey } from "#kube/resources.ts";
-import type { Using } from "../services.ts";
+import type { Informers } from "../cluster/informers.ts";
+import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { Fleet } from "../store/fleet.ts";
 import { policyVersion } from "../store/fleet.ts";
 
 /** A sidecar that has only just been sent a policy is not behind. */
@@ -19,17 +21,23 @@ export interface PodCount {
 
 export const NOBODY: PodCount = { pods: 0, sidecars: 0, proxied: 0 };
 
+interface Ports {
+  informers: Pick<Informers, "pods">;
+  policyStore: Pick<PolicyStore, "forPod">;
+  stores: { fleet: Pick<Fleet, "confirmed"> };
+}
+
 /** Which pods each policy selects, and which of their sidecars run it. */
 export class PolicyCoverage {
   /** By policy, as namespace/name. */
   headcounts = new Map<string, PodCount>();
-  readonly #services: Using<"informers" | "policyStore" | "stores">;
+  readonly #ports: Ports;
   #confirmed = new Map<string | undefined, string[]>();
   /** Since when each pod has been behind. */
   #behind = new Map<string, number>();
 
-  constructor(services: Using<"informers" | "policyStore" | "stores">) {
-    this.#services = services;
+  constructor(ports: Ports) {
+    this.#ports = ports;
   }
 
   /** As namespace/name. */
@@ -38,7 +46,7 @@ export class PolicyCoverage {
   }
 
   async take(): Promise<void> {
-    const { informers, policyStore, stores } = this.#services;
+    const { informers, policyStore, stores } = this.#ports;
     const pods = informers.pods.all().filter(isLive);
     // While Redis is away, what it last said is the best that is known.
     this.#confirmed = await stores.fleet

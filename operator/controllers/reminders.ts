@@ -1,15 +1,31 @@
 import { groupBy } from "#core/contract/group.ts";
 import { count } from "#core/contract/text.ts";
+import type { Announcer } from "../announcer.ts";
 import { namespaceObject } from "../announcer.ts";
 import { suggestionsIn } from "../audit/queries.ts";
-import type { Using } from "../services.ts";
+import type { Informers } from "../cluster/informers.ts";
+import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { Settings } from "../settings.ts";
+import type { AuditStore } from "../store/audit-store.ts";
+import type { Memos } from "../store/memos.ts";
+import type { Reviews } from "../store/reviews.ts";
 
 const DAY_MS = 86_400_000;
 
-type Needs = Using<"settings" | "informers" | "policyStore" | "stores" | "announcer">;
+interface Ports {
+  informers: Pick<Informers, "policies">;
+  policyStore: Pick<PolicyStore, "in" | "routesIn">;
+  settings: Pick<Settings, "audit">;
+  announcer: Pick<Announcer, "announce" | "event">;
+  stores: {
+    audit: Pick<AuditStore, "namespaces" | "entries">;
+    reviews: Pick<Reviews, "waiting" | "dropped">;
+    memos: Pick<Memos, "get" | "isFirst">;
+  };
+}
 
 /** Once a day, tells each namespace what waits for review. */
-export async function sendDigests({ settings, stores, policyStore, announcer }: Needs): Promise<void> {
+export async function sendDigests({ settings, stores, policyStore, announcer }: Ports): Promise<void> {
   const now = new Date();
   if (now.getUTCHours() < settings.audit.digestHour) return;
   for (const namespace of await stores.audit.namespaces()) {
@@ -32,10 +48,10 @@ export async function sendDigests({ settings, stores, policyStore, announcer }: 
 }
 
 /** Raises an Event on a policy for each new suggestion. */
-export async function raiseSuggestions(services: Needs): Promise<void> {
-  const { stores, informers, announcer } = services;
+export async function raiseSuggestions(ports: Ports): Promise<void> {
+  const { stores, informers, announcer } = ports;
   for (const namespace of await stores.audit.namespaces()) {
-    for (const { id, policy, summary } of await suggestionsIn(services, namespace)) {
+    for (const { id, policy, summary } of await suggestionsIn(ports, namespace)) {
       const object = informers.policies.get(namespace, policy);
       if (!object || !(await stores.memos.isFirst(`suggested:${namespace}:${id}`, 7 * DAY_MS))) continue;
       announcer.event(object, {

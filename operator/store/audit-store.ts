@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { type Head, link, newChain } from "#core/audit/chain.ts";
 import type { AuditRecord, Entry } from "#core/audit/entry.ts";
-import type { Using } from "../services.ts";
+import type { OperatorMetrics } from "../metrics.ts";
+import type { Settings } from "../settings.ts";
 import { APPEND, auditKeys } from "./audit-scripts.ts";
 import { run } from "./lua.ts";
 
@@ -22,17 +23,22 @@ function reviewFieldOf(record: AuditRecord): string {
   return record.kind === "note" && record.topic === "escalation" ? `escalation:${record.traceId}` : "";
 }
 
+interface Ports {
+  settings: Pick<Settings, "audit">;
+  metrics: Pick<OperatorMetrics, "recordFailures" | "unreviewedDropped">;
+}
+
 /** The recent window of records, hash-chained, within a budget of age and bytes. */
 export class AuditStore {
   readonly #redis: Redis;
-  readonly #services: Using<"settings" | "metrics">;
+  readonly #ports: Ports;
   readonly #copyOut: (entry: Entry, json: string) => void;
   /** A chain can grow by one batch at a time, so each namespace's batches take turns. */
   readonly #turns = new Map<string, Promise<Heads>>();
 
-  constructor(redis: Redis, services: Using<"settings" | "metrics">, copyOut: (entry: Entry, json: string) => void) {
+  constructor(redis: Redis, ports: Ports, copyOut: (entry: Entry, json: string) => void) {
     this.#redis = redis;
-    this.#services = services;
+    this.#ports = ports;
     this.#copyOut = copyOut;
   }
 
@@ -102,7 +108,7 @@ export class AuditStore {
     const {
       settings: { audit },
       metrics,
-    } = this.#services;
+    } = this.#ports;
     const heads = { ...from };
     const linked = records.map((record) => {
       const lane = laneOf(record);

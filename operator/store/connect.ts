@@ -1,7 +1,12 @@
+import type { Redis } from "ioredis";
 import type { Entry } from "#core/audit/entry.ts";
+import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import { connectRedis } from "#runtime/redis.ts";
-import type { Using } from "../services.ts";
+import type { Telemetry } from "#runtime/telemetry.ts";
+import type { Keys } from "../cluster/keys.ts";
+import type { OperatorMetrics } from "../metrics.ts";
+import type { Settings } from "../settings.ts";
 import { AuditStore } from "./audit-store.ts";
 import { Fleet } from "./fleet.ts";
 import { Grants } from "./grants.ts";
@@ -9,18 +14,36 @@ import { Memos } from "./memos.ts";
 import { Reviews } from "./reviews.ts";
 import { RunStore } from "./run-store.ts";
 import { SidecarUsers } from "./sidecar-users.ts";
-import type { Stores } from "./stores.ts";
 import { TokenStore } from "./tokens.ts";
 
-type Needs = Using<"settings" | "keys" | "metrics" | "log" | "telemetry">;
+interface Ports {
+  settings: Pick<Settings, "redis" | "audit">;
+  keys: Pick<Keys, "derive" | "redisPassword">;
+  metrics: Pick<OperatorMetrics, "recordFailures" | "unreviewedDropped">;
+  telemetry?: Pick<Telemetry, "log">;
+  log: Log;
+}
+
+/** All that the operator keeps in Redis. */
+export interface Stores {
+  redis: Redis;
+  tokens: TokenStore;
+  grants: Grants;
+  audit: AuditStore;
+  reviews: Reviews;
+  runs: RunStore;
+  fleet: Fleet;
+  memos: Memos;
+  users: SidecarUsers;
+}
 
 /** `findSecret` gives nothing for a key that was not mounted. */
 export async function connectStores(
-  services: Needs,
+  ports: Ports,
   outbound: Outbound,
   findSecret: (name: string) => Promise<string | undefined>,
 ): Promise<Stores> {
-  const { settings, keys, log, telemetry } = services;
+  const { settings, keys, log, telemetry } = ports;
   const { bundled, url, username, sidecarUsername } = settings.redis;
   const password = bundled ? keys.redisPassword : await findSecret("redis/password");
   const sentinel = settings.redis.sentinel && {
@@ -36,7 +59,7 @@ export async function connectStores(
     if (settings.audit.print) process.stdout.write(`${json}\n`);
     telemetry?.log(json, { "k8s.namespace.name": namespace, "cb4a.record.kind": record.kind });
   };
-  const audit = new AuditStore(redis, services, copyOut);
+  const audit = new AuditStore(redis, ports, copyOut);
   return {
     redis,
     audit,
@@ -46,6 +69,6 @@ export async function connectStores(
     runs: new RunStore(redis),
     fleet: new Fleet(redis),
     memos: new Memos(redis),
-    users: new SidecarUsers(redis, { url, sentinel, user }, services),
+    users: new SidecarUsers(redis, { url, sentinel, user }, ports),
   };
 }

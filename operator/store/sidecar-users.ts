@@ -2,7 +2,8 @@ import type { Redis } from "ioredis";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { RedisAccess } from "#core/contract/link.ts";
 import { tokenKeyPrefix } from "#core/contract/token.ts";
-import type { Using } from "../services.ts";
+import type { Log } from "#runtime/log.ts";
+import type { Keys } from "../cluster/keys.ts";
 
 /** Enough to take a token and check its epoch, and nothing that creates or lists. */
 const RIGHTS = ["+multi", "+exec", "+getdel", "+info", "+ping", "+hello", "+select"];
@@ -12,19 +13,24 @@ export interface SharedAccess extends Pick<RedisAccess, "url" | "sentinel"> {
   user?: { username: string; password?: string };
 }
 
+interface Ports {
+  keys: Pick<Keys, "derive">;
+  log: Log;
+}
+
 /** Gives each namespace a Redis user that can take that namespace's tokens. */
 export class SidecarUsers {
   /** Why the last user could not be made. */
   trouble?: string;
   readonly #redis: Redis;
   readonly #shared: SharedAccess;
-  readonly #services: Using<"keys" | "log">;
+  readonly #ports: Ports;
   readonly #namespaces = new Set<string>();
 
-  constructor(redis: Redis, shared: SharedAccess, services: Using<"keys" | "log">) {
+  constructor(redis: Redis, shared: SharedAccess, ports: Ports) {
     this.#redis = redis;
     this.#shared = shared;
-    this.#services = services;
+    this.#ports = ports;
     // Redis neither replicates users nor keeps them over a restart.
     redis.on("ready", () => void this.reapply());
   }
@@ -42,7 +48,7 @@ export class SidecarUsers {
   }
 
   #userOf(namespace: string): { username: string; password: string } {
-    return { username: `cb4a-sidecar-${namespace}`, password: this.#services.keys.derive("redis", namespace) };
+    return { username: `cb4a-sidecar-${namespace}`, password: this.#ports.keys.derive("redis", namespace) };
   }
 
   async #apply(namespace: string): Promise<void> {
@@ -63,7 +69,7 @@ export class SidecarUsers {
     } catch (error) {
       // Redis quotes the arguments of a command that it does not know.
       this.trouble = errorMessage(error).replaceAll(/>\w+/g, "");
-      this.#services.log.error({ namespace, cause: this.trouble }, "the sidecars' Redis user could not be made");
+      this.#ports.log.error({ namespace, cause: this.trouble }, "the sidecars' Redis user could not be made");
     }
   }
 }
