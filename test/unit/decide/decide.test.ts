@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { decide } from "#core/decide/decide.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { githubToken, judged, rulesOf, toolCall } from "../detect/calls.ts";
+import { growsLinearly } from "../effect/growth.ts";
 
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
 const bash = (command) => toolCall("bash", { command });
@@ -127,9 +128,9 @@ describe("one policy", () => {
   });
 
   test("a pattern that would backtrack for ever takes linear time", () => {
-    expect(
-      rulesOf(judged(email(`${"a".repeat(50_000)}!`), { rules: [rule("SOFT", 4, { pattern: "^(a+)+$" })] })),
-    ).toEqual([]);
+    const spec = { rules: [rule("SOFT", 4, { pattern: "(a+)+$" })] };
+    const judgeRun = (size) => expect(rulesOf(judged(email(`${"a".repeat(size)}!`), spec))).toEqual([]);
+    expect(growsLinearly(judgeRun, 32_000)).toBe(true);
   });
 });
 

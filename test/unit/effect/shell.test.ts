@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { MAX_COMMAND_LENGTH, shellEffects } from "#core/effect/shell/shell.ts";
+import { growsLinearly } from "./growth.ts";
 import { judge } from "./judge.ts";
 
 test("each part of a line is an effect with its own text", () => {
@@ -83,10 +84,11 @@ test.each(STARTS)(
   "a long run of one motif after %j takes no more than linear time",
   (start) => {
     for (const motif of MOTIFS) {
-      const text = motif.repeat(20_000 / motif.length);
-      const began = performance.now();
-      for (const command of [start + text, `${start}'${text}'`]) effectsOrRefusal(command);
-      expect(performance.now() - began, motif).toBeLessThan(3000);
+      const judgeRun = (size) => {
+        const text = motif.repeat(size / motif.length);
+        for (const command of [start + text, `${start}'${text}'`]) effectsOrRefusal(command);
+      };
+      expect(growsLinearly(judgeRun, 12_000), motif).toBe(true);
     }
   },
   60_000,

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { parse } from "libpg-query";
 import { describe, expect, test } from "vitest";
 import { sqlEffects } from "#core/effect/sql/sql.ts";
+import { growsLinearly } from "./growth.ts";
 import { judge, lines } from "./judge.ts";
 
 // Model-labelled cases.
@@ -88,9 +89,8 @@ test("nesting past the limit is refused", () => {
 });
 
 test.each(["delete ", "a,", "from a ", "'", "$a$ ", "/*", "or a=1 ", "(a)"])("a long run of %j is linear", (motif) => {
-  const began = performance.now();
-  sqlEffects(`update t set a = 1 where ${motif.repeat(200_000 / motif.length)} --`, "db");
-  expect(performance.now() - began).toBeLessThan(4000);
+  const read = (size) => sqlEffects(`update t set a = 1 where ${motif.repeat(size / motif.length)} --`, "db");
+  expect(growsLinearly(read, 48_000)).toBe(true);
 });
 
 test("every change that PostgreSQL's own parser finds is found", async () => {
