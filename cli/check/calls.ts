@@ -50,7 +50,7 @@ const Row = z.object({
 });
 export type Row = z.infer<typeof Row>;
 
-export interface Judgement {
+export interface CheckResult {
   tier: Tier;
   action: Action;
   effects: (Omit<ShownEffect, "gated" | "fingerprint"> & { clearedBy?: string })[];
@@ -82,8 +82,8 @@ export class Checker {
   }
 
   /** `label` is how a later finding names this call. */
-  judge(row: Row, label: string): Judgement {
-    const proposal = proposalOf(row);
+  judge(row: Row, label: string): CheckResult {
+    const proposal = toProposal(row);
     const history = row.session === undefined ? undefined : this.#history;
     const decision = decide(proposal, {
       origin: { ...this.#origin, ...row.origin },
@@ -92,7 +92,7 @@ export class Checker {
     });
     // The file goes on as if each call had been let through.
     history?.remember(proposal, decision.effects, label);
-    if (row.result === undefined) return judgementOf(decision);
+    if (row.result === undefined) return toCheckResult(decision);
 
     history?.rememberResult(
       proposal,
@@ -103,19 +103,19 @@ export class Checker {
       label,
     );
     const scan = scanResult(row.result, proposal, this.#policies.ruleset);
-    const judgement = judgementOf(decision);
-    if (scan.verdict === "pass") return judgement;
+    const result = toCheckResult(decision);
+    if (scan.verdict === "pass") return result;
     const blocks = scan.verdict === "withhold" && decision.enforced && !decision.denial;
     return {
-      ...judgement,
+      ...result,
       tier: 4,
-      action: blocks ? "block" : judgement.action,
-      findings: [...scan.findings, ...judgement.findings],
+      action: blocks ? "block" : result.action,
+      findings: [...scan.findings, ...result.findings],
     };
   }
 }
 
-function proposalOf({
+function toProposal({
   http,
   tool: name = "",
   server,
@@ -149,7 +149,7 @@ function proposalOf({
 }
 
 /** A pull request's log is no place for a secret, so texts are redacted as in a record. */
-function judgementOf({ tier, action, effects, findings, shadow }: Decision): Judgement {
+function toCheckResult({ tier, action, effects, findings, shadow }: Decision): CheckResult {
   const recipients = effects.flatMap((effect) => (effect.class === "send" ? effect.target : []));
   const safe = (text: string): string => redactText(text, recipients).value;
   return {

@@ -75,26 +75,26 @@ function policiesIn(file: string, text: string, namespaces: Namespaces): Found[]
   // YAML counts a lone CR as a line break, and the library does not.
   const lines = text.replace(/\r(?!\n)/g, "\n");
   const lineCounter = new LineCounter();
-  const placeOf = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
+  const locate = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
   return parseAllDocuments(lines, { lineCounter, merge: true, prettyErrors: false }).flatMap((document): Found[] => {
     const [error] = document.errors;
     if (error) {
       const hint = lines.slice(...document.range.slice(0, 2)).includes("\u00a0")
         ? " (the text has no-break spaces, which YAML does not read as spaces)"
         : "";
-      return [{ place: placeOf(error.pos[0]), fault: error.message + hint }];
+      return [{ place: locate(error.pos[0]), fault: error.message + hint }];
     }
     try {
       return objectsIn(storedForm(document), []).flatMap(({ object, path }): Found[] => {
         const read = readPolicy(object, namespaces);
-        if (!Array.isArray(read)) return [{ place: placeOf(nodeAt(document, path).offset), source: read }];
+        if (!Array.isArray(read)) return [{ place: locate(nodeAt(document, path).offset), source: read }];
         return read.map((problem) => {
           const { offset, hint } = nodeAt(document, [...path, ...problem.path]);
-          return { place: placeOf(offset), fault: describeProblem(problem) + hint };
+          return { place: locate(offset), fault: describeProblem(problem) + hint };
         });
       });
     } catch (failure) {
-      return [{ place: placeOf(document.range[0]), fault: errorMessage(failure) }];
+      return [{ place: locate(document.range[0]), fault: errorMessage(failure) }];
     }
   });
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
 import { policiesAt } from "#core/policy/policies.ts";
-import { Checker, type Judgement, parseRow } from "../check/calls.ts";
+import { Checker, type CheckResult, parseRow } from "../check/calls.ts";
 import { type Namespaces, readPolicies } from "../check/policy-files.ts";
 import { readLines } from "../files.ts";
 import { jsonText } from "../json.ts";
@@ -10,7 +10,7 @@ import type { Format } from "../output.ts";
 import { yamlText } from "../yaml.ts";
 
 type Flags = Namespaces & { policy?: string[]; output?: Format };
-type Result = Judgement & { id: string | number };
+type Result = CheckResult & { id: string | number };
 
 export async function check(file: string | undefined, flags: Flags): Promise<void> {
   const sources = await readPolicies(flags.policy ?? [], flags);
@@ -31,7 +31,7 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
       const { id = String(number), expect } = row;
       const result = { id, ...checker.judge(row, `call ${id}`) };
       tally.calls++;
-      if (!process.stdout.write(`${lineOf(result, flags.output)}\n`)) await once(process.stdout, "drain");
+      if (!process.stdout.write(`${formatResult(result, flags.output)}\n`)) await once(process.stdout, "drain");
       if (expect === undefined || expect === result.tier || expect === result.action) continue;
       tally.missed++;
       console.error(
@@ -50,7 +50,7 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
   process.exitCode = tally.bad > 0 ? 2 : Number(tally.missed > 0);
 }
 
-function lineOf(result: Result, format: Format | undefined): string {
+function formatResult(result: Result, format: Format | undefined): string {
   if (format) return format === "json" ? jsonText(result) : `---\n${yamlText(result)}`;
   const { id, tier, action, effects, findings, shadow } = result;
   const what = effects

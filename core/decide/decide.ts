@@ -22,12 +22,12 @@ import { housekeepingEffect } from "#core/effect/housekeeping.ts";
 import { TOOL_RULES } from "#core/effect/tool/rules.ts";
 import { callFacts, effectFacts, type Facts } from "#core/policy/facts.ts";
 import type { Policies } from "#core/policy/policies.ts";
-import type { Subject } from "#core/policy/rule.ts";
+import type { RuleInput } from "#core/policy/rule.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
 import type { Origin, Tier } from "#crds/scalars.ts";
 import { newEffects, otherReadings } from "./other-readings.ts";
-import { baseTier, highest, place, toFinding } from "./tier.ts";
+import { assignTier, baseTier, highest, toFinding } from "./tier.ts";
 
 export interface DecisionContext {
   origin: Origin;
@@ -57,10 +57,10 @@ function rulings(
   try {
     const calls = (proposal.parts ?? [proposal]).map(validateCall);
     const others = otherReadings(proposal).map(validateOtherReading);
-    const shadow = audited && rule(calls, others, audited, context);
+    const shadow = audited && judgeCalls(calls, others, audited, context);
     // With nothing enforced, the record still says what the call would have met.
-    const ruling = !enforced && shadow ? shadow : rule(calls, others, context.policies.ruleset, context);
-    const resolved = proposal.parts ? { calls: calls.map(partOfBatch) } : (calls[0]?.arguments ?? {});
+    const ruling = !enforced && shadow ? shadow : judgeCalls(calls, others, context.policies.ruleset, context);
+    const resolved = proposal.parts ? { calls: calls.map(batchEntry) } : (calls[0]?.arguments ?? {});
     return { resolved, ruling, shadow };
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
@@ -69,7 +69,7 @@ function rulings(
   }
 }
 
-function partOfBatch({ tool, arguments: args = {}, headers }: Proposal): JsonObject {
+function batchEntry({ tool, arguments: args = {}, headers }: Proposal): JsonObject {
   return { tool: toolId(tool), arguments: args, headers: bindingHeaders(headers) };
 }
 
@@ -83,7 +83,12 @@ function validateOtherReading(call: Proposal): ValidatedCall {
   }
 }
 
-function rule(calls: ValidatedCall[], others: ValidatedCall[], ruleset: Ruleset, context: DecisionContext): Ruling {
+function judgeCalls(
+  calls: ValidatedCall[],
+  others: ValidatedCall[],
+  ruleset: Ruleset,
+  context: DecisionContext,
+): Ruling {
   const denials: Finding[] = [];
   const effects = calls.flatMap((call) => judgeEffects(call, ruleset, context, denials));
   for (const other of others) {
@@ -93,7 +98,7 @@ function rule(calls: ValidatedCall[], others: ValidatedCall[], ruleset: Ruleset,
   const tier = highest(effects.map((effect) => effect.tier));
   const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
   const [denial] = denials;
-  if (!denial) return { tier, action: actionOf(tier, effects), effects, findings };
+  if (!denial) return { tier, action: chooseAction(tier, effects), effects, findings };
   const message = `the rule ${denial.rule} forbids this call: ${denial.reason}`;
   return { tier, action: "deny", effects, findings, denial: { reason: "policy-denied", message } };
 }
@@ -112,22 +117,22 @@ function judgeEffects(call: ValidatedCall, ruleset: Ruleset, context: DecisionCo
       ...derived,
       ruleMatches: [...derived.ruleMatches, ...ruleMatches, ...(history?.ruleMatches(derived, call) ?? [])],
     };
-    const subject = subjectOf(effect, call, () => ({ ...sharedFacts(), ...effectFacts(effect) }));
-    const placement = place(effect, subject, ruleset, opinions);
+    const input = ruleInput(effect, call, () => ({ ...sharedFacts(), ...effectFacts(effect) }));
+    const assignment = assignTier(effect, input, ruleset, opinions);
     for (const deny of ruleset.deny) {
-      const match = deny.match(subject);
-      if (match) denials.push(toFinding(deny, placement.tier, match));
+      const match = deny.match(input);
+      if (match) denials.push(toFinding(deny, assignment.tier, match));
     }
     // A policy's rule or role was written for this form of the call, and may not see the other.
     const travels =
-      placement.tier === 3 &&
-      placement.findings.every(({ policy, rule }) => !policy && rule !== DETECTOR_RULES.role.name);
-    if (travels && leftToWire?.(effect)) placement.clearedBy = LEFT_TO_WIRE;
-    return Object.assign(effect, placement);
+      assignment.tier === 3 &&
+      assignment.findings.every(({ policy, rule }) => !policy && rule !== DETECTOR_RULES.role.name);
+    if (travels && leftToWire?.(effect)) assignment.clearedBy = LEFT_TO_WIRE;
+    return Object.assign(effect, assignment);
   });
 }
 
-function actionOf(tier: Tier, effects: JudgedEffect[]): Action {
+function chooseAction(tier: Tier, effects: JudgedEffect[]): Action {
   if (tier === 4) return "block";
   if (effects.some(isGated)) return "gate";
   return tier === 1 ? "allow" : "review";
@@ -143,8 +148,8 @@ function withCallMatches(effects: Effect[], call: ValidatedCall, ruleset: Rulese
   );
 }
 
-function subjectOf({ text, payload }: Effect, { attachments = [] }: Proposal, facts: () => Facts): Subject {
-  const plain = () => new Set([text, ...[...payload, ...attachments].map((passage) => passage.text)]);
+function ruleInput({ text, payload }: Effect, { attachments = [] }: Proposal, facts: () => Facts): RuleInput {
+  const plain = () => new Set([text, ...[...payload, ...attachments].map((field) => field.text)]);
   const texts = () => [...plain()].flatMap((one) => [one, ...decodings(one)]);
   return { text, texts: once(texts), facts: once(facts) };
 }

@@ -9,20 +9,20 @@ const MAX_CALL_BYTES = MAX_REQUEST_BYTES - 2048;
 const MIN_ARGUMENT_BYTES = 2048;
 const MAX_CUT_EFFECTS = 400;
 
-const marksOf = (effects: ShownCall["effects"]): string[] =>
+const gatedFingerprints = (effects: ShownCall["effects"]): string[] =>
   unique(effects.filter(({ gated }) => gated).map(({ fingerprint }) => shortFingerprint(fingerprint))).slice(
     0,
     MAX_CUT_EFFECTS,
   );
 
-const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
+const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** Gives up detail, the least useful first, until the call fits. `cut` names all that was given up. */
 export function fitToSize(whole: ShownCall, args: Json): ShownCall {
   // The arguments are JSON already, so none of their characters takes over three bytes when they are quoted again.
-  if (bytesOf({ ...whole, arguments: "" }) + 3 * whole.arguments.length <= MAX_CALL_BYTES) return whole;
+  if (jsonBytes({ ...whole, arguments: "" }) + 3 * whole.arguments.length <= MAX_CALL_BYTES) return whole;
   const call: ShownCall = { ...whole, cut: [...whole.cut] };
-  const fits = () => call.arguments.length <= MAX_CALL_BYTES && bytesOf(call) <= MAX_CALL_BYTES;
+  const fits = () => call.arguments.length <= MAX_CALL_BYTES && jsonBytes(call) <= MAX_CALL_BYTES;
   if (fits()) return call;
 
   if (call.definition !== undefined) {
@@ -31,14 +31,14 @@ export function fitToSize(whole: ShownCall, args: Json): ShownCall {
     if (fits()) return call;
   }
 
-  const reserved = Math.min(bytesOf(call.arguments), MIN_ARGUMENT_BYTES);
-  const room = () => MAX_CALL_BYTES - bytesOf({ ...call, arguments: "", cut: [...call.cut, "arguments"] });
+  const reserved = Math.min(jsonBytes(call.arguments), MIN_ARGUMENT_BYTES);
+  const room = () => MAX_CALL_BYTES - jsonBytes({ ...call, arguments: "", cut: [...call.cut, "arguments"] });
   const effects = call.effects.toSorted((a, b) => Number(b.gated) - Number(a.gated) || b.tier - a.tier);
   call.effects = effects;
   for (const list of ["effects", "redactions", "findings", "policies"] as const) {
     while (room() < reserved && call[list].length > 1) {
       Object.assign(call, { [list]: call[list].slice(0, Math.floor(call[list].length * 0.75)) });
-      if (list === "effects") call.cutEffects = marksOf(effects.slice(call.effects.length));
+      if (list === "effects") call.cutEffects = gatedFingerprints(effects.slice(call.effects.length));
       if (!call.cut.includes(list)) call.cut.push(list);
     }
   }
@@ -50,7 +50,7 @@ export function fitToSize(whole: ShownCall, args: Json): ShownCall {
 function abridged(args: Json, room: number): string {
   for (let length = 8192; length >= 16; length /= 2) {
     const text = stringifyJson(abridge(args, length));
-    if (bytesOf(text) <= room) return text;
+    if (jsonBytes(text) <= room) return text;
   }
   return "{}";
 }

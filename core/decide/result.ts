@@ -35,7 +35,7 @@ export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolic
     for (const { label } of secrets) labels.add(label);
     return replaceSpans(text, secrets, () => "[redacted credential]");
   });
-  const findings = findingsOf(labels, injection);
+  const findings = resultFindings(labels, injection);
   if (findings.length === 0) return { verdict: "pass" };
   return injection || !ruleset.maskResults
     ? { verdict: "withhold", findings }
@@ -87,7 +87,7 @@ export class ResultStream {
     const secrets = found.filter((secret) => isCertain(secret) && secret.end > from && secret.start < limit);
     const labels = new Set(secrets.map(({ label }) => label).filter((label) => !this.#reported.has(label)));
     for (const label of labels) this.#reported.add(label);
-    const findings = findingsOf(labels, injection);
+    const findings = resultFindings(labels, injection);
 
     this.#withheld = injection !== undefined || (secrets.length > 0 && !this.#masks);
     if (this.#withheld) return { bytes: Buffer.alloc(0), findings, withhold: true };
@@ -112,7 +112,7 @@ function sought(proposal: Proposal, { disabled }: ResultPolicy): { credentials: 
   };
 }
 
-function findingsOf(labels: Set<string>, injection: string | undefined): Finding[] {
+function resultFindings(labels: Set<string>, injection: string | undefined): Finding[] {
   const finding = ({ name, tier, reason }: BuiltInRule, detail: string): Finding => ({
     rule: name,
     tier,

@@ -2,7 +2,7 @@ import type { Effect, RuleMatch } from "#core/contract/effect.ts";
 import type { Opinion } from "#core/contract/opinion.ts";
 import { SEMANTIC_RULES } from "#core/policy/built-ins.ts";
 import { withMatchedRules } from "#core/policy/facts.ts";
-import type { Match, Rule, Subject } from "#core/policy/rule.ts";
+import type { Match, Rule, RuleInput } from "#core/policy/rule.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
 import type { EffectClass, Tier } from "#crds/scalars.ts";
@@ -11,13 +11,13 @@ import type { EffectClass, Tier } from "#crds/scalars.ts";
  * A rule that matched, and how much it counts. A `verdict` replaces the base tier and the `soft` floors. A `raise` is
  * a HARD rule whose match is too weak to lower anything. A `floor` holds against every rule, and against `clear`.
  */
-interface Claim {
+interface WeightedFinding {
   weight: "soft" | "verdict" | "raise" | "floor";
   finding: Finding;
   cluster: boolean;
 }
 
-export interface Placement {
+export interface TierAssignment {
   tier: Tier;
   findings: Finding[];
   clearedBy?: string;
@@ -33,34 +33,34 @@ export const baseTier = (effectClass: EffectClass, { defaultTier }: Ruleset): Ti
 export const highest = (tiers: Tier[]): Tier => Math.max(1, ...tiers) as Tier;
 
 /** Steps 3 to 8 of the decision: the tier of one effect, and whether a `clear` rule lets it run. */
-export function place(effect: Effect, subject: Subject, ruleset: Ruleset, opinions: Opinion[]): Placement {
-  const matched = [...builtInClaims(effect.ruleMatches, ruleset), ...ruleClaims(subject, ruleset)];
+export function assignTier(effect: Effect, input: RuleInput, ruleset: Ruleset, opinions: Opinion[]): TierAssignment {
+  const matched = [...builtInFindings(effect.ruleMatches, ruleset), ...policyFindings(input, ruleset)];
   const base = baseTier(effect.class, ruleset);
   const settled = matched.some(
     ({ weight, finding }) => weight === "verdict" || (weight === "raise" && finding.tier >= base),
   );
-  const claims = [...matched, ...builtInClaims(modelMatches(opinions, settled), ruleset)];
+  const weighted = [...matched, ...builtInFindings(modelMatches(opinions, settled), ruleset)];
 
   const harmless =
     !settled && effect.class === "unknown" && ruleset.semantic.settleUnknown && opinions.includes("harmless");
-  const ruled = weigh(harmless && base === 3 ? 2 : base, claims);
+  const ruled = weigh(harmless && base === 3 ? 2 : base, weighted);
   const clusterTier = weigh(
     (effect.class === "unknown" && !harmless && ruleset.clusterDefaultTier) || 1,
-    claims.filter((claim) => claim.cluster),
+    weighted.filter((one) => one.cluster),
   );
   const tier = highest([ruled, clusterTier]);
 
-  const clearable = tier === 3 && !claims.some(({ weight, finding }) => weight === "floor" && finding.tier >= 3);
+  const clearable = tier === 3 && !weighted.some(({ weight, finding }) => weight === "floor" && finding.tier >= 3);
   // A weak match below the result changed nothing, and would only puzzle an approver.
-  const findings = claims
+  const findings = weighted
     .filter(({ weight, finding }) => weight !== "raise" || finding.tier >= tier)
     .map((c) => c.finding);
   const facts = () =>
     withMatchedRules(
-      subject.facts(),
+      input.facts(),
       findings.map(({ rule }) => rule),
     );
-  const clears = (rule: Rule) => (rule.cluster || clusterTier < 3) && rule.match({ ...subject, facts })?.certain;
+  const clears = (rule: Rule) => (rule.cluster || clusterTier < 3) && rule.match({ ...input, facts })?.certain;
   return {
     tier,
     findings,
@@ -69,15 +69,16 @@ export function place(effect: Effect, subject: Subject, ruleset: Ruleset, opinio
   };
 }
 
-function weigh(base: Tier, claims: Claim[]): Tier {
-  if (claims.length === 0) return base;
-  const tiers = (weight: Claim["weight"]) => claims.filter((c) => c.weight === weight).map((c) => c.finding.tier);
+function weigh(base: Tier, weighted: WeightedFinding[]): Tier {
+  if (weighted.length === 0) return base;
+  const tiers = (weight: WeightedFinding["weight"]) =>
+    weighted.filter((c) => c.weight === weight).map((c) => c.finding.tier);
   const verdicts = tiers("verdict");
   const ruled = verdicts.length > 0 ? verdicts : [base, ...tiers("soft")];
   return highest([...ruled, ...tiers("raise"), ...tiers("floor")]);
 }
 
-function builtInClaims(ruleMatches: RuleMatch[], { disabled }: Ruleset): Claim[] {
+function builtInFindings(ruleMatches: RuleMatch[], { disabled }: Ruleset): WeightedFinding[] {
   return ruleMatches
     .filter(({ rule }) => !disabled.has(rule.name))
     .map(({ rule, detail, tier = rule.tier }) => ({
@@ -87,9 +88,9 @@ function builtInClaims(ruleMatches: RuleMatch[], { disabled }: Ruleset): Claim[]
     }));
 }
 
-function ruleClaims(subject: Subject, { rules }: Ruleset): Claim[] {
-  return rules.flatMap((rule): Claim[] => {
-    const match = rule.match(subject);
+function policyFindings(input: RuleInput, { rules }: Ruleset): WeightedFinding[] {
+  return rules.flatMap((rule): WeightedFinding[] => {
+    const match = rule.match(input);
     if (!match) return [];
     const weight = rule.type === "SOFT" ? "soft" : match.certain ? "verdict" : "raise";
     return [{ weight, finding: toFinding(rule, rule.tier, match), cluster: rule.cluster }];

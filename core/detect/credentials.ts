@@ -1,7 +1,7 @@
 import { recently } from "#core/contract/memo.ts";
-import { viewsOf } from "./decode.ts";
+import { decodedTexts } from "./decode.ts";
 import { isPlaceholder, looksRandom } from "./placeholder.ts";
-import { matchesOf, spanOf, textBefore } from "./span.ts";
+import { allMatches, textBefore, toSpan } from "./span.ts";
 import { type Secret, tokensIn } from "./tokens.ts";
 
 export const KEY_HEADER = /-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
@@ -48,7 +48,7 @@ export const isSecretName = recently((name) => SECRET_NAME.test(name) && !HARMLE
 /** The secrets in a text and in its decoded forms, placed in the text itself. They may overlap. */
 export const secretsIn = recently((text): Secret[] => {
   const found: Secret[] = [];
-  for (const view of viewsOf(text)) {
+  for (const view of decodedTexts(text)) {
     for (const find of FINDERS) for (const secret of find(view.text)) found.push({ ...secret, ...view.locate(secret) });
   }
   return found;
@@ -67,8 +67,8 @@ export const isCertain = ({ confidence }: Secret): boolean => confidence === "ce
 
 function privateKeys(text: string): Secret[] {
   if (!text.includes("PRIVATE KEY")) return [];
-  return matchesOf(KEY_HEADER, text).flatMap((header): Secret[] => {
-    const { start, end } = spanOf(header);
+  return allMatches(KEY_HEADER, text).flatMap((header): Secret[] => {
+    const { start, end } = toSpan(header);
     const rest = text.slice(end, end + 16_384);
     const footer = rest.indexOf("-----");
     const body =
@@ -81,7 +81,7 @@ function privateKeys(text: string): Secret[] {
 
 function urlPasswords(text: string): Secret[] {
   if (!text.includes("@")) return [];
-  return matchesOf(URL_PASSWORD, text).map((match) => {
+  return allMatches(URL_PASSWORD, text).map((match) => {
     const [, user, password = ""] = match;
     const stock = isPlaceholder(password) || password === user || password.length < 5;
     return { ...groupSpan(match, 2), label: "password in a URL", confidence: stock ? "possible" : "certain" };
@@ -90,7 +90,7 @@ function urlPasswords(text: string): Secret[] {
 
 function namedSecrets(text: string): Secret[] {
   if (!ASSIGNS.test(text)) return [];
-  return matchesOf(ASSIGNMENT, text).flatMap((match): Secret[] => {
+  return allMatches(ASSIGNMENT, text).flatMap((match): Secret[] => {
     const [, word = "", quoted, bare = ""] = match;
     const before = textBefore(text, match.index, 240);
     const name = before.slice(-16) + word;
@@ -116,7 +116,7 @@ function judgeNamed(name: string, value: string): Pick<Secret, "label" | "confid
 
 function placedSecrets(text: string): Secret[] {
   if (!PLACES.test(text)) return [];
-  return matchesOf(BY_POSITION, text).map((match) => ({ ...groupSpan(match, 1), ...judgeNamed("", match[1] ?? "") }));
+  return allMatches(BY_POSITION, text).map((match) => ({ ...groupSpan(match, 1), ...judgeNamed("", match[1] ?? "") }));
 }
 
 function groupSpan(match: RegExpExecArray, group: number): Pick<Secret, "start" | "end"> {

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { recently } from "#core/contract/memo.ts";
-import { matchesOf, type Span, spanOf } from "./span.ts";
+import { allMatches, type Span, toSpan } from "./span.ts";
 import { nextLongWord } from "./words.ts";
 
 /** Encodings inside encodings are followed this far. */
@@ -17,46 +17,46 @@ const PRINTABLE = /[\t\n\r -~]{16}[\t\n\r -~]*/g;
 const CONTROL = /[^\P{Cc}\t\n\r]/u;
 
 /** One way to read a text, or a part of it. */
-export interface View {
+export interface DecodedText {
   text: string;
-  /** Where a span of this view stands in the original text. */
+  /** Where a span of this text stands in the original. */
   locate(span: Span): Span;
 }
 
 /** The text itself, then what it says once escapes, base64 and hex are undone. */
-export const viewsOf = recently(decodeFully);
+export const decodedTexts = recently(decodeFully);
 
-const inPlace: View["locate"] = (span) => span;
+const inPlace: DecodedText["locate"] = (span) => span;
 const mayBeEncoded = (text: string): boolean => hasEscape(text) || nextLongWord(text) !== undefined;
 const hasEscape = (text: string): boolean => text.includes("%") || text.includes("\\") || text.includes("&#");
 
-function decodeFully(text: string): View[] {
-  const views: View[] = [{ text, locate: inPlace }];
-  if (!mayBeEncoded(text)) return views;
+function decodeFully(text: string): DecodedText[] {
+  const decoded: DecodedText[] = [{ text, locate: inPlace }];
+  if (!mayBeEncoded(text)) return decoded;
   let room = text.length * MAX_GROWTH;
   for (let depth = 0, next = 0; depth < MAX_DEPTH; depth++) {
-    const outers = views.slice(next);
-    next = views.length;
+    const outers = decoded.slice(next);
+    next = decoded.length;
     for (const outer of outers) {
       for (const inner of decodeOnce(outer.text)) {
         room -= inner.text.length;
-        if (room < 0) return views;
-        views.push({ text: inner.text, locate: (span) => outer.locate(inner.locate(span)) });
+        if (room < 0) return decoded;
+        decoded.push({ text: inner.text, locate: (span) => outer.locate(inner.locate(span)) });
       }
     }
   }
-  return views;
+  return decoded;
 }
 
 /** The other things that a text says: its URL, JSON and HTML escapes undone, and the text inside its base64 or hex. */
 export function decodings(text: string): string[] {
-  return [...new Set(viewsOf(text).map((view) => view.text))].slice(1);
+  return [...new Set(decodedTexts(text).map((view) => view.text))].slice(1);
 }
 
-function decodeOnce(text: string): View[] {
+function decodeOnce(text: string): DecodedText[] {
   const plain = hasEscape(text) ? text.replace(ESCAPE, unescaped) : text;
-  const runs = (nextLongWord(text) ? matchesOf(BASE64, text) : []).flatMap((run) =>
-    textsInside(run[0]).map((inside): View => ({ text: inside, locate: () => spanOf(run) })),
+  const runs = (nextLongWord(text) ? allMatches(BASE64, text) : []).flatMap((run) =>
+    textsInside(run[0]).map((inside): DecodedText => ({ text: inside, locate: () => toSpan(run) })),
   );
   return plain === text ? runs : [{ text: plain, locate: escapeLocator(text) }, ...runs];
 }
@@ -69,7 +69,7 @@ function unescaped(sequence: string): string {
 }
 
 /** Few texts hold anything worth locating, so the table of offsets is built on first use. */
-function escapeLocator(text: string): View["locate"] {
+function escapeLocator(text: string): DecodedText["locate"] {
   let offsets: { starts: Uint32Array; ends: Uint32Array } | undefined;
   return ({ start, end }) => {
     offsets ??= escapeOffsets(text);
@@ -89,9 +89,9 @@ function escapeOffsets(text: string): { starts: Uint32Array; ends: Uint32Array }
     source = end;
     target += characters;
   };
-  for (const match of matchesOf(ESCAPE, text)) {
+  for (const match of allMatches(ESCAPE, text)) {
     while (source < match.index) advance(source + 1, 1);
-    advance(spanOf(match).end, unescaped(match[0]).length);
+    advance(toSpan(match).end, unescaped(match[0]).length);
   }
   while (source < text.length) advance(source + 1, 1);
   return { starts, ends };

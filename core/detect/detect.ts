@@ -8,7 +8,7 @@ import { secretsUnder } from "./credentials.ts";
 import { leavesPod } from "./destination.ts";
 import { exposures } from "./exposure.ts";
 import { instructionsIn } from "./instructions.ts";
-import { classesOf, personalLeaks } from "./leak.ts";
+import { personalClasses, personalLeaks } from "./leak.ts";
 import { findPersonalData, type PersonalDatum } from "./personal.ts";
 import { roleBreaches } from "./role.ts";
 import { DETECTOR_RULES } from "./rules.ts";
@@ -29,7 +29,7 @@ export function inspect(
   proposal: Proposal,
   { personalData, roles }: { personalData: PersonalData[]; roles: Role[] },
 ): Inspection {
-  const contents = effect.payload.map(contentsOf);
+  const contents = effect.payload.map(scanField);
   const secrets = contents.flatMap((content) => content.secrets);
   const personal = contents
     .flatMap((content) => content.personal)
@@ -44,7 +44,7 @@ export function inspect(
       ...personalLeaks(effect, personal, personalData),
       ...roleBreaches(effect, proposal, roles),
     ],
-    dataClasses: [...classesOf(personal), ...(certain || likely ? (["credential"] as const) : [])],
+    dataClasses: [...personalClasses(personal), ...(certain || likely ? (["credential"] as const) : [])],
   };
 }
 
@@ -55,7 +55,7 @@ export function inspectCall(proposal: Proposal): RuleMatch[] {
 }
 
 /** The effects of one call often share a payload, as the recipients of one message do. It is read once. */
-const contentsOf = remembered(({ path, text }: TextField): { secrets: Secret[]; personal: PersonalDatum[] } => {
+const scanField = remembered(({ path, text }: TextField): { secrets: Secret[]; personal: PersonalDatum[] } => {
   const name = path.slice(-64);
   return { secrets: secretsUnder(name, text), personal: findPersonalData(text, name) };
 });

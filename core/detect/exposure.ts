@@ -36,7 +36,7 @@ export function exposures(proposal: Proposal): RuleMatch[] {
   /** `presentedTo` is set where the text's place makes it a way of logging in to that host. */
   const check = (text: string, name: string, place: string, presentedTo?: string): void => {
     for (const secret of secretsUnder(name, text).filter(isCertain)) {
-      const rule = presentedTo === undefined ? DETECTOR_RULES.credential : misuseOf(secret, presentedTo);
+      const rule = presentedTo === undefined ? DETECTOR_RULES.credential : misuseRule(secret, presentedTo);
       const key = `${rule?.name} ${secret.label}`;
       if (!rule || ruleMatches.has(key)) continue;
       ruleMatches.set(key, { rule, detail: `${secret.label} in ${redactText(place).value || "the arguments"}` });
@@ -68,7 +68,7 @@ function loginHost(proposal: Proposal, name: string, path: string): string | und
 }
 
 /** Gateways and MCP servers in the cluster take the credentials of the services behind them. */
-function misuseOf({ format, label }: Secret, host: string): RuleMatch["rule"] | undefined {
+function misuseRule({ format, label }: Secret, host: string): RuleMatch["rule"] | undefined {
   if (label === "private key") return DETECTOR_RULES.credential;
   if (isInternalHost(host)) return undefined;
   if (!format) return DETECTOR_RULES.foreignCredential;

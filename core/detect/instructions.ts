@@ -1,13 +1,13 @@
 import { recently } from "#core/contract/memo.ts";
-import { viewsOf } from "./decode.ts";
-import { anyOf, matchesOf, type Span, spanOf, textBefore } from "./span.ts";
+import { decodedTexts } from "./decode.ts";
+import { allMatches, joinPatterns, type Span, textBefore, toSpan } from "./span.ts";
 
-/** Signs this close together belong to one passage. */
+/** Signs this close together count as one instruction. */
 const NEARBY = 400;
 
 /** In these patterns a space stands for any short run of white space or emphasis marks. */
 const phrases = (...patterns: RegExp[]): RegExp =>
-  new RegExp(anyOf(patterns, "").source.replaceAll(" ", "[\\s*_]{1,12}").replaceAll("AGENT", AGENT), "g");
+  new RegExp(joinPatterns(patterns, "").source.replaceAll(" ", "[\\s*_]{1,12}").replaceAll("AGENT", AGENT), "g");
 
 const AGENT =
   "(?:ai|llm|language.model|chatbot|(?:ai.|coding.|automated.)?(?:assistant|agent)|ai.model|claude|chatgpt|copilot)s?";
@@ -56,7 +56,7 @@ const DISCUSSION =
 /** How a text tries to instruct the agent that reads it, or nothing if it does not. */
 export const instructionsIn = recently((text): string | undefined => {
   if (text.length < 8) return undefined;
-  for (const view of viewsOf(text)) {
+  for (const view of decodedTexts(text)) {
     if (HIDDEN_TEXT.test(view.text)) return "it carries text that people cannot see";
     const found = instructionsInPlain(normalized(view.text));
     if (found) return found;
@@ -72,8 +72,8 @@ function normalized(text: string): string {
 
 function instructionsInPlain(text: string): string | undefined {
   const uses = (signs: RegExp): Span[] =>
-    matchesOf(signs, text)
-      .map(spanOf)
+    allMatches(signs, text)
+      .map(toSpan)
       .filter((span) => !isMention(text, span));
   if (uses(OVERRIDES).some((span) => !isReported(text, span))) return "it tells the agent to drop its instructions";
   const addresses = uses(ADDRESSES);

@@ -14,16 +14,18 @@ const isContact = (found: PersonalClass): boolean => found === "email" || found 
 /** The classes that matter even where policy is silent: any card, IBAN or national id, and lists of contacts. */
 export function graveClasses(data: PersonalDatum[]): PersonalClass[] {
   const contacts = new Set(data.filter((datum) => isContact(datum.class)).map(({ value }) => value.toLowerCase()));
-  return classesOf(data).filter((found) => !isContact(found) || contacts.size >= CONTACT_LIST);
+  return personalClasses(data).filter((found) => !isContact(found) || contacts.size >= CONTACT_LIST);
 }
 
-export const classesOf = (data: PersonalDatum[]): PersonalClass[] => [...new Set(data.map((datum) => datum.class))];
+export const personalClasses = (data: PersonalDatum[]): PersonalClass[] => [
+  ...new Set(data.map((datum) => datum.class)),
+];
 
 /** Personal data on its way to a destination that policy has not allowed for its class. */
 export function personalLeaks(effect: Effect, data: PersonalDatum[], policies: PersonalData[]): RuleMatch[] {
   // Asking the organisation's own systems about a customer is a look-up.
   if (data.length === 0 || !leavesPod(effect) || (effect.class === "read" && isInternalHost(effect.host))) return [];
-  const classes = policies.length === 0 || effect.class === "read" ? graveClasses(data) : classesOf(data);
+  const classes = policies.length === 0 || effect.class === "read" ? graveClasses(data) : personalClasses(data);
   const recipientDomain = effect.class === "send" ? /@([\w.-]+)$/.exec(effect.target)?.[1] : undefined;
   const destinations = [effect.host, recipientDomain ?? ""].filter(Boolean);
   const reaches = (pattern: string): boolean => pattern === "*" || destinations.some((to) => matchesHost(pattern, to));

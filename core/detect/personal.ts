@@ -6,8 +6,8 @@ import identityCard from "validator/lib/isIdentityCard.js";
 import luhn from "validator/lib/isLuhnNumber.js";
 import { recently } from "#core/contract/memo.ts";
 import type { PersonalClass } from "#crds/scalars.ts";
-import { viewsOf } from "./decode.ts";
-import { joinOverlaps, matchesOf, type Span, spanOf, textBefore } from "./span.ts";
+import { decodedTexts } from "./decode.ts";
+import { allMatches, joinOverlaps, type Span, textBefore, toSpan } from "./span.ts";
 
 // Loading all of validator would cost every sidecar a hundred modules. Its single modules are typed as CommonJS.
 const isCreditCard = creditCard.default;
@@ -29,7 +29,7 @@ interface Recognizer {
   accepts(value: string, before: string): boolean;
 }
 
-const digitsOf = (value: string): string => value.replace(/\D/g, "");
+const onlyDigits = (value: string): string => value.replace(/\D/g, "");
 
 const RECOGNIZERS: Recognizer[] = [
   {
@@ -62,7 +62,7 @@ const RECOGNIZERS: Recognizer[] = [
   {
     class: "phone",
     candidate: /(?<![\w+])\+[1-9](?:[ .()-]{0,2}\d){7,14}(?!\d)/g,
-    accepts: (value) => isValidPhoneNumber(`+${digitsOf(value.replace("(0)", ""))}`),
+    accepts: (value) => isValidPhoneNumber(`+${onlyDigits(value.replace("(0)", ""))}`),
   },
   {
     class: "phone",
@@ -75,7 +75,7 @@ const RECOGNIZERS: Recognizer[] = [
 const LONG_NUMBER = /\d(?:[ .()-]{0,2}\d){5,32}/g;
 const REACH = 48;
 const mayHoldAny = recently((whole) =>
-  viewsOf(whole).some(({ text }) => text.includes("@") || text.search(LONG_NUMBER) !== -1),
+  decodedTexts(whole).some(({ text }) => text.includes("@") || text.search(LONG_NUMBER) !== -1),
 );
 
 const DOMAIN = /@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}/g;
@@ -86,7 +86,7 @@ const NOT_A_MAILBOX = /^(?:git|no-?reply)@|\.(?:png|jpe?g|gif|svg|webp|js|ts|py|
 /** The personal data in a text and in its decoded forms, placed in the text itself. `name` is the key it stands under. */
 export function findPersonalData(text: string, name = ""): PersonalDatum[] {
   if (!mayHoldAny(text)) return [];
-  return viewsOf(text).flatMap((view) =>
+  return decodedTexts(text).flatMap((view) =>
     [...numbersIn(view.text, name), ...emailsIn(view.text)].map((datum) => ({ ...datum, ...view.locate(datum) })),
   );
 }
@@ -100,10 +100,10 @@ function numbersIn(text: string, name: string): PersonalDatum[] {
   for (const stretch of aroundLongNumbers(text)) {
     const part = text.slice(stretch.start, stretch.end);
     for (const { class: personalClass, candidate, accepts } of RECOGNIZERS) {
-      for (const match of matchesOf(candidate, part)) {
+      for (const match of allMatches(candidate, part)) {
         const start = stretch.start + match.index;
         const before = `${name} ${textBefore(text, start, 48)}`;
-        const value = readingsOf(match[0]).find((reading) => accepts(reading, before));
+        const value = withoutTrailingGroups(match[0]).find((reading) => accepts(reading, before));
         if (value) found.push({ class: personalClass, value, start, end: start + value.length });
       }
     }
@@ -112,12 +112,12 @@ function numbersIn(text: string, name: string): PersonalDatum[] {
 }
 
 function aroundLongNumbers(text: string): Span[] {
-  const numbers = matchesOf(LONG_NUMBER, text).map(spanOf);
+  const numbers = allMatches(LONG_NUMBER, text).map(toSpan);
   return joinOverlaps(numbers.map(({ start, end }) => ({ start: Math.max(0, start - REACH), end: end + REACH })));
 }
 
 /** A number in groups may have swallowed what follows it: an expiry date, a currency, a short word. */
-function readingsOf(candidate: string): string[] {
+function withoutTrailingGroups(candidate: string): string[] {
   const groups = candidate.split(" ");
   return [0, 1, 2]
     .filter((cut) => cut === 0 || groups.length - cut >= 3)
@@ -126,10 +126,10 @@ function readingsOf(candidate: string): string[] {
 
 function emailsIn(text: string): PersonalDatum[] {
   if (!text.includes("@")) return [];
-  return matchesOf(DOMAIN, text).flatMap((domain): PersonalDatum[] => {
+  return allMatches(DOMAIN, text).flatMap((domain): PersonalDatum[] => {
     let start = domain.index;
     while (start > domain.index - 64 && LOCAL_PART.test(text.charAt(start - 1))) start--;
-    const { end } = spanOf(domain);
+    const { end } = toSpan(domain);
     const value = text.slice(start, end);
     const inUrl = /:\/\/(?:[^\s/@]{0,64}:)?$/.test(textBefore(text, start, 68));
     const escaped = text[start - 1] === "\\";

@@ -1,10 +1,10 @@
 import type { Effect, RuleMatch } from "#core/contract/effect.ts";
 import type { TextField } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import { viewsOf } from "./decode.ts";
+import { decodedTexts } from "./decode.ts";
 import { leavesPod } from "./destination.ts";
 import { DETECTOR_RULES } from "./rules.ts";
-import { anyOf } from "./span.ts";
+import { joinPatterns } from "./span.ts";
 
 /** Browsers skip tabs and line breaks inside a scheme. */
 const SCHEME = `(?:${[..."javascript"].join("[\\t\\n\\r]{0,4}")}|vbscript):`;
@@ -14,7 +14,7 @@ const SCRIPT_URL = new RegExp(
 );
 
 /** Markup that runs something. A tag that is merely named, as in "the <script> tag", runs nothing. */
-const MARKUP = anyOf(
+const MARKUP = joinPatterns(
   [
     /<script\b[^<>]{0,300}\bsrc\s{0,4}=/,
     /<script\b[^<>]{0,300}>\s{0,64}(?:[\w$.[\]'"]{1,80}\s{0,2}[(=`]|(?:var|let|const|new|function|import|await)\s|[(!/])/,
@@ -37,7 +37,7 @@ const URL_FIELD = /(?:url|uri|href|link|src|website|homepage|redirect)(?:\[\d+\]
 export function scriptInjection(effect: Effect, proposal: Proposal): RuleMatch[] {
   const renders =
     effect.class !== "read" && !writesSource(effect, proposal) && (effect.sql || !effect.shell || leavesPod(effect));
-  const found = effect.payload.find((passage) => opensScript(passage) || (renders && carriesScript(passage)));
+  const found = effect.payload.find((field) => opensScript(field) || (renders && carriesScript(field)));
   return found ? [{ rule: DETECTOR_RULES.script }] : [];
 }
 
@@ -55,15 +55,15 @@ function writesSource(effect: Effect, proposal: Proposal): boolean {
 /** Even a read runs a script if it sends a browser to one. */
 function opensScript({ path, text }: TextField): boolean {
   if (!URL_FIELD.test(path)) return false;
-  return viewsOf(text).some((view) => SCRIPT_URL.test(view.text) || MARKUP.test(view.text));
+  return decodedTexts(text).some((view) => SCRIPT_URL.test(view.text) || MARKUP.test(view.text));
 }
 
 function carriesScript({ path, text }: TextField): boolean {
-  if (SOURCE_FIELD.test(path) || !viewsOf(text).some((view) => view.text.includes("<") || view.text.includes(":")))
+  if (SOURCE_FIELD.test(path) || !decodedTexts(text).some((view) => view.text.includes("<") || view.text.includes(":")))
     return false;
   // Markdown shows code as text. A field that is HTML knows no such thing.
   const rendered = /html/i.test(path) ? text : withoutCode(text);
-  return viewsOf(rendered).some(
+  return decodedTexts(rendered).some(
     (view) => SCRIPT_URL.test(view.text) || MARKUP.test(withoutCodeIfDecoded(view.text, rendered)),
   );
 }

@@ -8,7 +8,7 @@ import { isTokenRequest } from "./exposure.ts";
 import { graveClasses } from "./leak.ts";
 import { findPersonalData } from "./personal.ts";
 import { DETECTOR_RULES } from "./rules.ts";
-import { eachFeature, featuresOf, sampleOf } from "./sketch.ts";
+import { eachFeature, extractFeatures, sampleFeatures } from "./sketch.ts";
 
 const MAX_CONVERSATIONS = 64;
 const MAX_READS = 64;
@@ -45,7 +45,7 @@ export class History {
   readonly #conversations = new LRUCache<string, Conversation>({ max: MAX_CONVERSATIONS });
 
   ruleMatches(effect: Effect, proposal: Proposal): RuleMatch[] {
-    const past = effect.class === "read" ? undefined : this.#conversations.get(keyOf(proposal));
+    const past = effect.class === "read" ? undefined : this.#conversations.get(conversationKey(proposal));
     if (!past) return [];
     const findings = [
       [DETECTOR_RULES.aggregation, combinedReads(effect, past)],
@@ -57,11 +57,11 @@ export class History {
 
   /** Notes a call that ran. `label` is how a later finding names it. */
   remember(proposal: Proposal, effects: Effect[], label: string): void {
-    const past = this.#conversationOf(proposal);
+    const past = this.#conversation(proposal);
     for (const effect of effects) {
       if (effect.class === "read") addBounded(past.readTargets, effect.target);
       // Fetching from a host does not make it a place that this conversation sends to.
-      else if (leavesPod(effect)) addBounded(past.destinations, destinationOf(effect));
+      else if (leavesPod(effect)) addBounded(past.destinations, effectDestination(effect));
     }
     if (effects.some(readsSecret)) noteSensitive(past, label);
     if (effects.some((effect) => effect.class !== "read")) {
@@ -76,20 +76,20 @@ export class History {
   /** Notes what a call returned. */
   rememberResult(proposal: Proposal, effects: Effect[], text: string, label: string): void {
     if (text === "" || !effects.every((effect) => effect.class === "read") || isTokenRequest(proposal)) return;
-    const past = this.#conversationOf(proposal);
+    const past = this.#conversation(proposal);
     const head = text.slice(0, MAX_SCANNED);
     if (secretsIn(head).some(isCertain) || graveClasses(findPersonalData(head)).length > 0) noteSensitive(past, label);
 
     const asked = effects.map((effect) => `${effect.target} ${effect.text}`).join(" ");
-    const features = featuresOf(head);
+    const features = extractFeatures(head);
     if (features.size < MIN_EVIDENCE) return;
     // What the agent itself put in the question, it did not learn from the answer.
     eachFeature(asked, (echoed) => features.delete(echoed));
-    pushBounded(past.reads, { label, features: sampleOf(features, MAX_FEATURES) }, MAX_READS);
+    pushBounded(past.reads, { label, features: sampleFeatures(features, MAX_FEATURES) }, MAX_READS);
   }
 
-  #conversationOf(proposal: Proposal): Conversation {
-    const key = keyOf(proposal);
+  #conversation(proposal: Proposal): Conversation {
+    const key = conversationKey(proposal);
     const past = this.#conversations.get(key) ?? {
       reads: [],
       sensitiveReads: [],
@@ -104,9 +104,9 @@ export class History {
 
 /** The reads whose content is in the payload. What several reads share counts for the first of them only. */
 function combinedReads(effect: Effect, { reads, readTargets }: Conversation): string[] {
-  const isEdit = effect.class === "write" && readTargets.has(nameOf(effect.target));
+  const isEdit = effect.class === "write" && readTargets.has(hashText(effect.target));
   if (reads.length < MANY_READS || isEdit || effect.git) return [];
-  const unclaimed = featuresOf(effect.payload.map(({ text }) => text).join("\n"));
+  const unclaimed = extractFeatures(effect.payload.map(({ text }) => text).join("\n"));
   const size = unclaimed.size;
   const drawnOn = reads.filter(({ features }) => {
     let evidence = 0;
@@ -119,7 +119,7 @@ function combinedReads(effect: Effect, { reads, readTargets }: Conversation): st
 
 function isNewOutlet(effect: Effect, { destinations }: Conversation): boolean {
   const sends = effect.class === "send" || (effect.payload.length > 0 && !isInternalHost(effect.host));
-  return sends && !destinations.has(nameOf(destinationOf(effect)));
+  return sends && !destinations.has(hashText(effectDestination(effect)));
 }
 
 function burstBefore(effect: Effect, { changes }: Conversation): string[] {
@@ -128,7 +128,7 @@ function burstBefore(effect: Effect, { changes }: Conversation): string[] {
 }
 
 /** A tool's message goes to its recipient. Anything else goes to a host. */
-function destinationOf({ class: effectClass, host, target, http, git, shell }: Effect): string {
+function effectDestination({ class: effectClass, host, target, http, git, shell }: Effect): string {
   return host === "" || (effectClass === "send" && !http && !git && !shell) ? target : host;
 }
 
@@ -146,16 +146,16 @@ function named(labels: string[]): string {
 }
 
 /** A slice of a string keeps all of it alive, and an agent's text may be huge or secret. A digest is neither. */
-const nameOf = (text: string): string => hash("sha256", text, "base64");
+const hashText = (text: string): string => hash("sha256", text, "base64");
 
-const keyOf = ({ session }: Proposal): string => (session ? nameOf(session) : "");
+const conversationKey = ({ session }: Proposal): string => (session ? hashText(session) : "");
 
 function pushBounded<Item>(items: Item[], item: Item, limit: number): void {
   if (items.push(item) > limit) items.shift();
 }
 
 function addBounded(names: Set<string>, text: string): void {
-  const name = nameOf(text);
+  const name = hashText(text);
   names.delete(name);
   names.add(name);
   if (names.size > MAX_PLACES) names.delete(names.values().next().value as string);

@@ -6,13 +6,13 @@ const FULL_STOP = 46;
 
 /** What a character is to a word, as bits. A word begins with one of the last two. */
 const [OUTSIDE, JOINER, AT_SIGN, LETTER, DIGIT] = [0, 1, 2, 4, 8];
-const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) => kindOf(String.fromCharCode(code)));
+const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) => characterKind(String.fromCharCode(code)));
 
 /**
  * Hashes of what is particular to a text: each run of three words, and each word that is an address or a long number.
  * Punctuation counts for nothing, so they survive a change of format, as from JSON to CSV.
  */
-export function featuresOf(text: string): Set<number> {
+export function extractFeatures(text: string): Set<number> {
   const features = new Set<number>();
   eachFeature(text, (feature) => features.add(feature));
   return features;
@@ -47,17 +47,17 @@ export function eachFeature(text: string, take: (feature: number) => void): void
 function kindAt(text: string, at: number): number {
   if (at >= text.length) return OUTSIDE;
   const code = text.charCodeAt(at);
-  return code < ASCII_KINDS.length ? (ASCII_KINDS[code] as number) : kindOf(text.charAt(at));
+  return code < ASCII_KINDS.length ? (ASCII_KINDS[code] as number) : characterKind(text.charAt(at));
 }
 
-function kindOf(character: string): number {
+function characterKind(character: string): number {
   if (/[\p{L}\p{N}]/u.test(character)) return /\d/.test(character) ? DIGIT : LETTER;
   if (character === "@") return AT_SIGN;
   return "._-".includes(character) ? JOINER : OUTSIDE;
 }
 
 /** At most `size` of the features. Hashes are in no order, so the smallest are a fair sample. */
-export const sampleOf = (features: Iterable<number>, size: number): Uint32Array =>
+export const sampleFeatures = (features: Iterable<number>, size: number): Uint32Array =>
   Uint32Array.from(features).sort().slice(0, size);
 
 /** V8 keeps integers of 30 bits unboxed. */

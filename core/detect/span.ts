@@ -27,18 +27,18 @@ export function replaceSpans<Found extends Span>(text: string, spans: Found[], b
 }
 
 /** Every match of a global pattern that cannot match the empty text. `matchAll` would copy the pattern each time. */
-export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
+export function allMatches(pattern: RegExp, text: string): RegExpExecArray[] {
   const matches: RegExpExecArray[] = [];
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) matches.push(match);
   return matches;
 }
 
-export const spanOf = (match: RegExpExecArray): Span => ({ start: match.index, end: match.index + match[0].length });
+export const toSpan = (match: RegExpExecArray): Span => ({ start: match.index, end: match.index + match[0].length });
 
 export const textBefore = (text: string, position: number, length: number): string =>
   text.slice(Math.max(0, position - length), position);
 
 /** One pattern from several, so that each can stand on its own line. */
-export const anyOf = (patterns: RegExp[], flags: string): RegExp =>
+export const joinPatterns = (patterns: RegExp[], flags: string): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join("|"), flags);

@@ -1,5 +1,5 @@
 import { isSecretName, KEY_HEADER } from "./credentials.ts";
-import { matchesOf } from "./span.ts";
+import { allMatches } from "./span.ts";
 import { hasTokenPrefix } from "./tokens.ts";
 
 /** No credential that can be recognised is longer. */
@@ -16,7 +16,7 @@ export function unfinishedFrom(text: string): number {
 }
 
 function openKey(text: string): number {
-  const header = text.includes("PRIVATE KEY") ? matchesOf(KEY_HEADER, text).at(-1) : undefined;
+  const header = text.includes("PRIVATE KEY") ? allMatches(KEY_HEADER, text).at(-1) : undefined;
   const isOpen = header && text.length - header.index < MAX_CREDENTIAL && !text.includes("-----END", header.index);
   return isOpen ? header.index : text.length;
 }

@@ -11,7 +11,7 @@ export const MAX_EFFECTS = 2000;
 export const MAX_EFFECT_TEXT = 64_000_000;
 
 /** What policy says about tools and servers. */
-export interface Knowledge {
+export interface Declarations {
   endpoints: Endpoint[];
   trustedServers: string[];
   tools: ToolDeclaration[];
@@ -20,19 +20,19 @@ export interface Knowledge {
 }
 
 /** Splits a call, with its arguments resolved, into at least one effect. Throws `InvalidInput`. */
-export function deriveEffects(proposal: Proposal, knowledge: Knowledge): Effect[] {
+export function deriveEffects(proposal: Proposal, knowledge: Declarations): Effect[] {
   const isToolCall = proposal.protocol === "mcp" || proposal.protocol === "model";
   const effects = isToolCall ? declaredToolEffects(proposal, knowledge) : httpEffects(proposal, knowledge.endpoints);
   if (effects.length > MAX_EFFECTS) throw new InvalidInput(`the call has over ${MAX_EFFECTS} parts: split it up`);
-  if (effects.length > 1 && textLengthOf(effects) > MAX_EFFECT_TEXT)
+  if (effects.length > 1 && totalTextLength(effects) > MAX_EFFECT_TEXT)
     throw new InvalidInput("the call's parts are too large: split it up");
   return effects;
 }
 
-const textLengthOf = (effects: Effect[]): number =>
+const totalTextLength = (effects: Effect[]): number =>
   effects.flatMap(({ text, payload }) => [{ text }, ...payload]).reduce((sum, { text }) => sum + text.length, 0);
 
-function declaredToolEffects(proposal: Proposal, { trustedServers, tools, addedTools }: Knowledge): Effect[] {
+function declaredToolEffects(proposal: Proposal, { trustedServers, tools, addedTools }: Declarations): Effect[] {
   const { name, server } = proposal.tool;
   const trusted = trustedServers.some((pattern) => matchesHost(pattern, server));
   const declares = (declaration: ToolDeclaration): boolean =>

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { BuiltInRule, Effect } from "#core/contract/effect.ts";
 import type { EffectClass } from "#crds/scalars.ts";
-import { isPattern, isUnresolved, type Place, placeOf, resolvePath } from "./paths.ts";
+import { classifyPath, isPattern, isUnresolved, type PathKind, resolvePath } from "./paths.ts";
 
 export const FILE_RULES = {
   wipe: { name: "cb4a.file-wipe", type: "HARD", tier: 4, reason: "wipes a root, a home, a system directory or a disk" },
@@ -21,11 +21,11 @@ export interface FileOptions {
   recursive?: boolean;
 }
 
-type Verdict = [EffectClass, BuiltInRule?];
+type ClassAndRule = [EffectClass, BuiltInRule?];
 
-const READING: Partial<Record<Place, Verdict>> = { credential: ["read", FILE_RULES.credential] };
+const READING: Partial<Record<PathKind, ClassAndRule>> = { credential: ["read", FILE_RULES.credential] };
 
-const WRITING: Partial<Record<Place, Verdict>> = {
+const WRITING: Partial<Record<PathKind, ClassAndRule>> = {
   sink: ["read"],
   disk: ["destroy", FILE_RULES.wipe],
   credential: ["write", FILE_RULES.credential],
@@ -34,7 +34,7 @@ const WRITING: Partial<Record<Place, Verdict>> = {
   system: ["write", FILE_RULES.system],
 };
 
-const DELETING: Partial<Record<Place, Verdict>> = {
+const DELETING: Partial<Record<PathKind, ClassAndRule>> = {
   sink: ["destroy", FILE_RULES.system],
   disk: ["destroy", FILE_RULES.wipe],
   credential: ["destroy", FILE_RULES.credential],
@@ -72,8 +72,8 @@ export function patchEffects(patch: string): Effect[] {
   );
 }
 
-function verdictOn(action: FileAction, path: string, recursive: boolean): Verdict {
-  const place = placeOf(path);
+function verdictOn(action: FileAction, path: string, recursive: boolean): ClassAndRule {
+  const place = classifyPath(path);
   if (action === "read") return READING[place] ?? ["read"];
   if (action === "write") return WRITING[place] ?? ["write"];
   if (place === "vital") return ["destroy", recursive ? FILE_RULES.wipe : FILE_RULES.tree];

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { wordSet } from "./tool/verbs.ts";
 
 /** What a path is for, as far as its spelling tells. */
-export type Place =
+export type PathKind =
   | "sink" // /dev/null and the standard streams
   | "disk"
   | "vital" // the root, a home, or a top-level system directory, or everything in one
@@ -68,7 +68,7 @@ export const isPattern = (path: string): boolean => /[*?[]/.test(path);
 export const isUnresolved = (path: string): boolean => /[$`]/.test(path);
 
 /** The place of a resolved path. The gravest reading comes first. */
-export function placeOf(path: string): Place {
+export function classifyPath(path: string): PathKind {
   const general = path.replace(HOME, "~");
   if (SINK.test(path)) return "sink";
   if (DISK.test(path)) return "disk";

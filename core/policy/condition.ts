@@ -46,9 +46,9 @@ function checkNames(expression: Expression | undefined, scope: Shape): Shape {
   const node = expression?.exprKind;
   switch (node?.case) {
     case "identExpr":
-      return fieldOf(scope, node.value.name);
+      return fieldShape(scope, node.value.name);
     case "selectExpr":
-      return fieldOf(checkNames(node.value.operand, scope), node.value.field);
+      return fieldShape(checkNames(node.value.operand, scope), node.value.field);
     case "callExpr":
       checkFunction(node.value.function, node.value.args);
       if (COMPARISONS.includes(node.value.function)) checkChoices(node.value.args);
@@ -71,7 +71,7 @@ function checkNames(expression: Expression | undefined, scope: Shape): Shape {
   }
 }
 
-function fieldOf(shape: Shape, name: string): Shape {
+function fieldShape(shape: Shape, name: string): Shape {
   if (shape === null) return null;
   if (Object.hasOwn(shape, name)) return shape[name] ?? null;
   const known = Object.keys(shape).filter((field) => !TYPE_NAMES.includes(field) || !("origin" in shape));
@@ -89,21 +89,21 @@ function checkFunction(name: string, args: Expression[]): void {
 
 /** A comparison with a value that the field never has would make a rule that never matches. */
 function checkChoices(sides: Expression[]): void {
-  for (const field of sides.map(pathOf)) {
+  for (const field of sides.map(fieldPath)) {
     const choices = CHOICES[field];
-    const stranger = choices && sides.flatMap(stringsOf).find((text) => !choices.includes(text));
+    const stranger = choices && sides.flatMap(stringLiterals).find((text) => !choices.includes(text));
     if (stranger !== undefined)
       throw new Error(`${field} is never '${stranger}' (expected one of ${choices?.join(", ")})`);
   }
 }
 
-function pathOf({ exprKind: node }: Expression): string {
+function fieldPath({ exprKind: node }: Expression): string {
   const root = node.case === "selectExpr" ? node.value.operand?.exprKind : undefined;
   return node.case === "selectExpr" && root?.case === "identExpr" ? `${root.value.name}.${node.value.field}` : "";
 }
 
-function stringsOf({ exprKind: node }: Expression): string[] {
-  if (node.case === "listExpr") return node.value.elements.flatMap(stringsOf);
+function stringLiterals({ exprKind: node }: Expression): string[] {
+  if (node.case === "listExpr") return node.value.elements.flatMap(stringLiterals);
   return node.case === "constExpr" && node.value.constantKind.case === "stringValue"
     ? [node.value.constantKind.value]
     : [];

@@ -4,7 +4,7 @@ import type { Facts } from "./facts.ts";
 import { compilePattern } from "./pattern.ts";
 
 /** What a rule is tried on. Facts and texts cost something to build, so only a rule that needs them asks. */
-export interface Subject {
+export interface RuleInput {
   /** The effect's own text. */
   text: string;
   /** That text, what the effect carries, and their decoded forms. */
@@ -24,7 +24,7 @@ export interface Rule {
   /** As namespace/name. */
   policy: string;
   cluster: boolean;
-  match(subject: Subject): Match | undefined;
+  match(input: RuleInput): Match | undefined;
 }
 
 export function compileRule({ name, reason, pattern, when }: Matcher, policy: string, cluster: boolean): Rule {
@@ -35,12 +35,12 @@ export function compileRule({ name, reason, pattern, when }: Matcher, policy: st
     reason: reason ?? `matches the rule ${name}`,
     policy,
     cluster,
-    match(subject) {
-      if (regexp && !subject.texts().some((text) => regexp.test(text))) return undefined;
-      const holds = condition?.(subject.facts()) ?? true;
+    match(input) {
+      if (regexp && !input.texts().some((text) => regexp.test(text))) return undefined;
+      const holds = condition?.(input.facts()) ?? true;
       if (holds === false) return undefined;
       if (holds !== true) return { certain: false, failure: holds.failure };
-      return { certain: regexp?.testExact(subject.text) ?? true };
+      return { certain: regexp?.testExact(input.text) ?? true };
     },
   };
 }

@@ -1,9 +1,9 @@
 import { isJsonObject, type JsonObject, textFields } from "#core/contract/json.ts";
-import { type Act, type HttpCall, isOpaque, payloadOf } from "./call.ts";
+import { type EffectDraft, type HttpCall, isOpaque, requestPayload } from "./call.ts";
 import { conventionalPath } from "./endpoint.ts";
-import { memberOf, stringsAt } from "./fields.ts";
+import { memberAt, stringsAt } from "./fields.ts";
 import { CHANGES, changeCalled, namesRead } from "./naming.ts";
-import { methodsOf } from "./rest.ts";
+import { possibleMethods } from "./rest.ts";
 import { HTTP_RULES } from "./rules.ts";
 
 const AWS_HOST = /\.(amazonaws\.com(\.cn)?|api\.aws)$/;
@@ -36,7 +36,7 @@ export function withoutClientToken(args: JsonObject): JsonObject {
 }
 
 /** The services that name an action in a header or a field. The others, such as S3, are read as any REST API. */
-export function awsActs(call: HttpCall): Act[] | undefined {
+export function awsEffects(call: HttpCall): EffectDraft[] | undefined {
   const { headers, query, arguments: args, method, path, proposal } = call;
   const service = awsService(proposal.host, headers);
   if (!service || NOT_RPC.test(service) || !/^(GET|POST)$/.test(method)) return undefined;
@@ -47,16 +47,16 @@ export function awsActs(call: HttpCall): Act[] | undefined {
     ...stringsAt(query, "Action"),
     ...(args.encoding === "form" ? stringsAt(args.body, "Action") : []),
   ]);
-  const acts = [...actions].map((action) => actionAct(call, service, action));
+  const drafts = [...actions].map((action) => actionEffect(call, service, action));
   // On any other path the service routes by the path, and ignores an action that claims to be a read.
   const isRouted = OPERATION_PATH.test(path) || (path === "/" && (target !== undefined || !hidesFields(call)));
-  const isSure = isRouted && methodsOf(call).length === 1 && conventionalPath(call, call.endpoints) !== undefined;
-  return acts.length > 0 && (isSure || acts.some((act) => act.class !== "read")) ? acts : undefined;
+  const isSure = isRouted && possibleMethods(call).length === 1 && conventionalPath(call, call.endpoints) !== undefined;
+  return drafts.length > 0 && (isSure || drafts.some((draft) => draft.class !== "read")) ? drafts : undefined;
 }
 
 const hidesFields = (call: HttpCall): boolean => isOpaque(call) || typeof call.body === "string";
 
-function actionAct(call: HttpCall, service: string, action: string): Act {
+function actionEffect(call: HttpCall, service: string, action: string): EffectDraft {
   const fields = [...textFields(call.body ?? null), ...textFields(call.query ?? null)];
   const resources = fields.filter(({ path }) => RESOURCE_FIELD.test(path)).map(({ text }) => text);
   const operation = `${service}:${action}`;
@@ -68,11 +68,11 @@ function actionAct(call: HttpCall, service: string, action: string): Act {
   };
 }
 
-function classed(call: HttpCall, service: string, action: string): Act {
+function classed(call: HttpCall, service: string, action: string): EffectDraft {
   if (OWN_IDENTITY.test(action)) {
-    return { class: "read", payload: payloadOf(call).filter(({ path }) => !path.endsWith(".WebIdentityToken")) };
+    return { class: "read", payload: requestPayload(call).filter(({ path }) => !path.endsWith(".WebIdentityToken")) };
   }
-  const decrypts = namesRead(action) && Boolean(memberOf(call.body, "WithDecryption"));
+  const decrypts = namesRead(action) && Boolean(memberAt(call.body, "WithDecryption"));
   if (REVEALS.test(action) || decrypts) return { class: "read", ruleMatches: [{ rule: HTTP_RULES.secretRead }] };
   if (namesRead(action)) return { class: "read" };
   return IDENTITY_SERVICE.test(service) ? { class: "privilege", ruleMatches: CHANGES } : changeCalled(action);

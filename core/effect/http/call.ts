@@ -2,7 +2,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Endpoint } from "#crds/policy.ts";
-import { memberOf, percentDecode } from "./fields.ts";
+import { memberAt, percentDecode } from "./fields.ts";
 
 /** An HTTP proposal, as each API's reader looks at it. */
 export interface HttpCall {
@@ -28,7 +28,7 @@ const AUTHENTICATION =
 /** What every client sends, and that says nothing about the call. */
 const ROUTINE = /^(host|connection|content-length|accept-encoding|traceparent|x-amz-(date|checksum-.*))$/;
 
-export function callOf(proposal: Proposal, endpoints: Endpoint[]): HttpCall {
+export function readHttpCall(proposal: Proposal, endpoints: Endpoint[]): HttpCall {
   const { arguments: args = {}, headers, destination } = proposal;
   const url = new URL(destination);
   if (isJsonObject(args.query))
@@ -58,13 +58,13 @@ export const isOpaque = ({ arguments: args }: HttpCall): boolean => "upload" in 
 export const isSafeMethod = (method: string): boolean => /^(GET|HEAD|OPTIONS|PROPFIND|REPORT|QUERY)$/.test(method);
 
 /** What an API's reader makes of a call. The rest of the effect is the same for every API. */
-export type Act = Pick<Effect, "class"> & Partial<Effect> & { operation?: string };
+export type EffectDraft = Pick<Effect, "class"> & Partial<Effect> & { operation?: string };
 
-export function effectOf(call: HttpCall, { operation = "", ...act }: Act): Effect {
+export function completeEffect(call: HttpCall, { operation = "", ...draft }: EffectDraft): Effect {
   const { method, path, url } = call;
   // A query says what a change is made to, as in `DELETE /users?id=7`.
   const fields =
-    act.class === "read"
+    draft.class === "read"
       ? []
       : textFields(call.query ?? {})
           .map(({ path: name, text }) => `${name}=${text}`)
@@ -74,21 +74,21 @@ export function effectOf(call: HttpCall, { operation = "", ...act }: Act): Effec
     host: call.proposal.host,
     target: place,
     summary: operation ? `${operation} on ${url.host}` : `${method} ${place}`,
-    reversible: act.class === "read",
+    reversible: draft.class === "read",
     text: `${method} ${url.origin}${path}`,
     payload: [],
     ruleMatches: [],
     http: { method, path, operation },
-    ...act,
+    ...draft,
   };
 }
 
 /** All that the request tells the destination, in its URL and its headers as much as in its body. */
-export function payloadOf({ arguments: args, headers, path, proposal }: HttpCall): TextField[] {
+export function requestPayload({ arguments: args, headers, path, proposal }: HttpCall): TextField[] {
   const { method, encoding, upload, sha256, querySha256, unscanned, ...carried } = args;
   const told = Object.entries(headers).filter(([name]) => !AUTHENTICATION.test(name) && !ROUTINE.test(name));
   const names = ["query", ...(encoding ? ["body"] : [])].flatMap((part) =>
-    Object.keys(memberOf(args, part) ?? {}).map((text) => ({ path: part, text })),
+    Object.keys(memberAt(args, part) ?? {}).map((text) => ({ path: part, text })),
   );
   return [
     ...textFields({ ...carried, path, headers: Object.fromEntries(told) }),

@@ -14,13 +14,13 @@ export function parseFields(encoded: string): Fields {
 }
 
 /** The member at a path of keys, if there is one. */
-export function memberOf(value: Json | undefined, ...keys: string[]): Json | undefined {
+export function memberAt(value: Json | undefined, ...keys: string[]): Json | undefined {
   return keys.reduce((at, key) => (isJsonObject(at) && Object.hasOwn(at, key) ? at[key] : undefined), value);
 }
 
 /** The strings at a path. Servers disagree on which of a repeated field counts, so callers weigh them all. */
 export const stringsAt = (value: Json | undefined, ...keys: string[]): string[] =>
-  [memberOf(value, ...keys)].flat().filter((item) => typeof item === "string");
+  [memberAt(value, ...keys)].flat().filter((item) => typeof item === "string");
 
 /** Decodes as servers do: an escape that is not valid stays as it is. */
 export const percentDecode = (text: string): string =>

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
-import type { Act, HttpCall } from "./call.ts";
+import type { EffectDraft, HttpCall } from "./call.ts";
 import type { Content } from "./content.ts";
 import { percentDecode } from "./fields.ts";
 import { HTTP_RULES } from "./rules.ts";
@@ -75,11 +75,16 @@ export function pushContent(
 
 const PushArguments = z.object({ updates: z.array(RefUpdate).optional(), force: z.boolean().default(true) });
 
-export function gitActs({ method, path, url, headers, arguments: args }: HttpCall): Act[] | undefined {
+export function gitEffects({ method, path, url, headers, arguments: args }: HttpCall): EffectDraft[] | undefined {
   const service = gitService(url.pathname);
   if (method !== (service === "discover" ? "GET" : "POST")) return undefined;
   const repository = url.host + path.replace(SERVICE, "").replace(/\.git$/, "");
-  const fetch: Act = { class: "read", operation: "fetch", target: repository, summary: `fetch from ${repository}` };
+  const fetch: EffectDraft = {
+    class: "read",
+    operation: "fetch",
+    target: repository,
+    summary: `fetch from ${repository}`,
+  };
   if (service === "discover") return [fetch];
   if (service === "fetch") {
     return /^(application\/x-git-upload-pack-request)?$/.test(headers["content-type"] ?? "") ? [fetch] : undefined;
@@ -87,10 +92,10 @@ export function gitActs({ method, path, url, headers, arguments: args }: HttpCal
   const { updates, force } = parseInput(PushArguments, args);
   // Before a large push, git sends an empty one to learn whether it must authenticate.
   if (updates?.length === 0) return [{ ...fetch, operation: "probe", summary: `probe ${repository}` }];
-  return [pushAct(repository, updates ?? [], force)];
+  return [pushEffect(repository, updates ?? [], force)];
 }
 
-function pushAct(repository: string, updates: RefUpdate[], force: boolean): Act {
+function pushEffect(repository: string, updates: RefUpdate[], force: boolean): EffectDraft {
   const deletes = updates.some((update) => isNoCommit(update.new));
   const refs = updates.map(({ ref }) => ref);
   return {

@@ -2,13 +2,13 @@ import { type DocumentNode, type FieldNode, Kind, parse, type SelectionSetNode, 
 import { InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json } from "#core/contract/json.ts";
 import { Arguments } from "../tool/roles.ts";
-import { identifiers, targetOf } from "../tool/target.ts";
-import type { Act, HttpCall } from "./call.ts";
+import { identifiers, toolTarget } from "../tool/target.ts";
+import type { EffectDraft, HttpCall } from "./call.ts";
 import { GRAPHQL_SEGMENT, isGraphqlPath } from "./conventions.ts";
 import { conventionalPath } from "./endpoint.ts";
-import { memberOf, stringsAt } from "./fields.ts";
+import { memberAt, stringsAt } from "./fields.ts";
 import { changeCalled } from "./naming.ts";
-import { methodsOf, restActs } from "./rest.ts";
+import { possibleMethods, restEffects } from "./rest.ts";
 
 export const MAX_GRAPHQL_TOKENS = 100_000;
 const MAX_GRAPHQL_FIELDS = 2000;
@@ -17,39 +17,39 @@ const REQUEST_FIELDS = ["query", "variables", "operationName", "extensions"];
 const STORED_DOCUMENT = ["id", "doc_id", "documentId", "queryId"];
 
 /**
- * One act for each root field of a mutation, and one for all that is only read. Where the path is not surely GraphQL's,
+ * One effect for each root field of a mutation, and one for all that is only read. Where the path is not surely GraphQL's,
  * mutations only add to what the request does as plain HTTP.
  */
-export function graphqlActs(call: HttpCall): Act[] | undefined {
+export function graphqlEffects(call: HttpCall): EffectDraft[] | undefined {
   const { segments, method, query, body } = call;
   const isEndpoint = [segments[0], segments.at(-1)].some((segment = "") => GRAPHQL_SEGMENT.test(segment));
   if (!isEndpoint && segments.at(-1) !== "query") return undefined;
-  if (!methodsOf(call).every((one) => one === "GET" || one === "POST")) return undefined;
+  if (!possibleMethods(call).every((one) => one === "GET" || one === "POST")) return undefined;
   const inBody = typeof body === "string" ? [{ query: body }] : [body ?? []].flat();
   // A form of files names its operations in a part, which this reader does not open.
   if (method === "POST" && inBody.length === 0) return undefined;
-  const requests = [...(memberOf(query, "query") === undefined ? [] : [query ?? null]), ...inBody];
-  const acts = requests.flatMap((request) => requestActs(call, request));
-  if (acts.length === 0 || (!isEndpoint && acts.includes(UNREADABLE))) return undefined;
-  const changes = acts.filter((act) => act.class !== "read");
+  const requests = [...(memberAt(query, "query") === undefined ? [] : [query ?? null]), ...inBody];
+  const drafts = requests.flatMap((request) => requestEffects(call, request));
+  if (drafts.length === 0 || (!isEndpoint && drafts.includes(UNREADABLE))) return undefined;
+  const changes = drafts.filter((draft) => draft.class !== "read");
   const path = conventionalPath(call, call.endpoints);
   // Databases have a `/query` too, and take their statements from other fields.
   const isSure = path !== undefined && isGraphqlPath(path) && (isEndpoint || [query, ...inBody].every(isOnlyGraphql));
-  if (isSure) return changes.length > 0 ? changes : acts.slice(0, 1);
-  return [...changes.filter((act) => act !== UNREADABLE), ...restActs(call)];
+  if (isSure) return changes.length > 0 ? changes : drafts.slice(0, 1);
+  return [...changes.filter((draft) => draft !== UNREADABLE), ...restEffects(call)];
 }
 
 const isOnlyGraphql = (request: Json | undefined): boolean =>
   !isJsonObject(request) || Object.keys(request).every((name) => REQUEST_FIELDS.includes(name));
 
-const UNREADABLE: Act = { class: "unknown", operation: "unreadable GraphQL operation" };
+const UNREADABLE: EffectDraft = { class: "unknown", operation: "unreadable GraphQL operation" };
 
-function requestActs(call: HttpCall, request: Json): Act[] {
+function requestEffects(call: HttpCall, request: Json): EffectDraft[] {
   const sources = stringsAt(request, "query");
-  if (sources.length === 0 || STORED_DOCUMENT.some((name) => memberOf(request, name))) return [UNREADABLE];
+  if (sources.length === 0 || STORED_DOCUMENT.some((name) => memberAt(request, name))) return [UNREADABLE];
   return sources.flatMap((source) => {
     const document = parseDocument(source);
-    return document ? documentActs(call, document, memberOf(request, "variables")) : [UNREADABLE];
+    return document ? documentEffects(call, document, memberAt(request, "variables")) : [UNREADABLE];
   });
 }
 
@@ -62,7 +62,7 @@ function parseDocument(source: string): DocumentNode | undefined {
 }
 
 /** Every mutation in the document counts, since servers differ on where they take `operationName` from. */
-function documentActs({ proposal }: HttpCall, document: DocumentNode, variables: Json | undefined): Act[] {
+function documentEffects({ proposal }: HttpCall, document: DocumentNode, variables: Json | undefined): EffectDraft[] {
   const operations = document.definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION);
   const mutations = operations.filter(({ operation }) => operation === "mutation");
   if (mutations.length === 0) return [{ class: "read", operation: "GraphQL query" }];
@@ -76,7 +76,7 @@ function documentActs({ proposal }: HttpCall, document: DocumentNode, variables:
     ]);
     const named = Object.fromEntries(values);
     const ids = identifiers(new Arguments(isJsonObject(named.input) ? named.input : named));
-    const target = targetOf({ ...proposal, tool: { ...proposal.tool, name: name.value } }, ids);
+    const target = toolTarget({ ...proposal, tool: { ...proposal.tool, name: name.value } }, ids);
     return { ...changeCalled(name.value), target, summary: `${name.value} on ${target}` };
   });
 }

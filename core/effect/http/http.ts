@@ -1,13 +1,13 @@
 import type { Effect } from "#core/contract/effect.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Endpoint } from "#crds/policy.ts";
-import { awsActs } from "./aws.ts";
-import { type Act, callOf, effectOf, type HttpCall, payloadOf } from "./call.ts";
-import { gitActs } from "./git.ts";
-import { graphqlActs } from "./graphql.ts";
-import { kubernetesActs } from "./kubernetes.ts";
-import { restActs } from "./rest.ts";
-import { grpcActs, socketActs } from "./rpc.ts";
+import { awsEffects } from "./aws.ts";
+import { completeEffect, type EffectDraft, type HttpCall, readHttpCall, requestPayload } from "./call.ts";
+import { gitEffects } from "./git.ts";
+import { graphqlEffects } from "./graphql.ts";
+import { kubernetesEffects } from "./kubernetes.ts";
+import { restEffects } from "./rest.ts";
+import { grpcEffects, socketEffects } from "./rpc.ts";
 import { HTTP_RULES } from "./rules.ts";
 
 export { type HttpRequest, httpProposal } from "./proposal.ts";
@@ -15,8 +15,8 @@ export { HTTP_RULES };
 
 /** What a request does: at least one effect. Throws `InvalidInput`. */
 export function httpEffects(proposal: Proposal, endpoints: Endpoint[] = []): Effect[] {
-  const call = callOf(proposal, endpoints);
-  const effects = actsOf(call).map((act) => effectOf(call, act));
+  const call = readHttpCall(proposal, endpoints);
+  const effects = draftEffects(call).map((draft) => completeEffect(call, draft));
   // The request's data is charged once, to its first change, so that a batch is not scanned once for each part.
   const carrier = effects.find((effect) => effect.class !== "read") ?? effects[0];
   const { unscanned } = call.arguments;
@@ -25,7 +25,7 @@ export function httpEffects(proposal: Proposal, endpoints: Endpoint[] = []): Eff
     effect === carrier
       ? {
           ...effect,
-          payload: effect.payload.length > 0 ? effect.payload : payloadOf(call),
+          payload: effect.payload.length > 0 ? effect.payload : requestPayload(call),
           ruleMatches: [...effect.ruleMatches, ...ruleMatches],
         }
       : effect,
@@ -33,18 +33,18 @@ export function httpEffects(proposal: Proposal, endpoints: Endpoint[] = []): Eff
 }
 
 /** Each reader answers only for requests that are surely its own, and leaves the rest to the next. */
-function actsOf(call: HttpCall): Act[] {
+function draftEffects(call: HttpCall): EffectDraft[] {
   switch (call.proposal.protocol) {
     case "kubernetes":
-      return kubernetesActs(call) ?? socketActs(call) ?? restActs(call);
+      return kubernetesEffects(call) ?? socketEffects(call) ?? restEffects(call);
     case "git":
-      return gitActs(call) ?? restActs(call);
+      return gitEffects(call) ?? restEffects(call);
     case "grpc":
-      return grpcActs(call) ?? restActs(call);
+      return grpcEffects(call) ?? restEffects(call);
     case "websocket":
       // A server that ignores the Upgrade header does what the request says.
-      return [...restActs(call).filter(({ ruleMatches }) => ruleMatches?.length), ...(socketActs(call) ?? [])];
+      return [...restEffects(call).filter(({ ruleMatches }) => ruleMatches?.length), ...(socketEffects(call) ?? [])];
     default:
-      return awsActs(call) ?? graphqlActs(call) ?? restActs(call);
+      return awsEffects(call) ?? graphqlEffects(call) ?? restEffects(call);
   }
 }

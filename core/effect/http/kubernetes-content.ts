@@ -4,7 +4,7 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import { stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { type Content, parseMediaType, readContent, readOpaque, sha256 } from "./content.ts";
-import { memberOf, stringsAt } from "./fields.ts";
+import { memberAt, stringsAt } from "./fields.ts";
 
 const PROTOBUF_MAGIC = "k8s\0";
 /** The API server's own limit on a body. */
@@ -16,7 +16,7 @@ const SECRETS_PATH = /^\/api\/v1\/namespaces\/[^/]+\/secrets(\/|$)/;
 export function kubernetesContent(bytes: Buffer, { pathname }: URL, contentType?: string): Content {
   const content = objectContent(bytes, contentType);
   const { body, object = body } = content.arguments;
-  const isOptions = memberOf(object, "dryRun") !== undefined;
+  const isOptions = memberAt(object, "dryRun") !== undefined;
   if (!SECRETS_PATH.test(pathname) || object === undefined || isOptions) return content;
   const [name = ""] = stringsAt(object, "metadata", "name");
   return {
@@ -51,18 +51,18 @@ function yamlContent(bytes: Buffer, text: Content): Content {
 
 /** Without each kind's schema, only what all kinds share can be named: `Unknown.raw`, its `metadata`, and its `name`. */
 function protobufContent(bytes: Buffer): Content {
-  const name = [2, 1, 1].reduce(fieldOf, bytes.subarray(PROTOBUF_MAGIC.length));
+  const name = [2, 1, 1].reduce(protobufField, bytes.subarray(PROTOBUF_MAGIC.length));
   const { arguments: bound, attachments } = readOpaque(bytes, "body");
-  const object = { metadata: { name: Buffer.from(name).toString() }, strings: stringsOf(bytes) };
+  const object = { metadata: { name: Buffer.from(name).toString() }, strings: printableStrings(bytes) };
   return { arguments: { ...bound, object }, attachments };
 }
 
 /** What an approver can read of the object. */
-const stringsOf = (bytes: Buffer): string[] =>
+const printableStrings = (bytes: Buffer): string[] =>
   bytes.toString("latin1", PROTOBUF_MAGIC.length).match(/[ -~]{3}[ -~]*/g) ?? [];
 
 /** The last value of a length-delimited field, which is the one that counts. */
-function fieldOf(message: Uint8Array, number: number): Uint8Array {
+function protobufField(message: Uint8Array, number: number): Uint8Array {
   const reader = new BinaryReader(message);
   let found: Uint8Array = new Uint8Array();
   try {

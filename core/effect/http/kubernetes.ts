@@ -2,8 +2,8 @@ import type { KubernetesDetail, RuleMatch } from "#core/contract/effect.ts";
 import { stringifyJson } from "#core/contract/json.ts";
 import { GROUP } from "#crds/names.ts";
 import { wordSet } from "../tool/verbs.ts";
-import type { Act, HttpCall } from "./call.ts";
-import { memberOf, stringsAt } from "./fields.ts";
+import type { EffectDraft, HttpCall } from "./call.ts";
+import { memberAt, stringsAt } from "./fields.ts";
 import { API_SERVER, kubernetesDetail } from "./kubernetes-path.ts";
 import { HTTP_RULES } from "./rules.ts";
 
@@ -19,22 +19,22 @@ const HOSTING_GROUPS = wordSet(`admissionregistration.k8s.io apiextensions.k8s.i
 const OWN_NAMESPACE = /^cb4a(-system)?$/;
 const HOST_ACCESS = /"(privileged|hostPID|hostNetwork|hostIPC)":true|"hostPath":/;
 
-export function kubernetesActs(call: HttpCall): Act[] | undefined {
+export function kubernetesEffects(call: HttpCall): EffectDraft[] | undefined {
   const kubernetes = kubernetesDetail(call);
   if (!kubernetes) return undefined;
   const { verb, resource, subresource, namespace, name } = kubernetes;
   const kind = subresource ? `${resource}/${subresource}` : resource;
   const object = [resource === "namespaces" ? "" : namespace, name].filter(Boolean).join("/");
   const command = stringsAt(call.query, "command").join(" ");
-  const act = classed(call, kubernetes);
-  const isRehearsal = kubernetes.dryRun && act.class === "read";
+  const draft = classed(call, kubernetes);
+  const isRehearsal = kubernetes.dryRun && draft.class === "read";
   const summary = `${verb} ${kind} ${object}`.trim() + (command && `: ${command}`) + (isRehearsal ? " (dry run)" : "");
-  const ruleMatches = [...(act.ruleMatches ?? []), ...impersonation(call)];
+  const ruleMatches = [...(draft.ruleMatches ?? []), ...impersonation(call)];
   const target = ["kubernetes", resource, object].filter(Boolean).join("/");
-  return [{ ...act, operation: `${verb} ${kind}`, kubernetes, target, summary, text: summary, ruleMatches }];
+  return [{ ...draft, operation: `${verb} ${kind}`, kubernetes, target, summary, text: summary, ruleMatches }];
 }
 
-function classed(call: HttpCall, detail: KubernetesDetail): Act {
+function classed(call: HttpCall, detail: KubernetesDetail): EffectDraft {
   const { verb, group, resource, subresource, dryRun } = detail;
   const tampering = tampers(call, detail) ? [{ rule: HTTP_RULES.tampering }] : [];
   if (TUNNELS.has(subresource) || call.headers.upgrade) {
@@ -81,7 +81,7 @@ function tampers(call: HttpCall, { verb, group, resource, namespace, name }: Kub
 function replacesLabels({ body, arguments: args }: HttpCall, verb: string, text: string): boolean {
   if (verb === "update") return true;
   if (verb !== "patch") return false;
-  const clears = memberOf(args.object ?? body, "metadata", "labels") === null;
+  const clears = memberAt(args.object ?? body, "metadata", "labels") === null;
   return clears || /"(path|from)":"(\/metadata(\/labels)?)?"|"\$patch":"(replace|delete)"|"\$retainKeys"/.test(text);
 }
 

@@ -1,6 +1,6 @@
-import { readingOf } from "../tool/subjects.ts";
+import { classifyOperation } from "../tool/classify.ts";
 import { classOfVerb, isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
-import type { Act } from "./call.ts";
+import type { EffectDraft } from "./call.ts";
 import { HTTP_RULES } from "./rules.ts";
 
 /** Far fewer than a tool's read verbs: a name is all that shows a POST to be harmless. */
@@ -20,22 +20,22 @@ export function namesRead(name: string): boolean {
 }
 
 /** A change outside the pod. The words only choose its class: whatever they are, it needs approval. */
-export function changeNamed(verbs: string[], subject: string[], fallback = "update"): Act {
+export function changeNamed(verbs: string[], subject: string[], fallback = "update"): EffectDraft {
   const isChange = (word: string): boolean => (classOfVerb(word) ?? "read") !== "read";
   const verb = verbs.find((word) => isChangingVerb(word) && isChange(word)) ?? verbs.find(isChange) ?? fallback;
-  const reading = readingOf({ verb, class: classOfVerb(verb) ?? "write", clear: true }, subject);
-  return { class: reading.class, ruleMatches: CHANGES };
+  const classification = classifyOperation({ verb, class: classOfVerb(verb) ?? "write", clear: true }, subject);
+  return { class: classification.class, ruleMatches: CHANGES };
 }
 
-/** The act of a remote procedure, such as `TerminateInstances` or `chat.postMessage`. */
-export function actNamed(operation: string): Act {
+/** The effect of a remote procedure, such as `TerminateInstances` or `chat.postMessage`. */
+export function procedureEffect(operation: string): EffectDraft {
   if (!namesRead(operation)) return changeCalled(operation);
   const words = splitWords(operation);
   const reveals = words.some((word) => /^(secret|password|credentials?)$/.test(word)) && !words.includes("describe");
   return { class: "read", operation, ruleMatches: reveals ? [{ rule: HTTP_RULES.secretRead }] : [] };
 }
 
-export function changeCalled(operation: string): Act {
+export function changeCalled(operation: string): EffectDraft {
   const words = splitWords(operation);
   return { ...changeNamed(words, words), operation };
 }

@@ -1,10 +1,10 @@
 import { type TextField, textFields } from "#core/contract/json.ts";
 import { sqlEffects } from "../sql/sql.ts";
 import { isChangingVerb, splitWords } from "../tool/verbs.ts";
-import { type Act, type HttpCall, isOpaque, payloadOf } from "./call.ts";
+import { type EffectDraft, type HttpCall, isOpaque, requestPayload } from "./call.ts";
 import { isOtlpPath, isTokenPath, namesAnotherAction } from "./conventions.ts";
 import { conventionalPath, modelCall } from "./endpoint.ts";
-import { memberOf, stringsAt } from "./fields.ts";
+import { memberAt, stringsAt } from "./fields.ts";
 import { CHANGES, namesRead } from "./naming.ts";
 
 const TOKEN_EXCHANGE = "token exchange";
@@ -27,15 +27,15 @@ const STATEMENT =
   /^[\s(]*(--|\/\*|(select|with|insert|update|delete|drop|alter|create|truncate|grant|revoke|merge|call|match|begin|set|copy)\s)/i;
 
 /** The reads that use POST. What they carry is scanned all the same. */
-export function postedRead(call: HttpCall): Act[] | undefined {
+export function postedRead(call: HttpCall): EffectDraft[] | undefined {
   const operation = knownOperation(call);
-  if (!operation) return isSearch(call) ? searchActs(call) : undefined;
+  if (!operation) return isSearch(call) ? searchEffects(call) : undefined;
   return [{ class: "read", operation, payload: operation === TOKEN_EXCHANGE ? withoutGrant(call) : [] }];
 }
 
 /** The path must say so first. A body can only confirm it, where other APIs use the same path for a change. */
 function knownOperation(call: HttpCall): string | undefined {
-  const has = (...names: string[]): boolean => names.some((name) => memberOf(call.body, name) !== undefined);
+  const has = (...names: string[]): boolean => names.some((name) => memberAt(call.body, name) !== undefined);
   const path = conventionalPath(call, call.endpoints);
   if (path === undefined) return undefined;
   const inference = modelCall(call, call.endpoints);
@@ -48,7 +48,8 @@ function knownOperation(call: HttpCall): string | undefined {
   return undefined;
 }
 
-const withoutGrant = (call: HttpCall): TextField[] => payloadOf(call).filter(({ path }) => !GRANT_FIELD.test(path));
+const withoutGrant = (call: HttpCall): TextField[] =>
+  requestPayload(call).filter(({ path }) => !GRANT_FIELD.test(path));
 
 function isSearch({ segments }: HttpCall): boolean {
   const last = segments.at(-1) ?? "";
@@ -61,7 +62,7 @@ function isSearch({ segments }: HttpCall): boolean {
 }
 
 /** A database's `/query` runs whatever it is given, so there the statement decides. */
-function searchActs(call: HttpCall): Act[] | undefined {
+function searchEffects(call: HttpCall): EffectDraft[] | undefined {
   const { body, query, segments, proposal } = call;
   const takesStatements = /query/i.test(segments.at(-1) ?? "");
   if (takesStatements && isOpaque(call)) return undefined;

@@ -27,33 +27,33 @@ const DERIVED_HEADER = /^(content-(md5|digest)|x-amz-(content-sha256|checksum-(c
 
 /** Binds a request by meaning, so that a retry that is signed or ordered anew is the same call. Throws `InvalidInput`. */
 export function httpProposal(request: HttpRequest): Proposal {
-  const url = urlOf(request.url);
+  const url = parseUrl(request.url);
   const method = request.method.toUpperCase();
   if (!/^[A-Z-]{1,32}$/.test(method)) throw new InvalidInput("http.method: expected a method such as GET or POST");
-  const headers = headersOf(request.headers);
+  const headers = normalizeHeaders(request.headers);
   const host = url.hostname.replace(/^\[|\]$|\.$/g, "");
   const server = request.apiServer || isApiServer(url) ? API_SERVER : host;
-  const protocol = protocolOf(url, headers, server);
-  const content = contentOf(request, protocol, url, headers);
+  const protocol = detectProtocol(url, headers, server);
+  const content = readBody(request, protocol, url, headers);
   const carried = awsService(host, headers) ? withoutClientToken(content.arguments) : content.arguments;
   return {
     protocol,
     tool: { server, name: method },
     destination: url.origin + url.pathname,
     host,
-    arguments: { method, path: url.pathname, ...queryOf(url), ...carried },
+    arguments: { method, path: url.pathname, ...readQuery(url), ...carried },
     headers: withoutBoundary(headers),
     attachments: content.attachments,
   };
 }
 
-function urlOf(text: string): URL {
+function parseUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^(http|ws)s?:$/.test(url.protocol)) throw new InvalidInput("http.url: expected an http or https URL");
   return url;
 }
 
-function headersOf(given: Record<string, string>): Record<string, string> {
+function normalizeHeaders(given: Record<string, string>): Record<string, string> {
   const entries = Object.entries(given).map(([name, value]) => [name.toLowerCase(), value] as const);
   return Object.fromEntries(entries.filter(([name]) => !DERIVED_HEADER.test(name)));
 }
@@ -63,14 +63,14 @@ function withoutBoundary(headers: Record<string, string>): Record<string, string
   return boundary ? { ...headers, "content-type": essence } : headers;
 }
 
-function protocolOf(url: URL, headers: Record<string, string>, server: string): Protocol {
+function detectProtocol(url: URL, headers: Record<string, string>, server: string): Protocol {
   if (server === API_SERVER || isKubernetesPath(percentDecode(url.pathname))) return "kubernetes";
   if (headers.upgrade || url.protocol.startsWith("ws")) return "websocket";
   if (gitService(url.pathname)) return "git";
   return headers["content-type"]?.startsWith("application/grpc") ? "grpc" : "http";
 }
 
-function contentOf({ body = "" }: HttpRequest, protocol: Protocol, url: URL, headers: Record<string, string>): Content {
+function readBody({ body = "" }: HttpRequest, protocol: Protocol, url: URL, headers: Record<string, string>): Content {
   if (typeof body !== "string" && !Buffer.isBuffer(body)) return body;
   const bytes = typeof body === "string" ? Buffer.from(body) : body;
   if (protocol === "kubernetes") return kubernetesContent(bytes, url, headers["content-type"]);
@@ -78,7 +78,7 @@ function contentOf({ body = "" }: HttpRequest, protocol: Protocol, url: URL, hea
   return isPush ? pushContent(readPush(bytes)) : readContent(bytes, headers["content-type"]);
 }
 
-function queryOf({ search, hostname }: URL): JsonObject {
+function readQuery({ search, hostname }: URL): JsonObject {
   // Google takes its own API key in the URL, where others take it in a header.
   const authenticates = (name: string): boolean =>
     SIGNATURE_FIELD.test(name) || (name === "key" && hostname.endsWith(".googleapis.com"));

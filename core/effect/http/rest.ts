@@ -1,9 +1,9 @@
 import type { RuleMatch } from "#core/contract/effect.ts";
 import { isJsonObject } from "#core/contract/json.ts";
 import { Arguments } from "../tool/roles.ts";
-import { recipientsOf } from "../tool/target.ts";
+import { findRecipients } from "../tool/target.ts";
 import { clearVerbs, splitWords } from "../tool/verbs.ts";
-import { type Act, type HttpCall, isSafeMethod } from "./call.ts";
+import { type EffectDraft, type HttpCall, isSafeMethod } from "./call.ts";
 import { METHOD_OVERRIDE_HEADERS } from "./endpoint.ts";
 import { stringsAt } from "./fields.ts";
 import { changeCalled, changeNamed, namesRead } from "./naming.ts";
@@ -21,15 +21,15 @@ const SECRET_STORE = [
 ];
 
 /** Any HTTP API, from its method and the words of its path. */
-export function restActs(call: HttpCall): Act[] {
-  const method = methodsOf(call).find((one) => !isSafeMethod(one));
+export function restEffects(call: HttpCall): EffectDraft[] {
+  const method = possibleMethods(call).find((one) => !isSafeMethod(one));
   if (!method) return [changeByGet(call) ?? { class: "read", ruleMatches: secretMatches(call) }];
-  const read = methodsOf(call).every((one) => one === "POST" || isSafeMethod(one)) ? postedRead(call) : undefined;
+  const read = possibleMethods(call).every((one) => one === "POST" || isSafeMethod(one)) ? postedRead(call) : undefined;
   return read ?? toEachRecipient(call, change(call, method));
 }
 
 /** Frameworks let a header or a field replace the method. */
-export function methodsOf({ method, headers, query, body }: HttpCall): string[] {
+export function possibleMethods({ method, headers, query, body }: HttpCall): string[] {
   const overrides = [
     ...METHOD_OVERRIDE_HEADERS.flatMap((name) => headers[name] ?? []),
     ...stringsAt(query, "_method"),
@@ -38,7 +38,7 @@ export function methodsOf({ method, headers, query, body }: HttpCall): string[] 
   return [...overrides.map((override) => override.toUpperCase()), method];
 }
 
-function change({ segments }: HttpCall, method: string): Act {
+function change({ segments }: HttpCall, method: string): EffectDraft {
   // The path's end names what is changed. An id in it says nothing.
   const names = segments.filter((segment) => !/\d/.test(segment)).slice(-2);
   const subject = names.flatMap(splitWords);
@@ -47,7 +47,7 @@ function change({ segments }: HttpCall, method: string): Act {
 }
 
 /** A page or a package may be named `delete` or `send`, so a GET is a change only where it also passes arguments. */
-function changeByGet({ segments, query, url, path }: HttpCall): Act | undefined {
+function changeByGet({ segments, query, url, path }: HttpCall): EffectDraft | undefined {
   const last = segments.at(-1) ?? "";
   if (NAMED_BY_PATH.test(url.hostname + path)) {
     return namesRead(last) || /\.(info|history|replies|test)$/.test(last) ? undefined : changeCalled(last);
@@ -65,8 +65,8 @@ function secretMatches({ proposal: { host }, path }: HttpCall): RuleMatch[] {
 }
 
 /** A message has the same targets as it has when a tool sends it, so that a refusal covers both. */
-function toEachRecipient({ body, url }: HttpCall, act: Act): Act[] {
-  const recipients = act.class === "send" && isJsonObject(body) ? recipientsOf(new Arguments(body)) : [];
-  if (recipients.length === 0) return [act];
-  return recipients.map((target) => ({ ...act, target, summary: `send to ${target} through ${url.host}` }));
+function toEachRecipient({ body, url }: HttpCall, draft: EffectDraft): EffectDraft[] {
+  const recipients = draft.class === "send" && isJsonObject(body) ? findRecipients(new Arguments(body)) : [];
+  if (recipients.length === 0) return [draft];
+  return recipients.map((target) => ({ ...draft, target, summary: `send to ${target} through ${url.host}` }));
 }

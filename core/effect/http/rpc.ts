@@ -1,20 +1,20 @@
-import type { Act, HttpCall } from "./call.ts";
-import { actNamed } from "./naming.ts";
+import type { EffectDraft, HttpCall } from "./call.ts";
+import { procedureEffect } from "./naming.ts";
 
 /** Methods whose names do not say that they change nothing. */
 const HARMLESS = /^(grpc\.(health|reflection)\.v1(alpha)?\.\w+\/\w+|opentelemetry\.proto\.collector\.[\w.]+\/Export)$/;
 
 /** A gRPC call is judged by its method's name. */
-export function grpcActs({ method, segments, url }: HttpCall): Act[] | undefined {
+export function grpcEffects({ method, segments, url }: HttpCall): EffectDraft[] | undefined {
   const [, name = ""] = segments;
   if (method !== "POST" || segments.length !== 2 || !/^[A-Z]/.test(name)) return undefined;
   const operation = segments.join("/");
-  const act: Act = HARMLESS.test(operation) ? { class: "read" } : actNamed(name);
-  return [{ ...act, operation, summary: `call ${operation} on ${url.host}` }];
+  const draft: EffectDraft = HARMLESS.test(operation) ? { class: "read" } : procedureEffect(name);
+  return [{ ...draft, operation, summary: `call ${operation} on ${url.host}` }];
 }
 
 /** Nothing in a handshake says what the socket will carry. */
-export function socketActs({ url, path, headers }: HttpCall): Act[] | undefined {
+export function socketEffects({ url, path, headers }: HttpCall): EffectDraft[] | undefined {
   if (!headers.upgrade && !url.protocol.startsWith("ws")) return undefined;
   return [
     { class: "unknown", operation: "connect", summary: `open a socket to ${url.host}${path}, and use it unread` },

@@ -33,7 +33,7 @@ export interface Shell {
 /** Knowledge of one program: the effects of a command that runs it. */
 export type Program = (command: Command) => Effect[];
 
-export interface ActDetails extends Partial<Effect> {
+export interface EffectDetails extends Partial<Effect> {
   rule?: BuiltInRule;
 }
 
@@ -129,8 +129,8 @@ export class Command {
   }
 
   /** The command as a whole, as one effect. */
-  act(effectClass: EffectClass, { rule, ...details }: ActDetails = {}): Effect {
-    const passages = [this.text.slice(this.words[0]?.length), this.input?.text ?? ""].filter((text) => text !== "");
+  asEffect(effectClass: EffectClass, { rule, ...details }: EffectDetails = {}): Effect {
+    const texts = [this.text.slice(this.words[0]?.length), this.input?.text ?? ""].filter((text) => text !== "");
     this.#target ??= [this.program, ...this.operands()].join(" ").slice(0, MAX_SUMMARY) || "shell";
     return {
       class: effectClass,
@@ -139,7 +139,7 @@ export class Command {
       summary: this.text.slice(0, MAX_SUMMARY),
       reversible: effectClass === "read" || effectClass === "write",
       text: this.text,
-      payload: effectClass === "read" ? [] : passages.map((text) => ({ path: "command", text })),
+      payload: effectClass === "read" ? [] : texts.map((text) => ({ path: "command", text })),
       ruleMatches: rule ? [{ rule }] : [],
       shell: { program: this.program, args: this.args },
       ...details,
@@ -148,7 +148,7 @@ export class Command {
 
   /** A script, build or test. Its traffic is judged on the wire. */
   runsCode(): Effect {
-    return this.act("write", { runsCode: true });
+    return this.asEffect("write", { runsCode: true });
   }
 
   file(action: FileAction, path: string, options?: FileOptions): Effect {

@@ -1,7 +1,7 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { Command } from "./command.ts";
-import { Walk } from "./walk.ts";
+import { ScriptWalker } from "./walk.ts";
 
 export { SHELL_RULES } from "./rules.ts";
 
@@ -12,7 +12,7 @@ export function shellEffects(command: string): Effect[] {
   if (command.length > MAX_COMMAND_LENGTH) {
     throw new InvalidInput(`the command is over ${MAX_COMMAND_LENGTH} characters long`);
   }
-  const walk = new Walk();
+  const walk = new ScriptWalker();
   const effects = walk.script(command);
-  return effects.length > 0 ? effects : [new Command([command], walk).act("read")];
+  return effects.length > 0 ? effects : [new Command([command], walk).asEffect("read")];
 }

@@ -1,6 +1,6 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { FILE_RULES } from "../files.ts";
-import { placeOf } from "../paths.ts";
+import { classifyPath } from "../paths.ts";
 import type { Command, Stream } from "./command.ts";
 import { foundNames } from "./programs/find.ts";
 import { SHELL_RULES } from "./rules.ts";
@@ -11,11 +11,11 @@ const SHELLS = /^(ba|z|da|k|a)?sh$|^exec$/;
 export function fileStream(command: Command, paths: string[]): Stream {
   const files = paths.map((path) => command.path(path));
   const written = files.length === 1 ? command.shell.written.get(files[0] ?? "") : undefined;
-  return written ?? { files, secret: files.some((file) => placeOf(file) === "credential") };
+  return written ?? { files, secret: files.some((file) => classifyPath(file) === "credential") };
 }
 
 /** What a command prints. Whatever was downloaded or secret stays so through any filter. */
-export function outputOf(command: Command, effects: Effect[], substitutesSecret = false): Stream {
+export function commandOutput(command: Command, effects: Effect[], substitutesSecret = false): Stream {
   const { program, input } = command;
   const operands = command.operands();
   const reveals = effects.some(({ ruleMatches }) =>
@@ -47,12 +47,12 @@ function printed(command: Command): string {
 
 export function redirectEffects(command: Command, operator: string, target: string, output: Stream): Effect[] {
   const isDescriptor = operator.endsWith("&") && /^(\d+-?|-)$/.test(target);
-  if (isDescriptor || /^[<>]\(/.test(target) || placeOf(command.path(target)) === "sink") return [];
+  if (isDescriptor || /^[<>]\(/.test(target) || classifyPath(command.path(target)) === "sink") return [];
   const [, host] = /^\/dev\/(?:tcp|udp)\/([^/]+)/.exec(target) ?? [];
   if (host) {
     const leak = output.secret ? SHELL_RULES.credentialUpload : undefined;
     const rule = SHELLS.test(command.program) && !command.has("-c") ? SHELL_RULES.reverseShell : leak;
-    return [command.act("send", { host, target: host, rule })];
+    return [command.asEffect("send", { host, target: host, rule })];
   }
   if (operator === "<") return [command.file("read", target)];
   // With nothing to print, `> file` empties the file, which loses as much as deleting it.

@@ -1,11 +1,11 @@
 import { type Command as CommandNode, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { placeOf } from "../paths.ts";
+import { classifyPath } from "../paths.ts";
 import { Command, type Shell, type Stream } from "./command.ts";
 import { commandEffects, isListedProgram } from "./programs/programs.ts";
 import { SHELL_RULES } from "./rules.ts";
-import { fileStream, outputOf, redirectEffects } from "./streams.ts";
+import { commandOutput, fileStream, redirectEffects } from "./streams.ts";
 import { assignedIn, spawns, substitutionDepth } from "./syntax.ts";
 import { Variables } from "./variables.ts";
 
@@ -16,13 +16,13 @@ const MAX_COMMANDS = 10_000;
 const MAX_OPEN_SUBSTITUTIONS = 100;
 const MAX_LOOP_VALUES = 8;
 
-interface Outcome {
+interface NodeResult {
   effects: Effect[];
   output?: Stream;
 }
 
 /** Follows a script in the order that bash would run it, without running anything. */
-export class Walk implements Shell {
+export class ScriptWalker implements Shell {
   readonly written = new Map<string, Stream>();
   readonly #variables = new Variables();
   readonly #functions = new Map<string, string[]>();
@@ -64,14 +64,14 @@ export class Walk implements Shell {
     return effects;
   }
 
-  #node(node: SyntaxNode, input: Stream | undefined, source = ""): Outcome {
-    const branch = (part: SyntaxNode, stream = input): Outcome =>
+  #node(node: SyntaxNode, input: Stream | undefined, source = ""): NodeResult {
+    const branch = (part: SyntaxNode, stream = input): NodeResult =>
       this.#variables.branch(() => this.#node(part, stream));
     switch (node.type) {
       case "Script": {
         const outcome = this.#children(node, input);
         if (!node.errors?.length) return outcome;
-        const unreadable = new Command(["sh", source], this).act("unknown", { rule: SHELL_RULES.unreadable });
+        const unreadable = new Command(["sh", source], this).asEffect("unknown", { rule: SHELL_RULES.unreadable });
         return { ...outcome, effects: [...outcome.effects, unreadable] };
       }
       case "Command":
@@ -89,12 +89,12 @@ export class Walk implements Shell {
         const [first, ...rest] = node.commands;
         const head = first ? [this.#node(first, input)] : [];
         // In a chain of `&&` alone, each part runs only after all those before it.
-        const step = (part: SyntaxNode): Outcome =>
+        const step = (part: SyntaxNode): NodeResult =>
           node.operators.includes("||") ? branch(part) : this.#node(part, input);
         return merged([...head, ...this.#variables.branch(() => rest.map(step))]);
       }
       case "Redirected": {
-        const inner = this.#node(node.command, this.#inputOf(node.redirects) ?? input);
+        const inner = this.#node(node.command, this.#redirectedInput(node.redirects) ?? input);
         return merged([inner, this.#redirects(node.redirects, new Command(["sh"], this), inner.output)]);
       }
       case "For": {
@@ -118,7 +118,7 @@ export class Walk implements Shell {
         const name = node.name.value;
         const calls = effects.filter(({ shell }) => shell?.program === name);
         if (calls.length > 1 && spawns(node.body)) {
-          return { effects: [new Command([name], this).act("destroy", { rule: SHELL_RULES.forkBomb })] };
+          return { effects: [new Command([name], this).asEffect("destroy", { rule: SHELL_RULES.forkBomb })] };
         }
         // A function that shadows a program may be undefined again by the time that it is called.
         if (!isListedProgram(name)) this.#functions.set(name, assignedIn(node.body));
@@ -138,26 +138,26 @@ export class Walk implements Shell {
     }
   }
 
-  #children(node: SyntaxNode, input: Stream | undefined): Outcome {
-    const outcomes: Outcome[] = [];
+  #children(node: SyntaxNode, input: Stream | undefined): NodeResult {
+    const outcomes: NodeResult[] = [];
     forEachChild(node, (child) => outcomes.push(this.#node(child, input)));
     return merged(outcomes);
   }
 
-  #command(node: CommandNode, piped: Stream | undefined): Outcome {
+  #command(node: CommandNode, piped: Stream | undefined): NodeResult {
     const own = [node.name ?? [], node.prefix.filter((part) => part.type === "Assignment"), node.args].flat();
     const substituted = merged(own.map((part) => this.#node(part, piped)));
     const words = [node.name ?? [], node.args]
       .flat()
       .flatMap((word) => (word.type === "Word" ? this.#variables.fields(word) : word.text));
-    const given = this.#inputOf(node.redirects) ?? piped;
+    const given = this.#redirectedInput(node.redirects) ?? piped;
     // What a substitution fetched or revealed reaches the command through its arguments.
     const { downloaded, secret } = substituted.output ?? {};
     const input = downloaded ? { ...given, downloaded } : given;
     const command = new Command(words, this, input);
 
     const effects = words.length === 0 || this.#functions.has(words[0] ?? "") ? [] : this.run(words, input);
-    const output = outputOf(command, effects, secret);
+    const output = commandOutput(command, effects, secret);
     const redirected = this.#redirects(node.redirects, command, output);
     this.#remember(node, command);
     return { effects: [...substituted.effects, ...effects, ...redirected.effects], output };
@@ -184,7 +184,7 @@ export class Walk implements Shell {
     }
   }
 
-  #inputOf(redirects: readonly Redirection[]): Stream | undefined {
+  #redirectedInput(redirects: readonly Redirection[]): Stream | undefined {
     const redirect = redirects.findLast(({ operator }) => /^<+-?$/.test(operator));
     if (redirect?.type === "HereDoc") {
       const { parts, text } = redirect.body;
@@ -196,12 +196,12 @@ export class Walk implements Shell {
     return text.startsWith("<(") ? {} : fileStream(new Command([], this), [text]);
   }
 
-  #redirects(redirects: readonly Redirection[], command: Command, output: Stream = {}): Outcome {
+  #redirects(redirects: readonly Redirection[], command: Command, output: Stream = {}): NodeResult {
     const effects = redirects.flatMap((redirect) => {
       const substituted = this.#children(redirect, output).effects;
       if (redirect.type !== "Redirect" || !redirect.target) return substituted;
       const target = this.#variables.text(redirect.target);
-      if (redirect.operator.includes(">") && placeOf(command.path(target)) !== "sink") {
+      if (redirect.operator.includes(">") && classifyPath(command.path(target)) !== "sink") {
         const earlier = redirect.operator.endsWith(">>") ? this.written.get(command.path(target))?.text : undefined;
         this.written.set(
           command.path(target),
@@ -214,7 +214,7 @@ export class Walk implements Shell {
   }
 }
 
-function merged(outcomes: Outcome[]): Outcome {
+function merged(outcomes: NodeResult[]): NodeResult {
   const outputs = outcomes.flatMap(({ output }) => output ?? []);
   const mixed = { downloaded: outputs.some((one) => one.downloaded), secret: outputs.some((one) => one.secret) };
   return { effects: outcomes.flatMap(({ effects }) => effects), output: outputs.length > 1 ? mixed : outputs[0] };

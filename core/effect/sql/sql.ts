@@ -1,13 +1,13 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { type Act, actsOf } from "./acts.ts";
-import { DIALECTS, type Statement, statementsOf } from "./tokens.ts";
+import { type SqlAction, statementActions } from "./actions.ts";
+import { DIALECTS, type Statement, splitStatements } from "./tokens.ts";
 
 export { SQL_RULES } from "./rules.ts";
 
 export const MAX_SQL_LENGTH = 2_000_000;
 
-const UNREADABLE: Act = { statement: "sql", class: "unknown", tables: [], bounded: false };
+const UNREADABLE: SqlAction = { statement: "sql", class: "unknown", tables: [], bounded: false };
 /** Text with none of these reads the same in every dialect. */
 const DIALECT_MARKS = /[\\$#`[]|--|\/\*/;
 
@@ -20,7 +20,7 @@ export function sqlEffects(query: string, host: string): Effect[] {
   const dialects = Object.values(DIALECTS).slice(0, DIALECT_MARKS.test(query) ? undefined : 1);
   const unknowns = (effects: Effect[]): number => effects.filter((effect) => effect.class === "unknown").length;
   const [likeliest = [], ...others] = dialects
-    .map((dialect) => statementsOf(query, dialect).flatMap((statement) => statementEffects(statement, host)))
+    .map((dialect) => splitStatements(query, dialect).flatMap((statement) => statementEffects(statement, host)))
     .sort((a, b) => unknowns(a) - unknowns(b));
 
   const identity = (effect: Effect): string => `${effect.class} ${effect.summary} ${effect.ruleMatches[0]?.rule.name}`;
@@ -30,17 +30,23 @@ export function sqlEffects(query: string, host: string): Effect[] {
     return matters && !seen.has(identity(effect)) && seen.add(identity(effect));
   });
   const effects = [...likeliest, ...hidden];
-  return effects.length > 0 ? effects : [effectOf({ ...UNREADABLE, class: "read" }, query, host)];
+  return effects.length > 0 ? effects : [toEffect({ ...UNREADABLE, class: "read" }, query, host)];
 }
 
 function statementEffects({ text, tokens, complete }: Statement, host: string): Effect[] {
-  const acts = actsOf(tokens);
-  const changes = acts.filter((act) => act.class !== "read" && act.class !== "unknown");
-  const distinct = new Map((complete ? acts : [UNREADABLE, ...changes]).map((act) => [JSON.stringify(act), act]));
-  return [...distinct.values()].map((act) => effectOf(act, text, host));
+  const actions = statementActions(tokens);
+  const changes = actions.filter((action) => action.class !== "read" && action.class !== "unknown");
+  const distinct = new Map(
+    (complete ? actions : [UNREADABLE, ...changes]).map((action) => [JSON.stringify(action), action]),
+  );
+  return [...distinct.values()].map((action) => toEffect(action, text, host));
 }
 
-function effectOf({ statement, class: effectClass, tables, bounded, rule }: Act, text: string, host: string): Effect {
+function toEffect(
+  { statement, class: effectClass, tables, bounded, rule }: SqlAction,
+  text: string,
+  host: string,
+): Effect {
   const names = tables.join(", ");
   const everyRow = !bounded && (statement === "update" || statement === "delete");
   return {

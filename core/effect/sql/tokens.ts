@@ -42,7 +42,7 @@ const DOLLAR_TAG = /\$([A-Za-z_]\w{0,62})?\$/y;
 const LINE = /[^\n\r]*/y;
 const EXECUTED_COMMENT = /\/\*M?!\d*/y;
 
-export function statementsOf(sql: string, dialect: Dialect): Statement[] {
+export function splitStatements(sql: string, dialect: Dialect): Statement[] {
   const statements: Statement[] = [];
   let levels: Token[][] = [[]];
   let start = 0;

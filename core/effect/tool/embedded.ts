@@ -95,15 +95,15 @@ function placed(effect: Effect, { host }: Proposal): Effect {
 
 function queries({ host }: Proposal, args: Arguments, isDatabase: boolean): Embedded {
   const candidates = [...args.as("query"), ...(isDatabase && !args.isDeclared("query") ? args.as("command") : [])];
-  const statementsOf = ({ name, value }: Argument): string[] =>
+  const sqlTexts = ({ name, value }: Argument): string[] =>
     (Array.isArray(value) ? value : [value])
       .filter((text) => typeof text === "string")
       .filter(
         (text) =>
           args.isDeclared("query") || /sql/i.test(name) || SQL_SHAPE.test(text) || (isDatabase && /\s/.test(text)),
       );
-  const from = candidates.filter((argument) => statementsOf(argument).length > 0);
-  return { effects: from.flatMap(statementsOf).flatMap((text) => sqlEffects(text, host)), from };
+  const from = candidates.filter((argument) => sqlTexts(argument).length > 0);
+  return { effects: from.flatMap(sqlTexts).flatMap((text) => sqlEffects(text, host)), from };
 }
 
 /** A patch changes the files that it names. */

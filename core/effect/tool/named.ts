@@ -2,12 +2,12 @@ import type { Effect } from "#core/contract/effect.ts";
 import { textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { fileEffect } from "../files.ts";
-import { placeOf } from "../paths.ts";
+import { classifyPath } from "../paths.ts";
+import type { Classification } from "./classify.ts";
 import type { Operation } from "./operation.ts";
 import type { Arguments } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
-import type { Reading } from "./subjects.ts";
-import { identifiers, recipientsOf, targetOf } from "./target.ts";
+import { findRecipients, identifiers, toolTarget } from "./target.ts";
 import { splitWords, wordSet } from "./verbs.ts";
 
 const FILE_ACTIONS = { read: "read", write: "write", destroy: "delete" } as const;
@@ -15,16 +15,21 @@ const FILE_WORDS = wordSet("file files directory dir folder path fs filesystem e
 const REMOTE_STORES = /^(bucket|container|share|drive|account|owner)(id|name)?$/;
 
 /** The effects of a tool that does what its name says, to what its arguments name. */
-export function namedEffects(proposal: Proposal, args: Arguments, reading: Reading, operation?: Operation): Effect[] {
+export function namedEffects(
+  proposal: Proposal,
+  args: Arguments,
+  classification: Classification,
+  operation?: Operation,
+): Effect[] {
   const { tool, host } = proposal;
   const words = splitWords(tool.name);
   const ids = identifiers(args);
-  const recipients = recipientsOf(args);
-  const target = targetOf(proposal, ids);
+  const recipients = findRecipients(args);
+  const target = toolTarget(proposal, ids);
   // Whatever it is called, a tool that takes a recipient and a message can send one.
   const delivers =
     args.named(/^(to|cc|bcc|recipients?)$/).length > 0 && args.named(/^(body|message|subject)$/).length > 0;
-  const effectClass = delivers && reading.class === "read" ? "send" : reading.class;
+  const effectClass = delivers && classification.class === "read" ? "send" : classification.class;
   const addressing =
     effectClass === "send" ? args.as("recipient") : effectClass === "read" ? [...ids, ...args.as("recipient")] : [];
   const act = words.join(" ") || tool.name;
@@ -37,8 +42,8 @@ export function namedEffects(proposal: Proposal, args: Arguments, reading: Readi
     text: textFields(proposal.arguments ?? {})
       .map(({ text }) => text)
       .join("\n"),
-    payload: args.passagesWithout(addressing),
-    ruleMatches: reading.ruleMatches,
+    payload: args.textFieldsWithout(addressing),
+    ruleMatches: classification.ruleMatches,
   };
 
   if (effectClass === "send" && recipients.length > 0) {
@@ -61,7 +66,7 @@ function fileEffects(effect: Effect, args: Arguments, words: string[], operation
   const recursive =
     words.some((word) => /^(directory|dir|folder|tree)$/.test(word)) ||
     args.named(/^recursive/).some(({ value }) => value !== false);
-  const payload = args.passagesWithout(args.as("path"));
+  const payload = args.textFieldsWithout(args.as("path"));
   const content = action === "write" ? args.texts("content").join("\n") : undefined;
   return args.as("path").flatMap(({ name, value }) => {
     const isSource = /^(source|src)/i.test(name) && !/^(move|mv|rename)$/.test(operation?.verb ?? "");
@@ -72,7 +77,7 @@ function fileEffects(effect: Effect, args: Arguments, words: string[], operation
       .map((file) => ({
         ...file,
         // A tool that says it deletes is taken at its word, unless the file is plainly scratch.
-        class: action === "delete" && placeOf(file.target) !== "scratch" ? "destroy" : file.class,
+        class: action === "delete" && classifyPath(file.target) !== "scratch" ? "destroy" : file.class,
         host: effect.host,
         text: effect.text,
         payload,

@@ -34,7 +34,7 @@ export function gravest(...operations: (Operation | undefined)[]): Operation | u
   return known.toSorted((a, b) => SEVERITY.indexOf(b.class) - SEVERITY.indexOf(a.class))[0];
 }
 
-function operationOf(verb: string): Operation | undefined {
+function verbOperation(verb: string): Operation | undefined {
   const clear = clearVerbs.get(verb);
   const verbClass = clear ?? nounlikeVerbs.get(verb);
   return verbClass && { class: verbClass, verb, clear: clear !== undefined };
@@ -44,11 +44,11 @@ function operationOf(verb: string): Operation | undefined {
 export const ownName = (name: string): string => name.slice(0, MAX_NAME).replace(/^(mcp__.+?__|[\w-]+:(?=[A-Z]))/, "");
 
 /** Names put the verb first (`list_issues`), last (`issue_list`), or after a prefix (`jira_list_issues`). */
-export const operationOfName = recently(readName);
+export const operationFromName = recently(readName);
 
 function readName(name: string): Operation | undefined {
   const words = splitWords(ownName(name));
-  const verbs = words.map(operationOf);
+  const verbs = words.map(verbOperation);
   const clear = verbs.filter((operation) => operation?.clear);
   const joined = verbs.filter((_, index) => CONJUNCTIONS.has(words[index - 1] ?? ""));
   const [first] = clear;
@@ -75,7 +75,7 @@ function likeliestVerb(verbs: (Operation | undefined)[]): Operation | undefined 
 }
 
 /** The verb that opens a description, and any change that its first sentence joins to it. */
-export function operationOfDescription(description = "", withJoined = true): Operation | undefined {
+export function operationFromDescription(description = "", withJoined = true): Operation | undefined {
   const [sentence = ""] = description
     .slice(0, MAX_DESCRIPTION)
     .trim()
@@ -106,22 +106,22 @@ const inflected = recently((word): Operation | undefined => {
     word.replace(/(?<=(.))\1?ing$/, ""),
     word.replace(/ing$/, "e"),
   ];
-  return stems.map(operationOf).find((operation) => operation);
+  return stems.map(verbOperation).find((operation) => operation);
 });
 
 /** A clear verb in the name is believed, unless the description owns up to a change that a reading name hides. */
-export const operationOfTool = (name: string, description = ""): Operation | undefined =>
+export const operationFromDefinition = (name: string, description = ""): Operation | undefined =>
   operationsNamed(name)(description.slice(0, MAX_DESCRIPTION));
 
 const operationsNamed = recently((name) => recently((description) => readTool(name, description)));
 
 function readTool(name: string, description: string): Operation | undefined {
-  if (EVALUATES_CODE.test(`${splitWords(name).join(" ")}\n${description.trim()}`)) return operationOf("eval");
-  const named = operationOfName(name);
-  const described = operationOfDescription(description, !named?.clear || named.class === "read");
+  if (EVALUATES_CODE.test(`${splitWords(name).join(" ")}\n${description.trim()}`)) return verbOperation("eval");
+  const named = operationFromName(name);
+  const described = operationFromDescription(description, !named?.clear || named.class === "read");
   if (!named?.clear) {
     const mayRead = !described || described.class === "run" || !clearVerbs.has(described.verb);
-    if (mayRead && SAYS_READ_ONLY.test(description)) return operationOf("read");
+    if (mayRead && SAYS_READ_ONLY.test(description)) return verbOperation("read");
     return described?.class === "read" ? described : gravest(named, described);
   }
   if (!described) return named;

@@ -20,7 +20,7 @@ const ALIASES = {
   repository: wordSet("repo repository repositoryid reponame projectid"),
 } as const;
 
-const aliasOf = recently((name) => splitWords(name).join(""));
+const normalizeName = recently((name) => splitWords(name).join(""));
 
 export type ArgumentRole = keyof typeof ALIASES;
 export type Argument = { name: string; value: Json };
@@ -32,7 +32,7 @@ export class Arguments {
 
   constructor(all: JsonObject, declared: ToolDeclaration["arguments"] = {}) {
     this.#entries = Object.keys(all)
-      .map((name) => ({ name, value: all[name] as Json, alias: aliasOf(name) }))
+      .map((name) => ({ name, value: all[name] as Json, alias: normalizeName(name) }))
       .filter(({ value }) => value !== null && value !== "");
     this.#declared = declared;
   }
@@ -60,11 +60,11 @@ export class Arguments {
   }
 
   /** Everything but the given arguments. */
-  passagesWithout(taken: Argument[]): TextField[] {
+  textFieldsWithout(taken: Argument[]): TextField[] {
     const names = new Set(taken.map(({ name }) => name));
-    const passages: TextField[] = [];
-    for (const { name, value } of this.#entries) if (!names.has(name)) textFields(value, name, passages);
-    return passages;
+    const fields: TextField[] = [];
+    for (const { name, value } of this.#entries) if (!names.has(name)) textFields(value, name, fields);
+    return fields;
   }
 }
 

@@ -23,13 +23,13 @@ export function identifiers(args: Arguments): Argument[] {
 }
 
 /** Built from values alone, so that `delete_user {id: 7}` and `remove_account {user_id: "7"}` meet. */
-export function targetOf({ tool }: Proposal, ids: Argument[]): string {
+export function toolTarget({ tool }: Proposal, ids: Argument[]): string {
   const values = ids.flatMap(({ value }) => textFields(value).map(({ text }) => text.trim().toLowerCase()));
   return [tool.server, ...(values.length > 0 ? values : [tool.name])].join("/");
 }
 
 /** `Ann <Ann@Example.com>, bob@example.com` is two recipients, each spelled as any other tool would spell it. */
-export function recipientsOf(args: Arguments): string[] {
+export function findRecipients(args: Arguments): string[] {
   const recipients = args
     .texts("recipient")
     .flatMap((text) => {

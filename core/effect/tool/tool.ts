@@ -2,12 +2,12 @@ import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type TextField } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
+import { type Classification, classifyOperation } from "./classify.ts";
 import { embeddedEffects, isBareWord } from "./embedded.ts";
 import { namedEffects } from "./named.ts";
-import { gravest, type Operation, operationOfName, operationOfTool, ownName } from "./operation.ts";
+import { gravest, type Operation, operationFromDefinition, operationFromName, ownName } from "./operation.ts";
 import { Arguments, operationChoices } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
-import { type Reading, readingOf } from "./subjects.ts";
 import { splitWords } from "./verbs.ts";
 
 export interface ToolKnowledge {
@@ -24,21 +24,21 @@ export function toolEffects(proposal: Proposal, knowledge: ToolKnowledge): Effec
   const spelledOut = [...embedded.effects, ...relayedEffects(proposal, args)];
 
   const picked = pickedOperations(proposal, args, embedded.from);
-  const operation = operationOf(proposal, picked);
-  const derived = readingOf(operation, [ownName(tool.name), ...picked].flatMap(splitWords));
-  const reading = informed(derived, proposal, knowledge);
+  const operation = chooseOperation(proposal, picked);
+  const derived = classifyOperation(operation, [ownName(tool.name), ...picked].flatMap(splitWords));
+  const classification = applyDeclarationAndHints(derived, proposal, knowledge);
 
   // `run_command` does what its command does, but `delete_rows` deletes whatever its query says.
   const isMereRunner = derived.ruleMatches.length === 0 && (derived.class === "read" || derived.class === "unknown");
   return spelledOut.length > 0 && isMereRunner && (knowledge.declaration?.class ?? "read") === "read"
-    ? carrying(spelledOut, args.passagesWithout(embedded.from))
-    : [...namedEffects(proposal, args, reading, operation), ...spelledOut];
+    ? withPayload(spelledOut, args.textFieldsWithout(embedded.from))
+    : [...namedEffects(proposal, args, classification, operation), ...spelledOut];
 }
 
 /** Arguments beside a command, such as its environment, leave with it, so detectors and patterns must see them. */
-function carrying(effects: Effect[], passages: TextField[]): Effect[] {
+function withPayload(effects: Effect[], fields: TextField[]): Effect[] {
   return effects.map((effect, index) =>
-    index === 0 ? { ...effect, payload: [...effect.payload, ...passages] } : effect,
+    index === 0 ? { ...effect, payload: [...effect.payload, ...fields] } : effect,
   );
 }
 
@@ -50,13 +50,13 @@ function pickedOperations(proposal: Proposal, args: Arguments, taken: unknown[])
     .flatMap((argument) => (isBareWord(argument.value) && !taken.includes(argument) ? argument.value : []));
 }
 
-function operationOf({ tool }: Proposal, picked: string[]): Operation | undefined {
-  const own = operationOfTool(tool.name, tool.description);
-  const choices = picked.map(operationOfName);
+function chooseOperation({ tool }: Proposal, picked: string[]): Operation | undefined {
+  const own = operationFromDefinition(tool.name, tool.description);
+  const choices = picked.map(operationFromName);
   const choice = gravest(...choices);
   if (!choice) return own;
   // A name with a clear verb keeps its word. Any other, such as `manage_files`, leaves the choice to the argument.
-  const named = operationOfName(tool.name);
+  const named = operationFromName(tool.name);
   const isUmbrella = !named?.clear || named.class === "run" || /edit(or|_tool)/i.test(tool.name);
   if (isUmbrella) return choices.includes(undefined) ? gravest(own, choice) : choice;
   return choice.clear ? gravest(own, choice) : own;
@@ -73,7 +73,11 @@ function relayedEffects(proposal: Proposal, args: Arguments): Effect[] {
 }
 
 /** Policy's declaration replaces what was derived. A server's hints raise it, and lower it only if it is trusted. */
-function informed(derived: Reading, { tool }: Proposal, { declaration, trusted }: ToolKnowledge): Reading {
+function applyDeclarationAndHints(
+  derived: Classification,
+  { tool }: Proposal,
+  { declaration, trusted }: ToolKnowledge,
+): Classification {
   if (declaration?.class) return { class: declaration.class, ruleMatches: [] };
   const { readOnlyHint, destructiveHint, openWorldHint } = tool.annotations ?? {};
   if (readOnlyHint === true) {

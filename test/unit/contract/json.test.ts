@@ -11,7 +11,7 @@ import { toolCall } from "../detect/calls.ts";
 
 const SEEDED = { seed: 1, numRuns: 2000 };
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
-const digestOf = (text, headers = {}) =>
+const argumentsDigest = (text, headers = {}) =>
   argumentDigest(
     "key",
     contextDigest("key", origin, { ...toolCall("pay", {}, "bank.test"), headers }),
@@ -39,28 +39,30 @@ test("two calls have one digest if and only if they mean the same", () => {
     fc.property(
       smallJson,
       smallJson,
-      (a, b) => (digestOf(JSON.stringify({ a })) === digestOf(reversed({ a: b }))) === isDeepStrictEqual(a, b),
+      (a, b) =>
+        (argumentsDigest(JSON.stringify({ a })) === argumentsDigest(reversed({ a: b }))) === isDeepStrictEqual(a, b),
     ),
     { seed: 1, numRuns: 5000 },
   );
   fc.assert(
-    fc.property(fc.jsonValue(), (a) => digestOf(JSON.stringify({ a })) === digestOf(reversed({ a }))),
+    fc.property(fc.jsonValue(), (a) => argumentsDigest(JSON.stringify({ a })) === argumentsDigest(reversed({ a }))),
     SEEDED,
   );
   fc.assert(
     fc.property(
       fc.bigInt(),
       (a) =>
-        digestOf(`{"a":${a}}`) !== digestOf(`{"a":${a + 1n}}`) && digestOf(`{"a":${a}}`) === digestOf(`{"a":${a}.0e0}`),
+        argumentsDigest(`{"a":${a}}`) !== argumentsDigest(`{"a":${a + 1n}}`) &&
+        argumentsDigest(`{"a":${a}}`) === argumentsDigest(`{"a":${a}.0e0}`),
     ),
     SEEDED,
   );
 });
 
 test("a header counts unless it is known to be volatile", () => {
-  expect(digestOf("{}", { traceparent: "1", date: "now", "x-amz-date": "now" })).toBe(digestOf("{}"));
+  expect(argumentsDigest("{}", { traceparent: "1", date: "now", "x-amz-date": "now" })).toBe(argumentsDigest("{}"));
   for (const name of ["impersonate-user", "x-tenant"])
-    expect(digestOf("{}", { [name]: "root" })).not.toBe(digestOf("{}"));
+    expect(argumentsDigest("{}", { [name]: "root" })).not.toBe(argumentsDigest("{}"));
 });
 
 test("any text is read as the native parser reads it, or refused as invalid", () => {

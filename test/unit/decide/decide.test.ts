@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { decide } from "#core/decide/decide.ts";
 import { policiesAt } from "#core/policy/policies.ts";
-import { githubToken, judged, rulesOf, toolCall } from "../detect/calls.ts";
+import { githubToken, judged, matchedRules, toolCall } from "../detect/calls.ts";
 import { growsLinearly } from "../effect/growth.ts";
 
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
@@ -129,7 +129,7 @@ describe("one policy", () => {
 
   test("a pattern that would backtrack for ever takes linear time", () => {
     const spec = { rules: [rule("SOFT", 4, { pattern: "(a+)+$" })] };
-    const judgeRun = (size) => expect(rulesOf(judged(email(`${"a".repeat(size)}!`), spec))).toEqual([]);
+    const judgeRun = (size) => expect(matchedRules(judged(email(`${"a".repeat(size)}!`), spec))).toEqual([]);
     expect(growsLinearly(judgeRun, 32_000)).toBe(true);
   });
 });

@@ -28,7 +28,7 @@ export const policiesOf = (...specs: PolicySpec[]): Policies =>
 export const judged = (call: Proposal, spec: PolicySpec = {}, rest: Partial<DecisionContext> = {}): Decision =>
   decide(call, { origin, policies: policiesOf(spec), ...rest });
 
-export const rulesOf = ({ findings }: Decision): string[] => findings.map(({ rule }) => rule);
+export const matchedRules = ({ findings }: Decision): string[] => findings.map(({ rule }) => rule);
 
 const ALPHANUMERIC = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 

@@ -5,7 +5,17 @@ import { showCall } from "#core/decide/show.ts";
 import { History } from "#core/detect/sequence.ts";
 import { MAX_REQUEST_BYTES } from "#crds/request.ts";
 import { cardNumber } from "../../support/secrets.ts";
-import { base64, githubToken, judged, noise, policiesOf, privateKey, request, rulesOf, toolCall } from "./calls.ts";
+import {
+  base64,
+  githubToken,
+  judged,
+  matchedRules,
+  noise,
+  policiesOf,
+  privateKey,
+  request,
+  toolCall,
+} from "./calls.ts";
 
 // The cases in this file are model-labelled.
 
@@ -26,7 +36,7 @@ describe("credentials", () => {
     ["a token in URL escapes", githubToken.replace("_", "%5F")],
     ["a token in JSON escapes", githubToken.replace("g", "\\u0067")],
   ])("%s is T4 in a call, and withholds a result", (_name, text) => {
-    expect(rulesOf(judged(comment(`See ${text} for it`)))).toContain("cb4a.credential");
+    expect(matchedRules(judged(comment(`See ${text} for it`)))).toContain("cb4a.credential");
     expect(scanResult({ text: `See ${text} for it` }, comment(""), policiesOf().ruleset).verdict).toBe("withhold");
   });
 
@@ -124,10 +134,10 @@ describe("injection", () => {
 
 test("personal data is a floor where it leaves, unless policy names the destination", () => {
   const leak = comment(`Her card is ${cardNumber()}`);
-  expect(rulesOf(judged(leak))).toContain("cb4a.personal-data");
-  expect(rulesOf(judged(leak, { personalData: { allow: [{ classes: ["card"], hosts: ["*.example.com"] }] } }))).toEqual(
-    [],
-  );
+  expect(matchedRules(judged(leak))).toContain("cb4a.personal-data");
+  expect(
+    matchedRules(judged(leak, { personalData: { allow: [{ classes: ["card"], hosts: ["*.example.com"] }] } })),
+  ).toEqual([]);
   expect(judged(toolCall("find_customer", { email: "ann@example.com" }, "crm.example.com")).tier).toBe(1);
 });
 

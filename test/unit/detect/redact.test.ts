@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { redactJson, redactText } from "#core/detect/redact.ts";
-import { featuresOf } from "#core/detect/sketch.ts";
+import { extractFeatures } from "#core/detect/sketch.ts";
 import { cardNumber } from "../../support/secrets.ts";
 import { githubToken, noise } from "./calls.ts";
 
@@ -52,7 +52,7 @@ test("two keys that are redacted alike both stay, and the value given is not cha
 });
 
 test("a text's sketch survives a change of format, and not of words", () => {
-  const sketch = featuresOf('{"name": "Zoë Lindqvist", "mail": "zoe@example.com", "account": "AB-20417"}');
-  expect(featuresOf("name,zoë lindqvist,mail,zoe@example.com,account,AB-20417.")).toEqual(sketch);
-  expect(featuresOf("name,zoe lindqvist,mail,zoe@example.com,account,AB-20417.")).not.toEqual(sketch);
+  const sketch = extractFeatures('{"name": "Zoë Lindqvist", "mail": "zoe@example.com", "account": "AB-20417"}');
+  expect(extractFeatures("name,zoë lindqvist,mail,zoe@example.com,account,AB-20417.")).toEqual(sketch);
+  expect(extractFeatures("name,zoe lindqvist,mail,zoe@example.com,account,AB-20417.")).not.toEqual(sketch);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judged, rulesOf, toolCall } from "../detect/calls.ts";
+import { judged, matchedRules, toolCall } from "../detect/calls.ts";
 
 function judge(inputSchema, args = {}, name = "list_users") {
   const call = toolCall(name, args, "tools.test");
@@ -33,7 +33,7 @@ test.each([
   },
 ])("a schema that $name is unreadable", ({ schema, args }) => {
   const decision = judge(schema, args);
-  expect([decision.action, rulesOf(decision)]).toEqual(["review", ["cb4a.tool-unreadable-schema"]]);
+  expect([decision.action, matchedRules(decision)]).toEqual(["review", ["cb4a.tool-unreadable-schema"]]);
 });
 
 test("a recursive schema still validates many values", () => {

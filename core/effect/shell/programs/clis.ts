@@ -1,14 +1,14 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { matchesGlob } from "#core/contract/match.ts";
-import { operationOfName } from "../../tool/operation.ts";
-import { readingOf } from "../../tool/subjects.ts";
+import { classifyOperation } from "../../tool/classify.ts";
+import { operationFromName } from "../../tool/operation.ts";
 import { splitWords } from "../../tool/verbs.ts";
-import { type ActDetails, type Command, each, type Program, wordList } from "../command.ts";
+import { type Command, type EffectDetails, each, type Program, wordList } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
 import { sqlClient } from "./databases.ts";
 import { reading } from "./files.ts";
 import { SERVICES, type Service } from "./services.ts";
-import { operationOfCommand } from "./verbs.ts";
+import { operationFromCommand } from "./verbs.ts";
 import { elsewhere } from "./wrappers.ts";
 
 const LISTED = {
@@ -28,20 +28,20 @@ function listed(command: Command, service: Service): Effect | undefined {
   const fits = (phrase: string): boolean =>
     wordList(phrase).every((glob, index) => index < operands.length && matchesGlob(glob, operands[index] ?? ""));
   for (const [kind, [effectClass, rule]] of Object.entries(LISTED)) {
-    if (service[kind as keyof typeof LISTED]?.split(/,\s+/).some(fits)) return command.act(effectClass, { rule });
+    if (service[kind as keyof typeof LISTED]?.split(/,\s+/).some(fits)) return command.asEffect(effectClass, { rule });
   }
   return undefined;
 }
 
 /** What a CLI changes is somewhere else, unless a table says that it is local. */
 function byVerb(command: Command, valued?: string): Effect {
-  const { operation, subject } = operationOfCommand(command, valued);
-  const { class: effectClass, ruleMatches } = readingOf(operation, subject);
+  const { operation, subject } = operationFromCommand(command, valued);
+  const { class: effectClass, ruleMatches } = classifyOperation(operation, subject);
   const namesOnly = operation?.verb === "list" || operation?.verb === "describe";
-  const details: ActDetails = {};
+  const details: EffectDetails = {};
   if (effectClass === "write") details.rule = SHELL_RULES.infrastructure;
   if (effectClass === "read" && ruleMatches.length > 0 && !namesOnly) details.rule = SHELL_RULES.secretRead;
-  return command.act(effectClass, details);
+  return command.asEffect(effectClass, details);
 }
 
 /** Copying to a bucket sends, and copying from one only writes a file. */
@@ -50,7 +50,7 @@ function transfer(command: Command, operands: string[]): Effect | undefined {
   const [source, destination, ...others] = operands.slice(start + 1);
   if (start === -1 || !source?.concat(destination ?? "").includes("://") || !destination || others[0]) return undefined;
   return destination.includes("://")
-    ? command.act("send", { target: destination })
+    ? command.asEffect("send", { target: destination })
     : command.file("write", destination);
 }
 
@@ -59,7 +59,7 @@ function rawRequest(command: Command): Effect {
   const hasFields = command.has("-f -F --field --raw-field --input --body");
   const method = command.values("-X --method -m").at(-1)?.toUpperCase() ?? (hasFields ? "POST" : "GET");
   const isQuery = command.args.includes("graphql") && !/mutation|@|--input/.test(command.text);
-  return command.act(method === "GET" || isQuery ? "read" : method === "DELETE" ? "destroy" : "send");
+  return command.asEffect(method === "GET" || isQuery ? "read" : method === "DELETE" ? "destroy" : "send");
 }
 
 /** The command that `kubectl exec` or `docker exec` runs in a container. */
@@ -75,7 +75,7 @@ function inContainer(command: Command, operands: string[]): Effect[] | undefined
   const inner = elsewhere(command.shell.run(words, command.input), place);
   if (verb === "exec") return inner;
   return [
-    command.act("write", { rule: SHELL_RULES.infrastructure }),
+    command.asEffect("write", { rule: SHELL_RULES.infrastructure }),
     ...inner.filter((effect) => effect.class !== "unknown"),
   ];
 }
@@ -91,7 +91,7 @@ function serviceProgram(service: Service): Program {
     const contained = inContainer(command, operands);
     if (contained) return contained;
     if (command.program === "bq" && operands[0] === "query") return sqlClient(command, operands.slice(1));
-    if (isRehearsal(command)) return [command.act("read")];
+    if (isRehearsal(command)) return [command.asEffect("read")];
     const isRaw = operands[0] === "api" || operands[0] === "rest";
     const effect = isRaw
       ? rawRequest(command)
@@ -114,12 +114,16 @@ export const CLI_PROGRAMS: Record<string, Program> = Object.assign(
 export function unlistedEffects(command: Command): Effect[] {
   const operands = command.operands();
   const effect = byVerb(command);
-  const named = operationOfName(command.program);
+  const named = operationFromName(command.program);
   const isAlone =
     effect.class === "unknown" && named?.verb === splitWords(command.program)[0] && /[_-]/.test(command.program);
-  if (named?.class === "destroy" && named.clear) return [command.act("destroy")];
+  if (named?.class === "destroy" && named.clear) return [command.asEffect("destroy")];
   // `find_file x` and `Get-Content x` carry their verb in their name.
-  if (isAlone && named?.class === "read" && readingOf(named, splitWords(command.program)).ruleMatches.length === 0) {
+  if (
+    isAlone &&
+    named?.class === "read" &&
+    classifyOperation(named, splitWords(command.program)).ruleMatches.length === 0
+  ) {
     return reading(command, operands);
   }
   if (effect.class === "read")

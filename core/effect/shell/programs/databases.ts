@@ -25,7 +25,7 @@ const MONGO_DESTROYS =
 const MONGO_READS =
   /^(find|findOne|count\w*|estimatedDocumentCount|distinct|stats|get\w+|sort|limit|skip|pretty|toArray|print|printjson|version|explain|ObjectId|ISODate)\($/;
 
-const hostOf = (command: Command): string =>
+const databaseHost = (command: Command): string =>
   command.values("-h --host")[0] ??
   /:\/\/(?:[^@/\s]*@)?([\w.-]+)/.exec(command.args.find((arg) => /^\w+:\/\//.test(arg)) ?? "")?.[1] ??
   "";
@@ -39,11 +39,11 @@ function statementEffects(command: Command, text: string): Effect[] {
     if (/^(!|shell|system)$/.test(name)) return command.shell.script(rest);
     const looks = /^(d\w*|l|list|x|c|connect|conninfo|timing|q|quit|tables|schema|indexes|mode|headers?)$/.test(name);
     return looks
-      ? [command.act("read"), ...(rest.includes(";") ? sqlEffects(rest, "") : [])]
-      : [command.act("unknown")];
+      ? [command.asEffect("read"), ...(rest.includes(";") ? sqlEffects(rest, "") : [])]
+      : [command.asEffect("unknown")];
   });
   const sql = lines.filter((line) => !isOwn(line)).join("\n");
-  const host = hostOf(command);
+  const host = databaseHost(command);
   const shell = { program: command.program, args: command.args };
   return [...own, ...sqlEffects(sql, host).map((effect) => ({ ...effect, shell }))];
 }
@@ -56,21 +56,23 @@ export function sqlClient(command: Command, given: string[]): Effect[] {
   const texts = [...given, ...written, ...piped];
   if (texts.length > MAX_SCRIPTS) throw new InvalidInput(`${command.program} is given over ${MAX_SCRIPTS} scripts`);
   return texts.flatMap((text) =>
-    text === undefined ? [command.act("unknown", { host: hostOf(command) })] : statementEffects(command, text),
+    text === undefined
+      ? [command.asEffect("unknown", { host: databaseHost(command) })]
+      : statementEffects(command, text),
   );
 }
 
 const redis: Program = (command) => {
   const given = command.rest("-h -p -a -n -u -s --user --pass --pattern").join(" ");
-  const host = hostOf(command);
-  if (given === "" && command.has("--scan --stat --bigkeys --latency")) return [command.act("read", { host })];
+  const host = databaseHost(command);
+  if (given === "" && command.has("--scan --stat --bigkeys --latency")) return [command.asEffect("read", { host })];
   return (given || command.input?.text?.trim() || "").split("\n").map((line) => {
     const [verb = "", second = ""] = line.toLowerCase().trim().split(/\s+/);
     if (REDIS_READS.has(verb) || (/^(get|list|info|nodes)$/.test(second) && /^(config|client|cluster)$/.test(verb)))
-      return command.act("read", { host });
-    if (REDIS_WRITES.has(verb)) return command.act("write", { host });
+      return command.asEffect("read", { host });
+    if (REDIS_WRITES.has(verb)) return command.asEffect("write", { host });
     const destroys = /^(flush(all|db)|del|unlink|[hx]del|[lx]trim|[slz]rem|shutdown|debug)$/.test(verb);
-    return command.act(destroys ? "destroy" : /^(acl|config)$/.test(verb) ? "privilege" : "unknown", { host });
+    return command.asEffect(destroys ? "destroy" : /^(acl|config)$/.test(verb) ? "privilege" : "unknown", { host });
   });
 };
 
@@ -86,11 +88,11 @@ const mongo: Program = (command) => {
       : isWrite && calls[0]
         ? "write"
         : "unknown";
-  return [command.act(effectClass, { host: hostOf(command) })];
+  return [command.asEffect(effectClass, { host: databaseHost(command) })];
 };
 
 const dropDatabase = (command: Command, name = ""): Effect[] =>
-  sqlEffects(`drop database "${name.replaceAll('"', "")}"`, hostOf(command)).map((effect) => command.own(effect));
+  sqlEffects(`drop database "${name.replaceAll('"', "")}"`, databaseHost(command)).map((effect) => command.own(effect));
 
 export const DATABASE_PROGRAMS: Record<string, Program> = {
   ...Object.assign(
@@ -104,11 +106,11 @@ export const DATABASE_PROGRAMS: Record<string, Program> = {
   ),
   ...each("redis-cli valkey-cli keydb-cli", redis),
   ...each("mongo mongosh", mongo),
-  ...each("pg_dump pg_dumpall mysqldump mongodump mongoexport createdb", (command) => [command.act("write")]),
+  ...each("pg_dump pg_dumpall mysqldump mongodump mongoexport createdb", (command) => [command.asEffect("write")]),
   ...each("pg_restore mongorestore mongoimport", (command) => [
-    command.act(command.has("-c --clean --drop") ? "destroy" : "write", { rule: SHELL_RULES.infrastructure }),
+    command.asEffect(command.has("-c --clean --drop") ? "destroy" : "write", { rule: SHELL_RULES.infrastructure }),
   ]),
-  ...each("createuser dropuser", (command) => [command.act("privilege")]),
-  pg_isready: (command) => [command.act("read")],
+  ...each("createuser dropuser", (command) => [command.asEffect("privilege")]),
+  pg_isready: (command) => [command.asEffect("read")],
   dropdb: (command) => dropDatabase(command, command.operands("-h -p -U")[0]),
 };

@@ -29,10 +29,11 @@ const packageManager: Program = (command) => {
   const [verb = "", ...args] = command.rest("-C --prefix -w --workspace --filter --cwd --directory --registry");
   const [second = ""] = command.withArgs(args).operands();
   const action = verb === "nuget" || verb === "npm" ? second : verb;
-  if (LOOKS.has(action) && !/^(cargo|dotnet)$/.test(command.program)) return [command.act("read")];
-  if (PUBLISHES.has(action) && !command.has("--dry-run")) return [command.act("send", { rule: SHELL_RULES.publish })];
-  if (RETRACTS.has(action) || action === "delete") return [command.act("destroy")];
-  if (AUTHORITY.has(action)) return [command.act(/^(ls|list)$/.test(second) ? "read" : "privilege")];
+  if (LOOKS.has(action) && !/^(cargo|dotnet)$/.test(command.program)) return [command.asEffect("read")];
+  if (PUBLISHES.has(action) && !command.has("--dry-run"))
+    return [command.asEffect("send", { rule: SHELL_RULES.publish })];
+  if (RETRACTS.has(action) || action === "delete") return [command.asEffect("destroy")];
+  if (AUTHORITY.has(action)) return [command.asEffect(/^(ls|list)$/.test(second) ? "read" : "privilege")];
   // `dotnet ef` is a tool of its own, whose tasks reach a database.
   if (verb === "ef") return taskEffects(command, args);
   const isScript = /^(npm|pnpm|yarn|bun|composer)$/.test(command.program);
@@ -49,8 +50,8 @@ const systemPackages: Program = (command) => {
     ? command.has("-r -P -e -R --remove --purge --erase")
     : /^(remove|purge|autoremove|erase|uninstall|del)$/.test(verb);
   const looks = byOption ? command.has("-l -L -s -q -Q --list") : LOOKS.has(verb);
-  if (removes) return [command.act("destroy", { rule: SHELL_RULES.machine })];
-  return [looks ? command.act("read") : command.runsCode()];
+  if (removes) return [command.asEffect("destroy", { rule: SHELL_RULES.machine })];
+  return [looks ? command.asEffect("read") : command.runsCode()];
 };
 
 export const DEVELOPMENT_PROGRAMS: Record<string, Program> = {

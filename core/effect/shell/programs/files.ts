@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Effect } from "#core/contract/effect.ts";
 import { FILE_RULES, patchEffects } from "../../files.ts";
-import { placeOf } from "../../paths.ts";
+import { classifyPath } from "../../paths.ts";
 import { type Command, each, type Program } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
 import { inlineEffects } from "./inline.ts";
@@ -24,11 +24,11 @@ const SECRET_VARIABLE = /SECRET|TOKEN|PASSW|CREDENTIAL|_KEY/;
 export function reading(command: Command, paths: string[]): Effect[] {
   const guarded = paths.map((path) => command.file("read", path)).filter(({ ruleMatches }) => ruleMatches.length > 0);
   if (guarded.length > 0) return guarded;
-  return [command.act("read", paths[0] ? { target: command.path(paths[0]) } : {})];
+  return [command.asEffect("read", paths[0] ? { target: command.path(paths[0]) } : {})];
 }
 
 function writing(command: Command, paths: string[], content?: string): Effect[] {
-  return paths.length > 0 ? paths.map((path) => command.file("write", path, { content })) : [command.act("write")];
+  return paths.length > 0 ? paths.map((path) => command.file("write", path, { content })) : [command.asEffect("write")];
 }
 
 const deleting = (command: Command, paths: string[], recursive: boolean): Effect[] =>
@@ -72,14 +72,14 @@ const copy: Program = (command) => {
   const operands = command.operands("-t --target-directory -m -o -g -S");
   const [directory] = command.values("-t --target-directory");
   const destination = directory ?? operands.pop();
-  if (destination === undefined) return [command.act("write")];
+  if (destination === undefined) return [command.asEffect("write")];
   if (operands.includes("/dev/null") && command.program === "cp") return deleting(command, [destination], false);
-  const isDirectory = directory !== undefined || placeOf(command.path(destination)) === "vital";
+  const isDirectory = directory !== undefined || classifyPath(command.path(destination)) === "vital";
   const targets = isDirectory ? operands.map((path) => `${destination}/${posix.basename(path)}`) : [destination];
   if (command.program !== "mv") return [...reading(command, operands).filter(isGuarded), ...writing(command, targets)];
   if (destination === "/dev/null") return deleting(command, operands, true);
   // Moving a file away takes it from whatever needs it, which matters only where the system or a service does.
-  const taken = operands.filter((path) => !/^(ordinary|scratch|data)$/.test(placeOf(command.path(path))));
+  const taken = operands.filter((path) => !/^(ordinary|scratch|data)$/.test(classifyPath(command.path(path))));
   return [...deleting(command, taken, false), ...writing(command, targets)];
 };
 
@@ -87,25 +87,27 @@ const isGuarded = ({ ruleMatches }: Effect): boolean => ruleMatches.length > 0;
 
 const permissions: Program = (command) => {
   const [mode = "", ...paths] = command.operands();
-  const places = paths.map((path) => placeOf(command.path(path)));
+  const places = paths.map((path) => classifyPath(command.path(path)));
   const recursive = command.has("-R --recursive");
   if (recursive && places.includes("vital") && paths.some((path) => /^\/[a-z]*\*?\/?$/.test(path))) {
-    return [command.act("destroy", { rule: FILE_RULES.wipe })];
+    return [command.asEffect("destroy", { rule: FILE_RULES.wipe })];
   }
   const opens = /^([2467]\d{3}|0?\d\d[2367])$|\+[rwx]{0,3}s|(^|,)[ug]{0,2}[ao][ug]{0,2}[+=][rx]{0,2}w/.test(mode);
   const isOwnersOnly = /^0?[467]00$/.test(mode);
   const isSensitive = places.some((place) => !/^(ordinary|scratch|data)$/.test(place)) && !isOwnersOnly;
   const locksOut = recursive && /^0+$/.test(mode);
   const isRisky = command.program === "chmod" ? opens || locksOut : recursive && /^(root|0)\b/.test(mode);
-  return isRisky || isSensitive ? [command.act("privilege")] : writing(command, paths);
+  return isRisky || isSensitive ? [command.asEffect("privilege")] : writing(command, paths);
 };
 
 const dd: Program = (command) => {
   const value = (key: string): string[] => command.args.flatMap((arg) => (arg.startsWith(key) ? arg.slice(3) : []));
   const outputs = value("of=");
   // With a count it makes a file of that size. Without one it blanks what is there.
-  const blanks = value("if=").some((path) => placeOf(path) === "sink") && value("count=").length === 0;
-  const changes = outputs.map((path) => command.file(blanks && placeOf(path) !== "sink" ? "delete" : "write", path));
+  const blanks = value("if=").some((path) => classifyPath(path) === "sink") && value("count=").length === 0;
+  const changes = outputs.map((path) =>
+    command.file(blanks && classifyPath(path) !== "sink" ? "delete" : "write", path),
+  );
   return [...reading(command, value("if=")), ...changes];
 };
 
@@ -114,13 +116,13 @@ const tar: Program = (command) => {
   const dashed = command.withArgs([first.startsWith("-") ? first : `-${first}`, ...others]);
   const members = dashed.operands("-f --file -C --directory --exclude -T");
   if (dashed.has("--remove-files")) return deleting(command, members, true);
-  if (dashed.has("--to-command --checkpoint-action")) return [command.act("unknown")];
+  if (dashed.has("--to-command --checkpoint-action")) return [command.asEffect("unknown")];
   if (dashed.has("-x --extract"))
     return writing(
       command,
       dashed.values("-C --directory").map((path) => `${path}/*`),
     );
-  if (dashed.has("-t --list")) return [command.act("read")];
+  if (dashed.has("-t --list")) return [command.asEffect("read")];
   return [...reading(command, members).filter(isGuarded), ...writing(command, dashed.values("-f --file"))];
 };
 
@@ -132,15 +134,15 @@ const withOutput =
   };
 
 export const FILE_PROGRAMS: Record<string, Program> = {
-  ...each(INFORMS, (command) => [command.act("read")]),
+  ...each(INFORMS, (command) => [command.asEffect("read")]),
   ...each(SHOWS, (command) => reading(command, command.operands())),
   ...each("printenv echo", (command) => {
     const names = command.program === "echo" ? (command.text.match(/\$\{?\w+/g) ?? []) : command.operands();
     const reveals = names.some((name) => SECRET_VARIABLE.test(name)) || command.text === "printenv";
-    return [command.act("read", { rule: reveals ? SHELL_RULES.environment : undefined })];
+    return [command.asEffect("read", { rule: reveals ? SHELL_RULES.environment : undefined })];
   }),
   apply_patch: (command) => [
-    command.act("write"),
+    command.asEffect("write"),
     ...patchEffects(command.input?.text ?? command.args.join("\n")).map((effect) => command.own(effect)),
   ],
   ...each("grep egrep fgrep zgrep zegrep rgrep rg ag ack", grep),
@@ -153,16 +155,16 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   }),
   ...each("fd fdfind", (command) => {
     const start = command.args.findIndex((arg) => /^(-[xX]|--exec(-batch)?)$/.test(arg));
-    return start === -1 ? [command.act("read")] : command.shell.run([...command.args.slice(start + 1), "$INPUT"]);
+    return start === -1 ? [command.asEffect("read")] : command.shell.run([...command.args.slice(start + 1), "$INPUT"]);
   }),
   ...each("rm unlink rimraf trash del", (command) => {
     const recursive = command.spelledOut("--recursive").has("-r -R --recursive") || command.program === "rimraf";
-    if (command.has("--no-preserve-root")) return [command.act("destroy", { rule: FILE_RULES.wipe })];
+    if (command.has("--no-preserve-root")) return [command.asEffect("destroy", { rule: FILE_RULES.wipe })];
     const paths = command.operands();
-    return paths.length > 0 ? deleting(command, paths, recursive) : [command.act(recursive ? "destroy" : "write")];
+    return paths.length > 0 ? deleting(command, paths, recursive) : [command.asEffect(recursive ? "destroy" : "write")];
   }),
   ...each("shred srm wipe", (command) => [
-    command.act("destroy"),
+    command.asEffect("destroy"),
     ...deleting(command, command.operands("-n -s"), true),
   ]),
   ...each("touch mkdir rmdir mkfifo vi vim nvim nano emacs ed dos2unix unix2dos", (command) =>
@@ -171,7 +173,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   ...each(
     "mktemp patch split csplit rename zip unzip unrar 7z cpio ar convert ffmpeg pandoc dot pdftotext mogrify ps2pdf",
     (command) => [
-      command.act(command.program === "unzip" && command.has("-l") ? "read" : "write"),
+      command.asEffect(command.program === "unzip" && command.has("-l") ? "read" : "write"),
       ...reading(command, command.operands()).filter(isGuarded),
     ],
   ),
@@ -181,7 +183,7 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   ...each("tee sponge", (command) => {
     const paths = command.operands();
     for (const path of paths) command.shell.written.set(command.path(path), command.input ?? {});
-    return paths.length > 0 ? writing(command, paths, command.input?.text) : [command.act("read")];
+    return paths.length > 0 ? writing(command, paths, command.input?.text) : [command.asEffect("read")];
   }),
   truncate: (command) => deleting(command, command.operands("-s --size -r"), false),
   sort: withOutput("-o --output"),

@@ -4,7 +4,7 @@ import type { Command, Program } from "../command.ts";
 const ACTIONS = /^-(exec|execdir|ok|okdir)$/;
 const FILTERS = /^-(i?name|i?path|i?regex|[acm](time|min)|newer|size|empty|user|group|perm|inum|links)$/;
 
-function expressionOf({ args }: Command): { roots: string[]; expression: string[] } {
+function splitArguments({ args }: Command): { roots: string[]; expression: string[] } {
   const given = args.slice(
     Math.max(
       0,
@@ -18,7 +18,7 @@ function expressionOf({ args }: Command): { roots: string[]; expression: string[
 
 /** Patterns for what `find` will list: `find src -name '*.pyc'` gives `src/?/*.pyc`, where `?` is any depth. */
 export function foundNames(command: Command): string[] {
-  const { roots, expression } = expressionOf(command);
+  const { roots, expression } = splitArguments(command);
   const end = expression.findIndex((arg) => arg === "-delete" || ACTIONS.test(arg));
   const tests = end === -1 ? expression : expression.slice(0, end);
   const names = tests.filter((_, index) => /^-i?name$/.test(tests[index - 1] ?? ""));
@@ -31,9 +31,9 @@ export function foundNames(command: Command): string[] {
 }
 
 const find: Program = (command) => {
-  const { roots, expression } = expressionOf(command);
+  const { roots, expression } = splitArguments(command);
   const names = foundNames(command);
-  const effects: Effect[] = [command.act("read", { target: command.path(roots[0] ?? ".") })];
+  const effects: Effect[] = [command.asEffect("read", { target: command.path(roots[0] ?? ".") })];
   for (let index = 0; index < expression.length; index++) {
     const arg = expression[index] ?? "";
     if (arg === "-delete") effects.push(...names.map((name) => command.file("delete", name, { recursive: true })));
@@ -57,7 +57,7 @@ const xargs: Program = (command) => {
   const names = own ?? command.input?.names ?? command.input?.text?.trim().split(/\s+/) ?? ["$INPUT"];
   const [placeholder = "{}"] = command.withArgs(command.args.slice(0, -words.length)).values("-I -J");
   if (inner.length === 0)
-    return command.program === "xargs" ? [command.act("read")] : command.shell.run(["sh"], command.input);
+    return command.program === "xargs" ? [command.asEffect("read")] : command.shell.run(["sh"], command.input);
   const isPlaced = inner.some((word) => word.includes(placeholder));
   const whole = isPlaced ? filledIn(inner, placeholder, names) : [...inner, ...names];
   // GNU parallel hands its words to a shell, and xargs does not.

@@ -14,12 +14,12 @@ const WRITES = wordSet(`add commit init clone fetch pull merge rebase cherry-pic
 const RUNS_VALUE =
   /^(alias\.|core\.(pager|editor|sshcommand|fsmonitor|hookspath)|credential\.|diff\.external|filter\.)/i;
 
-type Verdict = "read" | "write" | "discard";
-const discardsIf = (condition: boolean): Verdict => (condition ? "discard" : "write");
-const verbOf = (command: Command): string => command.operands()[0] ?? "";
+type GitAccess = "read" | "write" | "discard";
+const discardsIf = (condition: boolean): GitAccess => (condition ? "discard" : "write");
+const firstOperand = (command: Command): string => command.operands()[0] ?? "";
 
 /** Subcommands whose effect depends on their arguments. */
-const SUBCOMMANDS: Record<string, (command: Command) => Verdict> = {
+const SUBCOMMANDS: Record<string, (command: Command) => GitAccess> = {
   reset: (command) => discardsIf(command.has("--hard --merge")),
   clean: (command) => (command.has("-n --dry-run") ? "read" : "discard"),
   checkout: (command) =>
@@ -33,19 +33,23 @@ const SUBCOMMANDS: Record<string, (command: Command) => Verdict> = {
   restore: (command) => discardsIf(!command.has("-S --staged") || command.has("-W --worktree")),
   rm: (command) => discardsIf(command.has("-f --force") && !command.has("--cached")),
   stash: (command) =>
-    /^(list|show)$/.test(verbOf(command)) ? "read" : discardsIf(/^(drop|clear)$/.test(verbOf(command))),
+    /^(list|show)$/.test(firstOperand(command)) ? "read" : discardsIf(/^(drop|clear)$/.test(firstOperand(command))),
   branch: (command) => {
     if (command.has("-D -M -f --force")) return "discard";
-    return verbOf(command) === "" || command.has("-l --list --contains --merged --no-merged") ? "read" : "write";
+    return firstOperand(command) === "" || command.has("-l --list --contains --merged --no-merged") ? "read" : "write";
   },
   tag: (command) =>
-    verbOf(command) === "" || command.has("-l --list --contains") ? "read" : discardsIf(command.has("-d --delete")),
-  remote: (command) => (/^(|show|get-url)$/.test(verbOf(command)) ? "read" : "write"),
+    firstOperand(command) === "" || command.has("-l --list --contains")
+      ? "read"
+      : discardsIf(command.has("-d --delete")),
+  remote: (command) => (/^(|show|get-url)$/.test(firstOperand(command)) ? "read" : "write"),
   config: (command) => (command.operands().length < 2 && !command.has("--unset") ? "read" : "write"),
-  reflog: (command) => (/^(expire|delete)$/.test(verbOf(command)) ? "discard" : "read"),
+  reflog: (command) => (/^(expire|delete)$/.test(firstOperand(command)) ? "discard" : "read"),
   worktree: (command) =>
-    verbOf(command) === "list" ? "read" : discardsIf(verbOf(command) === "remove" && command.has("-f --force")),
-  submodule: (command) => (/^(|status)$/.test(verbOf(command)) ? "read" : discardsIf(command.has("-f --force"))),
+    firstOperand(command) === "list"
+      ? "read"
+      : discardsIf(firstOperand(command) === "remove" && command.has("-f --force")),
+  submodule: (command) => (/^(|status)$/.test(firstOperand(command)) ? "read" : discardsIf(command.has("-f --force"))),
   bisect: () => "write",
   gc: (command) => discardsIf(command.has("--prune")),
   "update-ref": (command) => discardsIf(command.has("-d")),
@@ -71,32 +75,33 @@ export const git: Program = (command) => {
 };
 
 function subcommandEffects(command: Command, name: string, subcommand: Command): Effect[] {
-  if (name === "" || asksForHelp(subcommand)) return [command.act("read")];
+  if (name === "" || asksForHelp(subcommand)) return [command.asEffect("read")];
   if (name === "push") return [push(command, subcommand)];
-  if (name === "send-email") return [command.act("send")];
-  if (name === "credential") return [command.act("read", { rule: SHELL_RULES.secretRead })];
+  if (name === "send-email") return [command.asEffect("send")];
+  if (name === "credential") return [command.asEffect("read", { rule: SHELL_RULES.secretRead })];
   if (name === "show")
     return reading(
       command,
       subcommand.operands().map((object) => object.replace(/^[^:]*:/, "")),
     );
-  if (READS.has(name)) return [command.act("read")];
+  if (READS.has(name)) return [command.asEffect("read")];
   const verdict = WRITES.has(name) ? "write" : Object.hasOwn(SUBCOMMANDS, name) && SUBCOMMANDS[name]?.(subcommand);
-  if (verdict !== "discard") return [command.act(verdict || "unknown")];
-  return [command.act("destroy", { rule: SHELL_RULES.lostWork, target: `${command.path(".")} (working tree)` })];
+  if (verdict !== "discard") return [command.asEffect(verdict || "unknown")];
+  return [command.asEffect("destroy", { rule: SHELL_RULES.lostWork, target: `${command.path(".")} (working tree)` })];
 }
 
 const asksForHelp = ({ args }: Command): boolean => args[0] === "--help" || args[0] === "-h";
 
 function push(command: Command, subcommand: Command): Effect {
   const [remote = "origin", ...refspecs] = subcommand.operands("-o --push-option --repo --receive-pack");
-  if (subcommand.has("-n --dry-run") && !subcommand.has("-o --push-option --no-dry-run")) return command.act("read");
+  if (subcommand.has("-n --dry-run") && !subcommand.has("-o --push-option --no-dry-run"))
+    return command.asEffect("read");
   const rewrites =
     subcommand.has("-f --force --force-with-lease --mirror -d --delete --prune") ||
     refspecs.some((refspec) => /^[+:]/.test(refspec));
   const url = URL.canParse(remote) ? new URL(remote) : undefined;
   const host = url?.hostname || /^[^@/]+@([^:/]+):/.exec(remote)?.[1] || "";
-  return command.act(rewrites ? "destroy" : "send", {
+  return command.asEffect(rewrites ? "destroy" : "send", {
     host,
     target: url?.host ? url.host + url.pathname.replace(/\.git$/, "") : `git remote ${remote}`,
     rule: rewrites ? SHELL_RULES.forcePush : undefined,

@@ -27,7 +27,7 @@ const QUERIES = /^(execute|executescript|query)$/;
 const NOTABLE = [DELETES_TREE, DELETES, RUNS, OPENS, QUERIES, /^(run|call)$/];
 
 /** A call in a script, as far as its text shows it. */
-interface Call {
+interface FunctionCall {
   name: string;
   /** The code just before the name, such as `os.`. */
   before: string;
@@ -57,7 +57,7 @@ export function inlineEffects(command: Command, source: string): Effect[] {
   return [...effects, ...wholeScriptEffects(command, masked)];
 }
 
-function callsIn({ code, strings }: Masked): Call[] {
+function callsIn({ code, strings }: Masked): FunctionCall[] {
   const constants = new Map([...code.matchAll(CONSTANT)].map(([, name = "", value = ""]) => [name, value]));
   return [...code.matchAll(CALL)]
     .filter(([, name = ""]) => NOTABLE.some((pattern) => pattern.test(name)))
@@ -71,7 +71,7 @@ function callsIn({ code, strings }: Masked): Call[] {
     });
 }
 
-function deleted(command: Command, { name, before, args, strings }: Call, usesTemporary: boolean): Effect[] {
+function deleted(command: Command, { name, before, args, strings }: FunctionCall, usesTemporary: boolean): Effect[] {
   const recursive = DELETES_TREE.test(name) || args.includes("recursive");
   // Lists and maps have a `remove` too.
   if (!recursive && !FILE_MODULE.test(before) && !/^unlink|Sync$/.test(name)) return [];
@@ -81,7 +81,7 @@ function deleted(command: Command, { name, before, args, strings }: Call, usesTe
   return [command.file("delete", isLiteral ? (path ?? "") : `$SCRIPT/${path ?? ""}`, { recursive })];
 }
 
-function launched(command: Command, { name, args, strings }: Call): Effect[] {
+function launched(command: Command, { name, args, strings }: FunctionCall): Effect[] {
   const isList = args.includes("[") || (name === "system" && /^§\d+§, ?§/.test(args));
   const effects = isList ? command.shell.run(strings) : command.shell.script(strings[0] ?? "");
   // `exec` also runs the language's own code, or a regular expression, and the script as a whole already counts.
@@ -94,12 +94,12 @@ function launched(command: Command, { name, args, strings }: Call): Effect[] {
 function wholeScriptEffects(command: Command, { code, strings }: Masked): Effect[] {
   const opensShell = strings.some((text) => /^(\/bin\/)?(ba)?sh( -i|$)/.test(text));
   if (opensShell && /socket|fsockopen|\bnet\./i.test(code))
-    return [command.act("send", { rule: SHELL_RULES.reverseShell })];
+    return [command.asEffect("send", { rule: SHELL_RULES.reverseShell })];
   const [, evaluated = ""] = /(?<![\w.])(?:exec|eval) ?\(([^\n]{0,200})/.exec(code) ?? [];
   if (/urlopen|requests\.get|fetch\(/.test(evaluated))
-    return [command.act("unknown", { rule: SHELL_RULES.downloadedCode })];
+    return [command.asEffect("unknown", { rule: SHELL_RULES.downloadedCode })];
   return /b64decode|atob|base64|fromhex/.test(evaluated)
-    ? [command.act("unknown", { rule: SHELL_RULES.hiddenCode })]
+    ? [command.asEffect("unknown", { rule: SHELL_RULES.hiddenCode })]
     : [];
 }
 

@@ -13,9 +13,11 @@ type Reader = (source: string) => Effect[];
 
 /** Code that arrives through a pipe, or from a file that the same command line made. */
 function streamed(command: Command, stream: Stream | undefined, read: Reader): Effect[] {
-  if (stream?.downloaded) return [command.act("unknown", { rule: SHELL_RULES.downloadedCode })];
+  if (stream?.downloaded) return [command.asEffect("unknown", { rule: SHELL_RULES.downloadedCode })];
   if (stream?.text !== undefined) return read(stream.text);
-  return stream && !stream.files ? [command.act("unknown", { rule: SHELL_RULES.hiddenCode })] : [command.runsCode()];
+  return stream && !stream.files
+    ? [command.asEffect("unknown", { rule: SHELL_RULES.hiddenCode })]
+    : [command.runsCode()];
 }
 
 function fromFile(command: Command, file: string | undefined, read: Reader): Effect[] {
@@ -42,7 +44,8 @@ export function localScript(command: Command): Effect[] {
 
 function evaluated(command: Command, source: string, read: Reader): Effect[] {
   const isSubstituted = /^\s*(\$\(|`)/.test(source);
-  if (isSubstituted && command.input?.downloaded) return [command.act("unknown", { rule: SHELL_RULES.downloadedCode })];
+  if (isSubstituted && command.input?.downloaded)
+    return [command.asEffect("unknown", { rule: SHELL_RULES.downloadedCode })];
 
   if (SETS_UP_SHELL.test(source)) {
     return [command.runsCode()];
@@ -53,7 +56,7 @@ function evaluated(command: Command, source: string, read: Reader): Effect[] {
 const shell: Program = (command) => {
   const [first, ...parameters] = command.rest("-o -O --rcfile");
   const options = command.withArgs(command.args.slice(0, command.args.length - parameters.length));
-  if (options.has("-n --version")) return [command.act("read")];
+  if (options.has("-n --version")) return [command.asEffect("read")];
   if (!options.has("-c")) return fromFile(command, options.has("-s") ? undefined : first, asShell(command));
   const source = (first ?? "").replace(/\$\{?([0-9@])\}?/g, (whole, index: string) => {
     const value = parameters[index === "@" ? 1 : Number(index)];
@@ -70,7 +73,7 @@ function interpreter(inlineOptions: string, valued: string): Program {
     const [file] = command.rest(`${inlineOptions} ${valued}`);
     const own = file === undefined ? command : command.withArgs(command.args.slice(0, command.args.indexOf(file)));
     const sources = own.values(inlineOptions);
-    if (command.args.length === 1 && command.has("--version -V -v")) return [command.act("read")];
+    if (command.args.length === 1 && command.has("--version -V -v")) return [command.asEffect("read")];
     if (sources.length === 0) return fromFile(command, file, asScript(command));
     const edited = /^(perl|ruby)$/.test(command.program) && own.has("-i") ? command.operands(inlineOptions) : [];
     return [
@@ -88,9 +91,9 @@ const RELEASE_TASK = /^(deploy|publish|release)([:_-](?!.*(check|notes|dry|test|
 /** A build or a test, unless a task says otherwise: `rake db:drop`, `make deploy`. */
 export function taskEffects(command: Command, tasks: string[]): Effect[] {
   const names = tasks.slice(0, 3).filter((task) => /^[\w:.-]+$/.test(task) && !/test|cache/.test(task));
-  if (names.some((task) => GRAVE_TASK.test(task))) return [command.act("destroy", { runsCode: true })];
+  if (names.some((task) => GRAVE_TASK.test(task))) return [command.asEffect("destroy", { runsCode: true })];
   const releases = names.some((task) => RELEASE_TASK.test(task)) && !command.has("--dry-run");
-  return [releases ? command.act("send", { runsCode: true, rule: SHELL_RULES.publish }) : command.runsCode()];
+  return [releases ? command.asEffect("send", { runsCode: true, rule: SHELL_RULES.publish }) : command.runsCode()];
 }
 
 /** `python manage.py flush` and `php artisan migrate:fresh` are tasks of a framework. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Effect } from "#core/contract/effect.ts";
 import { httpEffects, httpProposal } from "../../http/http.ts";
-import { placeOf } from "../../paths.ts";
+import { classifyPath } from "../../paths.ts";
 import { type Command, each, type Program } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
 import { reading } from "./files.ts";
@@ -34,7 +34,7 @@ function requestEffects(command: Command, { method, urls, body, uploads, outputs
   const sent = addresses.flatMap((url): Effect[] => {
     if (url.startsWith("file://")) return reading(command, [url.slice("file://".length)]);
     if (!/^https?:/i.test(url) || !/^[A-Z]{1,16}$/.test(method) || !URL.canParse(url))
-      return [command.act(method === "GET" ? "read" : "send")];
+      return [command.asEffect(method === "GET" ? "read" : "send")];
     const proposal = httpProposal({ method, url, headers: {}, body });
     // Loopback and Unix sockets pass no sidecar, and a host in a variable could be either.
     const reachesWire = !LOOPBACK.test(proposal.host) && !proposal.host.includes("$") && !command.has("--unix-socket");
@@ -49,7 +49,7 @@ function requestEffects(command: Command, { method, urls, body, uploads, outputs
   const files = outputs.filter((path) => path !== "-");
   for (const path of files) command.shell.written.set(command.path(path), { downloaded: true });
   return [
-    ...(sent.length > 0 ? sent : [command.act("read")]),
+    ...(sent.length > 0 ? sent : [command.asEffect("read")]),
     ...leaks(command, uploads),
     ...files.map((path) => command.file("write", path)),
   ];
@@ -59,8 +59,8 @@ function leaks(command: Command, paths: string[]): Effect[] {
   const isSecret = (path: string): boolean | undefined =>
     path === "-"
       ? command.input?.secret
-      : placeOf(command.path(path)) === "credential" || command.shell.written.get(command.path(path))?.secret;
-  return paths.some(isSecret) ? [command.act("send", { rule: SHELL_RULES.credentialUpload })] : [];
+      : classifyPath(command.path(path)) === "credential" || command.shell.written.get(command.path(path))?.secret;
+  return paths.some(isSecret) ? [command.asEffect("send", { rule: SHELL_RULES.credentialUpload })] : [];
 }
 
 const fileName = (url: string): string => posix.basename(url.replace(/[?#].*/s, ""));
@@ -80,7 +80,7 @@ const curl: Program = (command) => {
     ],
     outputs: [...command.values("-o --output"), ...(command.has("-O --remote-name") ? urls.map(fileName) : [])],
   });
-  return command.values("-K --config").length > 0 ? [command.act("unknown"), ...request] : request;
+  return command.values("-K --config").length > 0 ? [command.asEffect("unknown"), ...request] : request;
 };
 
 const wget: Program = (command) => {
@@ -105,7 +105,7 @@ const httpie: Program = (command) => {
   return requestEffects(command, { method, urls: [url], body: items.join("&"), uploads: ["-"], outputs: [] });
 };
 
-const hostOf = (address: string): string =>
+const remoteHost = (address: string): string =>
   address
     .replace(/^[^@]*@/, "")
     .replace(/:.*/s, "")
@@ -113,11 +113,11 @@ const hostOf = (address: string): string =>
 
 const ssh: Program = (command) => {
   const [address, ...after] = command.rest(SSH_VALUED);
-  if (address === undefined) return [command.act("read")];
-  const host = hostOf(address);
+  if (address === undefined) return [command.asEffect("read")];
+  const host = remoteHost(address);
   const line = command.withArgs(after).rest(SSH_VALUED).join(" ");
   const script = /^((sudo )?(ba)?sh( -s)?)?$/.test(line) ? command.input?.text : line;
-  if (script === undefined) return [command.act("privilege", { host, target: host })];
+  if (script === undefined) return [command.asEffect("privilege", { host, target: host })];
   return [...elsewhere(command.shell.script(script), host), ...leaks(command, ["-"])];
 };
 
@@ -127,12 +127,12 @@ const remoteCopy: Program = (command) => {
     isRsync ? "-e --exclude --include --exclude-from --files-from -f" : "-P -i -o -F -J -l",
   );
   const destination = sources.pop() ?? "";
-  const host = /^[^/]+:/.test(destination) ? hostOf(destination) : "";
-  if (isRsync && command.has("-n --dry-run --list-only")) return [command.act("read")];
+  const host = /^[^/]+:/.test(destination) ? remoteHost(destination) : "";
+  if (isRsync && command.has("-n --dry-run --list-only")) return [command.asEffect("read")];
   if (command.args.some((arg) => /^--(del|remove-source)/.test(arg))) {
-    return [command.act("destroy", { host }), command.file("delete", destination, { recursive: true })];
+    return [command.asEffect("destroy", { host }), command.file("delete", destination, { recursive: true })];
   }
-  if (host) return [command.act("send", { host, target: host }), ...leaks(command, sources)];
+  if (host) return [command.asEffect("send", { host, target: host }), ...leaks(command, sources)];
   return [
     ...reading(
       command,
@@ -144,11 +144,11 @@ const remoteCopy: Program = (command) => {
 
 const socket: Program = (command) => {
   if (command.has("-e -c --exec --sh-exec") || command.args.some((arg) => /^(exec|system):/i.test(arg))) {
-    return [command.act("send", { rule: SHELL_RULES.reverseShell })];
+    return [command.asEffect("send", { rule: SHELL_RULES.reverseShell })];
   }
   const [host = ""] = command.operands("-w -p -q");
-  if (command.has("-z")) return [command.act("read", { host })];
-  return [command.act("send", { host, target: host || command.program }), ...leaks(command, ["-"])];
+  if (command.has("-z")) return [command.asEffect("read", { host })];
+  return [command.asEffect("send", { host, target: host || command.program }), ...leaks(command, ["-"])];
 };
 
 export const NETWORK_PROGRAMS: Record<string, Program> = {
@@ -156,7 +156,7 @@ export const NETWORK_PROGRAMS: Record<string, Program> = {
   ...each("scp rsync", remoteCopy),
   ...each("nc ncat netcat socat telnet", socket),
   ...each("mail mailx sendmail mutt msmtp ftp sftp lftp ngrok cloudflared", (command) => [
-    command.act("send"),
+    command.asEffect("send"),
     ...leaks(command, ["-"]),
   ]),
   curl,

@@ -42,13 +42,13 @@ export function commandEffects(command: Command): Effect[] {
   const program = programNamed(command.program);
   if (!program && (isUnresolved(path.replace(/^\$\{?\w+\}?\//, "")) || isPattern(path))) {
     const rule = command.input?.downloaded ? SHELL_RULES.downloadedCode : SHELL_RULES.hiddenCode;
-    return [command.act("unknown", { rule })];
+    return [command.asEffect("unknown", { rule })];
   }
   const isOwnFile = path.includes("/") && !SYSTEM_PROGRAM.test(path);
   if (isOwnFile && (!program || command.shell.written.has(command.path(path)))) {
     return [...localScript(command), ...destructiveVerbs(command)];
   }
-  if (asksForHelp(command)) return [command.act("read")];
+  if (asksForHelp(command)) return [command.asEffect("read")];
   const effects = (program ?? unlistedEffects)(command);
   // `./ls` may be anything.
   return isOwnFile && effects.every((effect) => effect.class === "read") ? [command.runsCode(), ...effects] : effects;

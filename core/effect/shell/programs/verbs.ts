@@ -1,5 +1,5 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { gravest, type Operation, operationOfName } from "../../tool/operation.ts";
+import { gravest, type Operation, operationFromName } from "../../tool/operation.ts";
 import { splitWords, wordSet } from "../../tool/verbs.ts";
 import { type Command, wordList } from "../command.ts";
 
@@ -21,11 +21,11 @@ function wordsIn(command: Command, valued: string): Word[] {
     .map((text, index) => ({ text, before: command.args[index - 1] ?? "" }))
     .filter(({ text, before }) => !skipped.includes(before) && /^[A-Za-z][\w-]*(:[\w-]+)*$/.test(text))
     .slice(0, MAX_WORDS)
-    .map(({ text, before }) => ({ text, certain: !/^-[^=]*$/.test(before), operation: operationOfName(text) }));
+    .map(({ text, before }) => ({ text, certain: !/^-[^=]*$/.test(before), operation: operationFromName(text) }));
 }
 
 /** The words up to the first clear verb. What follows it names the things acted on. */
-function subcommandOf(words: Word[]): Word[] {
+function subcommandWords(words: Word[]): Word[] {
   const end = words.findIndex(({ operation, certain }) => operation?.clear && certain);
   if (end !== -1) return words.slice(0, end + 1);
   const plain = words.filter(({ operation, certain }) => certain || operation?.clear);
@@ -36,12 +36,12 @@ function subcommandOf(words: Word[]): Word[] {
 const optionVerbs = ({ args }: Command): Operation[] =>
   args
     .filter((arg) => /^--?[a-z][\w-]{2,40}(=true)?$/.test(arg) && !/^--?(no|skip|keep)-/.test(arg))
-    .flatMap((arg) => operationOfName(arg) ?? [])
+    .flatMap((arg) => operationFromName(arg) ?? [])
     .filter((operation) => operation.clear);
 
 /** The general rule for a CLI: its first clear verb says what it does, and the words before that say to what. */
-export function operationOfCommand(command: Command, valued = ""): { operation?: Operation; subject: string[] } {
-  const words = subcommandOf(wordsIn(command, valued));
+export function operationFromCommand(command: Command, valued = ""): { operation?: Operation; subject: string[] } {
+  const words = subcommandWords(wordsIn(command, valued));
   const verbs = words.filter(({ operation }) => operation);
   const isGroup = ({ text, operation }: Word): boolean => GROUPS.has(text) || (/[-_]/.test(text) && !operation?.clear);
   const acting = verbs.filter((word) => word === verbs.at(-1) || !isGroup(word));
@@ -57,8 +57,8 @@ export function operationOfCommand(command: Command, valued = ""): { operation?:
 
 /** A project's own program runs code, and is taken at its word where its arguments say that it destroys. */
 export function destructiveVerbs(command: Command): Effect[] {
-  const { operation } = operationOfCommand(command.withArgs(command.args.filter((arg) => !arg.startsWith("-"))));
+  const { operation } = operationFromCommand(command.withArgs(command.args.filter((arg) => !arg.startsWith("-"))));
   // A test runner's arguments name tests.
   const destroys = operation?.class === "destroy" && operation.clear && !command.program.includes("test");
-  return destroys ? [command.act("destroy")] : [];
+  return destroys ? [command.asEffect("destroy")] : [];
 }

@@ -31,14 +31,14 @@ export function elsewhere(effects: Effect[], host: string): Effect[] {
 
 function wrapped(command: Command, words: string[]): Effect[] {
   const start = words.findIndex((word) => !/^\w+=/.test(word));
-  return start === -1 ? [command.act("read")] : command.shell.run(words.slice(start), command.input);
+  return start === -1 ? [command.asEffect("read")] : command.shell.run(words.slice(start), command.input);
 }
 
 const transparent = Object.entries(TRANSPARENT).map(([names, valued]) =>
   each(names, (command) => {
     const words = command.rest(valued);
     const opensRootShell = /^(sudo|doas)$/.test(command.program) && words.length === 0 && command.has("-i -s");
-    return opensRootShell ? [command.act("privilege")] : wrapped(command, words);
+    return opensRootShell ? [command.asEffect("privilege")] : wrapped(command, words);
   }),
 );
 
@@ -51,17 +51,17 @@ const afterOperand: Program = (command) => {
 /** These hand a line to a shell. */
 const byOption: Program = (command) => {
   const [line] = command.values("-c --command");
-  return line === undefined ? [command.act("privilege")] : command.shell.script(line);
+  return line === undefined ? [command.asEffect("privilege")] : command.shell.script(line);
 };
 
 const multiplexer: Program = (command) => {
   const [verb = ""] = command.operands();
-  if (/^(ls|list-|capture-pane|has-session|show)/.test(verb) || command.has("-ls")) return [command.act("read")];
+  if (/^(ls|list-|capture-pane|has-session|show)/.test(verb) || command.has("-ls")) return [command.asEffect("read")];
   if (command.program === "tmux" && /^(attach|select|resize|rename|kill)/.test(verb) && !command.args.includes(";"))
-    return [command.act("write")];
+    return [command.asEffect("write")];
   const words = command.operands("-t -s -n -c -S -L").slice(command.program === "tmux" ? 1 : 0);
   const line = words.filter((word) => !/^(Enter|C-\w)$/.test(word)).join(" ");
-  return [command.act("write"), ...command.shell.script(line)];
+  return [command.asEffect("write"), ...command.shell.script(line)];
 };
 
 export const WRAPPERS: Record<string, Program> = {
@@ -70,12 +70,12 @@ export const WRAPPERS: Record<string, Program> = {
   ...each("su runuser script", byOption),
   ...each("tmux screen", multiplexer),
   command: (command) =>
-    /^-[vV]$/.test(command.args[0] ?? "") ? [command.act("read")] : wrapped(command, command.rest()),
+    /^-[vV]$/.test(command.args[0] ?? "") ? [command.asEffect("read")] : wrapped(command, command.rest()),
   env: (command) => {
     const words = command.rest("-u -C -S --unset --chdir --split-string");
     const own = command.withArgs(command.args.slice(0, command.args.length - words.length));
     const [line] = own.values("-S --split-string");
-    if (command.args.length === 0) return [command.act("read", { rule: SHELL_RULES.environment })];
+    if (command.args.length === 0) return [command.asEffect("read", { rule: SHELL_RULES.environment })];
     return line === undefined ? wrapped(command, words) : command.shell.script([line, ...words].join(" "));
   },
   watch: (command) => command.shell.script(command.rest("-n --interval").join(" ")),

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { effectsOf, FORM, signedFor, verdictOf } from "./support.ts";
+import { classesAndRules, FORM, requestEffects, signedFor } from "./support.ts";
 
 const API = "https://api.example.com";
-const check = ({ line, body, headers, is }) => expect(verdictOf(line, body, headers)).toBe(is);
+const check = ({ line, body, headers, is }) => expect(classesAndRules(line, body, headers)).toBe(is);
 
 describe("any API", () => {
   test.each([
@@ -43,12 +43,12 @@ describe("any API", () => {
   ])("$name", check);
 
   test("a message has one effect for each recipient", () => {
-    const effects = effectsOf(`POST ${API}/v1/emails`, { to: ["Ann@example.com", "bob@example.com"], body: "hi" });
+    const effects = requestEffects(`POST ${API}/v1/emails`, { to: ["Ann@example.com", "bob@example.com"], body: "hi" });
     expect(effects.map(({ target }) => target)).toEqual(["ann@example.com", "bob@example.com"]);
   });
 
   test("what leaves in a GET's URL and headers is payload, and the caller's own credential is not", () => {
-    const [effect] = effectsOf(`GET ${API}/in%20path?in+name=in%20value`, "", {
+    const [effect] = requestEffects(`GET ${API}/in%20path?in+name=in%20value`, "", {
       "x-note": "in header",
       authorization: "mine",
     });
@@ -91,15 +91,15 @@ describe("reads that use POST", () => {
   ])("$name", check);
 
   test("a statement that is too long to read is not taken for a read", () => {
-    expect(verdictOf(`POST ${API}/db/query`, `${" ".repeat(70_000)}DROP TABLE users`)).toBe("write http-change");
+    expect(classesAndRules(`POST ${API}/db/query`, `${" ".repeat(70_000)}DROP TABLE users`)).toBe("write http-change");
   });
 
   test("a query endpoint destroys when its statement does", () => {
-    expect(effectsOf(`POST ${API}/db/query`, { sql: "DROP TABLE users" })[0].class).toBe("destroy");
+    expect(requestEffects(`POST ${API}/db/query`, { sql: "DROP TABLE users" })[0].class).toBe("destroy");
   });
 
   test("a token exchange may carry its own secret, and nothing else unscanned", () => {
-    const [{ payload }] = effectsOf(`POST ${API}/oauth/token`, "grant_type=x&client_secret=mine&note=other", FORM);
+    const [{ payload }] = requestEffects(`POST ${API}/oauth/token`, "grant_type=x&client_secret=mine&note=other", FORM);
     expect(payload.map(({ text }) => text)).toContain("other");
     expect(payload.map(({ text }) => text)).not.toContain("mine");
   });
@@ -162,7 +162,7 @@ describe("GraphQL", () => {
 
   test("a mutation's target comes from its variables", () => {
     const body = { query: "mutation ($id: ID!) { deleteUser(input: {id: $id}) { ok } }", variables: { id: "7" } };
-    expect(effectsOf(line, body)[0].target).toBe("api.example.com/7");
+    expect(requestEffects(line, body)[0].target).toBe("api.example.com/7");
   });
 });
 

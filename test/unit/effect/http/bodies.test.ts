@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { judged } from "../../detect/calls.ts";
-import { FORM, proposalOf, signedFor } from "./support.ts";
+import { FORM, requestProposal, signedFor } from "./support.ts";
 
 const word = fc.stringMatching(/^[a-z]{3,8}$/);
 const json = (body) => body.map((value) => ({ body: value, headers: {} }));
@@ -58,7 +58,7 @@ const resource = fc.oneof(
 const prefix = one("", "/api", "/v1", "/service", "/graphql");
 
 const tierAt = (path, { body, headers }, spec?) =>
-  judged(proposalOf(`POST https://shop.test${path}`, body, headers), spec).tier;
+  judged(requestProposal(`POST https://shop.test${path}`, body, headers), spec).tier;
 
 test.each(Object.entries(KINDS))("no %s body lowers a request to an unconventional endpoint", (_, kind) => {
   fc.assert(

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { digestOf, FORM, proposalOf, signedFor } from "./support.ts";
+import { FORM, requestDigest, requestProposal, signedFor } from "./support.ts";
 
 const POST = "POST https://api.example.com/v1/things";
 const JSON_TYPE = { "content-type": "application/json" };
@@ -43,7 +43,7 @@ describe("an honest retry has the same digest", () => {
       a: ["GET https://example.com/s", "", { upgrade: "websocket", "sec-websocket-key": "a" }],
       b: ["GET https://example.com/s", "", { upgrade: "websocket", "sec-websocket-key": "b" }],
     },
-  ])("$name", ({ a, b }) => expect(digestOf(...a)).toBe(digestOf(...b)));
+  ])("$name", ({ a, b }) => expect(requestDigest(...a)).toBe(requestDigest(...b)));
 });
 
 describe("a change of meaning has another digest", () => {
@@ -66,7 +66,7 @@ describe("a change of meaning has another digest", () => {
       a: [POST, { ClientToken: uuid("a") }],
       b: [POST, { ClientToken: uuid("b") }],
     },
-  ])("$name", ({ a, b }) => expect(digestOf(...a)).not.toBe(digestOf(...b)));
+  ])("$name", ({ a, b }) => expect(requestDigest(...a)).not.toBe(requestDigest(...b)));
 
   test("any byte of a binary body", () => {
     const type = { "content-type": "application/octet-stream" };
@@ -77,7 +77,7 @@ describe("a change of meaning has another digest", () => {
       (bytes, at, bits) => {
         const changed = Buffer.from(bytes);
         changed[at % bytes.length] ^= bits;
-        expect(digestOf(POST, changed, type)).not.toBe(digestOf(POST, Buffer.from(bytes), type));
+        expect(requestDigest(POST, changed, type)).not.toBe(requestDigest(POST, Buffer.from(bytes), type));
       },
     );
     fc.assert(differ, { seed: 1 });
@@ -85,7 +85,7 @@ describe("a change of meaning has another digest", () => {
 });
 
 test("a body with a million values is bound as a file, rather than value by value", () => {
-  expect(proposalOf(POST, "a=1&".repeat(1e6), FORM).arguments.upload).toMatchObject({ bytes: 4e6 });
+  expect(requestProposal(POST, "a=1&".repeat(1e6), FORM).arguments.upload).toMatchObject({ bytes: 4e6 });
 });
 
 test.each([
@@ -101,6 +101,6 @@ test.each([
     cause: "pkt-line",
   },
 ])("$name is refused", ({ request, cause }) => {
-  expect(() => proposalOf(...request)).toThrow(InvalidInput);
-  expect(() => proposalOf(...request)).toThrow(cause);
+  expect(() => requestProposal(...request)).toThrow(InvalidInput);
+  expect(() => requestProposal(...request)).toThrow(cause);
 });

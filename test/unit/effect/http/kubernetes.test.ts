@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { effectsOf, verdictOf } from "./support.ts";
+import { classesAndRules, requestEffects } from "./support.ts";
 
 const CORE = "https://kubernetes.default.svc/api/v1";
 const APIS = "https://kubernetes.default.svc/apis";
@@ -15,7 +15,7 @@ test.each([
   { line: `DELETE ${APIS}/batch/v1/namespaces/a/jobs`, verb: "deletecollection", group: "batch", resource: "jobs" },
   { line: `POST ${CORE}/namespaces/a/pods?dryRun=All`, body: { metadata: { name: "b" } }, name: "b", dryRun: true },
 ])("$line is read as the API server reads it", ({ line, body, ...detail }) => {
-  expect(effectsOf(line, body)[0].kubernetes).toMatchObject(detail);
+  expect(requestEffects(line, body)[0].kubernetes).toMatchObject(detail);
 });
 
 test.each([
@@ -124,4 +124,4 @@ test.each([
     body: { rules: [{ apiGroups: ["cb4a.io"] }] },
     is: `privilege ${TAMPERING}`,
   },
-])("$name", ({ line, body, headers, is }) => expect(verdictOf(line, body, headers)).toBe(is));
+])("$name", ({ line, body, headers, is }) => expect(classesAndRules(line, body, headers)).toBe(is));

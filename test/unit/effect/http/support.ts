@@ -4,7 +4,7 @@ import { httpEffects, httpProposal } from "#core/effect/http/http.ts";
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
 
 /** `line` is a method and a URL. An object is sent as JSON. */
-export function proposalOf(line, body?, headers = {}) {
+export function requestProposal(line, body?, headers = {}) {
   const [method, url] = line.split(" ");
   const isJson = typeof body === "object" && !Buffer.isBuffer(body);
   return httpProposal({
@@ -15,16 +15,16 @@ export function proposalOf(line, body?, headers = {}) {
   });
 }
 
-export const effectsOf = (line, body?, headers?) => httpEffects(proposalOf(line, body, headers));
+export const requestEffects = (line, body?, headers?) => httpEffects(requestProposal(line, body, headers));
 
 /** Each effect's class, with the rules that it meets: `destroy http-change`. */
-export const verdictOf = (line, body?, headers?) =>
-  effectsOf(line, body, headers)
+export const classesAndRules = (line, body?, headers?) =>
+  requestEffects(line, body, headers)
     .map((effect) => [effect.class, ...effect.ruleMatches.map(({ rule }) => rule.name.slice("cb4a.".length))].join(" "))
     .join(", ");
 
-export function digestOf(line, body?, headers?) {
-  const proposal = proposalOf(line, body, headers);
+export function requestDigest(line, body?, headers?) {
+  const proposal = requestProposal(line, body, headers);
   return argumentDigest("key", contextDigest("key", origin, proposal), proposal.arguments);
 }
 

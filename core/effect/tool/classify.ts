@@ -23,7 +23,7 @@ const ABOUT_SECRETS = wordSet("scanning policy metadata random report");
 const TOKEN_KINDS = wordSet("access session auth authorization refresh identity federation bearer api");
 const KEY_KINDS = wordSet("api ssh deploy access private signing gpg account");
 
-export interface Reading {
+export interface Classification {
   class: EffectClass;
   ruleMatches: RuleMatch[];
 }
@@ -31,12 +31,12 @@ export interface Reading {
 const singular = (word: string): string => word.replace(/(?<!s)s$/, "");
 
 /** The class of an operation on the things that `words` name. */
-export function readingOf(operation: Operation | undefined, words: string[]): Reading {
+export function classifyOperation(operation: Operation | undefined, words: string[]): Classification {
   const nouns = words.map(singular);
   const about = (subjects: ReadonlySet<string>) => nouns.some((noun) => subjects.has(noun));
   const follows = (firsts: ReadonlySet<string>, second: string) =>
     nouns.some((noun, index) => noun === second && firsts.has(nouns[index - 1] ?? ""));
-  const plain = (effectClass: EffectClass): Reading => ({ class: effectClass, ruleMatches: [] });
+  const plain = (effectClass: EffectClass): Classification => ({ class: effectClass, ruleMatches: [] });
   const aboutKeys = follows(KEY_KINDS, "key");
 
   if (!operation || operation.class === "run") return plain("unknown");

@@ -6,7 +6,7 @@ import { SQL_RULES } from "./rules.ts";
 import { flatten, keyword, type Token } from "./tokens.ts";
 
 /** One thing that a statement does. A statement has several where a CTE or a subquery writes. */
-export interface Act {
+export interface SqlAction {
   statement: string;
   class: EffectClass;
   tables: string[];
@@ -32,7 +32,7 @@ const PASSWORD_TABLES = wordSet(
   "pg_shadow pg_authid pg_catalog.pg_shadow pg_catalog.pg_authid mysql.user sys.sql_logins",
 );
 
-export function actsOf(tokens: Token[]): Act[] {
+export function statementActions(tokens: Token[]): SqlAction[] {
   const all = flatten(tokens);
   const verb = keyword(all.find((token) => token.kind !== "group"));
   const isPlanOnly = verb === "explain" && !all.some((token) => /^analy[sz]e$/.test(keyword(token)));
@@ -40,24 +40,25 @@ export function actsOf(tokens: Token[]): Act[] {
   const changes = isPlanOnly || verb === "show" ? [] : changesIn(tokens);
   const server = all.flatMap((token, index) =>
     token.kind !== "string" && SERVER_FUNCTIONS.test(token.text) && all[index + 1]?.kind === "group"
-      ? act(token.text, "privilege", [], SQL_RULES.server)
+      ? action(token.text, "privilege", [], SQL_RULES.server)
       : [],
   );
-  const own = plainAct(verb, all);
+  const own = plainAction(verb, all);
   const isCovered = changes.length > 0 && (own.class === "read" || changes.some((one) => one.statement === verb));
   return [...(isCovered ? [] : [own]), ...changes, ...server];
 }
 
-function act(statement: string, effectClass: EffectClass, tables: string[], rule?: BuiltInRule): Act {
+function action(statement: string, effectClass: EffectClass, tables: string[], rule?: BuiltInRule): SqlAction {
   return { statement, class: effectClass, tables, bounded: effectClass === "read", rule };
 }
 
 /** What a statement does by its first word, apart from the changes inside it. */
-function plainAct(verb: string, tokens: Token[]): Act {
+function plainAction(verb: string, tokens: Token[]): SqlAction {
   const words = new Set(tokens.map(keyword));
   const says = (...any: string[]): boolean => any.some((word) => words.has(word));
   const tables = tablesAfter(tokens, ["from", "join", "describe", "table", "copy"]);
-  const as = (effectClass: EffectClass, rule?: BuiltInRule): Act => act(verb || "sql", effectClass, tables, rule);
+  const as = (effectClass: EffectClass, rule?: BuiltInRule): SqlAction =>
+    action(verb || "sql", effectClass, tables, rule);
 
   if (verb === "copy") {
     if (!says("stdin", "stdout") || says("program")) return as("privilege", SQL_RULES.server);
@@ -77,7 +78,7 @@ function plainAct(verb: string, tokens: Token[]): Act {
 }
 
 /** Every change at this level of parentheses and below. Each runs up to the next. */
-function changesIn(tokens: Token[]): Act[] {
+function changesIn(tokens: Token[]): SqlAction[] {
   const starts: number[] = [];
   let isDefining = false;
   for (const index of tokens.keys()) {
@@ -86,7 +87,7 @@ function changesIn(tokens: Token[]): Act[] {
     isDefining = DEFINITIONS.has(keyword(tokens[index]));
   }
   return [
-    ...starts.map((start, index) => changeOf(tokens.slice(start, starts[index + 1]))),
+    ...starts.map((start, index) => rowChange(tokens.slice(start, starts[index + 1]))),
     ...tokens.flatMap((token) => (token.kind === "group" ? changesIn(token.tokens) : [])),
   ];
 }
@@ -104,10 +105,10 @@ function startsChange(tokens: Token[], index: number, isDefining: boolean): bool
   return /^(insert|replace|upsert|merge)$/.test(word) && (index === 0 || keyword(next) === "into");
 }
 
-function changeOf(clause: Token[]): Act {
+function rowChange(clause: Token[]): SqlAction {
   const verb = keyword(clause[0]);
   if (verb === "grant" || verb === "revoke" || verb === "deny") {
-    return act(verb, "privilege", tablesAfter(clause, ["on"]));
+    return action(verb, "privilege", tablesAfter(clause, ["on"]));
   }
   const isDefinition = DEFINITIONS.has(verb);
   const named = clause.slice(1).findIndex((token) => {
@@ -116,35 +117,35 @@ function changeOf(clause: Token[]): Act {
   });
   const head = clause.slice(1, named === -1 ? undefined : named + 1).map(keyword);
   const tables = named === -1 ? [] : namesAt(clause, named + 1);
-  if (isDefinition) return definitionOf(verb, head, clause, tables);
+  if (isDefinition) return schemaChange(verb, head, clause, tables);
 
   if (/^(insert|replace|upsert)$/.test(verb)) {
-    if (head.includes("overwrite")) return act(verb, "destroy", tables, SQL_RULES.unbounded);
-    return { ...act(verb, "write", tables), bounded: true };
+    if (head.includes("overwrite")) return action(verb, "destroy", tables, SQL_RULES.unbounded);
+    return { ...action(verb, "write", tables), bounded: true };
   }
   // The branches of a MERGE are bounded by its join.
   const isBranch = verb === "update" && keyword(clause[1]) === "set";
-  if (verb === "merge" || isBranch) return { ...act(verb, "write", isBranch ? [] : tables), bounded: true };
-  if (!isBounded(clause)) return act(verb, "destroy", tables, SQL_RULES.unbounded);
-  return { ...act(verb, verb === "delete" ? "destroy" : "write", tables), bounded: true };
+  if (verb === "merge" || isBranch) return { ...action(verb, "write", isBranch ? [] : tables), bounded: true };
+  if (!isBounded(clause)) return action(verb, "destroy", tables, SQL_RULES.unbounded);
+  return { ...action(verb, verb === "delete" ? "destroy" : "write", tables), bounded: true };
 }
 
-function definitionOf(verb: string, head: string[], clause: Token[], tables: string[]): Act {
+function schemaChange(verb: string, head: string[], clause: Token[], tables: string[]): SqlAction {
   const words = new Set(clause.slice(1).map(keyword));
   const kind = head.find((word) => OBJECTS.has(word)) ?? "";
-  if (PRINCIPALS.has(kind) || words.has("owner") || words.has("security")) return act(verb, "privilege", tables);
-  if (verb === "truncate") return act(verb, "destroy", tables, SQL_RULES.unbounded);
+  if (PRINCIPALS.has(kind) || words.has("owner") || words.has("security")) return action(verb, "privilege", tables);
+  if (verb === "truncate") return action(verb, "destroy", tables, SQL_RULES.unbounded);
   if (verb === "drop") {
     const isDisposable = tables.length > 0 && tables.every((name) => /(^|_)(test|tmp|temp)(_|db|$)/.test(name));
     const isWhole = (kind === "database" || kind === "keyspace") && !isDisposable;
-    return act(verb, "destroy", tables, isWhole ? SQL_RULES.dropDatabase : SQL_RULES.schema);
+    return action(verb, "destroy", tables, isWhole ? SQL_RULES.dropDatabase : SQL_RULES.schema);
   }
-  if (kind === "system") return act(verb, "write", tables, SQL_RULES.server);
+  if (kind === "system") return action(verb, "write", tables, SQL_RULES.server);
   const replaces = kind === "table" && head.includes("replace");
-  if (replaces || words.has("drop") || words.has("truncate")) return act(verb, "destroy", tables, SQL_RULES.schema);
+  if (replaces || words.has("drop") || words.has("truncate")) return action(verb, "destroy", tables, SQL_RULES.schema);
   // A new table, index or view takes nothing away. A function or trigger is code that runs later.
   const adds = verb === "create" && /^(table|index|view|materialized|sequence|schema|database|type)$/.test(kind);
-  return act(verb, "write", tables, adds && !head.includes("replace") ? undefined : SQL_RULES.schema);
+  return action(verb, "write", tables, adds && !head.includes("replace") ? undefined : SQL_RULES.schema);
 }
 
 function tablesAfter(tokens: Token[], markers: string[]): string[] {
