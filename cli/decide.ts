@@ -1,6 +1,12 @@
+import { currentState } from "#core/approval/history.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import { ApiError, type Kube } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
+import { systemClock } from "#runtime/clock.ts";
+
+/** Longer than the operator waits for a Redis that does not answer. */
+const EFFECT_WAIT_MS = 5000;
+const POLL_MS = 50;
 
 export type Draft = Omit<ApprovalDecision, "argumentDigest">;
 
@@ -20,6 +26,21 @@ export function writeDecision(kube: Kube, seen: Seen, draft: Draft, { dryRun = f
     { ...draft, argumentDigest: seen.spec.request.argumentDigest },
     dryRun,
   );
+}
+
+/** The approval once the operator has put its decision into effect or said why it cannot, or after a few seconds. */
+export async function awaitEffect(kube: Kube, decided: ToolApproval): Promise<ToolApproval> {
+  const { namespace, name, uid } = decided.metadata;
+  const deadline = systemClock.now().getTime() + EFFECT_WAIT_MS;
+  for (let approval = decided; ; ) {
+    const now = systemClock.now();
+    const state = currentState(approval, now);
+    if (state.stage !== "decided" || state.obstacle || now.getTime() >= deadline) return approval;
+    await systemClock.sleep(POLL_MS);
+    // The decision is written, so a failure to read it back is no failure of the command.
+    const current = await kube.find(approvals(namespace), name).catch(() => undefined);
+    if (current && current.metadata.uid === uid) approval = current;
+  }
 }
 
 export const writeRevocation = (kube: Kube, seen: Seen): Promise<ToolApproval> =>

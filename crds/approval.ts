@@ -62,6 +62,12 @@ export const Notification = z.strictObject({
 });
 export type Notification = z.infer<typeof Notification>;
 
+export const ContinuationStatus = z.strictObject({
+  state: z.enum(["Awaited", "Sent"]).describe("Whether the agent has yet to continue the call, or has done so."),
+  since: Timestamp.describe("When that began."),
+});
+export type ContinuationStatus = z.infer<typeof ContinuationStatus>;
+
 export const ApprovalStatus = z
   .strictObject({
     phase: Phase.optional().describe("Sums up the conditions."),
@@ -75,6 +81,9 @@ export const ApprovalStatus = z
       .describe("Written once, before the token is minted, so that no restore or failover can mint it again."),
     notifications: z.array(Notification).optional().describe("The messages that were sent to chat."),
     uses: z.int().optional().describe("For a grant: how many calls it has covered."),
+    releases: z.int().optional().describe("How many of a model's proposals it has handed to the agent."),
+    obstacle: z.string().optional().describe("Why Redis cannot be used, while a decision waits for it."),
+    continuation: ContinuationStatus.optional().describe("Set once the server has asked for more input."),
     execution: z
       .strictObject({
         result: ExecutionResult.describe("How the call ended. An unknown result is never retried."),
@@ -94,7 +103,9 @@ export const ApprovalSpec = z
     revoked: z
       .boolean()
       .optional()
-      .describe("Takes back an unspent approval or a grant, or lifts a denial. It cannot be unset."),
+      .describe(
+        "Takes back an approval or a grant, with any right to continue its call, or lifts a denial. It cannot be unset.",
+      ),
   })
   .meta(
     validations({

@@ -1,9 +1,11 @@
+import { currentState } from "#core/approval/history.ts";
+import { notInEffect } from "#core/approval/status.ts";
 import { describeState, isOpen } from "#core/audit/describe.ts";
 import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { visible } from "#core/contract/text.ts";
 import { narrowestScope } from "#core/decide/grant.ts";
 import { GrantScope, type ToolApproval } from "#crds/approval.ts";
-import { type Draft, writeDecision } from "../decide.ts";
+import { awaitEffect, type Draft, writeDecision } from "../decide.ts";
 import { editedArguments } from "../edit-arguments.ts";
 import { printData } from "../output.ts";
 import { Prompt } from "../prompt.ts";
@@ -51,20 +53,32 @@ export async function approve(session: Session, name: string | undefined, flags:
   if (approval.spec.request.tier === 4 && !flags.for && !flags.reason?.trim())
     throw new InvalidInput("letting a T4 call through needs --reason");
 
-  const draft = await draftOf(session, approval, flags);
+  const draft = await draftDecision(session, approval, flags);
   const preview = await writeDecision(session.kube, approval, draft, { dryRun: true });
-  const particulars = decisionText(preview.spec.decision);
-  if (particulars) tell(`\n${particulars}`);
+  const details = decisionText(preview.spec.decision);
+  if (details) tell(`\n${details}`);
   const question = draft.verdict === "Grant" ? "\nGrant this?" : "\nApprove this one call?";
   if (!flags.yes && !(await Prompt.with((prompt) => prompt.confirm(question))))
     throw new Error("not approved: the request is still open");
 
   const decided = await writeDecision(session.kube, approval, draft);
+  const result = await describeResult(session, decided, draft.verdict);
   if (session.output) await printData(session.output, decided);
-  else console.log(`${approval.metadata.name} ${DONE[draft.verdict]}`);
+  tell(result);
 }
 
-async function draftOf({ editor }: Session, { spec: { request } }: ToolApproval, flags: Flags): Promise<Draft> {
+/** Says that a call will run only once that is so. */
+async function describeResult({ kube }: Session, decided: ToolApproval, verdict: Draft["verdict"]): Promise<string> {
+  const approval = await awaitEffect(kube, decided);
+  const { name } = approval.metadata;
+  const state = currentState(approval, new Date());
+  if (state.stage === "closed") return `${name}: ${describeState(approval)}`;
+  if (state.stage !== "decided") return `${name} ${DONE[verdict]}`;
+  const cause = state.obstacle ? notInEffect(state.obstacle) : "the operator has not put it into effect yet";
+  return `${name} approved, but ${visible(cause)}. The decision stands, and takes effect once that is mended: run kubectl cb4a doctor`;
+}
+
+async function draftDecision({ editor }: Session, { spec: { request } }: ToolApproval, flags: Flags): Promise<Draft> {
   const { reason: message } = flags;
   if (flags.edit || flags.set)
     return {
@@ -103,7 +117,7 @@ async function offerPending(session: Session, prompt: Prompt, reason?: string): 
     const asksWhy = verdict === "Deny" || approval.spec.request.tier === 4;
     const message = reason ?? (asksWhy ? await prompt.ask("Reason:") : undefined);
     await writeDecision(session.kube, approval, { verdict, message: message || undefined }).then(
-      () => console.log(`${approval.metadata.name} ${DONE[verdict]}`),
+      async (decided) => console.log(await describeResult(session, decided, verdict)),
       (error) => {
         console.error(`error: ${visible(errorMessage(error))}`);
         process.exitCode = 1;

@@ -1,3 +1,5 @@
+import { currentState } from "#core/approval/history.ts";
+import { type ApprovalState, canRevoke } from "#core/approval/state.ts";
 import { describeState, headline } from "#core/audit/describe.ts";
 import { writeDecision, writeRevocation } from "../decide.ts";
 import { printData } from "../output.ts";
@@ -19,15 +21,19 @@ export async function deny(session: Session, name: string, { reason }: { reason?
   );
 }
 
+const AFTER_REVOKING: Partial<Record<ApprovalState["stage"], string>> = {
+  denied: ": the refusal is lifted, and the agent may ask again",
+  sent: ": its call was already sent, and can no longer be continued",
+  usedUp: ": its calls were already sent, and can no longer be continued",
+};
+
 export async function revoke(session: Session, name: string): Promise<void> {
   const approval = await approvalNamed(session, name);
-  const { metadata, spec, status } = approval;
-  // An edit keeps the original call refused, also after the edited one has run.
-  const isOver = (status?.phase === "Consumed" && spec.decision?.verdict !== "Edit") || status?.phase === "Expired";
-  if (isOver) throw new Error(`there is nothing left to revoke. ${describeState(approval)}`);
+  const now = new Date();
+  const state = currentState(approval, now);
+  if (!state.revoked && !canRevoke(state, now))
+    throw new Error(`there is nothing left to revoke. ${describeState(approval)}`);
   const revoked = await writeRevocation(session.kube, approval);
   if (session.output) return printData(session.output, revoked);
-  console.log(
-    `${metadata.name} revoked${spec.decision?.verdict === "Deny" ? ": the refusal is lifted, and the agent may ask again" : ""}`,
-  );
+  console.log(`${approval.metadata.name} revoked${AFTER_REVOKING[state.stage] ?? ""}`);
 }

@@ -1,3 +1,5 @@
+import { currentState } from "#core/approval/history.ts";
+import { phase } from "#core/approval/status.ts";
 import { approvalHeadline, isOpen } from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { approvals } from "#kube/resources.ts";
@@ -15,10 +17,7 @@ export async function list(
 ): Promise<void> {
   const items = (await approvalsIn(session))
     .filter((one) => !pending || isOpen(one, new Date()))
-    .filter(
-      ({ spec, status }) =>
-        !grants || (spec.decision?.verdict === "Grant" && !spec.revoked && status?.phase === "Approved"),
-    );
+    .filter((one) => !grants || currentState(one, new Date()).stage === "granted");
   if (session.output) return printData(session.output, asList(items));
   if (grants)
     printTable(
@@ -34,13 +33,12 @@ function requestRow(approval: ToolApproval) {
   const {
     metadata,
     spec: { request },
-    status,
   } = approval;
   return [
     metadata.namespace,
     metadata.name,
     `T${request.tier}`,
-    status?.phase ?? "Pending",
+    phase(currentState(approval, new Date())),
     request.origin.workload,
     ago(request.requestedAt),
     approvalHeadline(approval),

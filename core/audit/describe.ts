@@ -1,3 +1,5 @@
+import { currentState } from "#core/approval/history.ts";
+import { approvedCondition, executedCondition, phase } from "#core/approval/status.ts";
 import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
@@ -101,21 +103,23 @@ export function approvalHeadline({ spec: { request, decision } }: ToolApproval):
   return decision?.edited ? `edited: ${headline({ ...request, ...decision.edited })}` : headline(request);
 }
 
-/** Where a request stands, as a sentence. */
-export function describeState({ status }: ToolApproval): string {
-  const [approved, executed] = ["Approved", "Executed"].map((type) =>
-    status?.conditions?.find((one) => one.type === type),
-  );
-  const sentences = [approved?.message ?? "Waiting for a decision.", status?.phase === "Consumed" && executed?.message];
-  return visible(sentences.filter(Boolean).join(" "));
+/** Where a request stands, as a sentence or two. It needs no leader to have written the status. */
+export function describeState(approval: ToolApproval, now: Date = new Date()): string {
+  const state = currentState(approval, now);
+  const [, , approved] = approvedCondition(approval, state);
+  const [, , executed] = executedCondition(state, now);
+  const wasUsed = phase(state) === "Consumed" || state.releases > 0;
+  return visible(wasUsed ? `${approved} ${executed}` : approved);
+}
+
+/** Where a request stands, as a heading. */
+export function stateHeading(approval: ToolApproval, now: Date): string {
+  const state = currentState(approval, now);
+  return state.stage === "decided" ? "Approved, not in effect yet" : phase(state);
 }
 
 /** Whether a person can still decide. */
-export const isOpen = ({ spec, status }: ToolApproval, now: Date): boolean =>
-  !spec.decision &&
-  !spec.revoked &&
-  (status?.phase ?? "Pending") === "Pending" &&
-  new Date(spec.request.expiresAt) > now;
+export const isOpen = (approval: ToolApproval, now: Date): boolean => currentState(approval, now).stage === "open";
 
 /** One line for each argument, with every digit of a number. */
 export function argumentLines(json: string): string[] {

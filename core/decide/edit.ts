@@ -16,7 +16,7 @@ import { showCall } from "./show.ts";
 export function judgeEdit(
   request: ApprovalRequest,
   text: string,
-  { policies, key, refusals }: { policies: Policies; key: DigestKey; refusals: Refusal[] },
+  { policies, key, refusals, now }: { policies: Policies; key: DigestKey; refusals: Refusal[]; now: Date },
 ): EditedCall & { arguments: string } {
   const { origin, traceId } = request;
   const decision = decide(editedProposal(request, text), { origin, policies });
@@ -24,7 +24,7 @@ export function judgeEdit(
 
   const resolved = stringifyJson(decision.arguments);
   if (resolved === request.arguments) throw new InvalidInput("the arguments are unchanged: approve the call instead");
-  const refusal = standingRefusal({ marks: marksMet(key, origin, decision.effects) }, refusals, new Date());
+  const refusal = standingRefusal({ marks: marksMet(key, origin, decision.effects) }, refusals, now);
   if (refusal) throw refusedAlready(refusal);
   const { tier, effects, findings } = showCall(decision, { key, origin, traceId });
   // The decision is stored as it is, and CB4A keeps neither credentials nor anyone's data but a recipient's address.

@@ -658,7 +658,7 @@ spec:
                       type: string
                       maxLength: 100
                 revoked:
-                  description: Takes back an unspent approval or a grant, or lifts a denial. It cannot be unset.
+                  description: Takes back an approval or a grant, with any right to continue its call, or lifts a denial. It cannot be unset.
                   type: boolean
             status:
               description: What became of it.
@@ -757,6 +757,29 @@ spec:
                 uses:
                   description: "For a grant: how many calls it has covered."
                   type: integer
+                releases:
+                  description: How many of a model's proposals it has handed to the agent.
+                  type: integer
+                obstacle:
+                  description: Why Redis cannot be used, while a decision waits for it.
+                  type: string
+                continuation:
+                  description: Set once the server has asked for more input.
+                  type: object
+                  required:
+                    - state
+                    - since
+                  properties:
+                    state:
+                      description: Whether the agent has yet to continue the call, or has done so.
+                      type: string
+                      enum:
+                        - Awaited
+                        - Sent
+                    since:
+                      description: When that began.
+                      type: string
+                      format: date-time
                 execution:
                   description: What the sidecar reported after it forwarded the call.
                   type: object

@@ -1,21 +1,33 @@
-import { Router } from "express";
+import { type Response, Router } from "express";
 import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
-import { ExecutionReport, ROUTES } from "#core/contract/link.ts";
-import { ShownCall } from "#crds/request.ts";
-import { caller } from "../api/identity.ts";
-import type { Dependencies } from "./dependencies.ts";
+import { Continuation, ExecutionReport, GatedCall, ROUTES } from "#core/contract/link.ts";
+import { whenReady } from "#runtime/redis.ts";
+import { namespaceObject } from "../announcer.ts";
+import { caller as identify } from "../api/identity.ts";
+import { routesOrDefault } from "../chat/settings.ts";
+import { connectPorts, type Dependencies } from "./adapters.ts";
+import type { LimitPorts } from "./limits.ts";
+import type { ApprovalPorts, Caller } from "./ports.ts";
+import { Revocations } from "./revocations.ts";
 import { ApprovalService } from "./service.ts";
 
 const WaitQuery = z.object({ waitSeconds: z.coerce.number().min(0).max(60).default(0) });
 
 /** Where sidecars bring their gated calls. Every replica serves these until the signal aborts. */
-export async function approvalRoutes(services: Dependencies, _signal: AbortSignal): Promise<Router> {
-  const service = new ApprovalService(services);
+export async function approvalRoutes(dependencies: Dependencies, signal: AbortSignal): Promise<Router> {
+  const { stores, log, telemetry } = dependencies;
+  const ports = servicePorts(dependencies);
+  const service = new ApprovalService(ports, signal);
+  const caller = (response: Response): Caller => describeCaller(dependencies, response);
+  // A replica also starts without Redis, and then sweeps as soon as it can.
+  await whenReady(stores.redis).catch(() => undefined);
+  await new Revocations({ ...ports, log }).start(signal);
+
   return Router()
     .post(ROUTES.requests, async (request, response) => {
-      const call = parseInput(ShownCall, request.body);
-      const span = services.telemetry?.span("cb4a.request", request.get("traceparent"));
+      const call = parseInput(GatedCall, request.body);
+      const span = telemetry?.span("cb4a.request", request.get("traceparent"));
       const attributes = { "cb4a.trace_id": call.traceId, "cb4a.tier": call.tier };
       const answer = await service.request(caller(response), call).catch((error) => {
         span?.end(attributes, true);
@@ -25,19 +37,48 @@ export async function approvalRoutes(services: Dependencies, _signal: AbortSigna
       response.json(answer);
     })
     .get(`${ROUTES.requests}/:name`, async ({ params, query }, response) => {
-      const patience = new AbortController();
-      const timer = setTimeout(() => patience.abort(), parseInput(WaitQuery, query).waitSeconds * 1000);
-      response.once("close", () => {
-        clearTimeout(timer);
-        patience.abort();
-      });
-      response.json(await service.wait(caller(response), params.name as string, patience.signal));
+      const waiting = new AbortController();
+      const stop = (): void => waiting.abort();
+      void ports.clock.sleep(parseInput(WaitQuery, query).waitSeconds * 1000, waiting.signal).then(stop);
+      response.once("close", stop);
+      response.json(await service.wait(caller(response), params.name as string, waiting.signal));
     })
     .delete(`${ROUTES.requests}/:name`, async ({ params }, response) => {
       response.json(await service.withdraw(caller(response), params.name as string));
+    })
+    .post(ROUTES.continuations, async ({ body }, response) => {
+      await service.continue(caller(response), parseInput(Continuation, body));
+      response.json({});
     })
     .post(ROUTES.executions, async ({ body }, response) => {
       await service.report(caller(response), parseInput(ExecutionReport, body));
       response.json({});
     });
+}
+
+function servicePorts(dependencies: Dependencies): ApprovalPorts & LimitPorts {
+  const { settings, metrics, announcer, policyStore } = dependencies;
+  return {
+    ...connectPorts(dependencies),
+    limits: settings.approvals,
+    countRefusal: (reason) => metrics.refusedRequests.inc({ reason }),
+    alert: (namespace, reason, message) =>
+      announcer.announce(
+        namespaceObject(namespace),
+        { reason, message, warning: true },
+        policyStore.routesIn(namespace),
+      ),
+  };
+}
+
+function describeCaller({ policyStore, settings }: Dependencies, response: Response): Caller {
+  const identity = identify(response);
+  return {
+    origin: identity.origin,
+    pod: identity.pod().metadata.name,
+    terms() {
+      const { approval } = policyStore.compile(policyStore.forPod(identity.pod())).ruleset;
+      return { ...approval, notify: routesOrDefault(approval.notify, settings.receivers) };
+    },
+  };
 }

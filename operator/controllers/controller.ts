@@ -21,22 +21,22 @@ interface Work {
 
 /** Reconciles each object when it changes and when it asks, one run at a time, and again after a failure. */
 export class Controller<Item extends KubeObject> {
-  readonly #mirror: Informer<Item>;
+  readonly #informer: Informer<Item>;
   readonly #reconcile: Reconcile<Item>;
   readonly #term: { signal: AbortSignal; log: Log };
   readonly #queue = new PQueue({ concurrency: CONCURRENCY });
   readonly #work = new Map<string, Work>();
 
-  constructor(mirror: Informer<Item>, term: { signal: AbortSignal; log: Log }, reconcile: Reconcile<Item>) {
-    this.#mirror = mirror;
+  constructor(informer: Informer<Item>, term: { signal: AbortSignal; log: Log }, reconcile: Reconcile<Item>) {
+    this.#informer = informer;
     this.#reconcile = reconcile;
     this.#term = term;
-    mirror.follow(term.signal, (now, before) => this.touch(objectKey((now ?? before) as Item)));
+    informer.follow(term.signal, (now, before) => this.touch(objectKey((now ?? before) as Item)));
     term.signal.addEventListener("abort", () => {
       this.#queue.clear();
       for (const { timer } of this.#work.values()) clearTimeout(timer);
     });
-    for (const item of mirror.all()) this.touch(objectKey(item));
+    for (const item of informer.all()) this.touch(objectKey(item));
   }
 
   /** A change goes ahead of the objects that only wake on their timer. */
@@ -52,7 +52,7 @@ export class Controller<Item extends KubeObject> {
   }
 
   async #run(key: string, work: Work): Promise<void> {
-    const item = this.#mirror.at(key);
+    const item = this.#informer.at(key);
     if (!item) return void this.#work.delete(key);
     work.state = "running";
     let due: number | undefined;
@@ -60,7 +60,7 @@ export class Controller<Item extends KubeObject> {
       due = await this.#reconcile(item);
       work.backoff.reset();
     } catch (error) {
-      // These two say only that the mirror is behind.
+      // These two say only that the informer is behind.
       if (!isStatus(error, 409) && !isStatus(error, 404))
         this.#term.log.error({ object: key, cause: errorMessage(error) }, "a reconcile failed");
       due = Date.now() + work.backoff.next();

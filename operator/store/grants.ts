@@ -1,40 +1,48 @@
 import type { Redis } from "ioredis";
 import type { ToolApproval } from "#crds/approval.ts";
+import type { GrantCounts, GrantPort } from "../approvals/ports.ts";
 import { EPOCH_FUNCTION, MARKER_GRACE_MS, run } from "./lua.ts";
 
-/** Counts a use of every grant, or of none. A limit holds only in the epoch in which counting began. */
-const USE = `${EPOCH_FUNCTION}
+/** Each grant has two keys: its uses, and the count to add to. A limit holds only in the epoch in which counting began. */
+const SPEND = `${EPOCH_FUNCTION}
+local function read(key) return tonumber(redis.call("GET", key) or 0) end
 local grants = cjson.decode(ARGV[1])
 for index, grant in ipairs(grants) do
-  local uses = tonumber(redis.call("GET", KEYS[index]) or 0)
-  if grant.maxUses and (uses >= grant.maxUses or epoch() ~= grant.epoch) then return index end
+  local spent = math.max(read(KEYS[index * 2 - 1]), read(KEYS[index * 2]))
+  if grant.maxUses and (spent >= grant.maxUses or epoch() ~= grant.epoch) then return index end
 end
 for index, grant in ipairs(grants) do
-  redis.call("INCR", KEYS[index])
-  redis.call("PEXPIREAT", KEYS[index], grant.keepUntil)
+  redis.call("INCR", KEYS[index * 2])
+  redis.call("PEXPIREAT", KEYS[index * 2], grant.keepUntil)
 end
 return 0`;
 
-const usesKey = ({ metadata }: ToolApproval): string => `cb4a:uses:${metadata.uid}`;
+const READ = `${EPOCH_FUNCTION}
+return {epoch(), redis.call("GET", KEYS[1]), redis.call("GET", KEYS[2])}`;
 
-export class Grants {
+const countKey = ({ metadata }: ToolApproval, count: keyof GrantCounts): string => `cb4a:${count}:${metadata.uid}`;
+
+export class Grants implements GrantPort {
   readonly #redis: Redis;
 
   constructor(redis: Redis) {
     this.#redis = redis;
   }
 
-  /** Gives a grant that has no use left, if there is one. Nothing is counted then. */
-  async use(grants: ToolApproval[]): Promise<ToolApproval | undefined> {
+  async spend(grants: ToolApproval[], count: keyof GrantCounts): Promise<ToolApproval | undefined> {
+    const keys = grants.flatMap((grant) => [countKey(grant, "uses"), countKey(grant, count)]);
     const terms = grants.map(({ spec, status }) => ({
       maxUses: spec.decision?.maxUses,
       epoch: status?.token?.epoch,
       keepUntil: String(Date.parse(status?.token?.expiresAt ?? "") + MARKER_GRACE_MS),
     }));
-    return grants[(await run<number>(this.#redis, USE, grants.map(usesKey), [JSON.stringify(terms)])) - 1];
+    return grants[(await run<number>(this.#redis, SPEND, keys, [JSON.stringify(terms)])) - 1];
   }
 
-  async uses(grant: ToolApproval): Promise<number> {
-    return Number(await this.#redis.get(usesKey(grant)));
+  async counts(grant: ToolApproval): Promise<GrantCounts | undefined> {
+    const keys = [countKey(grant, "uses"), countKey(grant, "releases")];
+    const [epoch, uses, releases] = await run<(string | null)[]>(this.#redis, READ, keys, []);
+    const isVoid = grant.spec.decision?.maxUses !== undefined && epoch !== grant.status?.token?.epoch;
+    return isVoid ? undefined : { uses: Number(uses), releases: Number(releases) };
   }
 }

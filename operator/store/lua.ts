@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 
-/** What `epochOf` reads from INFO, for a script that must check it and write in one step. */
+/** What `parseEpoch` reads from INFO, for a script that must check it and write in one step. */
 export const EPOCH_FUNCTION = `
 local function epoch()
   return string.match(redis.call("INFO", "server"), "run_id:(%w+)") .. "." ..

@@ -28,7 +28,7 @@ export function approvalToken(
 }
 
 /** Time in which the operator or Redis was away is made up for, but not past the request's own window. */
-export function authorityEnd({ spec: { request, decision } }: ToolApproval, now: Date): string {
+export function tokenExpiry({ spec: { request, decision } }: ToolApproval, now: Date): string {
   if (decision?.verdict === "Grant") return decision.expiresAt ?? now.toISOString();
   return new Date(Math.min(now.getTime(), Date.parse(request.expiresAt)) + durationMs(request.tokenTTL)).toISOString();
 }

@@ -1,0 +1,95 @@
+import { createHash } from "node:crypto";
+import type { GatedCall } from "#core/contract/link.ts";
+import type { ToolApproval } from "#crds/approval.ts";
+import type { ApprovalRequest, ShownCall } from "#crds/request.ts";
+import { formatDuration, type Origin } from "#crds/scalars.ts";
+import type { RequestLimits } from "./limits.ts";
+import { findToken, liveState } from "./observe.ts";
+import type { ApprovalPorts, Caller } from "./ports.ts";
+
+type Ports = Pick<ApprovalPorts, "approvals" | "tokens" | "digestKey" | "clock">;
+type Opened = { approval: ToolApproval; created: boolean };
+
+/** The same call always gets the same name, so replicas that race to create its approval meet in the API server. */
+function baseName({ tool, argumentDigest, tier }: ShownCall): string {
+  const slug = tool.name
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 30)
+    .replace(/^-|-$/g, "");
+  return `${slug || "call"}-${createHash("sha256").update(`${argumentDigest}${tier}`).digest("hex").slice(0, 10)}`;
+}
+
+const attemptNumber = ({ metadata }: ToolApproval, base: string): number =>
+  Number(metadata.name.slice(base.length + 1) || 1);
+
+/** Names and creates the requests for a call. Each time it asks anew, the name gets the next number. */
+export class Requests {
+  readonly #ports: Ports;
+  readonly #limits: RequestLimits;
+  readonly #creating = new Map<string, Promise<Opened>>();
+
+  constructor(ports: Ports, limits: RequestLimits) {
+    this.#ports = ports;
+    this.#limits = limits;
+  }
+
+  latest({ namespace }: Origin, call: ShownCall): ToolApproval | undefined {
+    const base = baseName(call);
+    return this.#ports.approvals
+      .list(namespace)
+      .filter(({ metadata }) => metadata.name.startsWith(base))
+      .sort((a, b) => attemptNumber(a, base) - attemptNumber(b, base))
+      .at(-1);
+  }
+
+  /** Opens the request after `earlier`. Callers that come together share one write, and only the first has created it. */
+  async openNext(caller: Caller, call: GatedCall, earlier?: ToolApproval): Promise<Opened> {
+    const base = baseName(call);
+    const name = earlier ? `${base}-${attemptNumber(earlier, base) + 1}` : base;
+    const key = `${caller.origin.namespace}/${name}`;
+    const shared = this.#creating.get(key);
+    if (shared) return { ...(await shared), created: false };
+    const creating = this.#create(name, caller, call, earlier);
+    this.#creating.set(key, creating);
+    return creating.finally(() => this.#creating.delete(key));
+  }
+
+  async #create(
+    name: string,
+    caller: Caller,
+    { proposed, continues, ...call }: GatedCall,
+    earlier?: ToolApproval,
+  ): Promise<Opened> {
+    const previous = await this.#previousRun(caller.origin, call, earlier);
+    const { windowMs, tokenTtlMs, refusalTtlMs, notify } = caller.terms();
+    const now = this.#ports.clock.now();
+    const request: ApprovalRequest = {
+      ...call,
+      origin: caller.origin,
+      pod: caller.pod,
+      requestedAt: now.toISOString(),
+      expiresAt: new Date(now.getTime() + windowMs).toISOString(),
+      tokenTTL: formatDuration(tokenTtlMs),
+      refusalTTL: formatDuration(refusalTtlMs),
+      notify,
+      previous,
+    };
+    this.#limits.reserve(name, request);
+    return this.#ports.approvals.create(name, request);
+  }
+
+  /** The approver is warned where this very call may have run before, as it was asked for or as an edit made it. */
+  async #previousRun(origin: Origin, call: ShownCall, earlier?: ToolApproval): Promise<ApprovalRequest["previous"]> {
+    const edits = this.#ports.approvals.list(origin.namespace).filter(({ spec }) => spec.decision?.verdict === "Edit");
+    for (const approval of earlier ? [earlier, ...edits] : edits) {
+      if (findToken(this.#ports, approval)?.argumentDigest !== call.argumentDigest) continue;
+      const { name } = approval.metadata;
+      const state = await liveState(this.#ports, approval);
+      const result = state.stage === "sent" ? (state.execution?.result ?? "unknown") : "unsent";
+      if (result !== "unsent") return { name, result };
+      if (state.releases > 0 || approval.status?.continuation) return { name, result: "unknown" };
+    }
+    return undefined;
+  }
+}

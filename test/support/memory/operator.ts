@@ -1,0 +1,127 @@
+import { setMaxListeners } from "node:events";
+import { setImmediate } from "node:timers/promises";
+import type { Answer, Continuation, ExecutionReport, GatedCall } from "#core/contract/link.ts";
+import type { Token } from "#core/contract/token.ts";
+import { policiesAt } from "#core/policy/policies.ts";
+import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
+import type { Clock } from "#runtime/clock.ts";
+import { completeDecision, parseDecision } from "../../../operator/approvals/decisions.ts";
+import { reconcileApproval } from "../../../operator/approvals/reconciler.ts";
+import { Revocations } from "../../../operator/approvals/revocations.ts";
+import { ApprovalService } from "../../../operator/approvals/service.ts";
+import { MemoryApprovals, StaleWrite } from "./approvals.ts";
+import { MemoryStore } from "./store.ts";
+
+const MINUTE = 60_000;
+const DEFAULTS = {
+  windowMs: 30 * MINUTE,
+  tokenTtlMs: 5 * MINUTE,
+  refusalTtlMs: 60 * MINUTE,
+  retentionMs: 60 * MINUTE,
+  maxGrantMs: 1440 * MINUTE,
+  maxPendingPerOrigin: 1000,
+  maxPendingPerNamespace: 1000,
+  maxStoredPerNamespace: 10_000,
+  perMinutePerOrigin: 100_000,
+};
+
+/** The operator's real approval logic for one workload, over an API server and a Redis in memory. */
+export class MemoryOperator {
+  readonly origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
+  readonly digestKey = "digest key";
+  readonly store = new MemoryStore();
+  readonly alerts: { reason: string; message: string }[] = [];
+  /** As the sidecar's client. A refusal is thrown as `HttpError`, with `status`, `reason` and `message`. */
+  readonly link: {
+    request(call: GatedCall): Promise<Answer>;
+    wait(name: string, waitMs: number, signal?: AbortSignal): Promise<Answer>;
+    withdraw(name: string): Promise<Answer>;
+    report(report: ExecutionReport): Promise<void>;
+    continue(continuation: Continuation): Promise<void>;
+  };
+  #approvals = new MemoryApprovals();
+  #settings;
+  #ports;
+
+  constructor(clock: Clock, settings: Partial<typeof DEFAULTS> = {}) {
+    const { tokens, grants, continuations, isFirst } = this.store;
+    this.#settings = { ...DEFAULTS, ...settings };
+    this.#ports = {
+      ...{ approvals: this.#approvals, tokens, grants, continuations, isFirst, clock },
+      digestKey: () => this.digestKey,
+      limits: this.#settings,
+      retentionMs: this.#settings.retentionMs,
+      alert: (_namespace, reason, message) => this.alerts.push({ reason, message }),
+      isWorkloadGone: async () => false,
+      ...{ countRefusal() {}, onPhaseChange() {}, async record() {}, log: { error() {} } },
+    };
+    const { signal } = new AbortController();
+    setMaxListeners(0, signal);
+    void new Revocations(this.#ports).start(signal);
+
+    const service = new ApprovalService(this.#ports, signal);
+    const caller = { origin: this.origin, pod: "coder-1", terms: () => this.#settings };
+    this.link = {
+      request: (call) => service.request(caller, call),
+      withdraw: (name) => service.withdraw(caller, name),
+      report: (report) => service.report(caller, report),
+      continue: (continuation) => service.continue(caller, continuation),
+      wait(name, waitMs, given) {
+        const waiting = new AbortController();
+        const ended = AbortSignal.any([waiting.signal, ...(given ? [given] : [])]);
+        void clock.sleep(waitMs, ended).then(() => waiting.abort());
+        return service.wait(caller, name, waiting.signal).finally(() => waiting.abort());
+      },
+    };
+  }
+
+  /** Gives a token once. As with Redis, it may have run out, or be of another epoch than `store.epoch`. */
+  takeToken(digest, tier): Token | undefined {
+    return this.store.take(this.origin, digest, tier);
+  }
+
+  approvals(): ToolApproval[] {
+    return this.#approvals.list();
+  }
+
+  approval(name: string): ToolApproval {
+    const approval = this.#approvals.cached(this.origin.namespace, name);
+    if (!approval) throw new Error(`there is no approval named ${name}`);
+    return approval;
+  }
+
+  /** Goes through admission's checks, so it throws `InvalidInput` as they do. It takes effect with `reconcile`. */
+  decide(name: string, decision: Omit<ApprovalDecision, "argumentDigest">): ToolApproval {
+    const [approval, now] = [this.approval(name), this.#ports.clock.now()];
+    const given = parseDecision(approval, { argumentDigest: approval.spec.request.argumentDigest, ...decision }, now);
+    const additions = completeDecision(approval, given, {
+      known: this.approvals(),
+      policies: () => policiesAt([], now),
+      key: this.digestKey,
+      maxGrantMs: this.#settings.maxGrantMs,
+      now,
+    });
+    const stamp = { decidedAt: now.toISOString(), decidedBy: "alice", via: "kubectl" };
+    return this.#approvals.decide(approval, { ...given, ...additions, ...stamp });
+  }
+
+  /** This and `remove` resolve once the replica has seen the change. */
+  async revoke(name: string) {
+    this.#approvals.revoke(this.approval(name), "alice");
+    await setImmediate();
+  }
+
+  async remove(name: string) {
+    await this.#approvals.delete(this.approval(name));
+    await setImmediate();
+  }
+
+  /** One pass of the leader. */
+  async reconcile() {
+    for (const approval of this.approvals()) {
+      await reconcileApproval(this.#ports, approval).catch((error) => {
+        if (!(error instanceof StaleWrite) && !this.store.failure) throw error;
+      });
+    }
+  }
+}
