@@ -15,14 +15,14 @@ export function lead(parts: Parts, signal: AbortSignal): void {
   const { workloads, receivers, chatDecisions, gaps } = parts;
   setMaxListeners(0, signal);
   const term = { signal, log: parts.log };
-  const census = new PolicyCoverage(parts);
+  const coverage = new PolicyCoverage(parts);
   new ApprovalController(parts, workloads, signal);
-  new PolicyController(parts, census, signal);
+  new PolicyController(parts, coverage, signal);
   new ChatNotifier(parts, receivers, signal);
   gaps.watchForSilence(signal);
   for (const receiver of receivers.all) void chatDecisions.listen(receiver, signal);
 
-  void repeat("the health report", 5 * SECOND, term, () => reportHealth(parts, census, receivers));
+  void repeat("the health report", 5 * SECOND, term, () => reportHealth(parts, coverage, receivers));
   void repeat("the probe of chat services", 60 * SECOND, term, () => receivers.probe());
   void repeat("the sweep of old records", 60 * SECOND, term, () => parts.stores.audit.sweep());
   void repeat("the review digest", 60 * SECOND, term, () => sendDigests(parts));

@@ -6,8 +6,8 @@ import { Announcer } from "./announcer.ts";
 import { Identities } from "./api/identity.ts";
 import { Snapshots } from "./api/snapshots.ts";
 import { GapTracker } from "./audit/gap-tracker.ts";
+import { ChatDecisions } from "./chat/decisions.ts";
 import { Receivers } from "./chat/receivers.ts";
-import { Replies } from "./chat/replies.ts";
 import { startInformers } from "./cluster/informers.ts";
 import { Keys } from "./cluster/keys.ts";
 import { Leadership } from "./cluster/leadership.ts";
@@ -58,7 +58,7 @@ export async function createParts({ outbound, findSecret, ...options }: Operator
     identities: new Identities(shared, shared.workloads),
     snapshots: new Snapshots(shared, signal),
     gaps: new GapTracker(shared, signal),
-    chatDecisions: new Replies(shared, receivers),
+    chatDecisions: new ChatDecisions(shared, receivers),
     leadership: new Leadership(shared),
   };
 }

@@ -4,7 +4,7 @@ import { Router } from "express";
 import type { Kube } from "#kube/client.ts";
 import { listen } from "#runtime/listen.ts";
 import type { Log } from "#runtime/log.ts";
-import { application, type HttpError } from "./api/http.ts";
+import { createApp, type HttpError } from "./api/http.ts";
 import { FrontProxy } from "./audit/front-proxy.ts";
 import { publishCaBundle, ServingCertificate } from "./cluster/certificates.ts";
 import type { Keys } from "./cluster/keys.ts";
@@ -47,10 +47,10 @@ export async function openServers(dependencies: Dependencies, routes: Routes, si
   const frontProxy = new FrontProxy();
   const clusterRoutes = [routes.admission, ...(settings.audit.api ? [routes.audit(frontProxy)] : [])];
   const tls = {
-    sidecars: createTlsServer({ keepAliveTimeout: KEEP_ALIVE_MS }, application([routes.sidecars], log, linkError)),
+    sidecars: createTlsServer({ keepAliveTimeout: KEEP_ALIVE_MS }, createApp([routes.sidecars], log, linkError)),
     cluster: createTlsServer(
       { keepAliveTimeout: KEEP_ALIVE_MS, requestCert: true, rejectUnauthorized: false },
-      application(clusterRoutes, log, kubernetesStatus),
+      createApp(clusterRoutes, log, kubernetesStatus),
     ),
   };
   const renew = certificateRenewal(dependencies, frontProxy, Object.values(tls));
@@ -67,8 +67,8 @@ export async function openServers(dependencies: Dependencies, routes: Routes, si
     );
   const servers = {
     ...tls,
-    callbacks: createServer(application([routes.callbacks], log, linkError)),
-    status: createServer(application([status], log, linkError)),
+    callbacks: createServer(createApp([routes.callbacks], log, linkError)),
+    status: createServer(createApp([status], log, linkError)),
   };
   for (const [name, server] of Object.entries(servers)) {
     await listen(server, settings.ports[name as keyof typeof servers], settings.bind);

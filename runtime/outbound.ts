@@ -16,7 +16,7 @@ export interface Outbound {
 type ConnectOptions = { timeout?: number; allowH2?: boolean };
 
 export function createOutbound(caBundlePem?: string, roots: readonly string[] = rootCertificates): Outbound {
-  const ca = [...roots, ...(caBundlePem ? certificatesOf(caBundlePem) : [])];
+  const ca = [...roots, ...(caBundlePem ? parseCertificates(caBundlePem) : [])];
   const secureContext = createSecureContext({ ca });
   return {
     ca,
@@ -42,7 +42,7 @@ function notingFailures(connect: buildConnector.connector): buildConnector.conne
 }
 
 /** OpenSSL skips what it cannot read, which would turn a damaged bundle into puzzling TLS failures later. */
-function certificatesOf(pem: string): string[] {
+function parseCertificates(pem: string): string[] {
   const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
   if (blocks.length === 0) throw new Error("caBundle holds no PEM certificate");
   return blocks.map((block, index) => {

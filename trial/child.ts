@@ -4,9 +4,9 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { pause } from "#runtime/backoff.ts";
 
-const living = new Set<Child>();
+const running = new Set<Child>();
 process.on("exit", () => {
-  for (const child of living) child.signal("SIGKILL");
+  for (const child of running) child.signal("SIGKILL");
 });
 
 /** A server process whose output goes to a file. None outlives this process. */
@@ -25,10 +25,10 @@ export class Child {
       detached: true,
     });
     closeSync(log);
-    living.add(this);
+    running.add(this);
     this.#ended = once(this.#process, "close")
       .catch(() => undefined)
-      .finally(() => living.delete(this));
+      .finally(() => running.delete(this));
   }
 
   get pid(): number | undefined {
@@ -50,13 +50,13 @@ export class Child {
 
   /** Waits until the check passes, and fails with the end of the log if the process dies or takes too long. */
   async ready(check: () => Promise<unknown>): Promise<this> {
-    await until(async () => !living.has(this) || (await check())).catch(() => undefined);
-    if (living.has(this) && (await check().catch(() => false))) return this;
+    await until(async () => !running.has(this) || (await check())).catch(() => undefined);
+    if (running.has(this) && (await check().catch(() => false))) return this;
     throw new Error(`${this.#process.spawnargs.slice(0, 2).join(" ")} did not start:\n${this.log.slice(-1500)}`);
   }
 
   static async stopAll(): Promise<void> {
-    await Promise.all([...living].map((child) => child.stop()));
+    await Promise.all([...running].map((child) => child.stop()));
   }
 }
 

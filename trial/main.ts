@@ -11,8 +11,8 @@ import { GOAL_ANNOTATION } from "#crds/names.ts";
 import { runAgent } from "./agent.ts";
 import { Child, freePorts } from "./child.ts";
 import { startControlPlane } from "./control-plane.ts";
+import { startDemoServer } from "./demo-server.ts";
 import { installChart, type Site, startOperator, whenAuditServed } from "./installation.ts";
-import { startOffice } from "./office.ts";
 import { startRedis } from "./redis.ts";
 import { findTools, TRIAL_TOOLS } from "./tools.ts";
 import { createPod, type Sidecar, startSidecar } from "./workload.ts";
@@ -33,7 +33,7 @@ async function stop(code: number): Promise<never> {
 }
 
 /** `receivers/oncall/token=FILE` stands for what the chart would mount from a Secret. */
-function secretOf(given: string): [string, string] {
+function parseSecretFlag(given: string): [string, string] {
   const [, path, file] = /^([\w/-]+)=(.+)$/.exec(given) ?? [];
   if (!path || !file) throw new Error(`--secret ${given}: expected PATH=FILE`);
   return [path, readFileSync(file, "utf8")];
@@ -43,7 +43,7 @@ async function startEverything(): Promise<{ site: Site; sidecar: Sidecar; callba
   const { values: flags } = parseArgs({
     options: { values: { type: "string" }, secret: { type: "string", multiple: true } },
   });
-  const secrets = Object.fromEntries((flags.secret ?? []).map(secretOf));
+  const secrets = Object.fromEntries((flags.secret ?? []).map(parseSecretFlag));
   await mkdir(home, { recursive: true });
   rmSync(envFile, { force: true });
   const tools = findTools(TRIAL_TOOLS, join(home, "tools"));
@@ -105,7 +105,7 @@ if (process.env.npm_lifecycle_event) setInterval(() => process.ppid === parent |
 
 try {
   const { site, sidecar, callbacks } = await startEverything();
-  const serverUrl = await startOffice((tool, args) =>
+  const serverUrl = await startDemoServer((tool, args) =>
     console.log(`    The server receives ${tool} ${JSON.stringify(args)}`),
   );
   await runAgent(serverUrl, sidecar.proxyUrl, async (approval) => {

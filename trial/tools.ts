@@ -54,13 +54,13 @@ export function installPackages(packages: string[], prefix: string, purpose: str
 
 /** The path of each program: from PATH, or else installed under `prefix`. */
 export function findTools<Name extends Tool>(names: readonly Name[], prefix: string): Record<Name, string> {
-  const pathOf = (name: Name) => findProgram(name) ?? findProgram(name, [join(prefix, "bin")]);
-  const missing = names.filter((name) => !pathOf(name));
+  const locate = (name: Name) => findProgram(name) ?? findProgram(name, [join(prefix, "bin")]);
+  const missing = names.filter((name) => !locate(name));
   if (missing.length > 0)
     installPackages(
       [...new Set(missing.map((name) => PACKAGES[name]))],
       prefix,
       `These programs are missing: ${missing.join(", ")}`,
     );
-  return Object.fromEntries(names.map((name) => [name, pathOf(name)])) as Record<Name, string>;
+  return Object.fromEntries(names.map((name) => [name, locate(name)])) as Record<Name, string>;
 }

@@ -91,7 +91,7 @@ async function stillEnforced(session: Session, policy: Cb4aPolicy): Promise<stri
   const lists = await Promise.all((scope ? [home, scope] : [undefined]).map((one) => kube.list(policies(one))));
   const sources = lists.flatMap(({ items }) => items.flatMap((one) => inForce(one, home).source ?? []));
   const spaces = scope ? [await kube.get(namespaces(), scope)] : (await kube.list(namespaces())).items;
-  const nameOf = (source: PolicySource): string => `${source.namespace}/${source.name}`;
+  const overrideName = (source: PolicySource): string => `${source.namespace}/${source.name}`;
 
   const selected = (await kube.list(pods(scope), { labelSelector: INJECTED_LABEL })).items.flatMap((pod) => {
     const { namespace: own = "", labels } = pod.metadata;
@@ -106,9 +106,9 @@ async function stillEnforced(session: Session, policy: Cb4aPolicy): Promise<stri
         source.spec,
         activeOverrides(source, applying, new Date()).flatMap(({ spec }) => spec.override ?? []),
       ).mode ?? "Enforce") === "Enforce";
-    const others = applying.filter((source) => nameOf(source) !== objectKey(policy) && enforces(source));
-    return applying.some((source) => nameOf(source) === objectKey(policy))
-      ? { pod: objectKey(pod), others: others.map(nameOf).join(", ") }
+    const others = applying.filter((source) => overrideName(source) !== objectKey(policy) && enforces(source));
+    return applying.some((source) => overrideName(source) === objectKey(policy))
+      ? { pod: objectKey(pod), others: others.map(overrideName).join(", ") }
       : [];
   });
   const lines = [

@@ -19,7 +19,7 @@ interface Flags {
   list?: boolean;
 }
 
-const idOf = ({ entry }: ReviewItem): string => entry.record.call.traceId;
+const itemId = ({ entry }: ReviewItem): string => entry.record.call.traceId;
 
 export async function review(session: Session, { accept = [], flag = [], note, list }: Flags): Promise<void> {
   const { items } = await session.kube.list(reviews(session.scope)).catch(explainAudit);
@@ -62,7 +62,7 @@ function chosen(groups: ReviewGroup[], ids: string[]): ReviewItem[] {
   const named = ids.flatMap((id) => {
     if (id === "all") return groups.flatMap((group) => (group.escalated ? [] : group.items));
     const found = groups.flatMap((group) =>
-      group.items.filter((item) => group.id === id || (id.length >= SHORT_ID && idOf(item).startsWith(id))),
+      group.items.filter((item) => group.id === id || (id.length >= SHORT_ID && itemId(item).startsWith(id))),
     );
     if (found.length === 0) throw new InvalidInput(`nothing with the id ${id} waits for review`);
     return found;
@@ -85,7 +85,7 @@ function groupText({ id, namespace, workload, session, goal, escalated, items }:
   ].map(([what, alike]) => {
     const last = alike.at(-1) as ReviewItem;
     return [
-      `  ${idOf(last).slice(0, SHORT_ID)}`,
+      `  ${itemId(last).slice(0, SHORT_ID)}`,
       ago(last.entry.record.at),
       alike.length > 1 ? `${what} (${alike.length} times)` : what,
     ];

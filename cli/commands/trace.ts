@@ -43,7 +43,9 @@ export async function trace(session: Session, id: string | undefined, flags: Fla
 
   const recent = (await read({}, flags.limit)).sort(byTime);
   if (!flags.follow) {
-    return output ? printData(output, asList(recent)) : printTable(session, TITLES, recent.map(rowOf), "No records");
+    return output
+      ? printData(output, asList(recent))
+      : printTable(session, TITLES, recent.map(recordRow), "No records");
   }
   const lately = () => read({ since: new Date(Date.now() - OVERLAP_MS).toISOString() });
   let seen = new Set((await lately()).map(({ hash }) => hash));
@@ -53,7 +55,7 @@ export async function trace(session: Session, id: string | undefined, flags: Fla
   for (let fresh = recent; ; await pause(FOLLOW_MS)) {
     for (const entry of fresh) {
       if (output) console.log(jsonText(entry));
-      else printRow(rowOf(entry));
+      else printRow(recordRow(entry));
     }
     const latest = await lately();
     fresh = latest.filter(({ hash }) => !seen.has(hash));
@@ -61,7 +63,7 @@ export async function trace(session: Session, id: string | undefined, flags: Fla
   }
 }
 
-function rowOf({ namespace, workload, record }: Entry) {
+function recordRow({ namespace, workload, record }: Entry) {
   const { traceId, tier, result, what } = recordSummary(record);
   const text = record.kind === "gap" ? describeGap(record) : what;
   return [namespace, record.at.slice(11, 19), traceId, workload, tier && `T${tier}`, result, text];

@@ -1,16 +1,16 @@
-import { Chained, chainFaults } from "#core/audit/chain.ts";
+import { ChainedEntry, chainFaults } from "#core/audit/chain.ts";
 import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { count } from "#core/contract/text.ts";
 import { readLines } from "../files.ts";
 
 export async function verify(file = "-"): Promise<void> {
-  const entries: { place: string; entry: Chained }[] = [];
+  const entries: { place: string; entry: ChainedEntry }[] = [];
   for await (const { place, text } of readLines(file)) {
     try {
       const value = parseJson(text) as object;
       // The operator's own log lines stand between the records in its output.
-      if (!Object.hasOwn(value, "level")) entries.push({ place, entry: parseInput(Chained, value) });
+      if (!Object.hasOwn(value, "level")) entries.push({ place, entry: parseInput(ChainedEntry, value) });
     } catch (error) {
       throw new InvalidInput(`${place}: not a record: ${errorMessage(error)}`);
     }

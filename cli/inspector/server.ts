@@ -47,11 +47,11 @@ export function inspector(session: Session, key: string): Express {
       next();
     })
     .use(express.static(fileURLToPath(new URL("inspector", session.home))))
-    .use("/api", holdersOf(key), express.json({ limit: "1mb" }), apiRoutes(session), answerFailure);
+    .use("/api", requireKey(key), express.json({ limit: "1mb" }), apiRoutes(session), answerFailure);
 }
 
 /** The key travels in the link's fragment and then in a header, so no other site and no other user of this machine has it. */
-function holdersOf(key: string): RequestHandler {
+function requireKey(key: string): RequestHandler {
   const expected = Buffer.from(`Bearer ${key}`);
   return ({ headers }, response, next) => {
     const given = Buffer.from(headers.authorization ?? "");

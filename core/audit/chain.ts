@@ -5,30 +5,33 @@ import { canonicalJson, type Json } from "#core/contract/json.ts";
 import type { Entry } from "./entry.ts";
 
 /** The end of a chain. Each writer keeps its own chains, so that replicas need no lock. */
-export type Head = Entry["chain"];
+export type ChainHead = Entry["chain"];
 
-export const newChain = (): Head => ({ id: randomUUID(), index: 0, previous: "" });
+export const newChain = (): ChainHead => ({ id: randomUUID(), index: 0, previous: "" });
 
 /** Over canonical JSON, so that a log store may reorder keys or change white space. */
-const hashOf = (body: object): string =>
+const hashEntry = (body: object): string =>
   createHash("sha256")
     .update(canonicalJson(body as Json))
     .digest("hex");
 
-export function link(body: Omit<Entry, "chain" | "hash">, chain: Head): { entry: Entry; head: Head } {
-  const hash = hashOf({ ...body, chain });
+export function appendToChain(
+  body: Omit<Entry, "chain" | "hash">,
+  chain: ChainHead,
+): { entry: Entry; head: ChainHead } {
+  const hash = hashEntry({ ...body, chain });
   return { entry: { ...body, chain, hash }, head: { id: chain.id, index: chain.index + 1, previous: hash } };
 }
 
-export const Chained = z.looseObject({
+export const ChainedEntry = z.looseObject({
   chain: z.object({ id: z.string(), index: z.int(), previous: z.string() }),
   hash: z.string(),
 });
-export type Chained = z.infer<typeof Chained>;
+export type ChainedEntry = z.infer<typeof ChainedEntry>;
 
 /** What is wrong with an export, whose entries may come in any order. A chain may begin late, as a window does. */
-export function chainFaults(entries: { place: string; entry: Chained }[]): string[] {
-  const altered = entries.filter(({ entry: { hash, ...body } }) => hashOf(body) !== hash);
+export function chainFaults(entries: { place: string; entry: ChainedEntry }[]): string[] {
+  const altered = entries.filter(({ entry: { hash, ...body } }) => hashEntry(body) !== hash);
   const faults = altered.map(({ place }) => `${place}: the entry does not match its hash`);
   for (const chain of groupBy(entries, ({ entry }) => entry.chain.id).values()) {
     chain.sort((a, b) => a.entry.chain.index - b.entry.chain.index);

@@ -67,10 +67,10 @@ export interface Entry<Record extends AuditRecord = AuditRecord> {
   hash: string;
 }
 
-export type EntryOf<Kind extends AuditRecord["kind"]> = Entry<Extract<AuditRecord, { kind: Kind }>>;
+export type EntryWith<Kind extends AuditRecord["kind"]> = Entry<Extract<AuditRecord, { kind: Kind }>>;
 
-export const ofKind = <Kind extends AuditRecord["kind"]>(entries: Entry[], kind: Kind): EntryOf<Kind>[] =>
-  entries.filter((entry): entry is EntryOf<Kind> => entry.record.kind === kind);
+export const filterByKind = <Kind extends AuditRecord["kind"]>(entries: Entry[], kind: Kind): EntryWith<Kind>[] =>
+  entries.filter((entry): entry is EntryWith<Kind> => entry.record.kind === kind);
 
 export function recordTraceIds(record: AuditRecord): string[] {
   if (record.kind === "call") return [record.call.traceId];
@@ -104,7 +104,7 @@ export function selectableFields({ record, workload, pod }: Entry): Record<strin
 
 /** One item of the review queue. */
 export interface ReviewItem {
-  entry: EntryOf<"call">;
+  entry: EntryWith<"call">;
   /** What the semantic model objected to after the call had run. */
   escalation?: string;
 }

@@ -1,11 +1,11 @@
 import { groupBy, unique } from "#core/contract/group.ts";
 import type { CallRecord } from "#core/contract/record.ts";
-import { type ApprovalRecord, type Entry, ofKind } from "./entry.ts";
+import { type ApprovalRecord, type Entry, filterByKind } from "./entry.ts";
 
 const HOUR_MS = 3_600_000;
 
-export type Answer = "approved" | "edited" | "denied" | "timedOut";
-export type Tally = Record<Answer, number> & { name: string; total: number; medianSeconds?: number };
+export type Resolution = "approved" | "edited" | "denied" | "timedOut";
+export type Tally = Record<Resolution, number> & { name: string; total: number; medianSeconds?: number };
 
 export interface Stats {
   /** The oldest and the newest record that were counted. */
@@ -21,21 +21,21 @@ export interface Stats {
   gaps: number;
 }
 
-export function approvalAnswer({ decision, reason }: ApprovalRecord): Answer | undefined {
+export function approvalResolution({ decision, reason }: ApprovalRecord): Resolution | undefined {
   if (!decision) return reason === "WindowClosed" ? "timedOut" : undefined;
   return ({ Approve: "approved", Grant: "approved", Edit: "edited", Deny: "denied" } as const)[decision.verdict];
 }
 
 /** Each request once, and only those that were answered or timed out. */
 export function settledApprovals(entries: Entry[]): ApprovalRecord[] {
-  const settled = ofKind(entries, "approval").flatMap(({ record }) => (approvalAnswer(record) ? record : []));
+  const settled = filterByKind(entries, "approval").flatMap(({ record }) => (approvalResolution(record) ? record : []));
   return [...new Map(settled.map((record) => [record.request.traceId, record])).values()];
 }
 
 export function computeStats(entries: Entry[]): Stats {
   const times = entries.map(({ record }) => record.at).sort();
   const [from, to] = [times[0], times.at(-1)];
-  const calls = ofKind(entries, "call").map(({ record }) => record);
+  const calls = filterByKind(entries, "call").map(({ record }) => record);
   const atTier = (tier: number) => calls.filter(({ call }) => call.tier === tier).length;
   const proposed = calls.filter(({ call }) => call.tool.protocol === "model");
   const settled = settledApprovals(entries);
@@ -49,28 +49,28 @@ export function computeStats(entries: Entry[]): Stats {
     },
     decisions: {
       all: tally("all", settled),
-      byRule: tallies(settled, rulesOf),
+      byRule: tallies(settled, gatingRules),
       byTool: tallies(settled, ({ request }) => [request.tool.name]),
       byChannel: tallies(settled, ({ decision }) => [decision?.via ?? "(nobody)"]),
     },
     // A short window is not scaled up, since one page in a minute does not make sixty in an hour.
     audit: auditCosts(calls, Math.max(1, from && to ? (Date.parse(to) - Date.parse(from)) / HOUR_MS : 0)),
-    gaps: ofKind(entries, "gap").reduce((sum, { record }) => sum + record.count, 0),
+    gaps: filterByKind(entries, "gap").reduce((sum, { record }) => sum + record.count, 0),
   };
 }
 
 /** Repeats of one call join one request. */
 const distinctCalls = (calls: CallRecord[]): number => new Set(calls.map(({ call }) => call.argumentDigest)).size;
 
-function rulesOf({ request: { findings, effects } }: ApprovalRecord): string[] {
+function gatingRules({ request: { findings, effects } }: ApprovalRecord): string[] {
   const rules = findings.filter(({ tier }) => tier >= 3).map(({ rule }) => rule);
   return unique(
     rules.length > 0 ? rules : effects.flatMap((effect) => (effect.gated ? `(class ${effect.class})` : [])),
   );
 }
 
-function tallies(records: ApprovalRecord[], namesOf: (record: ApprovalRecord) => string[]): Tally[] {
-  const named = records.flatMap((record) => namesOf(record).map((name) => ({ name, record })));
+function tallies(records: ApprovalRecord[], groupNames: (record: ApprovalRecord) => string[]): Tally[] {
+  const named = records.flatMap((record) => groupNames(record).map((name) => ({ name, record })));
   return [...groupBy(named, ({ name }) => name)]
     .map(([name, members]) =>
       tally(
@@ -82,7 +82,7 @@ function tallies(records: ApprovalRecord[], namesOf: (record: ApprovalRecord) =>
 }
 
 function tally(name: string, records: ApprovalRecord[]): Tally {
-  const counted = (answer: Answer) => records.filter((record) => approvalAnswer(record) === answer).length;
+  const counted = (answer: Resolution) => records.filter((record) => approvalResolution(record) === answer).length;
   const waits = records
     .flatMap(({ decision, request }) =>
       decision?.decidedAt ? Date.parse(decision.decidedAt) - Date.parse(request.requestedAt) : [],

@@ -9,9 +9,9 @@ import { callFacts, effectFacts, withMatchedRules } from "#core/policy/facts.ts"
 import type { Matcher, TierRule } from "#crds/policy.ts";
 import type { Finding, ShownCall, ShownEffect } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
-import { type Entry, ofKind } from "./entry.ts";
+import { type Entry, filterByKind } from "./entry.ts";
 import { EVIDENCE } from "./evidence.ts";
-import { type Answer, approvalAnswer, settledApprovals } from "./stats.ts";
+import { approvalResolution, type Resolution, settledApprovals } from "./stats.ts";
 
 /** RFC 6902, as `kubectl patch --type json` and Kustomize take it. */
 export type Patch = { op: "add" | "replace" | "test"; path: string; value: unknown }[];
@@ -33,15 +33,21 @@ export interface Suggestion {
 interface Case {
   origin: Origin;
   call: ShownCall;
-  answer: Answer | "revoked" | "flagged" | "ran";
+  answer: Resolution | "revoked" | "flagged" | "ran";
 }
 
 /** Policy changes that the decisions of one namespace support. `policies` are that namespace's own. */
 export function findSuggestions(entries: Entry[], policies: PolicySource[]): Suggestion[] {
-  const cases = casesOf(entries);
-  const lowered = policies.flatMap((policy) => lowerings(policy, cases));
+  const cases = collectCases(entries);
+  const lowered = policies.flatMap((policy) => suggestLowerTiers(policy, cases));
   const kinds = groupBy(cases, ({ origin, call }) =>
-    JSON.stringify([origin.workload, call.tool.server, call.tool.name, leadOf(call)?.host, leadOf(call)?.class]),
+    JSON.stringify([
+      origin.workload,
+      call.tool.server,
+      call.tool.name,
+      mainEffect(call)?.host,
+      mainEffect(call)?.class,
+    ]),
   );
   const others = [...kinds.values()].flatMap((alike) => {
     const judgedBy = alike.flatMap(({ call }) => call.policies);
@@ -51,23 +57,25 @@ export function findSuggestions(entries: Entry[], policies: PolicySource[]): Sug
     );
     const explained = lowered.some(({ evidence }) => alike.every(({ call }) => evidence.includes(call.traceId)));
     return (
-      (policy && (raising(policy, alike, cases) ?? (explained ? undefined : clearing(policy, alike, cases)))) ?? []
+      (policy &&
+        (suggestFloor(policy, alike, cases) ?? (explained ? undefined : suggestClearRule(policy, alike, cases)))) ??
+      []
     );
   });
   return [...lowered, ...others];
 }
 
-const leadOf = ({ effects, tier }: ShownCall): ShownEffect | undefined =>
+const mainEffect = ({ effects, tier }: ShownCall): ShownEffect | undefined =>
   effects.find((effect) => effect.tier === tier);
 const isRefused = ({ answer }: Case): boolean => ["denied", "edited", "revoked", "flagged"].includes(answer);
 const isApproved = ({ answer }: Case): boolean => answer === "approved";
 const gating = ({ findings }: ShownCall): Finding[] => findings.filter(({ tier }) => tier >= 3);
 
-function casesOf(entries: Entry[]): Case[] {
+function collectCases(entries: Entry[]): Case[] {
   const flagged = new Set(
-    ofKind(entries, "review").flatMap(({ record }) => (record.verdict === "flag" ? record.traceIds : [])),
+    filterByKind(entries, "review").flatMap(({ record }) => (record.verdict === "flag" ? record.traceIds : [])),
   );
-  const ran = ofKind(entries, "call").filter(({ record }) => record.review);
+  const ran = filterByKind(entries, "call").filter(({ record }) => record.review);
   return [
     ...settledApprovals(entries).map(
       (record): Case => ({
@@ -76,7 +84,7 @@ function casesOf(entries: Entry[]): Case[] {
         answer:
           record.reason === "Revoked" && record.decision?.verdict !== "Deny"
             ? "revoked"
-            : (approvalAnswer(record) as Answer),
+            : (approvalResolution(record) as Resolution),
       }),
     ),
     ...ran.map(
@@ -90,7 +98,7 @@ function casesOf(entries: Entry[]): Case[] {
 }
 
 /** Where every request that one SOFT rule alone caused was approved, that rule asks for too much. */
-function lowerings(policy: PolicySource, cases: Case[]): Suggestion[] {
+function suggestLowerTiers(policy: PolicySource, cases: Case[]): Suggestion[] {
   return (policy.spec.rules ?? []).flatMap(({ name, type, tier }, index) => {
     const isOwn = (finding: Finding) =>
       finding.rule === name && finding.policy === `${policy.namespace}/${policy.name}`;
@@ -105,7 +113,7 @@ function lowerings(policy: PolicySource, cases: Case[]): Suggestion[] {
     const path = `/spec/rules/${index}`;
     return suggestion(policy, "lower", basis, {
       summary: `lower the rule ${name} to T2: all ${count(basis.length, "request")} that it caused were approved`,
-      replay: loosening(cases, freed),
+      replay: replayCases(cases, freed),
       patch: [
         { op: "test", path: `${path}/name`, value: name },
         { op: "replace", path: `${path}/tier`, value: 2 },
@@ -114,7 +122,7 @@ function lowerings(policy: PolicySource, cases: Case[]): Suggestion[] {
   });
 }
 
-function clearing(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[]): Suggestion | undefined {
+function suggestClearRule(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[]): Suggestion | undefined {
   // Only a SOFT rule may be cleared, and only where this policy has a say over it.
   const isSoft = ({ rule, policy: home }: Finding) =>
     (home === `${policy.namespace}/${policy.name}`
@@ -124,37 +132,37 @@ function clearing(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[])
   const approved = alike.filter(
     (one) => isApproved(one) && !whyUngrantable(one.call) && one.call.findings.every(isSoft),
   );
-  const targetsOf = ({ call }: Case) => unique(call.effects.flatMap(({ gated, target }) => (gated ? target : [])));
+  const gatedTargets = ({ call }: Case) => unique(call.effects.flatMap(({ gated, target }) => (gated ? target : [])));
   // Each target needs its own evidence: approving POST /jobs says nothing of POST /transfers.
-  const targets = [...groupBy(approved.flatMap(targetsOf), (target) => target)]
+  const targets = [...groupBy(approved.flatMap(gatedTargets), (target) => target)]
     .flatMap(([target, { length }]) => (length >= EVIDENCE.approvals ? target : []))
     .sort()
     .slice(0, EVIDENCE.maxTargets);
-  const basis = approved.filter((one) => targetsOf(one).every((target) => targets.includes(target)));
+  const basis = approved.filter((one) => gatedTargets(one).every((target) => targets.includes(target)));
   if (basis.length === 0 || alike.some(isRefused)) return undefined;
 
   const rules = unique(basis.flatMap(({ call }) => call.findings.map(({ rule }) => rule))).sort();
-  const when = `${likeness(alike[0])} && effect.target in ${JSON.stringify(targets)} && effect.rules.all(rule, rule in ${JSON.stringify(rules)})`;
+  const when = `${similarCallCondition(alike[0])} && effect.target in ${JSON.stringify(targets)} && effect.rules.all(rule, rule in ${JSON.stringify(rules)})`;
   const matches = matcher(when);
-  const replay = loosening(
+  const replay = replayCases(
     cases,
     (one) => one.call.tier === 3 && one.call.effects.every((effect) => !effect.gated || matches(one, effect)),
   );
   if (replay.deniedPassing > 0 || replay.stopsSaved === 0) return undefined;
   const reason = `all ${count(basis.length, "request")} like it were approved`;
-  return added(
+  return suggestNewRule(
     policy,
     "clear",
     basis,
     { name: ruleName("clear", when), when, reason },
     {
-      summary: `clear ${subjectOf(alike[0])}, on ${targets.join(", ")}: ${reason}`,
+      summary: `clear ${describeCall(alike[0])}, on ${targets.join(", ")}: ${reason}`,
       replay,
     },
   );
 }
 
-function raising(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[]): Suggestion | undefined {
+function suggestFloor(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[]): Suggestion | undefined {
   const flagged = alike.filter(({ answer, call }) => answer === "flagged" && call.tier === 2);
   const denied = alike.some(isApproved)
     ? []
@@ -162,23 +170,23 @@ function raising(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[]):
   const [basis, tier, verb] =
     denied.length >= EVIDENCE.denials ? ([denied, 4, "denied"] as const) : ([flagged, 3, "flagged"] as const);
   if (basis.length < EVIDENCE.flags) return undefined;
-  const when = likeness(alike[0]);
+  const when = similarCallCondition(alike[0]);
   const matches = matcher(when);
   const raised = cases.filter((one) => one.call.tier < 3 && one.call.effects.some((effect) => matches(one, effect)));
   const reason = `${count(basis.length, "call")} like it were ${verb}`;
-  return added(
+  return suggestNewRule(
     policy,
     "raise",
     basis,
     { name: ruleName(`t${tier}`, when), type: "SOFT", tier, when, reason },
     {
-      summary: `raise ${subjectOf(alike[0])} to T${tier}: ${reason}`,
-      replay: { ...loosening(cases, () => false), stopsAdded: raised.length },
+      summary: `raise ${describeCall(alike[0])} to T${tier}: ${reason}`,
+      replay: { ...replayCases(cases, () => false), stopsAdded: raised.length },
     },
   );
 }
 
-function loosening(cases: Case[], passes: (one: Case) => boolean): Suggestion["replay"] {
+function replayCases(cases: Case[], passes: (one: Case) => boolean): Suggestion["replay"] {
   const refused = cases.filter(isRefused);
   const stops = cases.filter(({ answer }) => answer !== "ran" && answer !== "flagged");
   return {
@@ -190,8 +198,8 @@ function loosening(cases: Case[], passes: (one: Case) => boolean): Suggestion["r
 }
 
 /** A JSON string is a CEL string too, so an agent's text stays text. */
-function likeness({ origin, call }: Case): string {
-  const { host = "", class: kind = "" } = leadOf(call) ?? {};
+function similarCallCondition({ origin, call }: Case): string {
+  const { host = "", class: kind = "" } = mainEffect(call) ?? {};
   const fields = {
     "origin.workload": origin.workload,
     "tool.server": call.tool.server,
@@ -204,7 +212,8 @@ function likeness({ origin, call }: Case): string {
     .join(" && ");
 }
 
-const subjectOf = ({ origin, call }: Case): string => `${call.tool.name} at ${call.tool.server} for ${origin.workload}`;
+const describeCall = ({ origin, call }: Case): string =>
+  `${call.tool.name} at ${call.tool.server} for ${origin.workload}`;
 
 /** Runs the real evaluator over what was recorded. */
 function matcher(when: string): (one: Case, effect: ShownEffect) => boolean {
@@ -226,7 +235,7 @@ const shortHash = (text: string): string => createHash("sha256").update(text).di
 const ruleName = (prefix: string, when: string): string => `learned-${prefix}-${shortHash(when)}`;
 
 /** Absent where the policy has the rule already. */
-function added(
+function suggestNewRule(
   policy: PolicySource,
   kind: "clear" | "raise",
   basis: Case[],

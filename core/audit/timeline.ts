@@ -2,7 +2,14 @@ import { unique } from "#core/contract/group.ts";
 import type { CallRecord } from "#core/contract/record.ts";
 import { count, visible } from "#core/contract/text.ts";
 import { headline } from "./describe.ts";
-import { type ApprovalRecord, type Entry, type EntryOf, ofKind, recordApprovalName, recordTraceIds } from "./entry.ts";
+import {
+  type ApprovalRecord,
+  type Entry,
+  type EntryWith,
+  filterByKind,
+  recordApprovalName,
+  recordTraceIds,
+} from "./entry.ts";
 
 export const STAGES = [
   "goal",
@@ -30,10 +37,10 @@ export interface Stage {
   redactions: string[];
 }
 
-type Event = Pick<Stage, "stage" | "at" | "text"> & { source?: Stage["source"] };
+type StageEvent = Pick<Stage, "stage" | "at" | "text"> & { source?: Stage["source"] };
 
 /** The entries that belong with a trace id or an approval's name: all attempts at the call, and what was said of it. */
-export function related(entries: Entry[], key: string): Entry[] {
+export function relatedEntries(entries: Entry[], key: string): Entry[] {
   const matching = (keys: Set<string | undefined>) =>
     entries.filter(({ record }) =>
       [recordApprovalName(record), ...recordTraceIds(record)].some((one) => one && keys.has(one)),
@@ -50,13 +57,13 @@ export function related(entries: Entry[], key: string): Entry[] {
 
 /** A call's way from the user's goal to its observed effect, in order of time. */
 export function timeline(entries: Entry[]): Stage[] {
-  const calls = ofKind(entries, "call").sort((a, b) => a.record.at.localeCompare(b.record.at));
+  const calls = filterByKind(entries, "call").sort((a, b) => a.record.at.localeCompare(b.record.at));
   const [first] = calls;
-  const approvals = ofKind(entries, "approval");
+  const approvals = filterByKind(entries, "approval");
   const stages = [
-    ...calls.flatMap((entry) => [...callEvents(entry.record, entry === first)].map((event) => stageOf(event, entry))),
-    ...approvals.flatMap((entry) => [...approvalEvents(entry.record)].map((event) => stageOf(event, entry))),
-    ...(first ? [...laterEvents(entries)].map((event) => stageOf(event, first)) : []),
+    ...calls.flatMap((entry) => [...callEvents(entry.record, entry === first)].map((event) => toStage(event, entry))),
+    ...approvals.flatMap((entry) => [...approvalEvents(entry.record)].map((event) => toStage(event, entry))),
+    ...(first ? [...laterEvents(entries)].map((event) => toStage(event, first)) : []),
   ];
   // Retries, and an approval's several records, say the same again.
   const said = new Set<string>();
@@ -68,7 +75,7 @@ export function timeline(entries: Entry[]): Stage[] {
     });
 }
 
-function stageOf(event: Event, { namespace, workload, record }: EntryOf<"call"> | EntryOf<"approval">): Stage {
+function toStage(event: StageEvent, { namespace, workload, record }: EntryWith<"call"> | EntryWith<"approval">): Stage {
   const call = record.kind === "call" ? record.call : record.request;
   return {
     source: "observed",
@@ -99,7 +106,7 @@ function* callEvents(
     basis,
   }: CallRecord,
   first: boolean,
-): Generator<Event> {
+): Generator<StageEvent> {
   if (first && call.goal) yield { stage: "goal", at, source: "reported", text: call.goal };
   const proposer = call.tool.protocol === "model" ? "the model" : `the agent, over ${call.tool.protocol}`;
   yield { stage: "proposal", at, text: `${call.tool.name}, proposed by ${proposer}` };
@@ -135,7 +142,15 @@ function* callEvents(
   yield { stage: "effect", at: finishedAt, text: seen.filter(Boolean).join("; ") };
 }
 
-function* approvalEvents({ at, name, request, decision, phase, reason, notified }: ApprovalRecord): Generator<Event> {
+function* approvalEvents({
+  at,
+  name,
+  request,
+  decision,
+  phase,
+  reason,
+  notified,
+}: ApprovalRecord): Generator<StageEvent> {
   const told = notified.length > 0 ? ` (sent to ${notified.join(", ")})` : "";
   yield { stage: "shown", at: request.requestedAt, text: `${name}: ${headline(request, 200)}` };
   if (decision) {
@@ -147,15 +162,15 @@ function* approvalEvents({ at, name, request, decision, phase, reason, notified 
     yield { stage: "approval", at, text: `${phase} (${reason})` };
 }
 
-function* laterEvents(entries: Entry[]): Generator<Event> {
+function* laterEvents(entries: Entry[]): Generator<StageEvent> {
   for (const {
     record: { at, topic, text },
-  } of ofKind(entries, "note")) {
+  } of filterByKind(entries, "note")) {
     yield topic === "result" ? { stage: "effect", at, text, source: "reported" } : { stage: "escalation", at, text };
   }
   for (const {
     record: { at, verdict, reviewedBy, note },
-  } of ofKind(entries, "review")) {
+  } of filterByKind(entries, "review")) {
     yield { stage: "review", at, text: `${verdict} by ${reviewedBy}${note ? `: ${note}` : ""}` };
   }
 }

@@ -49,7 +49,7 @@ export async function injectSidecar(
   { namespace, object: pod, oldObject, subResource }: Admission<Pod>,
 ): Promise<Admitted> {
   if (subResource === "ephemeralcontainers") return guardEphemeral(pod, oldObject);
-  const capture = await captureOf(ports, pod, namespace);
+  const capture = await chooseCapture(ports, pod, namespace);
   const { initContainers = [], containers, volumes = [], imagePullSecrets = [] } = pod.spec;
   const own = initContainers.filter(({ name }) => name !== SIDECAR_CONTAINER && name !== CAPTURE_CONTAINER);
   const added = sidecarVolumes();
@@ -70,7 +70,7 @@ export async function injectSidecar(
   };
 }
 
-async function captureOf({ kube, settings }: Ports, { metadata }: Pod, namespace: string): Promise<Capture> {
+async function chooseCapture({ kube, settings }: Ports, { metadata }: Pod, namespace: string): Promise<Capture> {
   // Read afresh, because the namespace may have been labelled a moment before its pods were made.
   const chosen =
     metadata.labels?.[CAPTURE_LABEL] ??

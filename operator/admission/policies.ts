@@ -80,10 +80,10 @@ async function admitManualChange(
 
 /** The override that comes nearest to an edit: the same mode, and without the rules that it removes or changes. */
 function overrideCommand({ metadata, spec: live }: Cb4aPolicy, wanted: PolicySpec): string {
-  const rulesOf = ({ rules = [], deny = [], clear = [] }: PolicySpec) => [...rules, ...deny, ...clear];
+  const allRules = ({ rules = [], deny = [], clear = [] }: PolicySpec) => [...rules, ...deny, ...clear];
   const mode = wanted.mode ?? "Enforce";
-  const dropped = rulesOf(live).filter(
-    (rule) => !rulesOf(wanted).some((kept) => changesBetween(rule, kept).length === 0),
+  const dropped = allRules(live).filter(
+    (rule) => !allRules(wanted).some((kept) => changesBetween(rule, kept).length === 0),
   );
   const suspended = [
     ...dropped.map(({ name }) => name),

@@ -15,12 +15,12 @@ export class HttpError extends Error {
 }
 
 /** Turns whatever a route throws into a body of the server's own form. */
-export function application(routes: Router[], log: Log, bodyOf: (refusal: HttpError) => object): Express {
+export function createApp(routes: Router[], log: Log, errorBody: (refusal: HttpError) => object): Express {
   const answerFailure: ErrorRequestHandler = (error, request, response, _next) => {
-    const refusal = refusalOf(error);
+    const refusal = toHttpError(error);
     if (refusal.status >= 500) log.error({ path: request.path, cause: refusal.message }, "a request failed");
     if (response.headersSent) response.destroy();
-    else response.status(refusal.status).json(bodyOf(refusal));
+    else response.status(refusal.status).json(errorBody(refusal));
   };
   const notFound = (): never => {
     throw new HttpError(404, "not-found", "there is no such route");
@@ -31,7 +31,7 @@ export function application(routes: Router[], log: Log, bodyOf: (refusal: HttpEr
     .use(...routes, notFound, answerFailure);
 }
 
-function refusalOf(error: unknown): HttpError {
+function toHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
   if (error instanceof InvalidInput) return new HttpError(400, "bad-request", error.message);
   // The body parser's own errors.

@@ -66,19 +66,19 @@ export class Identities {
     const [[name] = [], [uid] = []] = ["pod-name", "pod-uid"].map((key) => status.user.extra?.[EXTRA + key]);
     if (!namespace || !serviceAccount || !name) throw unauthorized("the token is not bound to a pod");
 
-    const mirrored = (): Pod | undefined =>
+    const cached = (): Pod | undefined =>
       [informers.pods.get(namespace, name)].find((pod) => pod?.metadata.uid === uid);
-    const first = mirrored() ?? (await kube.find(pods(namespace), name));
+    const first = cached() ?? (await kube.find(pods(namespace), name));
     if (!first || first.metadata.uid !== uid) throw unauthorized("the token's pod is gone");
-    let [latest, watched] = [first, mirrored() !== undefined];
+    let [latest, watched] = [first, cached() !== undefined];
     return {
       origin: { namespace, serviceAccount, workload: await this.#workloads.topOf(first) },
       pod() {
-        latest = mirrored() ?? latest;
+        latest = cached() ?? latest;
         return latest;
       },
       hasEnded() {
-        const pod = mirrored();
+        const pod = cached();
         watched ||= pod !== undefined;
         return pod ? !isLive(pod) : watched;
       },

@@ -11,8 +11,8 @@ import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { AuditStore } from "../store/audit-store.ts";
-import type { Fleet } from "../store/fleet.ts";
 import type { Memos } from "../store/memos.ts";
+import type { PolicyReports } from "../store/policy-reports.ts";
 import { caller, type Identities, type Identity } from "./identity.ts";
 import type { Snapshots } from "./snapshots.ts";
 
@@ -20,13 +20,17 @@ const MAX_BODY = "2mb";
 
 interface Ports {
   identities: Pick<Identities, "authenticate">;
-  snapshots: Pick<Snapshots, "follow">;
+  snapshots: Pick<Snapshots, "subscribe">;
   gaps: Pick<GapTracker, "listen" | "receive">;
   policyStore: Pick<PolicyStore, "routesIn">;
   announcer: Pick<Announcer, "announce">;
   metrics: Pick<OperatorMetrics, "calls" | "opinions">;
   semantic?: Pick<Semantic, "ask">;
-  stores: { audit: Pick<AuditStore, "append">; fleet: Pick<Fleet, "confirm">; memos: Pick<Memos, "isFirst"> };
+  stores: {
+    audit: Pick<AuditStore, "append">;
+    policyReports: Pick<PolicyReports, "confirm">;
+    memos: Pick<Memos, "isFirst">;
+  };
 }
 
 /** The API that sidecars call. */
@@ -41,10 +45,13 @@ export function linkRoutes(ports: Ports, approvals: Router): Router {
     .get(ROUTES.snapshots, ({ query }, response) => {
       const start = parseInput(SidecarStart.shape.id.optional(), query.start);
       if (start) gaps.listen(caller(response), start, response);
-      snapshots.follow(caller(response), response.type("application/jsonl"));
+      snapshots.subscribe(caller(response), response.type("application/jsonl"));
     })
     .post(ROUTES.standing, async ({ body }, response) => {
-      await stores.fleet.confirm(caller(response).pod().metadata.uid ?? "", parseInput(PolicyReport, body).policies);
+      await stores.policyReports.confirm(
+        caller(response).pod().metadata.uid ?? "",
+        parseInput(PolicyReport, body).policies,
+      );
       response.json({});
     })
     .use(approvals)

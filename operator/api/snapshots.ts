@@ -22,7 +22,7 @@ interface Ports {
   stores: { users: Pick<SidecarUsers, "accessFor"> };
 }
 
-interface Follower {
+interface Subscriber {
   identity: Identity;
   stream: Writable;
   sent?: string;
@@ -31,8 +31,8 @@ interface Follower {
 /** Keeps each connected sidecar supplied with all that it needs in order to judge alone. */
 export class Snapshots {
   readonly #ports: Ports;
-  readonly #followers = new Set<Follower>();
-  readonly #outdated = new Set<Follower>();
+  readonly #subscribers = new Set<Subscriber>();
+  readonly #outdated = new Set<Subscriber>();
 
   constructor(ports: Ports, signal: AbortSignal) {
     this.#ports = ports;
@@ -45,45 +45,45 @@ export class Snapshots {
       if (spec?.decision?.verdict === "Deny") this.#outdate(metadata?.namespace);
     });
     const heartbeats = setInterval(() => {
-      for (const follower of this.#followers) send(follower, '{"type":"heartbeat"}');
+      for (const subscriber of this.#subscribers) send(subscriber, '{"type":"heartbeat"}');
     }, HEARTBEAT_SECONDS * 1000);
     signal.addEventListener("abort", () => {
       clearInterval(heartbeats);
-      for (const { stream } of this.#followers) stream.end();
-      this.#followers.clear();
+      for (const { stream } of this.#subscribers) stream.end();
+      this.#subscribers.clear();
     });
   }
 
   get connected(): number {
-    return this.#followers.size;
+    return this.#subscribers.size;
   }
 
-  follow(identity: Identity, stream: Writable): void {
+  subscribe(identity: Identity, stream: Writable): void {
     if (stream.destroyed) return;
-    const follower = { identity, stream };
-    this.#followers.add(follower);
-    stream.once("close", () => this.#followers.delete(follower));
-    this.#update(follower);
+    const subscriber = { identity, stream };
+    this.#subscribers.add(subscriber);
+    stream.once("close", () => this.#subscribers.delete(subscriber));
+    this.#update(subscriber);
   }
 
   #outdate(namespace?: string, pod?: string): void {
     if (this.#outdated.size === 0) setTimeout(() => this.#flush(), GATHER_MS);
-    for (const follower of this.#followers) {
-      const { identity } = follower;
+    for (const subscriber of this.#subscribers) {
+      const { identity } = subscriber;
       const inNamespace = namespace === undefined || identity.origin.namespace === namespace;
-      if (inNamespace && (pod === undefined || identity.pod().metadata.name === pod)) this.#outdated.add(follower);
+      if (inNamespace && (pod === undefined || identity.pod().metadata.name === pod)) this.#outdated.add(subscriber);
     }
   }
 
   #flush(): void {
-    for (const follower of this.#outdated) if (this.#followers.has(follower)) this.#update(follower);
+    for (const subscriber of this.#outdated) if (this.#subscribers.has(subscriber)) this.#update(subscriber);
     this.#outdated.clear();
   }
 
-  #update(follower: Follower): void {
-    const text = JSON.stringify(this.#snapshotFor(follower.identity));
-    if (text !== follower.sent) send(follower, text);
-    follower.sent = text;
+  #update(subscriber: Subscriber): void {
+    const text = JSON.stringify(this.#snapshotFor(subscriber.identity));
+    if (text !== subscriber.sent) send(subscriber, text);
+    subscriber.sent = text;
   }
 
   #snapshotFor(identity: Identity): Snapshot {
@@ -103,7 +103,7 @@ export class Snapshots {
   }
 }
 
-function send({ stream }: Follower, line: string): void {
+function send({ stream }: Subscriber, line: string): void {
   if (stream.writableLength > MAX_UNREAD_BYTES) stream.destroy();
   else stream.write(`${line}\n`);
 }

@@ -18,7 +18,7 @@ export class FrontProxy {
     this.#userHeaders = JSON.parse(data["requestheader-username-headers"] ?? "null") ?? [];
   }
 
-  userOf(request: Request): string {
+  authenticate(request: Request): string {
     const socket = request.socket as TLSSocket;
     const { CN: name } = socket.getPeerCertificate().subject ?? {};
     // With no CA of its own, a TLS server would accept a client certificate from any public one.

@@ -1,12 +1,12 @@
 import { type Entry, recordApprovalName, recordTraceIds, selectableFields } from "#core/audit/entry.ts";
 import { findSuggestions, type Suggestion } from "#core/audit/suggest.ts";
-import { related, type Stage, timeline } from "#core/audit/timeline.ts";
+import { relatedEntries, type Stage, timeline } from "#core/audit/timeline.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
-import type { AuditStore, Lane, Stored } from "../store/audit-store.ts";
+import type { AuditStore, AuditStream, StoredEntry } from "../store/audit-store.ts";
 
-export const LANES: Lane[] = ["notable", "routine"];
+export const AUDIT_STREAMS: AuditStream[] = ["notable", "routine"];
 
-/** How far each stream has been read, by namespace and lane. */
+/** How far each namespace's streams have been read. */
 export type Cursor = Record<string, string>;
 
 export interface RecordQuery {
@@ -17,7 +17,7 @@ export interface RecordQuery {
   cursor: Cursor;
 }
 
-const order = (a: Stored, b: Stored): number => a.id.localeCompare(b.id, "en", { numeric: true });
+const order = (a: StoredEntry, b: StoredEntry): number => a.id.localeCompare(b.id, "en", { numeric: true });
 
 export interface SuggestionPorts {
   policyStore: Pick<PolicyStore, "in">;
@@ -32,10 +32,10 @@ export async function pageOfRecords(
   const cursor = { ...from };
   const sources = await Promise.all(
     namespaces.flatMap((namespace) =>
-      LANES.map(async (lane) => {
-        const name = `${namespace}/${lane}`;
-        const reader = audit.read(namespace, lane, { before: cursor[name], sinceMs });
-        return { name, reader, head: (await reader.next()).value as Stored | undefined };
+      AUDIT_STREAMS.map(async (stream) => {
+        const name = `${namespace}/${stream}`;
+        const reader = audit.read(namespace, stream, { before: cursor[name], sinceMs });
+        return { name, reader, head: (await reader.next()).value as StoredEntry | undefined };
       }),
     ),
   );
@@ -44,8 +44,8 @@ export async function pageOfRecords(
     const open = sources.filter(({ head }) => head);
     if (open.length === 0) return { entries };
     if (entries.length === limit) return { entries, cursor };
-    const newest = open.reduce((a, b) => (order(a.head as Stored, b.head as Stored) >= 0 ? a : b));
-    const { id, json } = newest.head as Stored;
+    const newest = open.reduce((a, b) => (order(a.head as StoredEntry, b.head as StoredEntry) >= 0 ? a : b));
+    const { id, json } = newest.head as StoredEntry;
     cursor[newest.name] = id;
     newest.head = (await newest.reader.next()).value;
     const entry: Entry = JSON.parse(json);
@@ -64,10 +64,10 @@ export async function traceStages(
   for (let known = 0; keys.size > known; ) {
     known = keys.size;
     const sought = [...keys];
-    const found = await audit.entries(namespace, LANES, {
+    const found = await audit.entries(namespace, AUDIT_STREAMS, {
       wanted: (json) => sought.some((one) => json.includes(one)),
     });
-    entries = related(found, key);
+    entries = relatedEntries(found, key);
     const names = entries.flatMap(({ record }) =>
       record.kind === "review" ? [] : [...recordTraceIds(record), recordApprovalName(record) ?? key],
     );

@@ -11,9 +11,9 @@ import { AUDIT_VERSION } from "#kube/resources.ts";
 import { HttpError } from "../api/http.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { AuditStore } from "../store/audit-store.ts";
-import type { Reviews } from "../store/reviews.ts";
+import type { ReviewQueue } from "../store/review-queue.ts";
 import type { FrontProxy } from "./front-proxy.ts";
-import { LANES, pageOfRecords, suggestionsIn, traceStages } from "./queries.ts";
+import { AUDIT_STREAMS, pageOfRecords, suggestionsIn, traceStages } from "./queries.ts";
 
 const MAX_PAGE = 1000;
 const FIELDS = ["kind", "workload", "pod", "traceId", "approval", "tier", "tool", "session", "action"];
@@ -41,14 +41,14 @@ const ListQuery = z.object({
 });
 const Cursor = z.record(z.string(), z.string().regex(/^\d+-\d+$/));
 
-const objectOf = (resource: Resource, namespace: string, name: string, body: object, creationTimestamp?: string) => ({
+const apiObject = (resource: Resource, namespace: string, name: string, body: object, creationTimestamp?: string) => ({
   apiVersion: AUDIT_VERSION,
   kind: RESOURCES[resource].kind,
   metadata: { namespace, name, creationTimestamp },
   ...body,
 });
 
-const listOf = (resource: Resource, items: object[], next?: string) => ({
+const apiList = (resource: Resource, items: object[], next?: string) => ({
   apiVersion: AUDIT_VERSION,
   kind: `${RESOURCES[resource].kind}List`,
   metadata: { continue: next },
@@ -59,7 +59,7 @@ interface Ports {
   policyStore: Pick<PolicyStore, "in">;
   stores: {
     audit: Pick<AuditStore, "namespaces" | "entries" | "read">;
-    reviews: Pick<Reviews, "waiting" | "settle" | "dropped">;
+    reviews: Pick<ReviewQueue, "waiting" | "settle" | "dropped">;
   };
 }
 
@@ -68,17 +68,17 @@ export function auditRoutes(ports: Ports, frontProxy: FrontProxy): Router {
   const { audit, reviews } = ports.stores;
   const base = `/apis/${AUDIT_VERSION}`;
   const paths = (resource: Resource) => [`${base}/namespaces/:namespace/${resource}`, `${base}/${resource}`];
-  const namespacesOf = async ({ params }: Request): Promise<string[]> =>
+  const requestedNamespaces = async ({ params }: Request): Promise<string[]> =>
     params.namespace ? [params.namespace as string] : audit.namespaces();
   const eachNamespace = async (request: Request, itemsIn: (namespace: string) => Promise<object[]>) => {
     const items: object[] = [];
-    for (const namespace of await namespacesOf(request)) items.push(...(await itemsIn(namespace)));
+    for (const namespace of await requestedNamespaces(request)) items.push(...(await itemsIn(namespace)));
     return items;
   };
 
   return Router({ caseSensitive: true, strict: true })
     .use("/apis", (request, response, next) => {
-      response.locals.user = frontProxy.userOf(request);
+      response.locals.user = frontProxy.authenticate(request);
       next();
     })
     .get(`/apis/${AUDIT_GROUP}`, (_request, response) => {
@@ -104,17 +104,17 @@ export function auditRoutes(ports: Ports, frontProxy: FrontProxy): Router {
       const { limit, since: sinceMs, fieldSelector, continue: token } = parseInput(ListQuery, request.query);
       const from = token ? parseInput(Cursor, parseJson(Buffer.from(token, "base64url").toString())) : {};
       const query = {
-        namespaces: await namespacesOf(request),
-        fields: fieldsIn(fieldSelector),
+        namespaces: await requestedNamespaces(request),
+        fields: parseFieldSelector(fieldSelector),
         sinceMs,
         limit,
         cursor: from,
       };
       const { entries, cursor } = await pageOfRecords(audit, query);
       const items = entries.map((entry) =>
-        objectOf("records", entry.namespace, entry.hash.slice(0, 32), { entry }, entry.record.at),
+        apiObject("records", entry.namespace, entry.hash.slice(0, 32), { entry }, entry.record.at),
       );
-      response.json(listOf("records", items, cursor && Buffer.from(JSON.stringify(cursor)).toString("base64url")));
+      response.json(apiList("records", items, cursor && Buffer.from(JSON.stringify(cursor)).toString("base64url")));
     })
     .get(`${base}/namespaces/:namespace/traces/:name`, async ({ params }, response) => {
       const { namespace, name } = params as Record<"namespace" | "name", string>;
@@ -125,15 +125,15 @@ export function auditRoutes(ports: Ports, frontProxy: FrontProxy): Router {
           "NotFound",
           `the recent records of ${namespace} hold no trace or approval named ${name}`,
         );
-      response.json(objectOf("traces", namespace, name, { stages }, stages[0]?.at));
+      response.json(apiObject("traces", namespace, name, { stages }, stages[0]?.at));
     })
     .get(paths("reviews"), async (request, response) => {
       const items = await eachNamespace(request, async (namespace) =>
         (await reviews.waiting(namespace)).map((item) =>
-          objectOf("reviews", namespace, item.entry.record.call.traceId, item, item.entry.record.at),
+          apiObject("reviews", namespace, item.entry.record.call.traceId, item, item.entry.record.at),
         ),
       );
-      response.json(listOf("reviews", items));
+      response.json(apiList("reviews", items));
     })
     .post(
       `${base}/namespaces/:namespace/reviews`,
@@ -146,30 +146,30 @@ export function auditRoutes(ports: Ports, frontProxy: FrontProxy): Router {
           { ...verdict, note: note && redactText(note).value },
           response.locals.user,
         );
-        response.status(201).json(objectOf("reviews", namespace, verdict.verdict, { traceIds }));
+        response.status(201).json(apiObject("reviews", namespace, verdict.verdict, { traceIds }));
       },
     )
     .get(paths("statistics"), async (request, response) => {
       const { since: sinceMs } = parseInput(ListQuery, request.query);
       const items = await eachNamespace(request, async (namespace) => {
-        const stats = computeStats(await audit.entries(namespace, LANES, { sinceMs }));
+        const stats = computeStats(await audit.entries(namespace, AUDIT_STREAMS, { sinceMs }));
         return [
-          objectOf("statistics", namespace, namespace, { stats, unreviewedDropped: await reviews.dropped(namespace) }),
+          apiObject("statistics", namespace, namespace, { stats, unreviewedDropped: await reviews.dropped(namespace) }),
         ];
       });
-      response.json(listOf("statistics", items));
+      response.json(apiList("statistics", items));
     })
     .get(paths("suggestions"), async (request, response) => {
       const items = await eachNamespace(request, async (namespace) =>
         (await suggestionsIn(ports, namespace)).map((suggestion) =>
-          objectOf("suggestions", namespace, suggestion.id, { suggestion }),
+          apiObject("suggestions", namespace, suggestion.id, { suggestion }),
         ),
       );
-      response.json(listOf("suggestions", items));
+      response.json(apiList("suggestions", items));
     });
 }
 
-function fieldsIn(selector = ""): Record<string, string> {
+function parseFieldSelector(selector = ""): Record<string, string> {
   const terms = selector
     .split(/(?<!\\),/)
     .filter(Boolean)

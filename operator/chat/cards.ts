@@ -16,7 +16,7 @@ export function requestCard(approval: ToolApproval, now: Date): Card {
   } = approval;
   const open = isOpen(approval, now);
   const whole = [...requestFacts(request), ...fact("Arguments", [request.arguments])];
-  const facts = whole.map(fitted);
+  const facts = whole.map(shortenFact);
   const wasCut = JSON.stringify(facts) !== JSON.stringify(whole);
   const where = `${name} -n ${namespace}`;
   const advice =
@@ -41,14 +41,14 @@ export function requestCard(approval: ToolApproval, now: Date): Card {
   };
 }
 
-function fitted({ label, lines }: Fact): Fact {
+function shortenFact({ label, lines }: Fact): Fact {
   const kept = lines
     .slice(0, LIMITS.lines)
     .map((line) => shorten(line, label === "Arguments" ? LIMITS.arguments : LIMITS.line));
   return { label, lines: lines.length > kept.length ? [...kept, `and ${lines.length - kept.length} more`] : kept };
 }
 
-export function burstCard({ namespace, workload }: Origin, requests: number, subject: string): Card {
+export function groupCard({ namespace, workload }: Origin, requests: number, subject: string): Card {
   const facts = fact("Agent", [`${namespace}/${workload}`]);
   return {
     subject,

@@ -27,7 +27,7 @@ export interface Reply {
 }
 
 /** Acts on a reply, and gives what to tell the person. Absent if the message is not one of CB4A's requests. */
-export type Hear = (reply: Reply) => Promise<{ decided: boolean; text: string } | undefined>;
+export type ReplyHandler = (reply: Reply) => Promise<{ decided: boolean; text: string } | undefined>;
 
 /** One chat service. */
 export interface Channel {
@@ -39,11 +39,11 @@ export interface Channel {
   send(person: string, card: Card): Promise<string>;
   update(person: string, ref: string, card: Card): Promise<void>;
   /** For a service that is asked for replies. It ends, or throws, when its connection does. */
-  listen?(hear: Hear, signal: AbortSignal): Promise<void>;
+  listen?(onReply: ReplyHandler, signal: AbortSignal): Promise<void>;
   /** For such a service: tells a person why their reply decided nothing. */
   tell?(reply: Reply, card: Card): Promise<unknown>;
   /** For a service that calls back. The body is raw. */
-  callback?(request: Request, hear: Hear): Promise<object>;
+  callback?(request: Request, onReply: ReplyHandler): Promise<object>;
 }
 
 export interface ChannelPorts {

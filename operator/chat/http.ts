@@ -5,7 +5,7 @@ import { shorten } from "#core/contract/text.ts";
 
 const TIMEOUT_MS = 10_000;
 
-export class ChatFailure extends Error {
+export class ChatError extends Error {
   readonly status?: number;
   /** Set where the service asked to slow down. */
   readonly retryAfterMs?: number;
@@ -39,13 +39,13 @@ export async function callService(
     dispatcher,
     headers: { "content-type": "application/json; charset=utf-8", ...headers },
   }).catch((error) => {
-    throw new ChatFailure(`${host} cannot be reached: ${errorMessage(error) || error.code}`);
+    throw new ChatError(`${host} cannot be reached: ${errorMessage(error) || error.code}`);
   });
   const text = await response.body.text();
   const { statusCode: status } = response;
   if (status < 300) return text;
   const retryAfterMs = status === 429 ? (Number(response.headers["retry-after"]) || 1) * 1000 : undefined;
-  throw new ChatFailure(`${host} answered ${status}: ${shorten(text, 200)}`, status, retryAfterMs);
+  throw new ChatError(`${host} answered ${status}: ${shorten(text, 200)}`, status, retryAfterMs);
 }
 
 /** A JSON API with a bearer token. */

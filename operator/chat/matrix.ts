@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import { factText } from "./cards.ts";
 import type { Card, Channel, ChannelPorts, Choice, Reply } from "./channel.ts";
-import { ChatFailure, jsonApi } from "./http.ts";
+import { ChatError, jsonApi } from "./http.ts";
 
 const SYNC_MS = 25_000;
 const FILTER = JSON.stringify({
@@ -55,7 +55,7 @@ const HOW: Record<Choice, string> = {
 
 const html = (text: string): string => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-function contentOf({ title, facts, footer, choices }: Card): object {
+function renderCard({ title, facts, footer, choices }: Card): object {
   const closing = [footer, ...choices.map((choice) => HOW[choice])].filter(Boolean).join("\n");
   return {
     msgtype: "m.text",
@@ -66,7 +66,7 @@ function contentOf({ title, facts, footer, choices }: Card): object {
   };
 }
 
-function replyOf(room: string, event: unknown): Reply | undefined {
+function parseReply(room: string, event: unknown): Reply | undefined {
   const { data } = RoomEvent.safeParse(event);
   if (!data) return undefined;
   const { body = "", "m.relates_to": relation } = data.content;
@@ -95,7 +95,7 @@ export function matrix({ url }: { url: string }, { dispatcher, secret }: Channel
   async function directRoom(person: string): Promise<string> {
     const path = `/user/${encodeURIComponent(await whoAmI())}/account_data/m.direct`;
     const stored = await api("GET", path).catch((error) =>
-      error instanceof ChatFailure && error.status === 404 ? {} : Promise.reject(error),
+      error instanceof ChatError && error.status === 404 ? {} : Promise.reject(error),
     );
     const direct = z.record(z.string(), z.array(z.string())).parse(stored);
     const known = direct[person]?.at(-1);
@@ -124,25 +124,25 @@ export function matrix({ url }: { url: string }, { dispatcher, secret }: Channel
     paceMs: 100,
     check: async () => void (await whoAmI()),
     // With the subject as its transaction id, a message that is sent again after a crash appears once.
-    send: async (person, card) => put(await rooms.forceFetch(person), card.subject, contentOf(card)),
+    send: async (person, card) => put(await rooms.forceFetch(person), card.subject, renderCard(card)),
     async update(_person, ref, card) {
       const [room = "", event_id] = ref.split(" ");
-      const content = contentOf(card);
+      const content = renderCard(card);
       await put(room, randomUUID(), {
         ...content,
         "m.new_content": content,
         "m.relates_to": { rel_type: "m.replace", event_id },
       });
     },
-    tell: ({ ref }, card) => put(ref.split(" ")[0] ?? "", card.subject, contentOf(card)),
-    async listen(hear, signal) {
+    tell: ({ ref }, card) => put(ref.split(" ")[0] ?? "", card.subject, renderCard(card)),
+    async listen(onReply, signal) {
       while (!signal.aborted) {
         const query = new URLSearchParams({ filter: FILTER, ...(since && { since, timeout: String(SYNC_MS) }) });
         const sync = Sync.parse(await api("GET", `/sync?${query}`, undefined, { signal, timeoutMs: 2 * SYNC_MS }));
         for (const [room, { timeline }] of Object.entries(sync.rooms?.join ?? {})) {
-          for (const reply of (timeline?.events ?? []).flatMap((event) => replyOf(room, event) ?? [])) {
+          for (const reply of (timeline?.events ?? []).flatMap((event) => parseReply(room, event) ?? [])) {
             // The first sync brings answers that came while nobody listened, and also earlier ones.
-            await hear({ ...reply, old: since === undefined });
+            await onReply({ ...reply, old: since === undefined });
           }
         }
         since = sync.next_batch;

@@ -31,19 +31,19 @@ export function mattermost(
   { dispatcher, secret, signingKey }: ChannelPorts,
 ): Channel {
   const api = jsonApi(dispatcher, `${url.replace(/\/$/, "")}/api/v4`, () => secret("token"));
-  const idOf = async (...call: Parameters<typeof api>): Promise<string> => Created.parse(await api(...call)).id;
+  const lookUpId = async (...call: Parameters<typeof api>): Promise<string> => Created.parse(await api(...call)).id;
   const users = new LRUCache<string, string>({
     max: 100,
-    fetchMethod: (person) => idOf("GET", `/users/username/${encodeURIComponent(person)}`),
+    fetchMethod: (person) => lookUpId("GET", `/users/username/${encodeURIComponent(person)}`),
   });
   const channels = new LRUCache<string, string>({
     max: 100,
     fetchMethod: async (person) =>
-      idOf("POST", "/channels/direct", [await idOf("GET", "/users/me"), await users.forceFetch(person)]),
+      lookUpId("POST", "/channels/direct", [await lookUpId("GET", "/users/me"), await users.forceFetch(person)]),
   });
   const signed = (person: string, subject: string, choice: string): string => JSON.stringify([person, subject, choice]);
 
-  function postOf(person: string, { subject, title, facts, footer, choices }: Card): object {
+  function renderCard(person: string, { subject, title, facts, footer, choices }: Card): object {
     const actions = choices.map((choice) => ({
       id: choice.toLowerCase(),
       name: choice,
@@ -62,12 +62,12 @@ export function mattermost(
 
   return {
     paceMs: 100,
-    check: async () => void (await idOf("GET", "/users/me")),
+    check: async () => void (await lookUpId("GET", "/users/me")),
     send: async (person, card) =>
-      idOf("POST", "/posts", { channel_id: await channels.forceFetch(person), ...postOf(person, card) }),
+      lookUpId("POST", "/posts", { channel_id: await channels.forceFetch(person), ...renderCard(person, card) }),
     update: async (person, ref, card) =>
-      void (await api("PUT", `/posts/${encodeURIComponent(ref)}/patch`, postOf(person, card))),
-    async callback({ body }, hear) {
+      void (await api("PUT", `/posts/${encodeURIComponent(ref)}/patch`, renderCard(person, card))),
+    async callback({ body }, onReply) {
       const {
         user_id: clicker,
         post_id: ref,
@@ -79,7 +79,7 @@ export function mattermost(
       ) {
         throw new HttpError(403, "forbidden", "this button was not made for this user");
       }
-      const heard = await hear({ person, ref, choice, subject });
+      const heard = await onReply({ person, ref, choice, subject });
       return { ephemeral_text: fenced(heard?.text ?? "This request no longer exists.") };
     },
   };

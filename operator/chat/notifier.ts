@@ -12,9 +12,9 @@ import { refusalAgainst } from "../approvals/refusals.ts";
 import type { Informers } from "../cluster/informers.ts";
 import { findCondition } from "../controllers/conditions.ts";
 import { Controller } from "../controllers/controller.ts";
-import { Bursts } from "./bursts.ts";
 import { requestCard } from "./cards.ts";
 import type { Receivers } from "./receivers.ts";
+import { RequestGroups } from "./request-groups.ts";
 
 const RETRY_MS = 5000;
 
@@ -32,14 +32,14 @@ const shownState = ({ status }: ToolApproval): string =>
 export class ChatNotifier {
   readonly #ports: Ports;
   readonly #receivers: Receivers;
-  readonly #bursts: Bursts;
+  readonly #groups: RequestGroups;
   /** By uid, and ahead of the status: a failed write must not send a message again, nor a change hurry a retry. */
   readonly #progress = new LRUCache<string, { notifications: Notification[]; retryAt: number }>({ max: 20_000 });
 
   constructor(ports: Ports, receivers: Receivers, signal: AbortSignal) {
     this.#ports = ports;
     this.#receivers = receivers;
-    this.#bursts = new Bursts((key) =>
+    this.#groups = new RequestGroups((key) =>
       [ports.informers.approvals.at(key)].some((one) => one && isOpen(one, new Date())),
     );
     new Controller(ports.informers.approvals, { signal, log: ports.log }, (approval) => this.#reconcile(approval));
@@ -94,14 +94,14 @@ export class ChatNotifier {
     const { person, ref } = sent;
     const shows = shownState(approval);
     const isDue = ref ? sent.shows !== shows : open;
-    if (!ref && !open) this.#bursts.closed(approval, sent.receiver, person);
+    if (!ref && !open) this.#groups.closed(approval, sent.receiver, person);
     if (!isDue) return notification;
     try {
       const receiver = this.#receivers.named(sent.receiver);
       if (!receiver) throw new Error("the operator has no receiver of that name");
       const card = requestCard(approval, new Date());
       if (ref) await receiver.use((channel) => channel.update(person, ref, card));
-      else if (await this.#bursts.absorbs(approval, receiver, person)) return { ...sent, shows: "Grouped" };
+      else if (await this.#groups.tryToGroup(approval, receiver, person)) return { ...sent, shows: "Grouped" };
       return { ...sent, shows, ref: ref ?? (await receiver.use((channel) => channel.send(person, card))) };
     } catch (failure) {
       const error = errorMessage(failure);

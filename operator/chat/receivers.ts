@@ -12,7 +12,7 @@ import type { OperatorMetrics } from "../metrics.ts";
 import type { Settings } from "../settings.ts";
 import { noticeCard } from "./cards.ts";
 import type { Channel, ChannelPorts } from "./channel.ts";
-import { ChatFailure } from "./http.ts";
+import { ChatError } from "./http.ts";
 import { matrix } from "./matrix.ts";
 import { mattermost } from "./mattermost.ts";
 import { type ReceiverSettings, routesOrDefault } from "./settings.ts";
@@ -31,7 +31,7 @@ interface Ports {
 
 export type ReadSecret = (name: string) => Promise<string>;
 
-function channelOf(settings: ReceiverSettings, ports: ChannelPorts): Channel {
+function createChannel(settings: ReceiverSettings, ports: ChannelPorts): Channel {
   if (settings.type === "mattermost") return mattermost(settings, ports);
   return { matrix, slack, webhook }[settings.type](settings, ports);
 }
@@ -41,7 +41,7 @@ export class Receiver {
   readonly settings: ReceiverSettings;
   readonly channel: Channel;
   /** Why the last call failed, and why it cannot be listened to. */
-  readonly trouble: { calling?: string; listening?: string } = {};
+  readonly lastErrors: { calling?: string; listening?: string } = {};
   readonly #ports: Ports;
   readonly #queue: PQueue;
 
@@ -61,16 +61,16 @@ export class Receiver {
         try {
           const result = await call(this.channel);
           metrics.deliveries.inc({ receiver, result: "sent" });
-          this.trouble.calling = undefined;
+          this.lastErrors.calling = undefined;
           return result;
         } catch (error) {
-          const waitMs = error instanceof ChatFailure ? error.retryAfterMs : undefined;
+          const waitMs = error instanceof ChatError ? error.retryAfterMs : undefined;
           metrics.deliveries.inc({ receiver, result: waitMs ? "throttled" : "failed" });
           if (waitMs) await pause(Math.min(waitMs, RATE_LIMIT.maxWaitMs));
           if (waitMs && attempt < RATE_LIMIT.tries) continue;
           const cause = redactText(errorMessage(error)).value;
-          if (cause !== this.trouble.calling) log.error({ receiver, cause }, "a chat service cannot be used");
-          this.trouble.calling = cause;
+          if (cause !== this.lastErrors.calling) log.error({ receiver, cause }, "a chat service cannot be used");
+          this.lastErrors.calling = cause;
           throw new Error(cause);
         }
       }
@@ -86,7 +86,7 @@ export class Receivers {
     this.all = ports.settings.receivers.map((settings) => {
       const secret = (key: string) => readSecret(`receivers/${settings.name}/${key}`);
       const channelPorts = { dispatcher, secret, signingKey: ports.keys.derive("chat", settings.name) };
-      return new Receiver(settings, channelOf(settings, channelPorts), ports);
+      return new Receiver(settings, createChannel(settings, channelPorts), ports);
     });
   }
 
@@ -113,8 +113,8 @@ export class Receivers {
   }
 
   checks(): Check[] {
-    return this.all.map(({ settings: { name, type, secretName }, trouble }) => {
-      const cause = trouble.calling ?? trouble.listening;
+    return this.all.map(({ settings: { name, type, secretName }, lastErrors }) => {
+      const cause = lastErrors.calling ?? lastErrors.listening;
       const fix = `check its url and the Secret ${secretName}; a private CA belongs in caBundle`;
       return cause ? failed(`Receiver ${name}`, cause, fix) : passed(`Receiver ${name}`, `${type} answers`);
     });

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { shorten } from "#core/contract/text.ts";
 import { factText } from "./cards.ts";
 import type { Card, Channel, ChannelPorts, Reply } from "./channel.ts";
-import { ChatFailure, jsonApi } from "./http.ts";
+import { ChatError, jsonApi } from "./http.ts";
 
 const LIMITS = { header: 150, section: 3000, message: 12_000 };
 /** A connection that died in silence is replaced after this long at the latest. */
@@ -19,7 +19,7 @@ const Click = z.object({
   actions: z.tuple([z.object({ value: z.enum(["Approve", "Deny"]) })]),
 });
 
-const replyOf = ({ user, container, actions: [{ value }] }: z.infer<typeof Click>): Reply => ({
+const parseReply = ({ user, container, actions: [{ value }] }: z.infer<typeof Click>): Reply => ({
   person: user.id,
   ref: `${container.channel_id} ${container.message_ts}`,
   choice: value,
@@ -32,7 +32,7 @@ const plain = (text: string, limit: number) => ({
   text: shorten(escaped(text), limit),
 });
 
-function messageOf({ title, facts, footer, choices }: Card): object {
+function renderCard({ title, facts, footer, choices }: Card): object {
   const share = Math.min(LIMITS.section, Math.floor(LIMITS.message / Math.max(1, facts.length)));
   const buttons = choices.map((choice) => ({
     type: "button",
@@ -54,12 +54,12 @@ function messageOf({ title, facts, footer, choices }: Card): object {
 export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelPorts): Channel {
   async function call(method: string, body: object, tokenKey = "token"): Promise<Record<string, unknown>> {
     const result = Result.parse(await jsonApi(dispatcher, url, () => secret(tokenKey))("POST", `/${method}`, body));
-    if (!result.ok) throw new ChatFailure(`Slack refused ${method}: ${result.error}`);
+    if (!result.ok) throw new ChatError(`Slack refused ${method}: ${result.error}`);
     return result;
   }
 
   async function send(channel: string, card: Card): Promise<string> {
-    const posted = await call("chat.postMessage", { channel, ...messageOf(card) });
+    const posted = await call("chat.postMessage", { channel, ...renderCard(card) });
     return `${posted.channel} ${posted.ts}`;
   }
 
@@ -69,11 +69,11 @@ export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelP
     send,
     async update(_person, ref, card) {
       const [channel, ts] = ref.split(" ");
-      await call("chat.update", { channel, ts, ...messageOf(card) });
+      await call("chat.update", { channel, ts, ...renderCard(card) });
     },
     tell: ({ person, ref }, card) =>
-      call("chat.postEphemeral", { channel: ref.split(" ")[0], user: person, ...messageOf(card) }),
-    async listen(hear, signal) {
+      call("chat.postEphemeral", { channel: ref.split(" ")[0], user: person, ...renderCard(card) }),
+    async listen(onReply, signal) {
       const socket = new WebSocket(String((await call("apps.connections.open", {}, "app-token")).url), { dispatcher });
       const closed = new AbortController();
       const close = (): void => closed.abort();
@@ -89,11 +89,11 @@ export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelP
           if (envelope_id) socket.send(JSON.stringify({ envelope_id }));
           const { data: click } = Click.safeParse(payload);
           // Slack waits three seconds for each acknowledgement, so the next envelope does not wait for this one.
-          if (click) void hear(replyOf(click));
+          if (click) void onReply(parseReply(click));
         }
       } catch (error) {
         if (!closed.signal.aborted) throw error;
-        if (!greeted && !signal.aborted) throw new ChatFailure("Slack's socket closed before its greeting");
+        if (!greeted && !signal.aborted) throw new ChatError("Slack's socket closed before its greeting");
       } finally {
         clearTimeout(timer);
         close();

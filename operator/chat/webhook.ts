@@ -34,14 +34,14 @@ export function webhook({ url }: { url: string }, { dispatcher, secret }: Channe
       return ref;
     },
     update: (person, ref, { subject: _, ...card }) => post({ event: "update", ref, person, ...card }),
-    async callback(request, hear) {
+    async callback(request, onReply) {
       const [timestamp = "", signature = ""] = [request.get("x-cb4a-timestamp"), request.get("x-cb4a-signature")];
       const isFresh = Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_AGE_SECONDS;
       if (!isFresh || !isSigned(await secret("token"), `answer.${timestamp}.${request.body}`, signature)) {
         throw new HttpError(403, "forbidden", "the signature is wrong, or over five minutes old");
       }
       return (
-        (await hear(parseInput(Answer, parseJson(String(request.body))))) ?? {
+        (await onReply(parseInput(Answer, parseJson(String(request.body))))) ?? {
           decided: false,
           text: "This request no longer exists.",
         }

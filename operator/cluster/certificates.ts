@@ -4,7 +4,7 @@ import { AUDIT_SERVICE, apiServices, mutatingWebhooks, validatingWebhooks } from
 import { issueCertificate, type KeyPair } from "#runtime/certificates.ts";
 import type { Settings } from "../settings.ts";
 import type { Keys } from "./keys.ts";
-import { certificateEnd } from "./keys.ts";
+import { certificateExpiry } from "./keys.ts";
 
 interface Ports {
   kube: Pick<Kube, "find" | "patch">;
@@ -24,10 +24,10 @@ export class ServingCertificate {
   async current(): Promise<KeyPair> {
     const { keys, settings } = this.#ports;
     const { lifetime } = settings.certificates;
-    if (this.#pair && certificateEnd(this.#pair) > Date.now() + lifetime / 2) return this.#pair;
+    if (this.#pair && certificateExpiry(this.#pair) > Date.now() + lifetime / 2) return this.#pair;
     // The oldest authority that will last is the one that the most sidecars trust.
     const signer =
-      keys.authorities.find((authority) => certificateEnd(authority) > Date.now() + lifetime) ??
+      keys.authorities.find((authority) => certificateExpiry(authority) > Date.now() + lifetime) ??
       keys.authorities.at(-1);
     const service = `${OPERATOR_NAME}.${settings.namespace}.svc`;
     this.#pair = await issueCertificate(signer as KeyPair, [...new Set([settings.host, service])], lifetime);

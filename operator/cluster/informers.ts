@@ -31,7 +31,7 @@ export async function startInformers({ kube, settings, log }: Ports, signal: Abo
     pods: new Informer(kube, pods(), log, { silenceMs, query: { labelSelector: INJECTED_LABEL }, slim: slimPod }),
     namespaces: new Informer(kube, namespaces(), log, { silenceMs, slim: withoutManagedFields }),
   };
-  await Promise.all(Object.values(informers).map((mirror) => mirror.start(signal)));
+  await Promise.all(Object.values(informers).map((informer) => informer.start(signal)));
   return informers;
 }
 

@@ -8,9 +8,9 @@ import type { Settings } from "../settings.ts";
 /** The bundled Redis reads its password from this Secret too. */
 const SECRET = "cb4a-keys";
 
-type Stored = Record<"master" | "redis-password" | "authorities", string>;
+type StoredKeys = Record<"master" | "redis-password" | "authorities", string>;
 
-export const certificateEnd = ({ cert }: KeyPair): number => Date.parse(new X509Certificate(cert).validTo);
+export const certificateExpiry = ({ cert }: KeyPair): number => Date.parse(new X509Certificate(cert).validTo);
 
 interface Ports {
   kube: Pick<Kube, "find" | "create" | "patch">;
@@ -20,20 +20,20 @@ interface Ports {
 /** The operator's secrets. They are made at run time, so that the chart renders the same every time. */
 export class Keys {
   readonly #ports: Ports;
-  #stored: Stored;
+  #stored: StoredKeys;
 
-  private constructor(ports: Ports, stored: Stored) {
+  private constructor(ports: Ports, stored: StoredKeys) {
     this.#ports = ports;
     this.#stored = stored;
   }
 
   static async load(ports: Ports): Promise<Keys> {
-    return new Keys(ports, await upToDate(ports));
+    return new Keys(ports, await loadAndRotate(ports));
   }
 
   /** Takes up what another replica has rotated, and rotates what is due. */
   async refresh(): Promise<void> {
-    this.#stored = await upToDate(this.#ports, this.#stored);
+    this.#stored = await loadAndRotate(this.#ports, this.#stored);
   }
 
   /** A key for one purpose and one party, which tells nothing of any other. */
@@ -56,7 +56,7 @@ export class Keys {
 }
 
 /** `known` restores a Secret that was deleted, which would otherwise cut off every running sidecar. */
-async function upToDate(ports: Ports, known?: Stored): Promise<Stored> {
+async function loadAndRotate(ports: Ports, known?: StoredKeys): Promise<StoredKeys> {
   const { kube, settings } = ports;
   const home = secrets(settings.namespace);
   const secret = await kube.find(home, SECRET);
@@ -65,7 +65,7 @@ async function upToDate(ports: Ports, known?: Stored): Promise<Stored> {
     Buffer.from(value, "base64").toString(),
   ]);
   const random = () => randomBytes(32).toString("hex");
-  const stored: Stored = {
+  const stored: StoredKeys = {
     master: random(),
     "redis-password": random(),
     authorities: "[]",
@@ -75,9 +75,9 @@ async function upToDate(ports: Ports, known?: Stored): Promise<Stored> {
 
   const { authorityLifetime } = settings.certificates;
   const valid = (JSON.parse(stored.authorities) as KeyPair[]).filter(
-    (authority) => certificateEnd(authority) > Date.now(),
+    (authority) => certificateExpiry(authority) > Date.now(),
   );
-  if (!valid.some((authority) => certificateEnd(authority) > Date.now() + authorityLifetime / 2)) {
+  if (!valid.some((authority) => certificateExpiry(authority) > Date.now() + authorityLifetime / 2)) {
     valid.push(await createAuthority(`CB4A operator CA ${new Date().toISOString()}`, authorityLifetime));
   }
   const wanted = { ...stored, authorities: JSON.stringify(valid) };
@@ -88,7 +88,7 @@ async function upToDate(ports: Ports, known?: Stored): Promise<Stored> {
     return wanted;
   } catch (error) {
     // Another replica was first.
-    if (isStatus(error, 409)) return upToDate(ports, known);
+    if (isStatus(error, 409)) return loadAndRotate(ports, known);
     throw error;
   }
 }

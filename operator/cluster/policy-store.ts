@@ -14,7 +14,7 @@ import type { Informers } from "./informers.ts";
 export class PolicyStore extends EventEmitter<{ change: [namespace: string | undefined] }> {
   readonly #informers: Pick<Informers, "policies" | "namespaces">;
   readonly #home: string;
-  readonly #standings = new Map<string, PolicyInForce>();
+  readonly #byKey = new Map<string, PolicyInForce>();
   /** Compiling is slow, and a fleet's pods share few sets of policies. */
   readonly #compiled = new LRUCache<string, Policies>({ max: 200, ttl: 1000 });
 
@@ -26,7 +26,7 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
     informers.policies.on("change", (now, before) => {
       if (now?.metadata.generation === before?.metadata.generation) return;
       if (now) this.#read(now);
-      else if (before) this.#standings.delete(objectKey(before));
+      else if (before) this.#byKey.delete(objectKey(before));
       this.#compiled.clear();
       const namespace = (now ?? before)?.metadata.namespace;
       this.emit("change", namespace === operatorNamespace ? undefined : namespace);
@@ -34,7 +34,7 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
   }
 
   inForce(policy: Cb4aPolicy): PolicyInForce {
-    return this.#standings.get(objectKey(policy)) ?? {};
+    return this.#byKey.get(objectKey(policy)) ?? {};
   }
 
   in(namespace: string): PolicySource[] {
@@ -50,7 +50,7 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
 
   /** The policies that judged a call, as they are now. */
   named(refs: PolicyRef[]): PolicySource[] {
-    return refs.flatMap(({ namespace, name }) => this.#standings.get(`${namespace}/${name}`)?.source ?? []);
+    return refs.flatMap(({ namespace, name }) => this.#byKey.get(`${namespace}/${name}`)?.source ?? []);
   }
 
   compile(sources: PolicySource[]): Policies {
@@ -66,6 +66,6 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
   }
 
   #read(policy: Cb4aPolicy): void {
-    this.#standings.set(objectKey(policy), inForce(policy, this.#home, this.inForce(policy).source));
+    this.#byKey.set(objectKey(policy), inForce(policy, this.#home, this.inForce(policy).source));
   }
 }

@@ -14,7 +14,7 @@ const KINDS: Record<string, ReturnType<typeof collection<KubeObject>>> = {
   CronJob: collection("batch/v1", "cronjobs"),
 };
 /** These two are made anew for each rollout or run, so the lasting name is their owner's. */
-const PASSING_KINDS = ["ReplicaSet", "Job"];
+const SHORT_LIVED_KINDS = ["ReplicaSet", "Job"];
 
 export class Workloads {
   readonly #objects: LRUCache<string, { object?: KubeObject }>;
@@ -35,12 +35,12 @@ export class Workloads {
 
   /** The pod's top-level owner, as Kind/name. */
   async topOf({ metadata }: KubeObject): Promise<string> {
-    const owner = controllerOf(metadata);
+    const owner = controllingOwner(metadata);
     if (!owner) return `Pod/${metadata.name}`;
-    const parent = PASSING_KINDS.includes(owner.kind)
+    const parent = SHORT_LIVED_KINDS.includes(owner.kind)
       ? await this.#find(metadata.namespace, `${owner.kind}/${owner.name}`)
       : undefined;
-    const { kind, name } = (parent && controllerOf(parent.metadata)) ?? owner;
+    const { kind, name } = (parent && controllingOwner(parent.metadata)) ?? owner;
     return `${kind}/${name}`;
   }
 
@@ -54,5 +54,5 @@ export class Workloads {
   }
 }
 
-const controllerOf = ({ ownerReferences }: KubeObject["metadata"]) =>
+const controllingOwner = ({ ownerReferences }: KubeObject["metadata"]) =>
   ownerReferences?.find(({ controller }) => controller);

@@ -11,11 +11,11 @@ const GITOPS_MANAGER = /^(argocd|kustomize-controller$|helm-controller$)/;
 const SAME_SECOND_MS = 2000;
 
 export type Change = Drift["changes"][number];
-type Managed = NonNullable<ObjectMeta["managedFields"]>[number];
+type ManagedFieldsEntry = NonNullable<ObjectMeta["managedFields"]>[number];
 
-export interface DriftReading extends Pick<PolicyStatus, "owner" | "drift" | "syncedAt"> {
-  /** What is news since the status was last written. */
-  news?: { state: "drifted" | "reverted"; drift: Drift };
+export interface DriftState extends Pick<PolicyStatus, "owner" | "drift" | "syncedAt"> {
+  /** What has changed since the status was last written. */
+  transition?: { state: "drifted" | "reverted"; drift: Drift };
 }
 
 /** The fields in which two specs differ. A list counts as one field, as it does to the API server. */
@@ -28,16 +28,17 @@ export function changesBetween(from: unknown, to: unknown, path: string[] = []):
   }
   const change = {
     path,
-    ...(from !== undefined && { from: textOf(from) }),
-    ...(to !== undefined && { to: textOf(to) }),
+    ...(from !== undefined && { from: canonicalText(from) }),
+    ...(to !== undefined && { to: canonicalText(to) }),
   };
   return change.from === change.to ? [] : [change];
 }
 
-const textOf = (value: unknown): string | undefined => (value === undefined ? undefined : canonicalJson(value as Json));
+const canonicalText = (value: unknown): string | undefined =>
+  value === undefined ? undefined : canonicalJson(value as Json);
 const valueAt = (root: unknown, path: string[]): unknown =>
   path.reduce((value, key) => (isJsonObject(value) ? value[key] : undefined), root);
-const owns = ({ fieldsV1 }: Managed, path: string[]): boolean =>
+const owns = ({ fieldsV1 }: ManagedFieldsEntry, path: string[]): boolean =>
   valueAt(
     fieldsV1,
     path.map((key) => `f:${key}`),
@@ -55,7 +56,7 @@ export function describeDrift({ changes, deleted, by }: Drift): string {
  * Tells a person's edits from git's. Admission stamps the edits that it sees. For those that it missed, field managers
  * are the only evidence: they are hints, and serve to report, never to allow.
  */
-export function readDrift(policy: Cb4aPolicy, now: Date): DriftReading {
+export function readDrift(policy: Cb4aPolicy, now: Date): DriftState {
   const { metadata, spec, status = {} } = policy;
   const { generation = 0, annotations = {}, managedFields = [] } = metadata;
   const { observedGeneration = generation, drift: earlier } = status;
@@ -84,14 +85,14 @@ export function readDrift(policy: Cb4aPolicy, now: Date): DriftReading {
     ? JSON.parse(annotations[LAST_APPLIED] ?? "{}").spec
     : undefined;
   const isInGit = ({ path, to }: Change): boolean =>
-    to !== undefined && (gitOwns(["spec", ...path]) || textOf(valueAt(applied, path)) === to);
+    to !== undefined && (gitOwns(["spec", ...path]) || canonicalText(valueAt(applied, path)) === to);
 
   const changed =
     generation > observedGeneration && status.inForce ? changesBetween(JSON.parse(status.inForce.spec), spec) : [];
   const manual = changed.filter(isManual);
   const untouched = open?.changes.filter((change) => !manual.some((one) => samePath(one, change))) ?? [];
-  const undone = untouched.filter(({ path, to }) => textOf(valueAt(spec, path)) !== to);
-  const standing = [
+  const undone = untouched.filter(({ path, to }) => canonicalText(valueAt(spec, path)) !== to);
+  const remaining = [
     ...untouched.filter((change) => !undone.includes(change) && !isInGit(change)),
     // A second edit of a field still differs from what git had, unless it put that back.
     ...manual.flatMap((change) =>
@@ -105,14 +106,14 @@ export function readDrift(policy: Cb4aPolicy, now: Date): DriftReading {
   const at = now.toISOString();
   const by = stamped ? editor : manual.length > 0 ? undefined : open?.by;
   const base = { since: open?.since ?? at, ...(by && { by }) };
-  const drift = standing.length > 0 ? { ...base, changes: standing } : undefined;
+  const drift = remaining.length > 0 ? { ...base, changes: remaining } : undefined;
   // Two writes that leave the spec as it was, with no look in between, were an edit and its revert.
   const unseen = changed.length === 0 && generation > observedGeneration + 1;
   if (undone.length > 0 || unseen || (stamped && manual.length === 0)) {
     const reverted = { ...base, changes: undone, revertedAt: at };
-    return { owner, syncedAt, drift: drift ?? reverted, news: { state: "reverted", drift: reverted } };
+    return { owner, syncedAt, drift: drift ?? reverted, transition: { state: "reverted", drift: reverted } };
   }
-  if (drift && manual.length > 0) return { owner, syncedAt, drift, news: { state: "drifted", drift } };
+  if (drift && manual.length > 0) return { owner, syncedAt, drift, transition: { state: "drifted", drift } };
   return { owner, syncedAt, drift: open ? drift : earlier };
 }
 

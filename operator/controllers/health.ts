@@ -9,7 +9,7 @@ import { configMaps } from "#kube/resources.ts";
 import type { Telemetry } from "#runtime/telemetry.ts";
 import type { Receivers } from "../chat/receivers.ts";
 import type { Keys } from "../cluster/keys.ts";
-import { certificateEnd } from "../cluster/keys.ts";
+import { certificateExpiry } from "../cluster/keys.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { Settings } from "../settings.ts";
 import type { SidecarUsers } from "../store/sidecar-users.ts";
@@ -25,16 +25,16 @@ interface Ports {
   settings: Pick<Settings, "namespace" | "sidecar" | "audit" | "redis">;
   semantic?: Pick<Semantic, "health">;
   telemetry?: Pick<Telemetry, "health">;
-  stores: { redis: Pick<Redis, "info">; tokens: Pick<TokenStore, "epoch">; users: Pick<SidecarUsers, "trouble"> };
+  stores: { redis: Pick<Redis, "info">; tokens: Pick<TokenStore, "epoch">; users: Pick<SidecarUsers, "lastError"> };
 }
 
 /** Writes down what only the operator can see, for `kubectl cb4a doctor`. */
-export async function reportHealth(ports: Ports, census: PolicyCoverage, receivers: Receivers): Promise<void> {
+export async function reportHealth(ports: Ports, coverage: PolicyCoverage, receivers: Receivers): Promise<void> {
   const { kube, settings } = ports;
   const checks = [
     ...(await redisChecks(ports)),
     certificateCheck(ports),
-    sidecarCheck(census),
+    sidecarCheck(coverage),
     ...integrationChecks(ports),
     ...receivers.checks(),
   ];
@@ -74,8 +74,8 @@ async function redisChecks({ stores: { redis, tokens, users }, settings }: Ports
     limit > 0 && used > limit * NEARLY_FULL
       ? failed("Redis memory", `${usage}, and a full Redis cannot mint`, "raise maxmemory, or lower audit.megabytes")
       : passed("Redis memory", usage),
-    users.trouble
-      ? failed("Redis users", users.trouble, "allow ACL SETUSER, or give redis.external.sidecarUsername")
+    users.lastError
+      ? failed("Redis users", users.lastError, "allow ACL SETUSER, or give redis.external.sidecarUsername")
       : passed(
           "Redis users",
           shared ? `all sidecars share ${shared}, so Redis does not keep namespaces apart` : "one for each namespace",
@@ -86,7 +86,7 @@ async function redisChecks({ stores: { redis, tokens, users }, settings }: Ports
 const certificateCheck = ({ keys }: Ports): Check =>
   passed(
     "Certificates",
-    `the CA lasts until ${new Date(Math.max(...keys.authorities.map(certificateEnd))).toISOString()}, and renews itself`,
+    `the CA lasts until ${new Date(Math.max(...keys.authorities.map(certificateExpiry))).toISOString()}, and renews itself`,
   );
 
 function sidecarCheck({ stalePods }: PolicyCoverage): Check {

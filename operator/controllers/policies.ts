@@ -12,11 +12,11 @@ import type { Settings } from "../settings.ts";
 import type { Memos } from "../store/memos.ts";
 import { findCondition } from "./conditions.ts";
 import { Controller } from "./controller.ts";
-import { type DriftReading, readDrift } from "./drift.ts";
-import { NOBODY, type PolicyCoverage } from "./policy-coverage.ts";
+import { type DriftState, readDrift } from "./drift.ts";
+import { NO_PODS, type PolicyCoverage } from "./policy-coverage.ts";
 import { describeOverride, drifted, policyStatus, warningTime } from "./policy-status.ts";
 
-const CENSUS_MS = 1000;
+const COUNT_PODS_MS = 1000;
 
 interface Ports {
   kube: Pick<Kube, "writeStatus" | "delete">;
@@ -35,11 +35,11 @@ export const deletionMemo = (policy: Cb4aPolicy): string => `deleted:${objectKey
 /** Writes each policy's status, and announces drift and overrides. It never writes a spec. */
 export class PolicyController {
   readonly #ports: Ports;
-  readonly #census: PolicyCoverage;
+  readonly #coverage: PolicyCoverage;
 
-  constructor(ports: Ports, census: PolicyCoverage, signal: AbortSignal) {
+  constructor(ports: Ports, coverage: PolicyCoverage, signal: AbortSignal) {
     this.#ports = ports;
-    this.#census = census;
+    this.#coverage = coverage;
     const { informers, log } = ports;
     const controller = new Controller(informers.policies, { signal, log }, (policy) => this.#reconcile(policy));
     // An override and its policy each show the other in their status.
@@ -48,11 +48,11 @@ export class PolicyController {
         controller.touch(objectKey(neighbour));
       if (!now && before) void this.#announceDeletion(before);
     });
-    void repeat("the census of sidecars", CENSUS_MS, { signal, log }, async () => {
-      const before = census.headcounts;
-      await census.take();
+    void repeat("the count of sidecars", COUNT_PODS_MS, { signal, log }, async () => {
+      const before = coverage.podCounts;
+      await coverage.refresh();
       for (const key of informers.policies.all().map(objectKey))
-        if (!isDeepStrictEqual(before.get(key), census.headcounts.get(key))) controller.touch(key);
+        if (!isDeepStrictEqual(before.get(key), coverage.podCounts.get(key))) controller.touch(key);
     });
   }
 
@@ -60,14 +60,14 @@ export class PolicyController {
     const { kube, informers, policyStore, settings } = this.#ports;
     const { namespace = "" } = policy.metadata;
     const now = new Date();
-    const [standing, drift] = [policyStore.inForce(policy), await this.#driftOf(policy, now)];
-    const counted = this.#census.headcounts.get(objectKey(policy)) ?? NOBODY;
-    // The census may be of the generation before, or of the last good one.
-    const headcount = counted.generation === policy.metadata.generation ? counted : { ...counted, sidecars: 0 };
+    const [inForce, drift] = [policyStore.inForce(policy), await this.#findDrift(policy, now)];
+    const counted = this.#coverage.podCounts.get(objectKey(policy)) ?? NO_PODS;
+    // The count may be of the generation before, or of the last good one.
+    const podCount = counted.generation === policy.metadata.generation ? counted : { ...counted, sidecars: 0 };
     const receivers = settings.receivers.map(({ name }) => name);
     const status = policyStatus(
       policy,
-      { standing, neighbours: policyStore.in(namespace), headcount, drift, receivers },
+      { inForce, neighbours: policyStore.in(namespace), podCount, drift, receivers },
       now,
     );
     if (!isDeepStrictEqual(status, policy.status)) {
@@ -75,7 +75,7 @@ export class PolicyController {
       this.#announceChanges(policy, status, drift);
     }
 
-    const override = standing.source?.spec.override;
+    const override = inForce.source?.spec.override;
     if (!override) return undefined;
     const end = Date.parse(override.expiresAt);
     const due = [warningTime(policy, override), end, end + settings.approvals.retention].find(
@@ -85,20 +85,20 @@ export class PolicyController {
     return due;
   }
 
-  async #driftOf(policy: Cb4aPolicy, now: Date): Promise<DriftReading> {
+  async #findDrift(policy: Cb4aPolicy, now: Date): Promise<DriftState> {
     const reading = readDrift(policy, now);
-    const deletion = reading.owner && !policy.status ? await this.#deletionOf(policy) : undefined;
+    const deletion = reading.owner && !policy.status ? await this.#findDeletion(policy) : undefined;
     if (!deletion) return reading;
     const drift = { ...deletion, revertedAt: now.toISOString() };
-    return { ...reading, drift, news: { state: "reverted", drift } };
+    return { ...reading, drift, transition: { state: "reverted", drift } };
   }
 
-  async #deletionOf(policy: Cb4aPolicy): Promise<DriftReading["drift"]> {
+  async #findDeletion(policy: Cb4aPolicy): Promise<DriftState["drift"]> {
     const memo = await this.#ports.stores.memos.get(deletionMemo(policy)).catch(() => undefined);
     return memo && JSON.parse(memo);
   }
 
-  #announceChanges(policy: Cb4aPolicy, status: PolicyStatus, { owner, news }: DriftReading): void {
+  #announceChanges(policy: Cb4aPolicy, status: PolicyStatus, { owner, transition }: DriftState): void {
     const { announcer, metrics, stores } = this.#ports;
     const changed = (type: string) => {
       const [before, after] = [policy.status, status].map((one) => findCondition(one?.conditions, type));
@@ -107,11 +107,12 @@ export class PolicyController {
     const [ready, active] = [changed("Ready"), changed("Active")];
     if (ready?.status === "False") announcer.event(policy, { ...ready, warning: true });
     if (active) this.#announce(policy, { ...active, warning: active.status === "True" });
-    if (!news) return;
-    const [, reason, message] = drifted({ owner, drift: news.drift });
-    metrics.drifts.inc({ state: news.state });
+    if (!transition) return;
+    const [, reason, message] = drifted({ owner, drift: transition.drift });
+    metrics.drifts.inc({ state: transition.state });
     this.#announce(policy, { reason, message, warning: true });
-    if (news.drift.deleted && news.drift.revertedAt) stores.memos.forget(deletionMemo(policy)).catch(() => undefined);
+    if (transition.drift.deleted && transition.drift.revertedAt)
+      stores.memos.forget(deletionMemo(policy)).catch(() => undefined);
   }
 
   async #announceDeletion(policy: Cb4aPolicy): Promise<void> {
@@ -125,8 +126,9 @@ export class PolicyController {
         message: `${describeOverride(policy, override)} was ended early.`,
       });
     }
-    const drift = status?.owner ? await this.#deletionOf(policy) : undefined;
-    if (drift) this.#announceChanges(policy, status ?? {}, { owner: status?.owner, news: { state: "drifted", drift } });
+    const drift = status?.owner ? await this.#findDeletion(policy) : undefined;
+    if (drift)
+      this.#announceChanges(policy, status ?? {}, { owner: status?.owner, transition: { state: "drifted", drift } });
   }
 
   #announce(policy: Cb4aPolicy, notice: Notice): void {

@@ -3,8 +3,8 @@ import { isLive } from "#kube/pod.ts";
 import { objectKey } from "#kube/resources.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
-import type { Fleet } from "../store/fleet.ts";
-import { policyVersion } from "../store/fleet.ts";
+import type { PolicyReports } from "../store/policy-reports.ts";
+import { policyVersion } from "../store/policy-reports.ts";
 
 /** A sidecar that has only just been sent a policy is not behind. */
 const LAG_MS = 10_000;
@@ -19,18 +19,18 @@ export interface PodCount {
   proxied: number;
 }
 
-export const NOBODY: PodCount = { pods: 0, sidecars: 0, proxied: 0 };
+export const NO_PODS: PodCount = { pods: 0, sidecars: 0, proxied: 0 };
 
 interface Ports {
   informers: Pick<Informers, "pods">;
   policyStore: Pick<PolicyStore, "forPod">;
-  stores: { fleet: Pick<Fleet, "confirmed"> };
+  stores: { policyReports: Pick<PolicyReports, "confirmed"> };
 }
 
 /** Which pods each policy selects, and which of their sidecars run it. */
 export class PolicyCoverage {
   /** By policy, as namespace/name. */
-  headcounts = new Map<string, PodCount>();
+  podCounts = new Map<string, PodCount>();
   readonly #ports: Ports;
   #confirmed = new Map<string | undefined, string[]>();
   /** Since when each pod has been behind. */
@@ -45,21 +45,21 @@ export class PolicyCoverage {
     return [...this.#behind].flatMap(([pod, since]) => (Date.now() - since > LAG_MS ? pod : []));
   }
 
-  async take(): Promise<void> {
+  async refresh(): Promise<void> {
     const { informers, policyStore, stores } = this.#ports;
     const pods = informers.pods.all().filter(isLive);
     // While Redis is away, what it last said is the best that is known.
-    this.#confirmed = await stores.fleet
+    this.#confirmed = await stores.policyReports
       .confirmed(new Set(pods.map(({ metadata }) => metadata.uid)))
       .catch(() => this.#confirmed);
-    const [headcounts, behind] = [new Map<string, PodCount>(), new Map<string, number>()];
+    const [podCounts, behind] = [new Map<string, PodCount>(), new Map<string, number>()];
     for (const pod of pods) {
       const running = this.#confirmed.get(pod.metadata.uid);
       const sources = policyStore.forPod(pod);
       for (const source of sources) {
         const key = `${source.namespace}/${source.name}`;
-        const { pods, sidecars, proxied } = headcounts.get(key) ?? NOBODY;
-        headcounts.set(key, {
+        const { pods, sidecars, proxied } = podCounts.get(key) ?? NO_PODS;
+        podCounts.set(key, {
           generation: source.generation,
           pods: pods + 1,
           sidecars: sidecars + Number(running?.includes(policyVersion(source)) ?? false),
@@ -70,6 +70,6 @@ export class PolicyCoverage {
       if (!isCurrent && (running || pod.status?.phase === "Running"))
         behind.set(objectKey(pod), this.#behind.get(objectKey(pod)) ?? Date.now());
     }
-    [this.headcounts, this.#behind] = [headcounts, behind];
+    [this.podCounts, this.#behind] = [podCounts, behind];
   }
 }

@@ -6,17 +6,17 @@ import { overrideMismatch } from "#core/policy/validate.ts";
 import { AUTHOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Override, PolicyStatus } from "#crds/policy.ts";
 import { type ConditionState, updateConditions } from "./conditions.ts";
-import { type DriftReading, describeDrift } from "./drift.ts";
+import { type DriftState, describeDrift } from "./drift.ts";
 import type { PodCount } from "./policy-coverage.ts";
 
 const MAX_WARNING_MS = 300_000;
 
 export interface PolicyFacts {
-  standing: PolicyInForce;
+  inForce: PolicyInForce;
   /** The valid policies and overrides of its namespace. */
   neighbours: PolicySource[];
-  headcount: PodCount;
-  drift: DriftReading;
+  podCount: PodCount;
+  drift: DriftState;
   /** The names of the operator's receivers. */
   receivers: string[];
 }
@@ -26,12 +26,12 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
     metadata: { generation },
     status,
   } = policy;
-  const { source } = facts.standing;
+  const { source } = facts.inForce;
   const { owner, drift, syncedAt } = facts.drift;
-  const { pods, sidecars, proxied } = facts.headcount;
+  const { pods, sidecars, proxied } = facts.podCount;
   const override = source?.spec.override;
   const overrides = source && !override ? activeOverrides(source, facts.neighbours, now) : [];
-  const claims = {
+  const conditions = {
     Ready: ready(facts),
     Active: override && active(policy, override, now),
     Overridden: override ? undefined : overridden(overrides),
@@ -53,7 +53,7 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
     );
   const whole: PolicyStatus = {
     observedGeneration: generation,
-    conditions: updateConditions(claims, status?.conditions, now, generation),
+    conditions: updateConditions(conditions, status?.conditions, now, generation),
     mode: override ? override.mode : effective && (effective.mode ?? "Enforce"),
     ...{ owner, pods, sidecars, drift, syncedAt },
     inForce: source && { generation: source.generation, spec: JSON.stringify(source.spec) },
@@ -61,7 +61,7 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
   return JSON.parse(JSON.stringify(whole));
 }
 
-function ready({ standing: { source, error }, neighbours, receivers }: PolicyFacts): ConditionState {
+function ready({ inForce: { source, error }, neighbours, receivers }: PolicyFacts): ConditionState {
   if (error || !source)
     return [
       "False",
@@ -70,12 +70,12 @@ function ready({ standing: { source, error }, neighbours, receivers }: PolicyFac
     ];
   const mismatch = source.spec.override && overrideMismatch(source.spec.override, neighbours);
   if (mismatch) return ["False", "NoEffect", `${mismatch}.`];
-  const stranger = source.spec.approval?.notify?.find(({ receiver }) => !receivers.includes(receiver));
-  if (stranger)
+  const unknown = source.spec.approval?.notify?.find(({ receiver }) => !receivers.includes(receiver));
+  if (unknown)
     return [
       "False",
       "UnknownReceiver",
-      `spec.approval.notify: the operator has no receiver named ${stranger.receiver}. The rest is in force.`,
+      `spec.approval.notify: the operator has no receiver named ${unknown.receiver}. The rest is in force.`,
     ];
   return ["True", "InForce", `Generation ${source.generation} is in force.`];
 }
@@ -112,7 +112,7 @@ function overridden(overrides: PolicySource[]): ConditionState {
     : ["False", "NoOverride", "No override is active."];
 }
 
-export function drifted({ owner, drift }: DriftReading): ConditionState {
+export function drifted({ owner, drift }: DriftState): ConditionState {
   if (!drift) return ["False", "InSync", "No manual change is known."];
   if (drift.revertedAt)
     return [

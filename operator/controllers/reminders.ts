@@ -8,7 +8,7 @@ import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { Settings } from "../settings.ts";
 import type { AuditStore } from "../store/audit-store.ts";
 import type { Memos } from "../store/memos.ts";
-import type { Reviews } from "../store/reviews.ts";
+import type { ReviewQueue } from "../store/review-queue.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -19,7 +19,7 @@ interface Ports {
   announcer: Pick<Announcer, "announce" | "event">;
   stores: {
     audit: Pick<AuditStore, "namespaces" | "entries">;
-    reviews: Pick<Reviews, "waiting" | "dropped">;
+    reviews: Pick<ReviewQueue, "waiting" | "dropped">;
     memos: Pick<Memos, "get" | "isFirst">;
   };
 }

@@ -10,8 +10,8 @@ import type { SemanticSettings } from "./settings.ts";
 const MAX_REPLY_BYTES = 256 * 1024;
 
 /** The server works, and would not or could not answer this one question. An agent's text can bring that about. */
-export class Unanswered extends Error {
-  override name = "Unanswered";
+export class NoAnswerError extends Error {
+  override name = "NoAnswerError";
 }
 
 /** Puts one question to the server. It throws where there is no valid answer by the deadline. */
@@ -38,12 +38,12 @@ export function connectModel(settings: SemanticSettings, apiKey: string | undefi
       });
       // An error's body may quote the prompt or the key, so only its status is kept.
       const reply = await body.text();
-      if (statusCode === 400) throw new Unanswered("the server answered HTTP 400");
+      if (statusCode === 400) throw new NoAnswerError("the server answered HTTP 400");
       if (statusCode !== 200) throw new Error(`the server answered HTTP ${statusCode}`);
-      const text = provider.text.safeParse(jsonIn(reply));
+      const text = provider.text.safeParse(extractJson(reply));
       if (!text.success) throw new Error(`the reply is not in the form of the ${settings.provider} API`);
-      const answer = z.object({ answer: z.enum(prompt.answers) }).safeParse(jsonIn(text.data ?? ""));
-      if (!answer.success) throw new Unanswered(`the model's answer is none of ${prompt.answers.join(", ")}`);
+      const answer = z.object({ answer: z.enum(prompt.answers) }).safeParse(extractJson(text.data ?? ""));
+      if (!answer.success) throw new NoAnswerError(`the model's answer is none of ${prompt.answers.join(", ")}`);
       return answer.data.answer;
     } catch (error) {
       throw signal.aborted ? new Error(`no answer within ${settings.deadline}`) : error;
@@ -51,7 +51,7 @@ export function connectModel(settings: SemanticSettings, apiKey: string | undefi
   };
 }
 
-function jsonIn(text: string): unknown {
+function extractJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

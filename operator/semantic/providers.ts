@@ -14,7 +14,7 @@ export interface Provider {
   text: z.ZodType<string | undefined>;
 }
 
-const schemaOf = (answers: Opinion[]): object => ({
+const answerSchema = (answers: Opinion[]): object => ({
   type: "object",
   properties: { answer: { type: "string", enum: answers } },
   required: ["answer"],
@@ -29,7 +29,10 @@ export const PROVIDERS: Record<SemanticSettings["provider"], Provider> = {
       temperature: 0,
       max_completion_tokens: MAX_TOKENS,
       messages: [{ role: "system", content: system }, ...messages],
-      response_format: { type: "json_schema", json_schema: { name: "label", strict: true, schema: schemaOf(answers) } },
+      response_format: {
+        type: "json_schema",
+        json_schema: { name: "label", strict: true, schema: answerSchema(answers) },
+      },
     }),
     text: z
       .object({ choices: z.array(z.object({ message: z.object({ content: z.string().nullish() }) })) })
@@ -43,7 +46,7 @@ export const PROVIDERS: Record<SemanticSettings["provider"], Provider> = {
       max_tokens: MAX_TOKENS,
       system,
       messages,
-      output_config: { format: { type: "json_schema", schema: schemaOf(answers) } },
+      output_config: { format: { type: "json_schema", schema: answerSchema(answers) } },
     }),
     text: z
       .object({ content: z.array(z.object({ type: z.string(), text: z.string().optional() })) })

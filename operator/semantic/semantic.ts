@@ -7,8 +7,8 @@ import { durationMs } from "#crds/scalars.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import { Budget } from "../budget.ts";
-import { Breaker } from "./breaker.ts";
-import { connectModel, Unanswered } from "./model.ts";
+import { CircuitBreaker } from "./circuit-breaker.ts";
+import { connectModel, NoAnswerError } from "./model.ts";
 import type { SemanticSettings } from "./settings.ts";
 
 const MAX_CACHED = 10_000;
@@ -33,8 +33,8 @@ export function createSemantic({ settings, apiKey, outbound, log }: SemanticPort
   const answers = new LRUCache<string, Opinion>({ max: MAX_CACHED, ttl: durationMs(settings.cacheTTL) });
   const open = new Map<string, Promise<Opinion>>();
   const budget = new Budget(settings.budget);
-  const breaker = new Breaker();
-  let trouble: string | undefined;
+  const breaker = new CircuitBreaker();
+  let lastError: string | undefined;
 
   function admits(namespace: string): boolean {
     const left = budget.spend(namespace);
@@ -50,16 +50,16 @@ export function createSemantic({ settings, apiKey, outbound, log }: SemanticPort
       const opinion = await model(masked(question));
       answers.set(key, opinion);
       breaker.succeeded();
-      if (trouble) log.info("the semantic model answers again");
-      trouble = undefined;
+      if (lastError) log.info("the semantic model answers again");
+      lastError = undefined;
       return opinion;
     } catch (error) {
       // If a refusal counted, five provoking calls would turn the model off for every namespace.
-      if (error instanceof Unanswered) breaker.succeeded();
+      if (error instanceof NoAnswerError) breaker.succeeded();
       else breaker.failed();
-      if (trouble !== errorMessage(error))
+      if (lastError !== errorMessage(error))
         log.error({ cause: errorMessage(error) }, "the semantic model gave no answer");
-      trouble = errorMessage(error);
+      lastError = errorMessage(error);
       return "unsure";
     }
   }
@@ -78,9 +78,9 @@ export function createSemantic({ settings, apiKey, outbound, log }: SemanticPort
       return answer;
     },
     health: () =>
-      trouble === undefined
+      lastError === undefined
         ? { ok: true, message: `no failure of ${settings.model} is outstanding` }
-        : { ok: false, message: `${settings.model}: ${trouble}${breaker.isOpen ? "; questions are paused" : ""}` },
+        : { ok: false, message: `${settings.model}: ${lastError}${breaker.isOpen ? "; questions are paused" : ""}` },
   };
 }
 

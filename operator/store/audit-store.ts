@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import { type Head, link, newChain } from "#core/audit/chain.ts";
+import { appendToChain, type ChainHead, newChain } from "#core/audit/chain.ts";
 import type { AuditRecord, Entry } from "#core/audit/entry.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import type { Settings } from "../settings.ts";
@@ -10,15 +10,15 @@ import { run } from "./lua.ts";
 const PAGE = 500;
 const MEGABYTE = 2 ** 20;
 
-export type Lane = "routine" | "notable";
+export type AuditStream = "routine" | "notable";
 export type Author = Pick<Entry, "namespace" | "serviceAccount" | "workload" | "pod">;
-export type Stored = { id: string; json: string };
-type Heads = Record<Lane, Head>;
+export type StoredEntry = { id: string; json: string };
+type Heads = Record<AuditStream, ChainHead>;
 
-const laneOf = (record: AuditRecord): Lane =>
+const chooseStream = (record: AuditRecord): AuditStream =>
   record.kind === "call" && record.call.tier === 1 && !record.outcome ? "routine" : "notable";
 
-function reviewFieldOf(record: AuditRecord): string {
+function reviewQueueField(record: AuditRecord): string {
   if (record.kind === "call" && record.review) return `item:${record.call.traceId}`;
   return record.kind === "note" && record.topic === "escalation" ? `escalation:${record.traceId}` : "";
 }
@@ -34,7 +34,7 @@ export class AuditStore {
   readonly #ports: Ports;
   readonly #copyOut: (entry: Entry, json: string) => void;
   /** A chain can grow by one batch at a time, so each namespace's batches take turns. */
-  readonly #turns = new Map<string, Promise<Heads>>();
+  readonly #lastWrites = new Map<string, Promise<Heads>>();
 
   constructor(redis: Redis, ports: Ports, copyOut: (entry: Entry, json: string) => void) {
     this.#redis = redis;
@@ -45,11 +45,11 @@ export class AuditStore {
   /** False if this batch was stored before. */
   async append(author: Author, records: AuditRecord[], batchId: string = randomUUID()): Promise<boolean> {
     const fresh = (): Heads => ({ routine: newChain(), notable: newChain() });
-    const turn = (this.#turns.get(author.namespace) ?? Promise.resolve(fresh())).then((heads) =>
+    const turn = (this.#lastWrites.get(author.namespace) ?? Promise.resolve(fresh())).then((heads) =>
       this.#write(author, records, batchId, heads),
     );
     // After a failure nobody knows how far the chains got, so new ones begin.
-    this.#turns.set(
+    this.#lastWrites.set(
       author.namespace,
       turn.then(({ heads }) => heads, fresh),
     );
@@ -68,12 +68,12 @@ export class AuditStore {
   /** The newest first, from just before the entry `before`, back to the time `sinceMs`. */
   async *read(
     namespace: string,
-    lane: Lane,
+    stream: AuditStream,
     { before, sinceMs = 0 }: { before?: string; sinceMs?: number } = {},
-  ): AsyncGenerator<Stored> {
+  ): AsyncGenerator<StoredEntry> {
     for (let end = before; ; ) {
       const page = await this.#redis.xrevrange(
-        auditKeys(namespace)[lane],
+        auditKeys(namespace)[stream],
         end ? `(${end}` : "+",
         sinceMs,
         "COUNT",
@@ -88,12 +88,12 @@ export class AuditStore {
   /** `wanted` sees the text, so that most entries need no parsing. */
   async entries(
     namespace: string,
-    lanes: Lane[],
+    streams: AuditStream[],
     options: { sinceMs?: number; wanted?: (json: string) => boolean } = {},
   ): Promise<Entry[]> {
     const found: Entry[] = [];
-    for (const lane of lanes) {
-      for await (const { json } of this.read(namespace, lane, options))
+    for (const stream of streams) {
+      for await (const { json } of this.read(namespace, stream, options))
         if (options.wanted?.(json) ?? true) found.push(JSON.parse(json));
     }
     return found.reverse();
@@ -111,15 +111,15 @@ export class AuditStore {
     } = this.#ports;
     const heads = { ...from };
     const linked = records.map((record) => {
-      const lane = laneOf(record);
-      const { entry, head } = link({ version: 1, ...author, record }, heads[lane]);
-      heads[lane] = head;
-      return { lane, entry, json: JSON.stringify(entry) };
+      const stream = chooseStream(record);
+      const { entry, head } = appendToChain({ version: 1, ...author, record }, heads[stream]);
+      heads[stream] = head;
+      return { stream, entry, json: JSON.stringify(entry) };
     });
     const { namespace } = author;
     const keys = [...Object.values(auditKeys(namespace)), `cb4a:batch:${namespace}:${batchId}`];
     const limits = [audit.megabytesPerNamespace * MEGABYTE, audit.megabytes * MEGABYTE, Date.now() - audit.maxAge];
-    const fields = linked.flatMap(({ lane, entry, json }) => [lane, reviewFieldOf(entry.record), json]);
+    const fields = linked.flatMap(({ stream, entry, json }) => [stream, reviewQueueField(entry.record), json]);
     const unreviewed = await run<number>(this.#redis, APPEND, keys, [namespace, ...limits, ...fields]).catch(
       (error) => {
         metrics.recordFailures.inc();

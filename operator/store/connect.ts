@@ -8,10 +8,10 @@ import type { Keys } from "../cluster/keys.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import type { Settings } from "../settings.ts";
 import { AuditStore } from "./audit-store.ts";
-import { Fleet } from "./fleet.ts";
 import { Grants } from "./grants.ts";
 import { Memos } from "./memos.ts";
-import { Reviews } from "./reviews.ts";
+import { PolicyReports } from "./policy-reports.ts";
+import { ReviewQueue } from "./review-queue.ts";
 import { RunStore } from "./run-store.ts";
 import { SidecarUsers } from "./sidecar-users.ts";
 import { TokenStore } from "./tokens.ts";
@@ -30,9 +30,9 @@ export interface Stores {
   tokens: TokenStore;
   grants: Grants;
   audit: AuditStore;
-  reviews: Reviews;
+  reviews: ReviewQueue;
   runs: RunStore;
-  fleet: Fleet;
+  policyReports: PolicyReports;
   memos: Memos;
   users: SidecarUsers;
 }
@@ -65,9 +65,9 @@ export async function connectStores(
     audit,
     tokens: new TokenStore(redis),
     grants: new Grants(redis),
-    reviews: new Reviews(redis, audit),
+    reviews: new ReviewQueue(redis, audit),
     runs: new RunStore(redis),
-    fleet: new Fleet(redis),
+    policyReports: new PolicyReports(redis),
     memos: new Memos(redis),
     users: new SidecarUsers(redis, { url, sentinel, user }, ports),
   };

@@ -21,7 +21,7 @@ interface Ports {
 /** Gives each namespace a Redis user that can take that namespace's tokens. */
 export class SidecarUsers {
   /** Why the last user could not be made. */
-  trouble?: string;
+  lastError?: string;
   readonly #redis: Redis;
   readonly #shared: SharedAccess;
   readonly #ports: Ports;
@@ -40,20 +40,20 @@ export class SidecarUsers {
     if (user) return { ...server, ...user };
     if (!this.#namespaces.has(namespace)) void this.#apply(namespace);
     this.#namespaces.add(namespace);
-    return { ...server, ...this.#userOf(namespace) };
+    return { ...server, ...this.#credentials(namespace) };
   }
 
   async reapply(): Promise<void> {
     await Promise.all([...this.#namespaces].map((namespace) => this.#apply(namespace)));
   }
 
-  #userOf(namespace: string): { username: string; password: string } {
+  #credentials(namespace: string): { username: string; password: string } {
     return { username: `cb4a-sidecar-${namespace}`, password: this.#ports.keys.derive("redis", namespace) };
   }
 
   async #apply(namespace: string): Promise<void> {
     if (this.#redis.status !== "ready") return;
-    const { username, password } = this.#userOf(namespace);
+    const { username, password } = this.#credentials(namespace);
     try {
       await this.#redis.call(
         "ACL",
@@ -65,11 +65,11 @@ export class SidecarUsers {
         `~${tokenKeyPrefix(namespace)}*`,
         ...RIGHTS,
       );
-      this.trouble = undefined;
+      this.lastError = undefined;
     } catch (error) {
       // Redis quotes the arguments of a command that it does not know.
-      this.trouble = errorMessage(error).replaceAll(/>\w+/g, "");
-      this.#ports.log.error({ namespace, cause: this.trouble }, "the sidecars' Redis user could not be made");
+      this.lastError = errorMessage(error).replaceAll(/>\w+/g, "");
+      this.#ports.log.error({ namespace, cause: this.lastError }, "the sidecars' Redis user could not be made");
     }
   }
 }

@@ -20,15 +20,15 @@ export async function call<Reply>(path: string, body?: object): Promise<Reply> {
   return reply;
 }
 
-export interface Live<Data> {
+export interface Polled<Data> {
   data?: Data;
   error?: string;
   refresh(): Promise<void>;
 }
 
 /** Keeps a view current for as long as it is shown. */
-export function useLive<Data>(path: string, intervalMs = POLL_MS): Live<Data> {
-  const [state, setState] = useState<Omit<Live<Data>, "refresh">>({});
+export function usePolling<Data>(path: string, intervalMs = POLL_MS): Polled<Data> {
+  const [state, setState] = useState<Omit<Polled<Data>, "refresh">>({});
   const refresh = useCallback(
     () =>
       call<Data>(path).then(

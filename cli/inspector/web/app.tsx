@@ -2,7 +2,7 @@ import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isOpen } from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
-import { useLive } from "./api.ts";
+import { usePolling } from "./api.ts";
 import { Approvals, Grants } from "./approvals.tsx";
 import { Figures } from "./figures.tsx";
 import { Policies } from "./policies.tsx";
@@ -21,8 +21,8 @@ const VIEWS = {
 function App() {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => addEventListener("hashchange", () => setHash(location.hash)), []);
-  const approvals = useLive<ToolApproval[]>("approvals");
-  const scope = useLive<{ context: string; namespace?: string }>("scope", 60_000).data;
+  const approvals = usePolling<ToolApproval[]>("approvals");
+  const scope = usePolling<{ context: string; namespace?: string }>("scope", 60_000).data;
 
   const trace = /^#trace\/([a-z0-9-]+\/[a-z0-9-]+)$/.exec(hash)?.[1];
   const names = Object.keys(VIEWS) as (keyof typeof VIEWS)[];
@@ -44,7 +44,7 @@ function App() {
           ))}
         </nav>
       </header>
-      <main>{trace ? <Timeline key={trace} path={trace} /> : <View live={approvals} />}</main>
+      <main>{trace ? <Timeline key={trace} path={trace} /> : <View polled={approvals} />}</main>
     </>
   );
 }

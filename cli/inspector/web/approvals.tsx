@@ -8,27 +8,27 @@ import {
   requestFacts,
 } from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
-import { call, type Live, useAction } from "./api.ts";
-import { DecisionForm, Particulars } from "./decision-form.tsx";
+import { call, type Polled, useAction } from "./api.ts";
+import { DecisionDetails, DecisionForm } from "./decision-form.tsx";
 import { clock, Facts, Listing, Problem, TierBadge, traceLink } from "./parts.tsx";
 
 const RECENT = 20;
 
-type Props = { live: Live<ToolApproval[]> };
+type Props = { polled: Polled<ToolApproval[]> };
 
-export function Approvals({ live }: Props) {
-  const open = live.data?.filter((one) => isOpen(one, new Date()));
+export function Approvals({ polled }: Props) {
+  const open = polled.data?.filter((one) => isOpen(one, new Date()));
   const closed =
-    live.data
+    polled.data
       ?.filter((one) => !open?.includes(one))
       .slice(-RECENT)
       .reverse() ?? [];
   return (
     <>
-      <Listing live={{ ...live, data: open }} empty="Nothing waits for a decision.">
+      <Listing polled={{ ...polled, data: open }} empty="Nothing waits for a decision.">
         {(approvals) =>
           approvals.map((approval) => (
-            <Request key={approval.metadata.uid} approval={approval} onDecided={live.refresh} />
+            <Request key={approval.metadata.uid} approval={approval} onDecided={polled.refresh} />
           ))
         }
       </Listing>
@@ -42,7 +42,7 @@ export function Approvals({ live }: Props) {
               <small>{describeState(approval)}</small>
             </span>
             {["Approved", "Denied"].includes(approval.status?.phase ?? "") && (
-              <Revoke approval={approval} onDone={live.refresh} />
+              <Revoke approval={approval} onDone={polled.refresh} />
             )}
           </li>
         ))}
@@ -82,12 +82,12 @@ function Revoke({ approval, onDone }: { approval: ToolApproval; onDone(): Promis
   );
 }
 
-export function Grants({ live }: Props) {
-  const data = live.data?.filter(
+export function Grants({ polled }: Props) {
+  const data = polled.data?.filter(
     ({ spec, status }) => spec.decision?.verdict === "Grant" && !spec.revoked && status?.phase === "Approved",
   );
   return (
-    <Listing live={{ ...live, data }} empty="No grant is in force.">
+    <Listing polled={{ ...polled, data }} empty="No grant is in force.">
       {(grants) =>
         grants.map((grant) => (
           <article key={grant.metadata.uid} aria-label={grant.metadata.name}>
@@ -95,8 +95,8 @@ export function Grants({ live }: Props) {
             <small>
               Granted by {grant.spec.decision?.decidedBy}. Uses so far: {grant.status?.uses ?? 0}.
             </small>
-            {grant.spec.decision && <Particulars decision={grant.spec.decision} />}
-            <Revoke approval={grant} onDone={live.refresh} />
+            {grant.spec.decision && <DecisionDetails decision={grant.spec.decision} />}
+            <Revoke approval={grant} onDone={polled.refresh} />
           </article>
         ))
       }

@@ -8,7 +8,7 @@ type Draft = Omit<ApprovalDecision, "argumentDigest">;
 
 const GRANT_MINUTES = { "15 minutes": 15, "1 hour": 60, "8 hours": 480, "1 day": 1440 };
 
-function draftOf(verdict: Verdict, form: HTMLFormElement): Draft {
+function readDraft(verdict: Verdict, form: HTMLFormElement): Draft {
   const field = (name: string) => String(new FormData(form).get(name) ?? "").trim() || undefined;
   const expiresAt =
     verdict === "Grant" ? new Date(Date.now() + Number(field("minutes")) * 60_000).toISOString() : undefined;
@@ -30,7 +30,7 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
   const send = (draft: Draft, dryRun: boolean) => call<ToolApproval>("decisions", { seen: approval, draft, dryRun });
   const decide = (verdict: Verdict) => (event: Event) =>
     run(() =>
-      send(draftOf(verdict, (event.target as HTMLButtonElement).form as HTMLFormElement), false).then(onDecided),
+      send(readDraft(verdict, (event.target as HTMLButtonElement).form as HTMLFormElement), false).then(onDecided),
     );
   const choose = (next?: "Edit" | "Grant") => () => {
     setMode(next);
@@ -38,7 +38,7 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
   };
   const check = (event: Event) => {
     event.preventDefault();
-    const draft = mode && draftOf(mode, event.target as HTMLFormElement);
+    const draft = mode && readDraft(mode, event.target as HTMLFormElement);
     if (draft) run(async () => setPreview({ draft, stamped: (await send(draft, true)).spec.decision }));
   };
 
@@ -72,7 +72,7 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
         {request.tier === 4 ? "Reason (required to unblock)" : "Reason (optional; the agent sees a denial's)"}
         <input name="reason" maxLength={1000} autocomplete="off" />
       </label>
-      {preview?.stamped && <Particulars decision={preview.stamped} />}
+      {preview?.stamped && <DecisionDetails decision={preview.stamped} />}
       <Problem error={error} />
       <fieldset class="row" disabled={busy}>
         {mode === undefined ? (
@@ -120,7 +120,7 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
   );
 }
 
-export function Particulars({
+export function DecisionDetails({
   decision: { edited, arguments: args = "{}", scope, expiresAt = "", maxUses },
 }: {
   decision: ApprovalDecision;

@@ -2,7 +2,7 @@ import { fact, TIER_NAMES } from "#core/audit/describe.ts";
 import type { Tally } from "#core/audit/stats.ts";
 import { count, visible } from "#core/contract/text.ts";
 import type { StatsObject } from "#kube/audit.ts";
-import { useLive } from "./api.ts";
+import { usePolling } from "./api.ts";
 import { Facts, Listing } from "./parts.tsx";
 
 const ANSWERS = [
@@ -60,7 +60,7 @@ function Tallies({ title, tallies }: { title: string; tallies: Tally[] }) {
 
 export function Figures() {
   return (
-    <Listing live={useLive<StatsObject[]>("statistics", 10_000)} empty="Nothing has been recorded.">
+    <Listing polled={usePolling<StatsObject[]>("statistics", 10_000)} empty="Nothing has been recorded.">
       {(all) =>
         all.map(({ metadata, stats: { from, calls, decisions, modelProposals, audit, gaps }, unreviewedDropped }) => (
           <article key={metadata.name}>

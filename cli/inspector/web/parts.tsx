@@ -1,6 +1,6 @@
 import { type ComponentChildren, Fragment } from "preact";
 import { type Fact, TIER_NAMES } from "#core/audit/describe.ts";
-import type { Live } from "./api.ts";
+import type { Polled } from "./api.ts";
 
 export const clock = (time: string): string => new Date(time).toLocaleTimeString([], { hour12: false });
 
@@ -41,15 +41,15 @@ export function Problem({ error }: { error?: string }) {
 
 /** A list's three other states: failed, loading and empty. */
 export function Listing<Item>({
-  live,
+  polled,
   empty,
   children,
 }: {
-  live: Pick<Live<Item[]>, "data" | "error">;
+  polled: Pick<Polled<Item[]>, "data" | "error">;
   empty: string;
   children(items: Item[]): ComponentChildren;
 }) {
-  const { data, error } = live;
+  const { data, error } = polled;
   return (
     <>
       <Problem error={error} />

@@ -1,7 +1,7 @@
 import { fact } from "#core/audit/describe.ts";
 import { count } from "#core/contract/text.ts";
 import type { Cb4aPolicy } from "#crds/policy.ts";
-import { useLive } from "./api.ts";
+import { usePolling } from "./api.ts";
 import { Facts, Listing } from "./parts.tsx";
 
 const QUIET_REASONS = ["NoOverride", "InSync"];
@@ -9,7 +9,7 @@ const QUIET_REASONS = ["NoOverride", "InSync"];
 export function Policies() {
   return (
     <Listing
-      live={useLive<Cb4aPolicy[]>("policies")}
+      polled={usePolling<Cb4aPolicy[]>("policies")}
       empty="There is no policy here. The built-in rules and any cluster policies apply."
     >
       {(policies) => policies.map((policy) => <Policy key={policy.metadata.uid} policy={policy} />)}

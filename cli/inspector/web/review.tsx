@@ -2,16 +2,16 @@ import { headline } from "#core/audit/describe.ts";
 import type { ReviewItem } from "#core/audit/entry.ts";
 import type { ReviewGroup } from "#core/audit/review-groups.ts";
 import { count, visible } from "#core/contract/text.ts";
-import { call, useAction, useLive } from "./api.ts";
+import { call, useAction, usePolling } from "./api.ts";
 import { clock, Listing, Problem, traceLink } from "./parts.tsx";
 
 const SHOWN_ITEMS = 200;
 
 export function Review() {
-  const live = useLive<ReviewGroup[]>("reviews", 5000);
+  const polled = usePolling<ReviewGroup[]>("reviews", 5000);
   return (
-    <Listing live={live} empty="Nothing waits for review.">
-      {(groups) => groups.map((group) => <Group key={group.id} group={group} onDone={live.refresh} />)}
+    <Listing polled={polled} empty="Nothing waits for review.">
+      {(groups) => groups.map((group) => <Group key={group.id} group={group} onDone={polled.refresh} />)}
     </Listing>
   );
 }

@@ -4,7 +4,7 @@ import type { Entry } from "#core/audit/entry.ts";
 import { describeGap } from "#core/audit/gaps.ts";
 import type { Stage } from "#core/audit/timeline.ts";
 import { unique } from "#core/contract/group.ts";
-import { useLive } from "./api.ts";
+import { usePolling } from "./api.ts";
 import { clock, Facts, Listing, traceLink } from "./parts.tsx";
 
 export function Traces() {
@@ -28,9 +28,9 @@ export function Traces() {
 }
 
 function Records({ selector }: { selector: string }) {
-  const live = useLive<Entry[]>(`records?${new URLSearchParams({ fieldSelector: selector })}`);
+  const polled = usePolling<Entry[]>(`records?${new URLSearchParams({ fieldSelector: selector })}`);
   return (
-    <Listing live={live} empty={selector ? "No recent record has this tier." : "Nothing has been recorded."}>
+    <Listing polled={polled} empty={selector ? "No recent record has this tier." : "Nothing has been recorded."}>
       {(entries) => (
         <ul class="lines">
           {entries.map(({ hash, namespace, workload, record }) => {
@@ -58,7 +58,7 @@ function Records({ selector }: { selector: string }) {
 
 export function Timeline({ path }: { path: string }) {
   return (
-    <Listing live={useLive<Stage[]>(`traces/${path}`, 5000)} empty="This trace has left the window.">
+    <Listing polled={usePolling<Stage[]>(`traces/${path}`, 5000)} empty="This trace has left the window.">
       {(stages) => (
         <article>
           <Facts

@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { expect, test } from "vitest";
-import { FAILURES_TO_OPEN } from "#operator/semantic/breaker.ts";
+import { FAILURES_TO_OPEN } from "#operator/semantic/circuit-breaker.ts";
 import { createSemantic } from "#operator/semantic/semantic.ts";
 import { SemanticSettings } from "#operator/semantic/settings.ts";
 import { createOutbound } from "#runtime/outbound.ts";

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
-import type { EntryOf, ReviewItem, ReviewRequest } from "#core/audit/entry.ts";
+import type { EntryWith, ReviewItem, ReviewRequest } from "#core/audit/entry.ts";
 import { auditKeys } from "./audit-scripts.ts";
 import type { AuditStore } from "./audit-store.ts";
 
-/** The calls that ran and that nobody has looked at yet. the audit store puts them in, and counts those that it drops. */
-export class Reviews {
+/** The calls that ran and that nobody has looked at yet. The audit store puts them in, and counts those that it drops. */
+export class ReviewQueue {
   readonly #redis: Redis;
   readonly #audit: AuditStore;
 
@@ -19,14 +19,14 @@ export class Reviews {
     const { queue, notable } = auditKeys(namespace);
     const ids = Object.values(await this.#redis.hgetall(queue)).sort();
     const found = await Promise.all(ids.map((id) => this.#redis.xrange(notable, id, id)));
-    const entries: (EntryOf<"call"> | EntryOf<"note">)[] = found
+    const entries: (EntryWith<"call"> | EntryWith<"note">)[] = found
       .flat()
       .map(([, fields]) => JSON.parse(fields[3] as string));
     const escalations = new Map(
       entries.flatMap(({ record }) => (record.kind === "note" ? [[record.traceId, record.text]] : [])),
     );
     return entries
-      .filter((entry): entry is EntryOf<"call"> => entry.record.kind === "call")
+      .filter((entry): entry is EntryWith<"call"> => entry.record.kind === "call")
       .map((entry) => ({ entry, escalation: escalations.get(entry.record.call.traceId) }))
       .sort((a, b) => Number(b.escalation !== undefined) - Number(a.escalation !== undefined));
   }

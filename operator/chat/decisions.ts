@@ -12,7 +12,7 @@ import { HttpError } from "../api/http.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { Settings } from "../settings.ts";
 import { noticeCard } from "./cards.ts";
-import type { Hear, Reply } from "./channel.ts";
+import type { Reply, ReplyHandler } from "./channel.ts";
 import type { Receiver, Receivers } from "./receivers.ts";
 
 /** A quick thumb can be ahead of the status that names the message. */
@@ -26,7 +26,7 @@ interface Ports {
 }
 
 /** Turns replies in chat into decisions, under the rights that each person has in Kubernetes. */
-export class Replies {
+export class ChatDecisions {
   readonly #ports: Ports;
   readonly #receivers: Receivers;
 
@@ -44,37 +44,38 @@ export class Replies {
         const receiver = this.#receivers.named(request.params.name as string);
         if (!receiver?.channel.callback)
           throw new HttpError(404, "not-found", "no receiver of that name takes callbacks");
-        response.json(await receiver.channel.callback(request, this.#hearFrom(receiver)));
+        response.json(await receiver.channel.callback(request, this.#replyHandler(receiver)));
       },
     );
   }
 
   /** For the services that are asked, on the leader. */
   async listen(receiver: Receiver, signal: AbortSignal): Promise<void> {
-    const { channel, trouble, settings } = receiver;
-    const hear: Hear = async (reply) => {
-      const heard = await this.#hearFrom(receiver)(reply);
-      if (!heard || heard.decided || reply.old) return heard;
-      const card = noticeCard("Not decided", heard.text);
+    const { channel, lastErrors, settings } = receiver;
+    const onReply: ReplyHandler = async (reply) => {
+      const result = await this.#replyHandler(receiver)(reply);
+      if (!result || result.decided || reply.old) return result;
+      const card = noticeCard("Not decided", result.text);
       // `use` has logged and counted a failure.
       receiver.use(async () => channel.tell?.(reply, card)).catch(() => undefined);
-      return heard;
+      return result;
     };
     for (const backoff = new Backoff(500, 30_000); channel.listen && !signal.aborted; await backoff.wait(signal)) {
       const recovered = setTimeout(() => {
-        trouble.listening = undefined;
+        lastErrors.listening = undefined;
         backoff.reset();
       }, 5000);
-      await channel.listen(hear, signal).catch((error) => {
+      await channel.listen(onReply, signal).catch((error) => {
         const cause = `replies cannot be received: ${errorMessage(error)}`;
-        if (cause !== trouble.listening && !signal.aborted) this.#ports.log.error({ receiver: settings.name }, cause);
-        trouble.listening = cause;
+        if (cause !== lastErrors.listening && !signal.aborted)
+          this.#ports.log.error({ receiver: settings.name }, cause);
+        lastErrors.listening = cause;
       });
       clearTimeout(recovered);
     }
   }
 
-  #hearFrom({ settings: { type, url } }: Receiver): Hear {
+  #replyHandler({ settings: { type, url } }: Receiver): ReplyHandler {
     return async (reply) => {
       // Receivers that share a bot hear each other's replies.
       const peers = this.#receivers.all.filter(({ settings }) => settings.type === type && settings.url === url);

@@ -3,15 +3,15 @@ import { LRUCache } from "lru-cache";
 import type { ToolApproval } from "#crds/approval.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { objectKey } from "#kube/resources.ts";
-import { burstCard } from "./cards.ts";
+import { groupCard } from "./cards.ts";
 import type { Receiver } from "./receivers.ts";
 
 const OPEN_MESSAGES = 3;
 const GATHER_MS = 2000;
 
 /** A person has at most a few open messages from one agent. The rest share one message, and wait for their turn. */
-export class Bursts {
-  readonly #bursts = new LRUCache<string, Burst>({ max: 10_000 });
+export class RequestGroups {
+  readonly #groups = new LRUCache<string, RequestGroup>({ max: 10_000 });
   readonly #isOpen: (key: string) => boolean;
 
   constructor(isOpen: (key: string) => boolean) {
@@ -19,22 +19,22 @@ export class Bursts {
   }
 
   /** False where the request is to have a message of its own. */
-  absorbs(approval: ToolApproval, receiver: Receiver, person: string): Promise<boolean> {
-    const key = burstKey(approval, receiver.settings.name, person);
-    const burst = this.#bursts.get(key) ?? new Burst(approval.spec.request.origin, receiver, person);
-    this.#bursts.set(key, burst);
-    burst.keep(this.#isOpen);
-    return burst.absorbs(objectKey(approval));
+  tryToGroup(approval: ToolApproval, receiver: Receiver, person: string): Promise<boolean> {
+    const key = groupKey(approval, receiver.settings.name, person);
+    const group = this.#groups.get(key) ?? new RequestGroup(approval.spec.request.origin, receiver, person);
+    this.#groups.set(key, group);
+    group.dropClosed(this.#isOpen);
+    return group.tryToGroup(objectKey(approval));
   }
 
   /** For a request that closed while it was grouped. */
   closed(approval: ToolApproval, receiver: string, person: string): void {
-    this.#bursts.get(burstKey(approval, receiver, person))?.keep(this.#isOpen);
+    this.#groups.get(groupKey(approval, receiver, person))?.dropClosed(this.#isOpen);
   }
 }
 
 /** The tier counts, so that an alert is not buried under ordinary requests. */
-const burstKey = ({ spec: { request } }: ToolApproval, receiver: string, person: string): string =>
+const groupKey = ({ spec: { request } }: ToolApproval, receiver: string, person: string): string =>
   JSON.stringify([receiver, person, request.origin, request.tier]);
 
 interface Summary {
@@ -45,7 +45,7 @@ interface Summary {
 }
 
 /** One agent's open requests to one person, as namespace/name. */
-class Burst {
+class RequestGroup {
   readonly #shown = new Set<string>();
   readonly #grouped = new Set<string>();
   readonly #origin: Origin;
@@ -59,13 +59,13 @@ class Burst {
     this.#person = person;
   }
 
-  keep(isOpen: (key: string) => boolean): void {
+  dropClosed(isOpen: (key: string) => boolean): void {
     for (const members of [this.#shown, this.#grouped])
       for (const member of members) if (!isOpen(member)) members.delete(member);
     this.#recount();
   }
 
-  async absorbs(key: string): Promise<boolean> {
+  async tryToGroup(key: string): Promise<boolean> {
     if (this.#shown.has(key) || this.#shown.size < OPEN_MESSAGES) {
       this.#shown.add(key);
       this.#grouped.delete(key);
@@ -84,7 +84,7 @@ class Burst {
 
   #announce(): Summary {
     const [subject, count] = [randomUUID(), this.#grouped.size];
-    const card = burstCard(this.#origin, count, subject);
+    const card = groupCard(this.#origin, count, subject);
     return { subject, count, ref: this.#receiver.use((channel) => channel.send(this.#person, card)) };
   }
 
@@ -93,13 +93,13 @@ class Burst {
     const summary = this.#summary;
     if (!summary || summary.count === this.#grouped.size) return;
     summary.count = this.#grouped.size;
-    // An edit wakes no phone, so the next burst gets a new message.
+    // An edit wakes no phone, so the next group gets a new message.
     if (summary.count === 0) this.#summary = undefined;
     if (summary.updating) return;
     summary.updating = true;
     setTimeout(() => {
       summary.updating = false;
-      const card = burstCard(this.#origin, summary.count, summary.subject);
+      const card = groupCard(this.#origin, summary.count, summary.subject);
       summary.ref
         .then((ref) => this.#receiver.use((channel) => channel.update(this.#person, ref, card)))
         .catch(() => undefined);

@@ -7,7 +7,7 @@ export const policyVersion = ({ namespace, name, generation }: PolicyRef): strin
   `${namespace}/${name}@${generation}`;
 
 /** The policies that each sidecar says it has in force, by its pod's uid. Any replica may have heard it. */
-export class Fleet {
+export class PolicyReports {
   readonly #redis: Redis;
 
   constructor(redis: Redis) {

@@ -2,7 +2,7 @@ export const FAILURES_TO_OPEN = 5;
 export const COOL_DOWN_MS = 30_000;
 
 /** Stops asking a server that keeps failing. After each cool-down, one question goes through to see if it is back. */
-export class Breaker {
+export class CircuitBreaker {
   #failures = 0;
   #retryAt = 0;
 

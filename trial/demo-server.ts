@@ -5,7 +5,7 @@ import * as z from "zod";
 import { listen } from "#runtime/listen.ts";
 
 /** A real MCP server with harmless tools. It only tells `onCall` what reached it. Gives its URL. */
-export async function startOffice(onCall: (tool: string, args: object) => void): Promise<string> {
+export async function startDemoServer(onCall: (tool: string, args: object) => void): Promise<string> {
   function office(): McpServer {
     const server = new McpServer({ name: "office", version: "1.0.0" });
     const offer = (name: string, description: string, inputSchema: z.ZodRawShape, text: string) =>
