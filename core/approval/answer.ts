@@ -1,8 +1,7 @@
 import type { Answer } from "#core/contract/link.ts";
 import type { ToolApproval } from "#crds/approval.ts";
-import { approvalRef, toRefusal } from "./refusals.ts";
+import { approvalRef, refusalEnd, toRefusal } from "./refusals.ts";
 import { type ApprovalState, type CloseReason, isGrant, isPastDeadline, THE_AGENT } from "./state.ts";
-import { refusalEnd } from "./status.ts";
 
 /** Retries that raced for one approval are still arriving for a moment after it was used. */
 const STRAGGLER_MS = 5000;

@@ -1,7 +1,6 @@
 import { count } from "#core/contract/text.ts";
 import type { ApprovalStatus, ExecutionResult, Phase, ToolApproval } from "#crds/approval.ts";
 import { type ConditionState, updateConditions } from "#crds/conditions.ts";
-import { durationMs } from "#crds/scalars.ts";
 import { type ApprovalState, type CloseReason, hasLapsed, isGrant } from "./state.ts";
 
 /** The state as the resource shows it. */
@@ -20,11 +19,6 @@ export function approvalStatus(approval: ToolApproval, state: ApprovalState, now
     ...(state.stage === "decided" && state.obstacle && { obstacle: state.obstacle }),
     conditions: updateConditions(conditions, status.conditions, now),
   };
-}
-
-/** When a denial, or an edit's refusal of the original call, stops standing. */
-export function refusalEnd({ spec: { request, decision } }: ToolApproval): Date {
-  return new Date(Date.parse(decision?.decidedAt ?? request.expiresAt) + durationMs(request.refusalTTL));
 }
 
 const STAGE_PHASES = {
@@ -52,7 +46,7 @@ export const phase = (state: ApprovalState): Phase =>
   state.stage === "closed" ? CLOSED_PHASES[state.reason] : STAGE_PHASES[state.stage];
 
 export function approvedCondition(approval: ToolApproval, state: ApprovalState): ConditionState {
-  const { decidedBy, via, verdict, expiresAt } = state.decision ?? {};
+  const { decidedBy, decidedAt, via, verdict, expiresAt } = state.decision ?? {};
   const by = `by ${decidedBy} via ${via}`;
   switch (state.stage) {
     case "open":
@@ -65,7 +59,7 @@ export function approvedCondition(approval: ToolApproval, state: ApprovalState):
       return [
         "False",
         "Denied",
-        `Denied by ${decidedBy}. The refusal stands until ${refusalEnd(approval).toISOString()}.`,
+        `Denied by ${decidedBy}. The refusal stands for ${approval.spec.request.refusalTTL} from ${decidedAt}.`,
       ];
     case "closed":
       return ["False", state.reason, state.message];

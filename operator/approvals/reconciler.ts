@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { currentState, isFinished } from "#core/approval/history.ts";
-import { findRefusal } from "#core/approval/refusals.ts";
+import { findRefusal, refusalEnd } from "#core/approval/refusals.ts";
 import { type ApprovalEvent, type ApprovalState, isLive } from "#core/approval/state.ts";
-import { approvalStatus, refusalEnd } from "#core/approval/status.ts";
+import { approvalStatus } from "#core/approval/status.ts";
 import { tokenExpiry } from "#core/approval/token.ts";
 import type { Phase, ToolApproval } from "#crds/approval.ts";
 import type { ApprovalRequest } from "#crds/request.ts";

@@ -1,7 +1,7 @@
 import { THE_AGENT } from "#core/approval/state.ts";
 import { ToolApproval } from "#crds/approval.ts";
 import { API_VERSION, APPROVALS, REVOKER_ANNOTATION } from "#crds/names.ts";
-import type { ApprovalRepository, ChangeListener } from "../../../operator/approvals/ports.ts";
+import type { ApprovalRepository, ChangeListener } from "#operator/approvals/ports.ts";
 
 /** What the API server answers to a write of an object that has changed or gone. */
 export class StaleWrite extends Error {}

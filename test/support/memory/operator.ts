@@ -4,11 +4,11 @@ import type { Answer, Continuation, ExecutionReport, GatedCall } from "#core/con
 import type { Token } from "#core/contract/token.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
+import { completeDecision, parseDecision } from "#operator/approvals/decisions.ts";
+import { reconcileApproval } from "#operator/approvals/reconciler.ts";
+import { Revocations } from "#operator/approvals/revocations.ts";
+import { ApprovalService } from "#operator/approvals/service.ts";
 import type { Clock } from "#runtime/clock.ts";
-import { completeDecision, parseDecision } from "../../../operator/approvals/decisions.ts";
-import { reconcileApproval } from "../../../operator/approvals/reconciler.ts";
-import { Revocations } from "../../../operator/approvals/revocations.ts";
-import { ApprovalService } from "../../../operator/approvals/service.ts";
 import { MemoryApprovals, StaleWrite } from "./approvals.ts";
 import { MemoryStore } from "./store.ts";
 

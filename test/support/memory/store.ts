@@ -1,5 +1,5 @@
 import { type Token, tokenKey } from "#core/contract/token.ts";
-import type { ContinuationPort, GrantPort, TokenPort } from "../../../operator/approvals/ports.ts";
+import type { ContinuationPort, GrantPort, TokenPort } from "#operator/approvals/ports.ts";
 
 const slotKey = ({ origin, argumentDigest, tier }) => tokenKey(origin, argumentDigest, tier);
 const rightsKey = (origin, digest) => `rights:${JSON.stringify(origin)}:${digest}`;
