@@ -45,7 +45,7 @@ export function linkRoutes(ports: Ports, approvals: Router): Router {
     .get(ROUTES.snapshots, ({ query }, response) => {
       const start = parseInput(SidecarStart.shape.id.optional(), query.start);
       if (start) gaps.listen(caller(response), start, response);
-      snapshots.subscribe(caller(response), response.type("application/jsonl"));
+      snapshots.subscribe(caller(response), response.type("application/jsonl"), { isFirstRelease: !start });
     })
     .post(ROUTES.standing, async ({ body }, response) => {
       await stores.policyReports.confirm(

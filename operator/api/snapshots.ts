@@ -7,6 +7,7 @@ import type { Keys } from "../cluster/keys.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { SidecarUsers } from "../store/sidecar-users.ts";
+import { forFirstRelease } from "./first-release.ts";
 import type { Identity } from "./identity.ts";
 
 /** Changes that come together, as in one sync, go out together. */
@@ -25,6 +26,7 @@ interface Ports {
 interface Subscriber {
   identity: Identity;
   stream: Writable;
+  isFirstRelease: boolean;
   sent?: string;
 }
 
@@ -58,9 +60,9 @@ export class Snapshots {
     return this.#subscribers.size;
   }
 
-  subscribe(identity: Identity, stream: Writable): void {
+  subscribe(identity: Identity, stream: Writable, { isFirstRelease }: { isFirstRelease: boolean }): void {
     if (stream.destroyed) return;
-    const subscriber = { identity, stream };
+    const subscriber = { identity, stream, isFirstRelease };
     this.#subscribers.add(subscriber);
     stream.once("close", () => this.#subscribers.delete(subscriber));
     this.#update(subscriber);
@@ -81,21 +83,22 @@ export class Snapshots {
   }
 
   #update(subscriber: Subscriber): void {
-    const text = JSON.stringify(this.#snapshotFor(subscriber.identity));
+    const text = JSON.stringify(this.#snapshotFor(subscriber));
     if (text !== subscriber.sent) send(subscriber, text);
     subscriber.sent = text;
   }
 
-  #snapshotFor(identity: Identity): Snapshot {
+  #snapshotFor({ identity, isFirstRelease }: Subscriber): Snapshot {
     const { informers, policyStore, keys, stores, semantic } = this.#ports;
     const [{ origin }, pod] = [identity, identity.pod()];
+    const policies = policyStore.forPod(pod);
     return {
       type: "snapshot",
       origin,
       pod: pod.metadata.name,
       digestKey: keys.derive("digest", origin.namespace),
       redis: stores.users.accessFor(origin.namespace),
-      policies: policyStore.forPod(pod),
+      policies: isFirstRelease ? policies.map(forFirstRelease) : policies,
       refusals: standingRefusals(informers.approvals.in(origin.namespace), origin),
       goal: pod.metadata.annotations?.[GOAL_ANNOTATION],
       semantic: semantic !== undefined,

@@ -67,6 +67,20 @@ test("a sidecar gets its policy, asks, takes a token, reports and records", asyn
     expect(schema.parse({ ...message, addedLater: true })).toEqual(message);
 });
 
+test("only a sidecar that names its run is sent the policy fields that came after the first release", async () => {
+  const endpoints = [{ host: "tools.example.com", protocol: "MCP" }];
+  await world.policy("newer", { mode: "Enforce", endpoints }, { sidecars: 0 });
+  const link = await openLink(world, "listens");
+  const firstSpec = async (path) => {
+    const lines = (await link.open("GET", path)).on("error", () => {}).iterator();
+    const { value } = await lines.next();
+    await lines.return();
+    return JSON.parse(String(value).split("\n")[0]).policies[0].spec;
+  };
+  expect(await firstSpec("/v1/snapshots?start=a")).toEqual({ mode: "Enforce", endpoints });
+  expect(await firstSpec("/v1/snapshots")).toEqual({ mode: "Enforce" });
+});
+
 test("digests stay the same, so that approvals, grants and refusals outlast an upgrade", () => {
   const call = toolCall("send_email", { to: "ann@example.com", body: "Hello" }, "mail.example.com");
   const { tool, contextDigest, argumentDigest, effects } = showCall(judged(call), { key: "key", origin, traceId: "" });

@@ -11,7 +11,7 @@ import { startRedis } from "#trial/redis.ts";
 import { findTools, TRIAL_TOOLS } from "#trial/tools.ts";
 import { createPod, startSidecar } from "#trial/workload.ts";
 import { connectAgent } from "./agent.ts";
-import { CLI, execute, ROOT, TOOLS_FOLDER } from "./programs.ts";
+import { execute, ROOT, TOOLS_FOLDER } from "./programs.ts";
 import { Relay } from "./relay.ts";
 import { startToolServer } from "./tool-server.ts";
 
@@ -98,9 +98,10 @@ export class World {
     return this.replicas[index].child.stop(signal);
   }
 
-  async sidecar(name, { namespace = "agents", env = {}, annotations = undefined } = {}) {
+  /** `root` is the build to run, here and in `cb4a`. */
+  async sidecar(name, { namespace = "agents", env = {}, annotations = undefined, root = ROOT } = {}) {
     const pod = await createPod(this.site, { namespace, name, annotations });
-    return startSidecar(this.site, pod, {
+    return startSidecar({ ...this.site, root }, pod, {
       ...QUICK.sidecar,
       CB4A_OPERATOR_URL: `https://127.0.0.1:${this.service.sidecars.port}`,
       ...env,
@@ -125,8 +126,9 @@ export class World {
     );
   }
 
-  cb4a(args, { env = {}, ...options } = {}) {
-    return execute([...CLI, ...args], { ...options, env: { KUBECONFIG: this.site.plane.kubeconfig, ...env } });
+  cb4a(args, { env = {}, root = ROOT, ...options } = {}) {
+    const plugin = [process.execPath, join(root, "dist/kubectl-cb4a.js")];
+    return execute([...plugin, ...args], { ...options, env: { KUBECONFIG: this.site.plane.kubeconfig, ...env } });
   }
 
   approval({ approval: { namespace, name } }) {

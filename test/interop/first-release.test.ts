@@ -1,0 +1,120 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { records } from "#kube/audit.ts";
+import { Kube } from "#kube/client.ts";
+import { loadKubeConfig } from "#kube/config.ts";
+import { approvals } from "#kube/resources.ts";
+import { openLink } from "../support/link.ts";
+import { succeeding } from "../support/programs.ts";
+import { buildRelease } from "../support/release.ts";
+import { conditionOf, eventually, World } from "../support/world.ts";
+
+// The sidecar and the plugin are those of the first release. The operator and the chart are today's.
+
+let world: World;
+let root: string;
+let agent;
+let approved;
+
+const plugin = (args, options = {}) => succeeding(world.cb4a(args, { root, ...options }));
+const recorded = async (fieldSelector) =>
+  (await world.kube.list(records("agents"), { fieldSelector })).items.map(({ entry }) => entry.record);
+
+beforeAll(async () => {
+  root = await buildRelease();
+  world = await World.start();
+  agent = await world.agent("coder", { root });
+}, 300_000);
+afterAll(() => world?.stop());
+
+test("a held call runs once after the plugin approves it", async () => {
+  approved = await agent.email("ann@example.com");
+  expect(approved.status).toBe("pending");
+  expect(await plugin(["list", "--pending"])).toContain(approved.approval.name);
+  expect(world.received("ann@")).toEqual([]);
+
+  await plugin(["approve", approved.approval.name, "--yes"]);
+  await world.reaches(approved, "Approved");
+  const repeats = await Promise.all([1, 2, 3].map(() => agent.email("ann@example.com")));
+  expect(repeats.filter(({ status }) => status === "ran")).toHaveLength(1);
+  expect(world.received("ann@")).toHaveLength(1);
+  await eventually(async () => conditionOf(await world.approval(approved), "Executed")?.status === "True");
+  await eventually(async () => /Approve by admin.*succeeded/s.test(await plugin(["trace", approved.approval.name])));
+});
+
+test("a denial and a grant reach the sidecar", async () => {
+  const denied = await agent.email("bob@example.com");
+  await plugin(["deny", denied.approval.name, "--reason", "not Bob"]);
+  await eventually(async () => (await agent.email("bob@example.com")).status === "denied");
+  expect(world.received("bob@")).toEqual([]);
+
+  const granted = await agent.email("cat@example.com");
+  await plugin(["approve", granted.approval.name, "--yes", "--for", "10m", "--uses", "2"]);
+  await world.reaches(granted, "Approved");
+  const results = [];
+  for (const body of ["One", "Two", "Three"]) results.push((await agent.email("cat@example.com", body)).status);
+  expect(results).toEqual(["ran", "ran", "pending"]);
+});
+
+test("the sidecar enforces a policy that also has fields which it does not know", async () => {
+  await world.policy("coders", {
+    endpoints: [{ host: "tools.example.com", path: "/rpc", protocol: "MCP" }],
+    deny: [{ name: "no-messages", when: 'tool.name == "send_message"', reason: "agents send no messages" }],
+  });
+  expect((await agent.call("send_message", { recipient: "dan", text: "Hi" })).status).toBe("denied");
+  await plugin(["override", "coders", "--suspend-rule", "no-messages", "--for", "5m", "--reason", "a test"]);
+  await eventually(
+    async () => (await agent.call("send_message", { recipient: "dan", text: "Hi" })).status === "pending",
+  );
+});
+
+test("the plugin reads an approval whose status has newer fields", async () => {
+  const { metadata } = await world.approval(approved);
+  const newer = {
+    releases: 1,
+    obstacle: "Redis is full",
+    continuation: { state: "Sent", since: new Date().toISOString() },
+  };
+  // With no leader, nothing tidies these fields away before the plugin has met them.
+  await world.stopOperator();
+  try {
+    const kubeconfig = join(world.site.folder, "operator-0/kubeconfig");
+    await new Kube(loadKubeConfig({ kubeconfig }), "cb4a-operator").patchStatus(approvals("agents"), metadata, newer);
+    expect(await plugin(["list"])).toContain(metadata.name);
+    expect(await plugin(["show", metadata.name])).toContain("ann@example.com");
+    expect(JSON.parse(await plugin(["show", metadata.name, "-o", "json"])).status).toMatchObject(newer);
+  } finally {
+    await world.startOperator();
+  }
+});
+
+test("the plugin traces, counts, reviews, exports and verifies records that have newer fields", async () => {
+  await agent.call("write_file", { path: "notes.md", content: "Hello" });
+  const written = await eventually(async () => (await recorded("kind=call,tool=write_file"))[0]);
+  const traceId = randomUUID().replaceAll("-", "");
+  const record = { ...written, id: randomUUID(), call: { ...written.call, traceId }, basis: "it had read a.csv" };
+  const batch = { id: "newer", gaps: 0, records: [record], start: { id: "a", numbered: 4, goodbye: true } };
+  expect(await (await openLink(world, "newer")).send("/v1/records", batch)).toEqual({});
+  expect(await recorded("kind=gap")).toMatchObject([{ count: 3, cause: "stopped" }]);
+
+  expect(await plugin(["trace"])).toContain("3 records lost");
+  expect(await plugin(["trace", traceId])).toContain("it had read a.csv");
+  expect(await plugin(["stats"])).toContain("3 records");
+  expect(await plugin(["review", "--list"])).toContain("notes.md");
+  await plugin(["review", "--accept", "all"]);
+  expect(await plugin(["review", "--list"])).not.toContain("notes.md");
+
+  const input = await plugin(["trace", "--export"]);
+  expect(input).toContain('"cause":"stopped"');
+  expect(await plugin(["verify"], { input })).toContain("none altered");
+  expect((await world.cb4a(["verify"], { root, input: input.replace('"stopped"', '"silent"') })).code).toBe(1);
+});
+
+test("doctor finds nothing wrong", async () => {
+  expect(await eventually(() => plugin(["doctor"]), 40_000)).toMatch(/^ok +Sidecar policy/m);
+});
+
+test("a commit that the clone lacks is named, with what to do", async () => {
+  await expect(buildRelease("0000000")).rejects.toThrow(/0000000.*git fetch --unshallow/);
+});
