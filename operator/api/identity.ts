@@ -72,7 +72,7 @@ export class Identities {
     if (!first || first.metadata.uid !== uid) throw unauthorized("the token's pod is gone");
     let [latest, watched] = [first, cached() !== undefined];
     return {
-      origin: { namespace, serviceAccount, workload: await this.#workloads.topOf(first) },
+      origin: { namespace, serviceAccount, workload: await this.#workloads.topLevelOwner(first) },
       pod() {
         latest = cached() ?? latest;
         return latest;

@@ -34,7 +34,7 @@ export class Workloads {
   }
 
   /** The pod's top-level owner, as Kind/name. */
-  async topOf({ metadata }: KubeObject): Promise<string> {
+  async topLevelOwner({ metadata }: KubeObject): Promise<string> {
     const owner = controllingOwner(metadata);
     if (!owner) return `Pod/${metadata.name}`;
     const parent = SHORT_LIVED_KINDS.includes(owner.kind)
