@@ -11,13 +11,13 @@ export class SidecarMetrics {
   readonly #connections = this.#counter("unread_connections_total", "Connections that were not read.", ["verdict"]);
   readonly #upstreamFailures = this.#counter("upstream_failures_total", "Calls that got no answer.", ["reason"]);
 
-  constructor(standing: ConfigWatcher, recorder: RecordQueue) {
-    this.#gauge("operator_connected", "1 while policy streams from the operator.", () => Number(standing.connected));
-    this.#gauge("records_waiting_bytes", "Records that wait for the operator.", () => recorder.waitingBytes);
+  constructor(config: ConfigWatcher, records: RecordQueue) {
+    this.#gauge("operator_connected", "1 while policy streams from the operator.", () => Number(config.connected));
+    this.#gauge("records_waiting_bytes", "Records that wait for the operator.", () => records.waitingBytes);
     this.#gauge("resident_memory_bytes", "The sidecar's resident memory.", () => process.memoryUsage.rss());
     this.#counter("records_lost_total", "Records that were dropped.", [], function (this: Counter) {
       this.reset();
-      this.inc(recorder.lost);
+      this.inc(records.lost);
     });
   }
 

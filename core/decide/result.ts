@@ -42,7 +42,7 @@ export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolic
     : { verdict: "mask", value: masked, findings };
 }
 
-export interface Release {
+export interface ScannedChunk {
   /** What may go to the agent now. */
   bytes: Buffer;
   /** What was noticed for the first time. */
@@ -66,17 +66,17 @@ export class ResultStream {
     this.#masks = ruleset.maskResults;
   }
 
-  push(chunk: Buffer): Release {
+  push(chunk: Buffer): ScannedChunk {
     if (this.#withheld) return { bytes: Buffer.alloc(0), findings: [], withhold: true };
     this.#window += chunk.toString("latin1");
     return this.#release(this.#seeks.credentials ? unfinishedFrom(this.#window) : this.#window.length);
   }
 
-  end(): Release {
+  end(): ScannedChunk {
     return this.#withheld ? this.push(Buffer.alloc(0)) : this.#release(this.#window.length);
   }
 
-  #release(limit: number): Release {
+  #release(limit: number): ScannedChunk {
     const window = this.#window;
     const from = this.#released;
     if (limit <= from) return { bytes: Buffer.alloc(0), findings: [], withhold: false };

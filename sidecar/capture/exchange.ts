@@ -9,7 +9,7 @@ export type ResponseHeaders = Record<string, string | string[] | undefined>;
 /** One HTTP request that capture has read, and the way to answer it, whatever the HTTP version or capture mode. */
 export interface Exchange {
   method: string;
-  /** Where the request goes. Capture has checked it against the connection, and the executor connects to it. */
+  /** Where the request goes. Capture has checked it against the connection, and the sender connects to it. */
   url: URL;
   /** The request target as the agent sent it (path and query), which a signature may cover byte for byte. */
   path: string;
@@ -19,6 +19,9 @@ export interface Exchange {
   body: Readable;
   /** Sends the response's head, without the headers that are undefined, and returns the stream for its body. */
   respond(status: number, headers: ResponseHeaders): ResponseBody;
+  readonly responded: boolean;
+  /** Breaks off a response that has not ended. Once its head has gone, nothing else tells the agent that it is not whole. */
+  cut(): void;
   /** The agent's connection, where the request asks to switch protocols. */
   upgrade?: Duplex;
   /** Aborts when the agent goes away. */
@@ -50,19 +53,23 @@ export function createExchange(
 ): Exchange {
   const leaving = departure(request.httpVersionMajor === 2 ? request : request.socket);
   response.on("close", () => response.writableEnded || leaving.abort());
-  return {
+  const exchange = {
     method: request.method ?? "GET",
     url,
     path,
     headers: requestHeaders(request, url),
-    httpVersion: request.httpVersionMajor === 2 ? "2" : "1.1",
+    httpVersion: request.httpVersionMajor === 2 ? ("2" as const) : ("1.1" as const),
     body: request,
-    respond(status, headers) {
+    responded: false as boolean,
+    respond(status: number, headers: ResponseHeaders): ResponseBody {
+      exchange.responded = true;
       return (response as ServerResponse).writeHead(status, lengthLast(headers));
     },
+    cut: () => void (response.writableEnded || response.destroy()),
     upgrade,
     signal: leaving.signal,
-  };
+  } satisfies Exchange;
+  return exchange;
 }
 
 /** Once Node has seen a length, it decodes `content-disposition` again, which garbles a file name that is not ASCII. */

@@ -16,11 +16,11 @@ export interface ActiveConfig {
   policies: Policies;
 }
 
-/** The sidecar's standing orders: the last good snapshot, which stays in force while the operator is away. */
+/** Holds the last good snapshot, which stays in force while the operator is away. */
 export class ConfigWatcher {
   connected = false;
   readonly #log: Log;
-  #orders?: ActiveConfig;
+  #active?: ActiveConfig;
   #confirmed?: { policies: string; at: number };
 
   constructor(log: Log) {
@@ -29,21 +29,27 @@ export class ConfigWatcher {
 
   /** Absent until the first snapshot. An override ends here on time, whether or not the operator is there to say so. */
   current(): ActiveConfig | undefined {
-    const validUntil = this.#orders?.policies.validUntil;
-    if (this.#orders && validUntil && validUntil.getTime() <= Date.now()) this.adopt(this.#orders.snapshot);
-    return this.#orders;
+    const validUntil = this.#active?.policies.validUntil;
+    if (this.#active && validUntil && validUntil.getTime() <= Date.now()) this.adopt(this.#active.snapshot);
+    return this.#active;
   }
 
   adopt(snapshot: Snapshot): void {
-    this.#orders = { snapshot, policies: policiesAt(snapshot.policies, new Date()) };
+    this.#active = { snapshot, policies: policiesAt(snapshot.policies, new Date()) };
   }
 
-  async follow(operator: OperatorClient, signal: AbortSignal): Promise<void> {
+  /** While the stream is open, the operator knows that the run `startId` is alive. */
+  async follow(operator: OperatorClient, startId: string, signal: AbortSignal): Promise<void> {
     const backoff = new Backoff(RETRY_MS.first, RETRY_MS.cap);
     let lastFailure: string | undefined;
     while (!signal.aborted) {
       try {
-        const input = await operator.open({ method: "GET", path: ROUTES.snapshots, signal, patienceMs: SILENCE_MS });
+        const input = await operator.open({
+          method: "GET",
+          path: `${ROUTES.snapshots}?start=${startId}`,
+          signal,
+          patienceMs: SILENCE_MS,
+        });
         for await (const line of createInterface({ input })) {
           this.#receive(line);
           this.#confirm(operator);
@@ -63,7 +69,7 @@ export class ConfigWatcher {
 
   /** Tells the operator what is in force, for the policies' status. The next heartbeat repeats one that fails. */
   #confirm(operator: OperatorClient): void {
-    const sources = this.#orders?.snapshot.policies ?? [];
+    const sources = this.#active?.snapshot.policies ?? [];
     const policies = sources.map(({ namespace, name, generation }) => ({ namespace, name, generation }));
     const confirmation = { policies: JSON.stringify(policies), at: Date.now() };
     if (this.#confirmed?.policies === confirmation.policies && confirmation.at - this.#confirmed.at < RECONFIRM_MS)
@@ -79,7 +85,7 @@ export class ConfigWatcher {
       const message = StreamMessage.parse(JSON.parse(line));
       if (message.type !== "snapshot") return;
       this.adopt(message);
-      this.#log.info({ policies: this.#orders?.policies.refs }, "policy is in force");
+      this.#log.info({ policies: this.#active?.policies.refs }, "policy is in force");
     } catch (error) {
       this.#log.error({ cause: errorMessage(error) }, "a snapshot cannot be used, so the last good one stays in force");
     }

@@ -1,9 +1,16 @@
 import { readFile } from "node:fs/promises";
 import type { Dispatcher } from "undici";
 import * as z from "zod";
-import { Answer, type ExecutionReport, LinkError, type PolicyReport, ROUTES } from "#core/contract/link.ts";
+import {
+  Answer,
+  type Continuation,
+  type ExecutionReport,
+  type GatedCall,
+  LinkError,
+  type PolicyReport,
+  ROUTES,
+} from "#core/contract/link.ts";
 import { Opinion, type Question } from "#core/contract/opinion.ts";
-import type { ShownCall } from "#crds/request.ts";
 
 const TIMEOUT_MS = 8000;
 
@@ -41,7 +48,7 @@ export class OperatorClient {
     this.#dispatcher = dispatcher;
   }
 
-  request(call: ShownCall, traceparent?: string): Promise<Answer> {
+  request(call: GatedCall, traceparent?: string): Promise<Answer> {
     return this.#json(Answer, { method: "POST", path: ROUTES.requests, body: JSON.stringify(call), traceparent });
   }
 
@@ -55,12 +62,16 @@ export class OperatorClient {
     return this.#json(Answer, { method: "DELETE", path: `${ROUTES.requests}/${encodeURIComponent(name)}` });
   }
 
+  async continue(continuation: Continuation): Promise<void> {
+    await this.#json(z.unknown(), { method: "POST", path: ROUTES.continuations, body: JSON.stringify(continuation) });
+  }
+
   async report(execution: ExecutionReport): Promise<void> {
     await this.#json(z.unknown(), { method: "POST", path: ROUTES.executions, body: JSON.stringify(execution) });
   }
 
-  async confirm(standing: PolicyReport): Promise<void> {
-    await this.#json(z.unknown(), { method: "POST", path: ROUTES.standing, body: JSON.stringify(standing) });
+  async confirm(policies: PolicyReport): Promise<void> {
+    await this.#json(z.unknown(), { method: "POST", path: ROUTES.standing, body: JSON.stringify(policies) });
   }
 
   /** Takes a `RecordBatch` as JSON. */

@@ -3,7 +3,7 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import type { Json } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Exchange } from "../capture/exchange.ts";
-import type { Asking } from "../gate/gate.ts";
+import { Crowded } from "../pipeline/codec.ts";
 
 const MIB = 2 ** 20;
 /** The largest message that is held whole in order to be judged. Model requests reach several MB. */
@@ -26,16 +26,7 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 export const tooLarge = (what: string, limit: number): InvalidInput =>
   new InvalidInput(`${what} is over the limit of ${limit / MIB} MiB`);
 
-/** Other requests have taken the room. Unlike other bad input, this passes. */
-class Crowded extends InvalidInput {}
-
-/** What the gate is told of a request that could not be read. */
-export const unread = (error: InvalidInput): Pick<Asking, "unreadable" | "crowded"> => ({
-  unreadable: error.message,
-  crowded: error instanceof Crowded,
-});
-
-/** A request's body. Several adapters may look at it, and it is read and parsed once. */
+/** A request's body. Several codecs may look at it, and it is read and parsed once. */
 export class RequestBody {
   readonly #stream: Readable;
   readonly #chunks: Buffer[] = [];
@@ -43,6 +34,7 @@ export class RequestBody {
   #held = 0;
   #crowded = false;
   #whole?: Promise<Buffer | undefined>;
+  #cleanUp?: () => Promise<void>;
   #json?: Promise<Json>;
 
   constructor({ body }: Exchange, room: Room = { bytes: MAX_HELD_BYTES }) {
@@ -75,9 +67,14 @@ export class RequestBody {
   }
 
   /** Gives its room back, once the request has been answered. */
-  release(): void {
+  async release(): Promise<void> {
     this.#room.bytes += this.#held;
     this.#held = 0;
+    await this.#cleanUp?.();
+  }
+
+  onRelease(cleanUp: () => Promise<void>): void {
+    this.#cleanUp = cleanUp;
   }
 
   /** Throws `Crowded` if reading stopped because other requests had taken the room. */

@@ -3,7 +3,7 @@ import type { Writable } from "node:stream";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Exchange, ResponseBody, ResponseHeaders } from "../capture/exchange.ts";
-import { withHeader } from "../execute/headers.ts";
+import { withHeader } from "../transport/headers.ts";
 
 export const outcomeJson = (outcome: Outcome): string => stringifyJson(outcome as Json);
 

@@ -1,57 +1,60 @@
-import { pipeline } from "node:stream/promises";
-import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
-import type { Proposal } from "#core/contract/proposal.ts";
-import type { Log } from "#runtime/log.ts";
-import type { Exchange, ExchangeHandler } from "../capture/exchange.ts";
-import { hostName } from "../capture/target.ts";
-import type { Adapter, Stages } from "./adapter.ts";
-import { MAX_HELD_BYTES, RequestBody, unread } from "./body.ts";
+import { endpointProtocol } from "#core/effect/http/endpoint.ts";
+import type { Policies } from "#core/policy/policies.ts";
+import type { Clock } from "#runtime/clock.ts";
+import type { ExchangeHandler } from "../capture/exchange.ts";
+import type { Conversations } from "../conversations/conversations.ts";
+import type { Codec, Submit } from "../pipeline/codec.ts";
+import { AgentRequest, type ApiServerAddress } from "./agent-request.ts";
+import { MAX_HELD_BYTES, RequestBody } from "./body.ts";
+import { HttpCodec } from "./http/codec.ts";
+import { grpcCodec, isGrpc } from "./http/grpc.ts";
+import { socketCodec } from "./http/socket.ts";
+import { MAX_SPOOLED_BYTES } from "./http/spool.ts";
+import { McpProtocol } from "./mcp/protocol.ts";
+import { ModelProtocol } from "./model/protocol.ts";
+import { undeclaredEndpoint } from "./undeclared.ts";
 
-/** Gives each request to the first adapter that claims it, and otherwise to the one for plain HTTP. */
-export function router(adapters: Adapter[], plainHttp: Adapter, stages: Stages, log: Log): ExchangeHandler {
-  const room = { bytes: MAX_HELD_BYTES };
-  return async (exchange) => {
-    const body = new RequestBody(exchange, room);
-    let adapter = plainHttp;
-    try {
-      for (const candidate of adapters) {
-        if (!(await candidate.claims(exchange, body))) continue;
-        adapter = candidate;
-        break;
-      }
-      await adapter.serve(exchange, body);
-    } catch (error) {
-      if (error instanceof InvalidInput) return await serveUnreadable(exchange, body, error, adapter, stages);
-      if (!exchange.signal.aborted)
-        log.error({ host: exchange.url.host, cause: errorMessage(error) }, "a request failed");
-      throw error;
-    } finally {
-      body.release();
-    }
-  };
+export interface RouterPorts {
+  submit: Submit;
+  policies(): Policies | undefined;
+  conversations: Conversations;
+  clock: Clock;
+  apiServer: ApiServerAddress;
+  /** Under Redirect capture, what the sidecar cannot read does not leave. */
+  redirected: boolean;
 }
 
-/** What cannot be read is refused, unless no policy enforces: an audit never breaks traffic. */
-async function serveUnreadable(
-  exchange: Exchange,
-  body: RequestBody,
-  error: InvalidInput,
-  adapter: Adapter,
-  stages: Stages,
-) {
-  const { method, url, signal } = exchange;
-  const proposal: Proposal = {
-    protocol: "http",
-    tool: { server: hostName(url), name: method },
-    destination: url.origin + url.pathname,
-    host: hostName(url),
-    headers: {},
+/** Chooses the codec for each request, and hands it to the pipeline. */
+export function router(ports: RouterPorts): ExchangeHandler {
+  const [memory, disk] = [{ bytes: MAX_HELD_BYTES }, { bytes: MAX_SPOOLED_BYTES }];
+  const mcp = new McpProtocol(ports.submit);
+  const models = new ModelProtocol({ ...ports, catalog: mcp.catalog });
+
+  /** The endpoint says which protocol a request may be in. Its body can only make it count for more. */
+  async function chooseCodec(request: AgentRequest): Promise<Codec> {
+    const { method, url, path, headers, upgrade } = request.exchange;
+    const { ruleset, enforcing = true } = ports.policies() ?? {};
+    if (upgrade) return socketCodec(request, upgrade);
+    if (isGrpc(request)) return grpcCodec(request);
+    const plain = new HttpCodec(request, disk, enforcing);
+    if (request.hasAmbiguousPath) return plain;
+
+    const declared = ruleset?.endpoints ?? [];
+    const head = { method, url, headers, rawTarget: path };
+    const protocol = endpointProtocol(head, declared) ?? mcp.announcedProtocol(head, declared);
+    const model = await models.codecFor(request, protocol !== undefined && protocol !== "MCP");
+    if (model) return protocol === model.protocol ? model : undeclaredEndpoint(request, model, model.protocol);
+    const codec = await mcp.codecFor(request, protocol === "MCP");
+    if (!codec) return plain;
+    return protocol === "MCP" || method === "GET" ? codec : undeclaredEndpoint(request, codec, "MCP");
+  }
+
+  return async (exchange) => {
+    const body = new RequestBody(exchange, memory);
+    try {
+      await ports.submit(await chooseCodec(new AgentRequest(exchange, body, ports.apiServer)));
+    } finally {
+      await body.release();
+    }
   };
-  const { permit, outcome } = await stages.gate.admit(proposal, { signal, ...unread(error) });
-  if (!permit) return adapter.refuse(exchange, outcome, body);
-  const sent = await stages.executor.forward(permit, { ...exchange, body: await body.content() });
-  if (!sent.upstream) return adapter.refuse(exchange, sent.outcome, body);
-  const { status, headers } = sent.upstream;
-  permit.finish({ result: status < 400 ? "succeeded" : "failed", status, uninspected: "the whole request" });
-  await pipeline(sent.upstream.body, exchange.respond(status, headers));
 }

@@ -33,9 +33,15 @@ async function simulated(world: World, namespace: string, signal: AbortSignal) {
     createOutbound(ca, []).dispatcher(),
   );
   const standing = new ConfigWatcher(log);
-  void standing.follow(operator, signal);
+  const start = { id: randomUUID(), numbered: 0 };
+  void standing.follow(operator, start.id, signal);
   const { origin } = (await until(() => standing.current())).snapshot;
-  return { operator, standing, origin, recorder: new RecordQueue(operator, log) };
+  return {
+    operator,
+    standing,
+    origin,
+    recorder: new RecordQueue(operator, { start, increment: () => start.numbered++ }, log),
+  };
 }
 
 const counted = async (world: World) =>
@@ -80,7 +86,7 @@ export async function fleet(world: World, size: number) {
         }));
       }
     }
-    await Promise.all(sidecars.map(({ recorder }) => recorder.flush()));
+    await Promise.all(sidecars.map(({ recorder }) => recorder.close()));
   });
   report(
     `2,000 records a second for ${seconds} s`,

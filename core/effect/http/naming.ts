@@ -1,5 +1,5 @@
 import { classifyOperation } from "../tool/classify.ts";
-import { classOfVerb, isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
+import { classifyVerb, isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
 import type { EffectDraft } from "./call.ts";
 import { HTTP_RULES } from "./rules.ts";
 
@@ -21,9 +21,9 @@ export function namesRead(name: string): boolean {
 
 /** A change outside the pod. The words only choose its class: whatever they are, it needs approval. */
 export function changeNamed(verbs: string[], subject: string[], fallback = "update"): EffectDraft {
-  const isChange = (word: string): boolean => (classOfVerb(word) ?? "read") !== "read";
+  const isChange = (word: string): boolean => (classifyVerb(word) ?? "read") !== "read";
   const verb = verbs.find((word) => isChangingVerb(word) && isChange(word)) ?? verbs.find(isChange) ?? fallback;
-  const classification = classifyOperation({ verb, class: classOfVerb(verb) ?? "write", clear: true }, subject);
+  const classification = classifyOperation({ verb, class: classifyVerb(verb) ?? "write", clear: true }, subject);
   return { class: classification.class, ruleMatches: CHANGES };
 }
 

@@ -62,7 +62,7 @@ export const nounlikeVerbs = lexicon(NOUNLIKE_VERBS);
 export const isChangingVerb = (word: string): boolean => (clearVerbs.get(word) ?? "read") !== "read";
 
 /** The class that a word has when it is known to be a verb. */
-export function classOfVerb(word: string): Exclude<EffectClass, "unknown"> | undefined {
+export function classifyVerb(word: string): Exclude<EffectClass, "unknown"> | undefined {
   const verbClass = clearVerbs.get(word) ?? nounlikeVerbs.get(word);
   return verbClass === "run" ? undefined : verbClass;
 }

@@ -1,46 +1,39 @@
-import { Readable } from "node:stream";
 import { InvalidInput } from "#core/contract/errors.ts";
-import type { Outcome } from "#core/contract/outcome.ts";
 import { type Content, sha256, textIn } from "#core/effect/http/content.ts";
 import type { Exchange } from "../../capture/exchange.ts";
-import type { Executor } from "../../execute/executor.ts";
-import type { Duplexed } from "../../execute/http2.ts";
-import type { Permit } from "../../gate/permit.ts";
-import type { Adapter } from "../adapter.ts";
+import type { Codec, Report, Results } from "../../pipeline/codec.ts";
+import type { Reply } from "../../transport/messages.ts";
+import type { AgentRequest } from "../agent-request.ts";
 import { MAX_MESSAGE_BYTES, type RequestBody, tooLarge } from "../body.ts";
 import { endWith, write } from "../respond.ts";
 import { contentCoding, decompress } from "./codings.ts";
-import type { Doorway } from "./doorway.ts";
 
 /** A request that is still open after this long is a stream, whose client may be waiting for the server. */
 const UNARY_MS = 1000;
 const MAX_MESSAGES = 10_000;
 const PREFIX_BYTES = 5;
 const SHOWN_CHARACTERS = 2000;
+/** CANCELLED, UNKNOWN, DEADLINE_EXCEEDED and UNAVAILABLE can each follow a change that was made. */
+const INCONCLUSIVE_CODES = ["1", "2", "4", "14"];
+
+export const isGrpc = ({ exchange: { httpVersion, headers } }: AgentRequest): boolean =>
+  httpVersion === "2" && /^application\/grpc($|[+;])/.test(headers["content-type"] ?? "");
 
 /** A call is classed by its method's name. Without a schema, its messages are bound by hash and scanned as strings. */
-export function grpcAdapter(doorway: Doorway, executor: Executor): Adapter {
-  async function call(exchange: Exchange, body: RequestBody): Promise<Outcome | undefined> {
-    const whole = await body.whole(UNARY_MS);
-    const { permit, outcome } = await doorway.admit(exchange, async () => {
-      body.assertRoom();
-      return whole ? messagesContent(whole, exchange, body) : streamContent(body.beginning());
-    });
-    if (!permit) return outcome;
-    const content = await body.content();
-    const sent = await executor.duplex(permit, { ...exchange, body: Readable.from(content, { objectMode: false }) });
-    if (sent.upstream) await relay(exchange, sent.upstream, permit, whole ? "the replies" : "the messages, both ways");
-    return sent.outcome;
-  }
-
+export function grpcCodec(request: AgentRequest): Codec {
+  const { exchange, body } = request;
   return {
-    claims: ({ httpVersion, headers }) =>
-      httpVersion === "2" && /^application\/grpc($|[+;])/.test(headers["content-type"] ?? ""),
-    refuse: (exchange, outcome) => doorway.refuse(exchange, outcome),
-    async serve(exchange, body) {
-      const outcome = await call(exchange, body);
-      if (outcome) doorway.refuse(exchange, outcome);
+    signal: exchange.signal,
+    async decode() {
+      const whole = await body.whole(UNARY_MS);
+      body.assertRoom();
+      const content = whole ? await messagesContent(whole, exchange, body) : streamContent(body.beginning());
+      return { ...request.undecoded("http2"), proposal: request.proposal(content) };
     },
+    undecoded: () => request.undecoded("http2"),
+    relay: async (reply, results) =>
+      relay(exchange, reply, results, (await body.whole()) ? "the replies" : "the messages, both ways"),
+    refuse: (outcome) => request.refuse(outcome),
   };
 }
 
@@ -77,8 +70,8 @@ const streamContent = (beginning: Buffer): Content => ({
   attachments: [{ path: "messages", text: textIn(beginning) }],
 });
 
-async function relay(exchange: Exchange, upstream: Duplexed, permit: Permit, uninspected: string): Promise<void> {
-  const { status, headers, body, trailers } = upstream;
+async function relay(exchange: Exchange, reply: Reply, results: Results, uninspected: string): Promise<void> {
+  const { status, headers, body, trailers = {} } = reply;
   // A call that fails at once has its status in its only block of fields.
   const atOnce = "grpc-status" in headers;
   const { "content-type": type, ...ending } = atOnce ? headers : {};
@@ -91,8 +84,11 @@ async function relay(exchange: Exchange, upstream: Duplexed, permit: Permit, uni
     }
     endWith(sink, Object.assign(trailers, ending) as Record<string, string>);
   } finally {
-    const code = trailers["grpc-status"];
-    const result = code === undefined ? "unknown" : code === "0" ? "succeeded" : "failed";
-    permit.finish({ result, status, bytes, uninspected });
+    results.done({ said: saidByStatus(trailers["grpc-status"]?.toString()), bytes, uninspected });
   }
+}
+
+function saidByStatus(code: string | undefined): Report["said"] {
+  if (code === "0") return undefined;
+  return code === undefined || INCONCLUSIVE_CODES.includes(code) ? "nothing" : "failed";
 }

@@ -5,7 +5,7 @@ import { awsService } from "#core/effect/http/aws.ts";
 import { gitService, type Push } from "#core/effect/http/git.ts";
 import { errorPacket, pushReport, remoteMessage } from "../git/report.ts";
 
-export interface Reply {
+export interface Refusal {
   status: number;
   headers: Record<string, string>;
   body: string | Buffer;
@@ -13,7 +13,7 @@ export interface Reply {
 }
 
 /** As much as is known of a request, even of one that could not be read. */
-export type Refused = Pick<Proposal, "protocol" | "destination" | "host" | "headers"> & { push?: Push };
+export type RefusedRequest = Pick<Proposal, "protocol" | "destination" | "host" | "headers"> & { push?: Push };
 
 const GRPC_CODES: Record<number, number> = { 400: 3, 403: 7, 502: 2, 503: 14 };
 const KUBERNETES_REASONS: Record<number, string> = {
@@ -24,20 +24,20 @@ const KUBERNETES_REASONS: Record<number, string> = {
 };
 
 /** An outcome in the error form that the request's client shows best. */
-export function refusalOf(outcome: Outcome, request: Refused): Reply {
-  const reply = formOf(outcome, statusOf(outcome), request);
+export function httpRefusal(outcome: Outcome, request: RefusedRequest): Refusal {
+  const reply = inClientForm(outcome, httpStatus(outcome), request);
   // A client that repeats a refused call by itself would spend an approval that the agent has not yet heard of.
   const advice = { "x-cb4a-outcome": outcome.status, "x-should-retry": String(outcome.status === "unavailable") };
   return { ...reply, headers: { ...reply.headers, ...advice } };
 }
 
-function statusOf({ status, reason }: Outcome): number {
+function httpStatus({ status, reason }: Outcome): number {
   if (status === "unavailable") return 503;
   if (status === "indeterminate") return 502;
   return reason === "invalid-call" ? 400 : 403;
 }
 
-function formOf(outcome: Outcome, status: number, request: Refused): Reply {
+function inClientForm(outcome: Outcome, status: number, request: RefusedRequest): Refusal {
   if (request.protocol === "kubernetes") return json(status, kubernetesStatus(outcome, status));
   if (request.protocol === "git") return gitReply(outcome, status, request);
   if (request.protocol === "grpc") return grpcReply(outcome, status);
@@ -45,7 +45,7 @@ function formOf(outcome: Outcome, status: number, request: Refused): Reply {
   return service ? awsReply(outcome, status, service, request) : json(status, outcome);
 }
 
-function json(status: number, value: unknown, headers: Record<string, string> = {}): Reply {
+function json(status: number, value: unknown, headers: Record<string, string> = {}): Refusal {
   return { status, headers: { "content-type": "application/json", ...headers }, body: `${JSON.stringify(value)}\n` };
 }
 
@@ -66,7 +66,7 @@ function kubernetesStatus(outcome: Outcome, code: number): object {
 }
 
 /** Git shows the body of a failed request only during discovery. Later, the refusal must be in its own protocol. */
-function gitReply(outcome: Outcome, status: number, { destination, push }: Refused): Reply {
+function gitReply(outcome: Outcome, status: number, { destination, push }: RefusedRequest): Refusal {
   const service = gitService(new URL(destination).pathname);
   if (service === "discover") {
     return { status, headers: { "content-type": "text/plain; charset=utf-8" }, body: remoteMessage(outcome) };
@@ -78,7 +78,7 @@ function gitReply(outcome: Outcome, status: number, { destination, push }: Refus
   return push && reads ? { status: 200, headers, body: pushReport(push, outcome) } : json(status, outcome);
 }
 
-function grpcReply(outcome: Outcome, status: number): Reply {
+function grpcReply(outcome: Outcome, status: number): Refusal {
   const trailers = {
     "grpc-status": String(GRPC_CODES[status]),
     "grpc-message": encodeURIComponent(spelledOut(outcome)),
@@ -87,7 +87,7 @@ function grpcReply(outcome: Outcome, status: number): Reply {
 }
 
 /** Each family of AWS services has its own error document, and an SDK reports any other as a parsing failure. */
-function awsReply(outcome: Outcome, status: number, service: string, { headers }: Refused): Reply {
+function awsReply(outcome: Outcome, status: number, service: string, { headers }: RefusedRequest): Refusal {
   const code = `CB4A${outcome.status.charAt(0).toUpperCase()}${outcome.status.slice(1)}`;
   const isForm = headers["content-type"]?.startsWith("application/x-www-form-urlencoded");
   if (service !== "s3" && !isForm) return json(status, { ...outcome, __type: code }, { "x-amzn-errortype": code });

@@ -3,8 +3,8 @@ import { buffer } from "node:stream/consumers";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { type Content, parseMediaType, sha256 } from "#core/effect/http/content.ts";
 import { gitService, type Push, readPush } from "#core/effect/http/git.ts";
-import type { Exchange } from "../../capture/exchange.ts";
-import { MAX_MESSAGE_BYTES, type RequestBody, type Room, tooLarge } from "../body.ts";
+import type { AgentRequest } from "../agent-request.ts";
+import { MAX_MESSAGE_BYTES, type Room, tooLarge } from "../body.ts";
 import { inspectPush } from "../git/push.ts";
 import { awsChunkData, isAwsChunked } from "./aws-chunked.ts";
 import { contentCoding, decompress } from "./codings.ts";
@@ -13,36 +13,43 @@ import { sampleUpload, uploadContent } from "./upload.ts";
 
 const LIMIT = `${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
 
+type Parts = Pick<AgentRequest, "exchange" | "body">;
+
+/** A body without its framing and compression, or a sample of it if it cannot be expanded. Throws `InvalidInput`. */
+export async function readWhole(raw: Buffer, { exchange: { headers }, body }: Parts): Promise<Buffer | Content> {
+  const data = isAwsChunked(headers) ? await buffer(awsChunkData([raw])) : raw;
+  const bytes = await decompress(data, contentCoding(headers["content-encoding"]), MAX_MESSAGE_BYTES, body);
+  if (bytes) return bytes;
+  const sample = { head: data, sha256: sha256(data), bytes: data.length };
+  return uploadContent(sample, `its compression is not known, or expands past ${LIMIT}`);
+}
+
 /** A request's body, kept from the server until it has been judged, and then sent exactly as it came. */
 export class HeldBody {
   /** Set once the body has been read as a git push. */
   push?: Push;
-  readonly #exchange: Exchange;
-  readonly #body: RequestBody;
-  readonly #source: Buffer | AsyncIterableIterator<Buffer>;
-  readonly #room: Room;
+  readonly #request: Parts;
+  readonly #disk: Room;
+  #source?: Promise<Buffer | AsyncIterableIterator<Buffer>>;
   #spool?: Spool;
 
-  private constructor(exchange: Exchange, body: RequestBody, source: Buffer | Readable, room: Room) {
-    this.#exchange = exchange;
-    this.#body = body;
-    this.#source = Buffer.isBuffer(source) ? source : source[Symbol.asyncIterator]();
-    this.#room = room;
-  }
-
-  static async of(exchange: Exchange, body: RequestBody, room: Room): Promise<HeldBody> {
-    return new HeldBody(exchange, body, await body.content(), room);
+  constructor(request: Parts, disk: Room) {
+    this.#request = request;
+    this.#disk = disk;
   }
 
   /** What is to be judged. Throws `InvalidInput`. */
   async read(): Promise<Buffer | Content> {
-    this.#body.assertRoom();
-    return Buffer.isBuffer(this.#source) ? this.#readWhole(this.#source) : this.#readLarge(this.#source);
+    const source = await this.#open();
+    this.#request.body.assertRoom();
+    if (!Buffer.isBuffer(source)) return this.#readLarge(source);
+    const whole = await readWhole(source, this.#request);
+    return (Buffer.isBuffer(whole) && this.#readPush(whole, false)) || whole;
   }
 
   /** Every byte, also where reading gave up halfway. */
-  outgoing(): Buffer | Readable {
-    const [source, spool] = [this.#source, this.#spool];
+  async outgoing(): Promise<Buffer | Readable> {
+    const [source, spool] = [await this.#open(), this.#spool];
     if (Buffer.isBuffer(source)) return source;
     async function* rejoined(): AsyncGenerator<Buffer> {
       if (spool) yield* spool.read();
@@ -51,40 +58,42 @@ export class HeldBody {
     return Readable.from(rejoined(), { objectMode: false });
   }
 
-  async close(): Promise<void> {
-    await this.#spool?.close();
-  }
-
-  async #readWhole(raw: Buffer): Promise<Buffer | Content> {
-    const { headers } = this.#exchange;
-    const data = isAwsChunked(headers) ? await buffer(awsChunkData([raw])) : raw;
-    const bytes = await decompress(data, contentCoding(headers["content-encoding"]), MAX_MESSAGE_BYTES, this.#body);
-    if (bytes) return this.#readPush(bytes, false) ?? bytes;
-    const sample = { head: data, sha256: sha256(data), bytes: data.length };
-    return uploadContent(sample, `its compression is not known, or expands past ${LIMIT}`);
+  #open(): Promise<Buffer | AsyncIterableIterator<Buffer>> {
+    this.#source ??= this.#request.body
+      .content()
+      .then((all) => (Buffer.isBuffer(all) ? all : all[Symbol.asyncIterator]()));
+    return this.#source;
   }
 
   async #readLarge(source: AsyncIterator<Buffer>): Promise<Content> {
-    const { headers } = this.#exchange;
+    const {
+      exchange: { headers },
+      body,
+    } = this.#request;
     const full = tooLarge("the size of this pod's waiting uploads", MAX_SPOOLED_BYTES);
-    if (Number(headers["content-length"]) > this.#room.bytes) throw full;
-    this.#spool = await Spool.open(this.#room);
-    if (!(await this.#spool.fill(source))) throw full;
-    const data = isAwsChunked(headers) ? awsChunkData(this.#spool.read()) : this.#spool.read();
+    if (Number(headers["content-length"]) > this.#disk.bytes) throw full;
+    const spool = await Spool.open(this.#disk);
+    this.#spool = spool;
+    body.onRelease(() => spool.close());
+    if (!(await spool.fill(source))) throw full;
+    const data = isAwsChunked(headers) ? awsChunkData(spool.read()) : spool.read();
     const sample = await sampleUpload(data, parseMediaType(headers["content-type"]).boundary);
     if (contentCoding(headers["content-encoding"])) return uploadContent(sample, `it is compressed, and over ${LIMIT}`);
     return this.#readPush(sample.head, true) ?? uploadContent(sample, `only its first ${LIMIT} were scanned`);
   }
 
   #readPush(bytes: Buffer, truncated: boolean): Content | undefined {
-    const { method, url, headers } = this.#exchange;
+    const {
+      exchange: { method, url, headers },
+      body,
+    } = this.#request;
     if (method !== "POST" || gitService(url.pathname) !== "push") return undefined;
     if (headers["content-type"] !== "application/x-git-receive-pack-request") {
       throw new InvalidInput("a git push must have the type application/x-git-receive-pack-request");
     }
     this.push = readPush(bytes);
     const content = inspectPush(this.push, bytes, truncated);
-    for (const { text } of content.attachments) this.#body.grow(text.length);
+    for (const { text } of content.attachments) body.grow(text.length);
     return content;
   }
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { type Release, ResultStream } from "#core/decide/result.ts";
-import type { Ending, Permit } from "../../gate/permit.ts";
+import type { ResultStream, ScannedChunk } from "#core/decide/result.ts";
+import { gitService } from "#core/effect/http/git.ts";
+import type { Report, Results } from "../../pipeline/codec.ts";
 import { reportsFailure } from "../git/report.ts";
 
 const SNIFF_BYTES = 512;
@@ -9,9 +10,9 @@ const KEPT_BYTES = 64 * 1024;
 const TEXT_TYPE = /^text\/|json|[/+]xml|yaml|javascript|urlencoded/;
 
 /** Scans one result if it is text, and knows what the record is to say of it. */
-export class ResultScan {
-  readonly #permit: Permit;
-  readonly #status: number;
+export class BodyScan {
+  readonly #results: Results;
+  readonly #isPack: boolean;
   readonly #type?: string;
   readonly #kept: Buffer[] = [];
   #bytes = 0;
@@ -19,13 +20,14 @@ export class ResultScan {
   #scanner?: ResultStream;
 
   /** `type` is absent where the result stays compressed. */
-  constructor(permit: Permit, status: number, type?: string) {
-    this.#permit = permit;
-    this.#status = status;
+  constructor(results: Results, path: string, type?: string) {
+    this.#results = results;
+    // Git's replies begin as text, and a mask in the pack that follows would break its checksum.
+    this.#isPack = gitService(path) !== undefined && type?.startsWith("application/x-git") === true;
     this.#type = type;
   }
 
-  take(bytes: Buffer, last: boolean): Release {
+  take(bytes: Buffer, last: boolean): ScannedChunk {
     if (this.#bytes === 0 && bytes.length > 0) this.#begin(bytes);
     if (this.#bytes < KEPT_BYTES) this.#kept.push(bytes.subarray(0, KEPT_BYTES - this.#bytes));
     this.#bytes += bytes.length;
@@ -41,22 +43,18 @@ export class ResultScan {
   }
 
   /** The status line has told whether the call ran, however its body ends. Only git reports a failure under 200. */
-  ending(): Ending {
-    const [status, bytes] = [this.#status, this.#bytes];
-    const text = Buffer.concat(this.#kept).toString();
-    const failed = status >= 400 || (this.#type === "application/x-git-receive-pack-result" && reportsFailure(text));
-    const ending: Ending = { result: failed ? "failed" : "succeeded", status, bytes };
-    if (bytes === 0) return ending;
-    return this.#isText ? { ...ending, text } : { ...ending, uninspected: "the result, which is not text" };
+  report(): Report {
+    const [bytes, text] = [this.#bytes, Buffer.concat(this.#kept).toString()];
+    const failed = this.#type === "application/x-git-receive-pack-result" && reportsFailure(text);
+    const said = failed ? "failed" : undefined;
+    if (bytes === 0) return { bytes };
+    return this.#isText ? { said, bytes, text } : { said, bytes, uninspected: "the result, which is not text" };
   }
 
   #begin(first: Buffer): void {
-    const { ruleset, decision } = this.#permit;
     const type = this.#type;
-    // Git's replies begin as text, and a mask in the pack that follows would break its checksum.
-    const isPack = decision.proposal.protocol === "git" && type?.startsWith("application/x-git");
-    this.#isText = type !== undefined && !isPack && (TEXT_TYPE.test(type) || looksLikeText(first));
-    if (this.#isText && ruleset) this.#scanner = new ResultStream(decision.proposal, ruleset);
+    this.#isText = type !== undefined && !this.#isPack && (TEXT_TYPE.test(type) || looksLikeText(first));
+    if (this.#isText) this.#scanner = this.#results.scanStream();
   }
 }
 

@@ -1,36 +1,54 @@
 import { randomUUID } from "node:crypto";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
-import type { Exchange } from "../../capture/exchange.ts";
-import type { Upstream } from "../../execute/executor.ts";
-import type { Stages } from "../adapter.ts";
+import type { Call, Submit } from "../../pipeline/codec.ts";
+import { discard, type Reply } from "../../transport/messages.ts";
+import type { AgentRequest } from "../agent-request.ts";
 import { MAX_MESSAGE_BYTES, readUpTo } from "../body.ts";
 import { isEventStream, sseEvents } from "../sse.ts";
-import type { ListTools } from "./catalog.ts";
+import type { ListTools, ToolCatalog } from "./catalog.ts";
 import type { LegacyStream } from "./legacy.ts";
 import { type Message, readJson } from "./messages.ts";
 import { housekeepingProposal } from "./proposals.ts";
 
 const TIMEOUT_MS = 5000;
 
-/** Asks for a server's tools in the agent's own session and revision. The request is judged like any other. */
-export function toolLister(stages: Stages, exchange: Exchange, call: Message, legacy?: LegacyStream): ListTools {
+interface ListOptions {
+  /** The agent's request, and the tool call in it that needs a definition. */
+  request: AgentRequest;
+  call: Message;
+  legacy?: LegacyStream;
+  catalog: ToolCatalog;
+  submit: Submit;
+}
+
+/** Asks for a server's tools in the agent's own session and revision. The request is a call like any other. */
+export function toolLister({ request, call, legacy, catalog, submit }: ListOptions): ListTools {
   return async (cursor) => {
     const id = `cb4a-${randomUUID()}`;
     const params = { ...(cursor !== undefined && { cursor }), ...protocolMeta(call) };
     const body = Buffer.from(stringifyJson({ jsonrpc: "2.0", id, method: "tools/list", params }));
-    const headers = listingHeaders(exchange.headers);
+    const [server, headers] = [legacy?.server ?? request.exchange.url, listingHeaders(request.exchange.headers)];
+    const listing: Call = {
+      proposal: housekeepingProposal({ server, headers }, "tools/list"),
+      request: request.outgoing({ headers, body }),
+      unasked: true,
+    };
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const proposal = housekeepingProposal({ server: legacy?.server ?? exchange.url, headers }, "tools/list");
-    const { permit } = await stages.gate.admit(proposal, { signal, unasked: true });
-    if (!permit) return undefined;
-
     const onStream = legacy?.answerTo(id, signal);
-    const { upstream } = await stages.executor.forward(permit, { ...exchange, headers, body, signal });
-    if (!upstream) return undefined;
-    const inResponse = await answerIn(upstream, id).catch(() => undefined);
-    const answer = inResponse ?? (upstream.status < 300 ? await onStream : undefined);
-    const result = isJsonObject(answer?.result) ? answer.result : undefined;
-    permit.finish({ result: result ? "succeeded" : "failed", status: upstream.status });
+    let result: JsonObject | undefined;
+    await submit({
+      signal,
+      decode: async () => listing,
+      undecoded: () => listing,
+      async relay(reply, results) {
+        const answer = (await answerIn(reply, id)) ?? (reply.status < 300 ? await onStream : undefined);
+        result = isJsonObject(answer?.result) ? answer.result : undefined;
+        if (result) catalog.learn(server, result, headers);
+        results.done({ said: result ? undefined : "failed" });
+      },
+      // The agent's call is then judged by what is known without the list.
+      refuse() {},
+    });
     return result;
   };
 }
@@ -47,11 +65,12 @@ function listingHeaders(headers: Record<string, string>): Record<string, string>
   return { ...Object.fromEntries(kept), ...method, "accept-encoding": "identity" };
 }
 
-async function answerIn({ headers, body }: Upstream, id: string): Promise<JsonObject | undefined> {
+async function answerIn(reply: Reply, id: string): Promise<JsonObject | undefined> {
+  const { headers, body } = reply;
   const answering = (value: Json | undefined) => (isJsonObject(value) && value.id === id ? value : undefined);
   if (!isEventStream(headers["content-type"])) {
     const whole = await readUpTo(body, MAX_MESSAGE_BYTES);
-    if (!whole) body.destroy();
+    if (!whole) discard(reply);
     return answering(readJson(String(whole)));
   }
   for await (const { message } of sseEvents(body)) {

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
+import { sseText } from "../sse.ts";
 
 export const MAX_BATCH = 100;
 
@@ -51,6 +52,8 @@ export function parseMessages(value: Json): Message[] {
 
 /** Clients match an answer to its request loosely, so that `"7"` answers `7`. */
 export const idKey = (id: Json | undefined): string => String(id);
+
+export const messageEvent = (message: Json): string => sseText({ event: "message", data: stringifyJson(message) });
 
 /** Absent for what is not plain JSON. */
 export function readJson(text: string): Json | undefined {

@@ -1,18 +1,20 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import { canonicalJson, isJsonObject, type JsonObject, textFields } from "#core/contract/json.ts";
 import type { Proposal, ToolDefinition } from "#core/contract/proposal.ts";
+import { sha256 } from "#core/effect/http/content.ts";
 import { hostName } from "../../capture/target.ts";
+import type { Call } from "../../pipeline/codec.ts";
+import { answeredFields, isContinuation, onlyConfirms } from "./continuation.ts";
 import { isHousekeeping, type Message } from "./messages.ts";
-import { unmirroredParams } from "./mirrors.ts";
+import { unmirroredParams } from "./mirrored-headers.ts";
 
 /** What an honest retry may change in `_meta`. The rest may mean something to the server, so the digest binds it. */
 const VOLATILE_META =
   /^(progressToken$|traceparent$|tracestate$|baggage$|io\.modelcontextprotocol\/)|(tool_?use|call|request|turn)_?id$/i;
 
-const CALL_FIELDS = new Set(["name", "arguments", "_meta", "task", "requestState", "inputResponses"]);
+const CALL_FIELDS = new Set(["name", "arguments", "_meta", "task"]);
 
 export interface Addressing {
-  /** The server's lasting URL. On the legacy transport that is the stream's, since the other changes with each session. */
   server: URL;
   headers: Record<string, string>;
 }
@@ -23,23 +25,48 @@ export function housekeepingProposal({ server, headers }: Addressing, name: stri
   return { protocol: "mcp", tool, destination: server.href, host, arguments: args, headers, housekeeping: true };
 }
 
-export function toolNameOf({ method, params }: Message): string | undefined {
+export function toolName({ method, params }: Message): string | undefined {
   if (method !== "tools/call") return undefined;
   if (typeof params?.name !== "string") throw new InvalidInput("params.name: expected the name of a tool");
   return params.name;
 }
 
-export function messageProposal(to: Addressing, message: Message, definition?: ToolDefinition): Proposal {
-  const { method = "response", params, result, error } = message;
-  const name = toolNameOf(message);
-  if (name === undefined) {
-    const carried = params ?? { result: result ?? error ?? null };
-    return { ...housekeepingProposal(to, method, carried), housekeeping: isHousekeeping(message) };
-  }
+export interface DecodedMessage extends Pick<Call, "proposal" | "continues"> {
+  message: Message;
+  /** The proposal without what continues it, which is the same in each round. */
+  call: Proposal;
+}
 
-  const { arguments: given, _meta, inputResponses = null } = params ?? {};
+export function decodeMessage(to: Addressing, message: Message, definition?: ToolDefinition): DecodedMessage {
+  const { method = "response", params, result, error } = message;
+  const { requestState = null, inputResponses = null, ...own } = params ?? {};
+  const name = toolName(message);
+  const carried = params ? own : { result: result ?? error ?? null };
+  const call =
+    name === undefined
+      ? { ...housekeepingProposal(to, method, carried), housekeeping: isHousekeeping(message) }
+      : toolProposal(to, name, own, definition);
+  if (!params || !isContinuation(params)) return { message, call, proposal: call };
+
+  // A continuation is a call of its own: its digest binds its state and its answers, and those are judged.
+  const approved = call.arguments ?? {};
+  const answered = answeredFields(inputResponses);
+  const bound = { inputResponses, requestState: sha256(canonicalJson(requestState)), rest: call.headers._meta ?? null };
+  const proposal: Proposal = {
+    ...call,
+    headers: { ...call.headers, _meta: canonicalJson(bound) },
+    attachments: [...(call.attachments ?? []), ...textFields({ inputResponses })],
+    otherReadings:
+      Object.keys(answered).length > 0 ? [{ ...call, arguments: { ...approved, ...answered } }] : undefined,
+  };
+  const continues = { call, state: requestState, covered: onlyConfirms(inputResponses, approved) };
+  return { message, call, proposal, continues };
+}
+
+export function toolProposal(to: Addressing, name: string, params: JsonObject, definition?: ToolDefinition): Proposal {
+  const { arguments: given, _meta } = params;
   const args = given ?? {};
-  const stranger = Object.keys(params ?? {}).find((field) => !CALL_FIELDS.has(field));
+  const stranger = Object.keys(params).find((field) => !CALL_FIELDS.has(field));
   if (stranger !== undefined) throw new InvalidInput(`params.${stranger}: unknown field`);
   if (!isJsonObject(args)) throw new InvalidInput("params.arguments: expected an object");
 
@@ -54,11 +81,11 @@ export function messageProposal(to: Addressing, message: Message, definition?: T
     host,
     arguments: args,
     headers: alsoBound.length > 0 ? { ...to.headers, _meta: canonicalJson(Object.fromEntries(alsoBound)) } : to.headers,
-    attachments: textFields({ _meta: _meta ?? null, inputResponses }),
+    attachments: textFields({ _meta: _meta ?? null }),
   };
 }
 
-export function batchProposal(to: Addressing, parts: Proposal[]): Proposal {
-  const housekeeping = parts.every((part) => part.housekeeping);
-  return { ...housekeepingProposal(to, "batch"), housekeeping, parts };
+export function batchProposal(to: Addressing, messages: DecodedMessage[]): Proposal {
+  const parts = messages.map(({ proposal }) => proposal);
+  return { ...housekeepingProposal(to, "batch"), housekeeping: parts.every((part) => part.housekeeping), parts };
 }

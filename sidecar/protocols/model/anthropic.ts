@@ -1,12 +1,12 @@
 import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import {
   type Assembler,
+  type CallSlot,
   type Dialect,
   lastUserText,
   lateFragment,
   objectAt,
   objectsIn,
-  type Slot,
   textAt,
   toolDefinition,
 } from "./dialect.ts";
@@ -14,10 +14,10 @@ import {
 /** Tools whose schema Anthropic defines and that the agent runs. */
 const LOCAL_TYPE = /^(custom$|(bash|text_editor|computer|memory)_)/;
 
-const blocksOf = ({ content, messages }: JsonObject): JsonObject[] =>
+const contentBlocks = ({ content, messages }: JsonObject): JsonObject[] =>
   objectsIn(content, ...objectsIn(messages).map((message) => message.content));
 
-function slotOf(block: JsonObject, deltas: JsonObject[] = []): Slot {
+function callSlot(block: JsonObject, deltas: JsonObject[] = []): CallSlot {
   const streamed = deltas.map((delta) => textAt(delta.partial_json)).join("");
   return {
     id: textAt(block.id),
@@ -30,8 +30,8 @@ function slotOf(block: JsonObject, deltas: JsonObject[] = []): Slot {
   };
 }
 
-const calls = (message: JsonObject): Slot[] =>
-  blocksOf(message).flatMap((block) => (block.type === "tool_use" ? slotOf(block) : []));
+const calls = (message: JsonObject): CallSlot[] =>
+  contentBlocks(message).flatMap((block) => (block.type === "tool_use" ? callSlot(block) : []));
 
 function assembler(): Assembler {
   const open = new Map<unknown, { block: JsonObject; deltas: JsonObject[] }>();
@@ -51,12 +51,13 @@ function assembler(): Assembler {
       if (type !== "content_block_stop" || !call) return calls(objectAt(message));
       open.delete(index);
       hosted.delete(index);
-      return [slotOf(call.block, call.deltas)];
+      return [callSlot(call.block, call.deltas)];
     },
   };
 }
 
 export const anthropic: Dialect = {
+  protocol: "Anthropic",
   path: /\/messages$|\/publishers\/anthropic\/.*:(stream)?rawPredict$/i,
   history: ["messages"],
   offered: ({ tools }) => objectsIn(tools).map((tool) => toolDefinition(tool, tool.input_schema)),
@@ -71,7 +72,7 @@ export const anthropic: Dialect = {
   goal: ({ messages }) => lastUserText(messages, "content"),
   calls,
   results: (request) =>
-    blocksOf(request)
+    contentBlocks(request)
       .filter(({ type }) => type === "tool_result")
       .map((block) => ({
         id: textAt(block.tool_use_id),

@@ -1,5 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import type { ToolDefinition } from "#core/contract/proposal.ts";
+import type { EndpointProtocol } from "#core/effect/http/endpoint.ts";
 
 export interface ToolCall {
   name: string;
@@ -8,7 +9,7 @@ export interface ToolCall {
 }
 
 /** A tool call where it stands in a parsed message, or in the events of a stream. */
-export interface Slot extends ToolCall {
+export interface CallSlot extends ToolCall {
   /** Pairs it with its result. Some APIs have no ids, and some servers repeat them. */
   id: string;
   /** Puts another call in its place. */
@@ -28,11 +29,12 @@ export interface Assembler {
   /** True while a tool call is incomplete, and so events must be held. */
   readonly open: boolean;
   /** Gives the calls that this event completes. */
-  add(event: JsonObject): Slot[];
+  add(event: JsonObject): CallSlot[];
 }
 
 /** One model API. */
 export interface Dialect {
+  protocol: EndpointProtocol;
   /** The paths that it is served at. */
   path: RegExp;
   /** The fields of which a request has at least one. */
@@ -44,7 +46,7 @@ export interface Dialect {
   /** What the user last said. */
   goal(request: JsonObject): string | undefined;
   /** The calls in a whole response, or in a request's history. */
-  calls(message: JsonObject): Slot[];
+  calls(message: JsonObject): CallSlot[];
   results(request: JsonObject): ResultSlot[];
   assembler(): Assembler;
 }
@@ -61,14 +63,14 @@ export const toolDefinition = ({ name, description }: JsonObject, schema: Json |
 
 /** The text of the last message of the user's that has any, given the field that holds a message's content. */
 export function lastUserText(messages: Json | undefined, field: string): string | undefined {
-  const textOf = (content: Json | undefined) =>
+  const contentText = (content: Json | undefined) =>
     textAt(content) ||
     objectsIn(content)
       .map(({ text }) => textAt(text))
       .join(" ")
       .trim();
-  const last = objectsIn(messages).findLast((message) => message.role === "user" && textOf(message[field]));
-  return last && textOf(last[field]);
+  const last = objectsIn(messages).findLast((message) => message.role === "user" && contentText(message[field]));
+  return last && contentText(last[field]);
 }
 
 /** A fragment for a call that has been judged would change it after the fact. */

@@ -1,5 +1,5 @@
 import type { JsonObject } from "#core/contract/json.ts";
-import { type Dialect, lastUserText, objectAt, objectsIn, type Slot, textAt, toolDefinition } from "./dialect.ts";
+import { type CallSlot, type Dialect, lastUserText, objectAt, objectsIn, textAt, toolDefinition } from "./dialect.ts";
 
 /** The API takes each field in camel case and in snake case. */
 const either = (object: JsonObject, camel: string) =>
@@ -11,7 +11,7 @@ const partsWith = ({ contents, candidates }: JsonObject, field: string): JsonObj
     .flatMap((part) => objectsIn(either(part, field)));
 
 /** The part keeps its `thoughtSignature`, since only the call inside it is written. */
-function calls(message: JsonObject): Slot[] {
+function calls(message: JsonObject): CallSlot[] {
   return partsWith(message, "functionCall").map((call) => {
     if (call.partialArgs || call.willContinue)
       throw new Error("arguments that stream in parts cannot be judged: turn off streamFunctionCallArguments");
@@ -25,6 +25,7 @@ function calls(message: JsonObject): Slot[] {
 }
 
 export const gemini: Dialect = {
+  protocol: "Gemini",
   path: /:(stream)?generateContent$/i,
   history: ["contents"],
   offered: ({ tools }) =>

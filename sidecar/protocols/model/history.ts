@@ -4,7 +4,7 @@ import { instructionsIn } from "#core/detect/instructions.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
 import { replaceSpans } from "#core/detect/span.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
-import { withheld } from "../../gate/outcomes.ts";
+import { withheld } from "../../pipeline/outcomes.ts";
 import type { ResultSlot } from "./dialect.ts";
 import { SentTexts } from "./sent-texts.ts";
 

@@ -1,24 +1,24 @@
 import { isJsonObject, type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import {
   type Assembler,
+  type CallSlot,
   type Dialect,
   lastUserText,
   lateFragment,
   objectAt,
   objectsIn,
-  type Slot,
   textAt,
   toolDefinition,
 } from "./dialect.ts";
 
 /** The deprecated `function_call` has no list around it. */
-const callsOf = ({ tool_calls, function_call }: JsonObject): JsonObject[] => [
+const callFragments = ({ tool_calls, function_call }: JsonObject): JsonObject[] => [
   ...objectsIn(tool_calls),
   ...objectsIn(function_call).map((body) => ({ index: -1, function: body })),
 ];
 
 /** A whole call is a call of one fragment. */
-function slotOf(fragments: JsonObject[]): Slot {
+function callSlot(fragments: JsonObject[]): CallSlot {
   const isCustom = fragments.some(({ custom }) => isJsonObject(custom));
   const bodies = fragments.flatMap((fragment) => objectsIn(fragment.function, fragment.custom));
   const names = [...new Set(bodies.map(({ name }) => textAt(name)).filter(Boolean))];
@@ -53,7 +53,7 @@ function assembler(): Assembler {
     },
     add: (event) =>
       objectsIn(event.choices).flatMap(({ index = 0, delta, message, finish_reason }) => {
-        for (const fragment of callsOf(objectAt(delta))) {
+        for (const fragment of callFragments(objectAt(delta))) {
           const calls = choices.get(index) ?? new Map<unknown, JsonObject[]>();
           const key = fragment.index ?? fragment.id;
           if (finished.has(`${index} ${key}`)) lateFragment();
@@ -62,14 +62,16 @@ function assembler(): Assembler {
         const complete = finish_reason ? [...(choices.get(index) ?? [])] : [];
         for (const [key] of complete) finished.add(`${index} ${key}`);
         if (finish_reason) choices.delete(index);
-        return [...complete.map(([, fragments]) => fragments), ...callsOf(objectAt(message)).map((call) => [call])].map(
-          slotOf,
-        );
+        return [
+          ...complete.map(([, fragments]) => fragments),
+          ...callFragments(objectAt(message)).map((call) => [call]),
+        ].map(callSlot);
       }),
   };
 }
 
 export const openAiChat: Dialect = {
+  protocol: "OpenAI",
   path: /\/chat\/completions$/,
   history: ["messages"],
   offered: ({ tools, functions }) =>
@@ -85,8 +87,8 @@ export const openAiChat: Dialect = {
   goal: ({ messages }) => lastUserText(messages, "content"),
   calls: ({ choices, messages }) =>
     objectsIn(messages, ...objectsIn(choices).map(({ message }) => message))
-      .flatMap(callsOf)
-      .map((call) => slotOf([call])),
+      .flatMap(callFragments)
+      .map((call) => callSlot([call])),
   results: ({ messages }) =>
     objectsIn(messages)
       .filter(({ role }) => role === "tool" || role === "function")

@@ -1,18 +1,18 @@
 import { type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import {
   type Assembler,
+  type CallSlot,
   type Dialect,
   lastUserText,
   lateFragment,
   objectAt,
   objectsIn,
-  type Slot,
   type ToolCall,
   textAt,
   toolDefinition,
 } from "./dialect.ts";
 
-type Written = Parameters<Slot["write"]>[0];
+type Written = Parameters<CallSlot["write"]>[0];
 
 /** A kind of output item that the agent runs. `fields` gives what the item needs in order to carry a call. */
 interface Kind {
@@ -58,11 +58,11 @@ const LOCAL_TYPES = [
 ];
 const FRAGMENT = /^response\.(function_call_arguments|custom_tool_call_input)\./;
 
-const kindOf = ({ type }: JsonObject): Kind | undefined =>
+const itemKind = ({ type }: JsonObject): Kind | undefined =>
   Object.hasOwn(KINDS, textAt(type)) ? KINDS[textAt(type)] : undefined;
 
 /** `before` are the events that announced the item and streamed its arguments. */
-function slotOf(item: JsonObject, kind: Kind, before: JsonObject[] = []): Slot {
+function callSlot(item: JsonObject, kind: Kind, before: JsonObject[] = []): CallSlot {
   const deltas = before.filter((event) => "delta" in event);
   const streamed = deltas.map(({ delta }) => textAt(delta)).join("");
   if (streamed !== "" && streamed !== (item.arguments ?? item.input))
@@ -83,10 +83,10 @@ function slotOf(item: JsonObject, kind: Kind, before: JsonObject[] = []): Slot {
   };
 }
 
-const calls = ({ output, input }: JsonObject): Slot[] =>
+const calls = ({ output, input }: JsonObject): CallSlot[] =>
   objectsIn(output, input).flatMap((item) => {
-    const kind = kindOf(item);
-    return kind ? slotOf(item, kind) : [];
+    const kind = itemKind(item);
+    return kind ? callSlot(item, kind) : [];
   });
 
 function assembler(): Assembler {
@@ -97,10 +97,10 @@ function assembler(): Assembler {
     },
     add(event) {
       const [type, item, before] = [textAt(event.type), objectAt(event.item), open.get(event.output_index)];
-      const kind = kindOf(item);
+      const kind = itemKind(item);
       if (kind && type === "response.output_item.done") {
         open.delete(event.output_index);
-        return [slotOf(item, kind, before)];
+        return [callSlot(item, kind, before)];
       }
       if (kind) open.set(event.output_index, [...(before ?? []), event]);
       else if (FRAGMENT.test(type)) (before ?? lateFragment()).push(event);
@@ -122,6 +122,7 @@ const isLocal = ({ type, environment }: JsonObject): boolean =>
   type === "shell" ? (objectAt(environment).type ?? "local") === "local" : LOCAL_TYPES.includes(textAt(type));
 
 export const openAiResponses: Dialect = {
+  protocol: "OpenAI",
   path: /\/responses(\/resp_\w+)?$/,
   history: ["input", "previous_response_id", "conversation", "prompt"],
   offered: ({ tools }) =>

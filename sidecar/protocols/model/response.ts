@@ -1,53 +1,46 @@
 import { errorMessage } from "#core/contract/errors.ts";
 import { stringifyJson } from "#core/contract/json.ts";
-import type { Outcome } from "#core/contract/outcome.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import type { Exchange } from "../../capture/exchange.ts";
-import type { Upstream } from "../../execute/executor.ts";
-import { unscannable } from "../../gate/outcomes.ts";
-import type { Permit } from "../../gate/permit.ts";
+import type { Results } from "../../pipeline/codec.ts";
+import { unscannable } from "../../pipeline/outcomes.ts";
+import { discard, type Reply } from "../../transport/messages.ts";
+import type { AgentRequest } from "../agent-request.ts";
 import { decodeUtf8, MAX_MESSAGE_BYTES, readUpTo, tooLarge } from "../body.ts";
 import { respondWhole, write } from "../respond.ts";
 import { isEventStream, sseEvents } from "../sse.ts";
-import { type Dialect, objectsIn, type Slot } from "./dialect.ts";
+import { type CallSlot, type Dialect, objectsIn } from "./dialect.ts";
 import { gatedEvents } from "./stream.ts";
 
 const KEEP_ALIVE_MS = 5000;
 
-export interface Relaying {
-  exchange: Exchange;
-  permit: Permit;
+export interface AnswerOptions {
+  request: AgentRequest;
   dialect: Dialect;
   /** Whether the client will read the response as events, whatever type it is given. */
   asStream: boolean;
-  settle(slots: Slot[]): Promise<boolean>;
+  settle(slots: CallSlot[]): Promise<boolean>;
 }
 
-/** Passes a model's answer on with its tool calls settled. Gives an outcome if the agent has had nothing yet. */
-export async function relayAnswer(upstream: Upstream, relaying: Relaying): Promise<Outcome | undefined> {
-  const { exchange, permit, asStream } = relaying;
-  const { status, headers, body } = upstream;
-  const ending = { result: "succeeded", status, uninspected: "the model's text" } as const;
-  const streams = asStream || isEventStream(headers["content-type"]);
-  const compressed = (headers["content-encoding"] ?? "identity") !== "identity";
+/** Passes a model's answer on, with its tool calls settled. */
+export async function relayAnswer(reply: Reply, results: Results, options: AnswerOptions): Promise<void> {
+  const { request, asStream } = options;
+  const streams = asStream || isEventStream(reply.headers["content-type"]);
   try {
-    if (compressed) throw new Error("it is compressed, although that was declined");
-    await (streams ? relayStream : relayWhole)(upstream, relaying);
-    permit.finish(ending);
-    return undefined;
+    if ((reply.headers["content-encoding"] ?? "identity") !== "identity")
+      throw new Error("it is compressed, although that was declined");
+    await (streams ? relayStream : relayWhole)(reply, options);
   } catch (error) {
-    const outcome = exchange.signal.aborted
-      ? void permit.finish(ending)
-      : permit.stop(ending, unscannable(errorMessage(error)));
-    // Once the head has gone, only a broken connection tells the agent that this is not the whole answer.
-    if (streams && !compressed) throw error;
-    return outcome;
+    if (!request.exchange.signal.aborted) request.refuse(results.withhold(unscannable(errorMessage(error))));
   } finally {
-    body.on("error", () => undefined).destroy();
+    results.done({ uninspected: "the model's text" });
+    discard(reply);
   }
 }
 
-async function relayWhole({ status, headers, body }: Upstream, { exchange, dialect, settle }: Relaying): Promise<void> {
+async function relayWhole(
+  { status, headers, body }: Reply,
+  { request: { exchange }, dialect, settle }: AnswerOptions,
+): Promise<void> {
   const bytes = await readUpTo(body, MAX_MESSAGE_BYTES);
   if (!bytes) throw tooLarge("it", MAX_MESSAGE_BYTES);
   const answer = parseJson(decodeUtf8(bytes));
@@ -56,12 +49,12 @@ async function relayWhole({ status, headers, body }: Upstream, { exchange, diale
 }
 
 async function relayStream(
-  { status, headers, body }: Upstream,
-  { exchange, dialect, settle }: Relaying,
+  { status, headers, body }: Reply,
+  { request: { exchange }, dialect, settle }: AnswerOptions,
 ): Promise<void> {
   const sink = exchange.respond(status, { ...headers, "content-length": undefined });
   sink.flushHeaders();
-  async function settleAlive(slots: Slot[]): Promise<boolean> {
+  async function settleAlive(slots: CallSlot[]): Promise<boolean> {
     // A blank line is the one thing that every client's parser skips.
     const timer = setInterval(() => sink.write("\n"), KEEP_ALIVE_MS);
     return settle(slots).finally(() => clearInterval(timer));

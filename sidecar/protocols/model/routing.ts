@@ -5,8 +5,7 @@ import { matchesHost } from "#core/contract/match.ts";
 import type { ToolDefinition } from "#core/contract/proposal.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import { hostName } from "../../capture/target.ts";
-import type { Sequel } from "../../gate/handoffs.ts";
-import type { Catalog, Listing } from "../mcp/catalog.ts";
+import type { ListedTool, ToolCatalog } from "../mcp/catalog.ts";
 import { objectAt } from "./dialect.ts";
 
 export type Offered = ToolDefinition & { name: string };
@@ -23,28 +22,28 @@ const WIRE_PROTOCOLS: Record<string, string> = {
 };
 
 /** Whether a proposed call will come back through the sidecar as traffic. */
-export interface Routing {
+export interface Route {
   /** The MCP tool that it appears to be. */
-  listing?: Listing;
+  listing?: ListedTool;
   /** Whether this effect is certain to be judged again there. */
   isCertain(effect: Effect): boolean;
 }
 
 /** What the sidecar knows of the ways out of its pod. */
-export interface Ways {
-  catalog: Catalog;
+export interface WaysOut {
+  catalog: ToolCatalog;
   ruleset: Ruleset;
   /** False where git may reach a named remote over SSH, past the sidecar. */
   seesGit: boolean;
 }
 
-export function routingOf(
+export function predictRoute(
   tool: Offered,
   args: JsonObject,
   offered: Offered[],
-  { catalog, ruleset, seesGit }: Ways,
-): Routing {
-  const [listing, ...rivals] = catalog.endingOf(tool.name).filter((one) => isCopyOf(tool, one));
+  { catalog, ruleset, seesGit }: WaysOut,
+): Route {
+  const [listing, ...rivals] = catalog.namedLike(tool.name).filter((one) => isCopyOf(tool, one));
   if (!listing || rivals.length > 0) {
     const unread = ruleset.passthrough.some(({ port = 0 }) => !OTHER_PROTOCOLS.includes(port));
     const mayEscape = ({ host, shell }: Effect) =>
@@ -60,32 +59,28 @@ export function routingOf(
 }
 
 /** Frameworks add a prefix to a tool's name, and small things to its schema. */
-function isCopyOf({ name, description = "", inputSchema }: Offered, listing: Listing): boolean {
-  const fieldsOf = (schema?: JsonObject) => Object.keys(objectAt(schema?.properties)).sort().join();
+function isCopyOf({ name, description = "", inputSchema }: Offered, listing: ListedTool): boolean {
+  const fieldNames = (schema?: JsonObject) => Object.keys(objectAt(schema?.properties)).sort().join();
   const named =
     name === listing.name || (name.endsWith(listing.name) && /[_.-]/.test(name.at(-listing.name.length - 1) ?? ""));
   return (
     named &&
     description === (listing.description ?? "") &&
-    (!inputSchema || fieldsOf(inputSchema) === fieldsOf(listing.inputSchema))
+    (!inputSchema || fieldNames(inputSchema) === fieldNames(listing.inputSchema))
   );
 }
 
-export function sequelOf({ effects, proposal }: Decision, { listing }: Routing): Sequel | undefined {
+/** How to know the traffic that a released proposal becomes, if it becomes any. */
+export function trafficMatcher({ effects }: Decision, args: JsonObject, { listing }: Route) {
   if (listing) {
-    const args = canonicalJson(proposal.arguments ?? {});
-    const matches = ({ proposal: { protocol, destination, tool, arguments: sent = {} } }: Decision) =>
+    return ({ proposal: { protocol, destination, tool, arguments: sent = {} } }: Decision): boolean =>
       protocol === "mcp" &&
       destination === listing.server.href &&
       tool.name === listing.name &&
-      tool.description === listing.description &&
-      canonicalJson(sent) === args;
-    return { exact: true, matches };
+      canonicalJson(sent) === canonicalJson(args);
   }
   const changes = effects.filter((effect) => effect.reachesWire && effect.class !== "read");
   const fits = ({ host, shell }: Effect, { proposal: wire, tier }: Decision) =>
     tier > 1 && (host ? host === wire.host : wire.protocol === (WIRE_PROTOCOLS[shell?.program ?? ""] ?? "http"));
-  return changes.length > 0
-    ? { exact: false, matches: (wire) => changes.some((effect) => fits(effect, wire)) }
-    : undefined;
+  return changes.length > 0 ? (wire: Decision): boolean => changes.some((effect) => fits(effect, wire)) : undefined;
 }

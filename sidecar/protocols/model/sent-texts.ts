@@ -11,12 +11,12 @@ export class SentTexts {
   });
 
   has(text: string): boolean {
-    return this.#bySample.get(sampleOf(text)) === text;
+    return this.#bySample.get(sample(text)) === text;
   }
 
   /** Of two texts with one sample only the later is kept, and the other is simply read again. */
   add(text: string): void {
-    this.#bySample.set(sampleOf(text), text);
+    this.#bySample.set(sample(text), text);
   }
 
   clear(): void {
@@ -24,7 +24,7 @@ export class SentTexts {
   }
 }
 
-function sampleOf(text: string): string {
+function sample(text: string): string {
   if (text.length <= 4 * SAMPLE) return text;
   const middle = text.length >> 1;
   return `${text.length} ${text.slice(0, SAMPLE)}${text.slice(middle, middle + SAMPLE)}${text.slice(-SAMPLE)}`;

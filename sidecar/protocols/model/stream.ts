@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject, stringifyJson } from "#core/contract/jso
 import { parseJson } from "#core/contract/parse-json.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "../body.ts";
 import { type SseEvent, sseText } from "../sse.ts";
-import type { Assembler, Slot } from "./dialect.ts";
+import type { Assembler, CallSlot } from "./dialect.ts";
 
 /**
  * Gives a model's events back in order. Text goes on at once, and from the start of a tool call events wait until it
@@ -11,12 +11,12 @@ import type { Assembler, Slot } from "./dialect.ts";
 export async function* gatedEvents(
   events: AsyncIterable<SseEvent>,
   assembler: Assembler,
-  settle: (slots: Slot[]) => Promise<boolean>,
+  settle: (slots: CallSlot[]) => Promise<boolean>,
 ): AsyncGenerator<Buffer | string> {
   let held: { event: SseEvent; value?: JsonObject }[] = [];
   let [heldBytes, changed] = [0, false];
   for await (const event of events) {
-    const value = objectOf(event.message?.data);
+    const value = parseData(event.message?.data);
     const slots = value ? assembler.add(value) : [];
     if (slots.length > 0 && (await settle(slots))) changed = true;
     held.push({ event, value });
@@ -31,7 +31,7 @@ export async function* gatedEvents(
 }
 
 /** `[DONE]` is no object. One that cannot be read strictly might still be read by the agent, so it ends the stream. */
-function objectOf(data = ""): JsonObject | undefined {
+function parseData(data = ""): JsonObject | undefined {
   const value = data.trimStart().startsWith("{") ? parseJson(data) : undefined;
   return isJsonObject(value) ? value : undefined;
 }

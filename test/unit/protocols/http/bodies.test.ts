@@ -112,10 +112,11 @@ describe("the room that requests share", () => {
   test("an upload that overfills the disk is refused, and can still be sent whole where nothing enforces", async () => {
     const [room, bytes] = [{ bytes: 18 * MIB }, randomBytes(20 * MIB)];
     const exchange = exchangeOf(bytes);
-    const held = await HeldBody.of(exchange, new RequestBody(exchange), room);
+    const body = new RequestBody(exchange);
+    const held = new HeldBody({ exchange, body }, room);
     await expect(held.read()).rejects.toThrow("waiting uploads");
-    expect((await buffer(held.outgoing())).equals(bytes)).toBe(true);
-    await held.close();
+    expect((await buffer(await held.outgoing())).equals(bytes)).toBe(true);
+    await body.release();
     expect(room.bytes).toBe(18 * MIB);
   });
 });

@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { Catalog } from "#sidecar/protocols/mcp/catalog.ts";
-import { routingOf } from "#sidecar/protocols/model/routing.ts";
+import { ToolCatalog } from "#sidecar/protocols/mcp/catalog.ts";
+import { predictRoute } from "#sidecar/protocols/model/routing.ts";
 import { judged, policiesOf, toolCall } from "../../detect/calls.ts";
 
 function actionOf(name, args, { spec = {}, seesGit = true, offered = [name], listed = [] } = {}) {
-  const catalog = new Catalog();
-  catalog.learn(new URL("https://tools.test/mcp"), { tools: listed.map((one) => ({ name: one })) });
+  const catalog = new ToolCatalog();
+  catalog.learn(new URL("https://tools.test/mcp"), { tools: listed.map((one) => ({ name: one })) }, {});
   const tools = offered.map((one) => ({ name: one }));
-  const { isCertain } = routingOf(tools[0], args, tools, { catalog, ruleset: policiesOf(spec).ruleset, seesGit });
+  const { isCertain } = predictRoute(tools[0], args, tools, { catalog, ruleset: policiesOf(spec).ruleset, seesGit });
   return judged(toolCall(name, args), spec, { leftToWire: isCertain }).action;
 }
 

@@ -1,0 +1,66 @@
+import { LRUCache } from "lru-cache";
+import type { Decision } from "#core/contract/decision.ts";
+import type { Clock } from "#runtime/clock.ts";
+import { Conversation } from "./conversation.ts";
+
+const MAX_CONVERSATIONS = 256;
+const MAX_EXPECTED = 64;
+const EXPECTED_MS = 120_000;
+
+/** Where a call comes from. This names a trace and a goal, and gives no authority. */
+export interface CallSource {
+  conversation?: Conversation;
+  /** The trace of the model's proposal that the call carries out. */
+  traceId?: string;
+}
+
+/** Traffic that a released proposal is about to cause. */
+interface Expected extends Required<CallSource> {
+  matches(wire: Decision): boolean;
+  until: number;
+}
+
+/** The pod's conversations with models, and which of them each call belongs to. */
+export class Conversations {
+  readonly #clock: Clock;
+  readonly #bySession = new LRUCache<string, Conversation>({ max: MAX_CONVERSATIONS });
+  #expected: Expected[] = [];
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  open(session: string): Conversation {
+    const conversation = this.#bySession.get(session) ?? new Conversation(session);
+    this.#bySession.set(session, conversation);
+    return conversation;
+  }
+
+  expect(traffic: Omit<Expected, "until">): void {
+    const until = this.#clock.now().getTime() + EXPECTED_MS;
+    this.#expected = [...this.#expected.slice(1 - MAX_EXPECTED), { ...traffic, until }];
+  }
+
+  /** Each proposal accounts for one call. Any other belongs to a conversation only if no second one could have made it. */
+  trace(call: Decision): CallSource {
+    const { protocol, session } = call.proposal;
+    const source = (protocol !== "model" && this.#claim(call)) || { conversation: this.#named(session) };
+    if (protocol === "git" && source.conversation) source.conversation.usesGitOverHttp = true;
+    return source;
+  }
+
+  #claim(wire: Decision): CallSource | undefined {
+    if (this.#expected.length === 0) return undefined;
+    const live = this.#expected.filter(({ until }) => until > this.#clock.now().getTime());
+    const found = live.find(({ matches }) => matches(wire));
+    this.#expected = live.filter((one) => one !== found);
+    return found;
+  }
+
+  #named(session: string | undefined): Conversation | undefined {
+    if (session !== undefined) return this.#bySession.peek(session);
+    const now = this.#clock.now();
+    const [only, other] = [...this.#bySession.values()].filter((one) => one.isRunningTools(now));
+    return other ? undefined : only;
+  }
+}

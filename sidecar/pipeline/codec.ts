@@ -1,0 +1,109 @@
+import type { Decision } from "#core/contract/decision.ts";
+import type { Effect } from "#core/contract/effect.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
+import type { Json } from "#core/contract/json.ts";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import type { ResultScan, ResultStream } from "#core/decide/result.ts";
+import type { Outgoing, Reply } from "../transport/messages.ts";
+import type { Stop } from "./outcomes.ts";
+
+/** Translates one call between its protocol and the pipeline. It decides nothing, sends nothing and records nothing. */
+export interface Codec {
+  /** Aborts when the agent goes away. */
+  readonly signal: AbortSignal;
+  /** Throws `InvalidInput` if the call cannot be read. */
+  decode(): Promise<Call>;
+  /** The call with its content unread: what is traced of one that cannot be decoded, and sent where nothing enforces. */
+  undecoded(): Call;
+  /** For a protocol whose answer may come on another connection, and sooner than the reply. */
+  beforeSend?(results: Results): void;
+  /** Passes the server's reply to the agent. Resolves when the call is over. */
+  relay(reply: Reply, results: Results): Promise<void>;
+  /** Gives the agent an outcome in place of whatever it still waits for. */
+  refuse(outcome: Outcome): void;
+}
+
+/** Takes a call through the pipeline. A codec uses it for the calls that it finds inside another, and for its own. */
+export type Submit = (codec: Codec) => Promise<void>;
+
+/** What is judged, and what is sent if it may be. */
+export interface Call {
+  proposal: Proposal;
+  request: ServerRequest | Handover;
+  /** Why it could not be read. Under enforcement that refuses it. */
+  unreadable?: unknown;
+  /** Decodes it again from fresh facts, such as the tool's definition as it is now. Only a gated call pays for this. */
+  reread?(): Promise<Call>;
+  /** Set where it answers a server that asked for more. `covered` is false if it adds to what was approved. */
+  continues?: Continuing & { covered: boolean };
+  /** True for a model's proposal that is shown as the call that it will become on the wire, and is spent there. */
+  proposed?: boolean;
+  /** Whether an effect of a model's proposal is certain to be judged again as traffic. */
+  leftToWire?(effect: Effect): boolean;
+  /** For the trace: what made the call be read this way, where the call alone does not show it. */
+  basis?: string;
+  /** A sentence that is added to the outcome if the call has to wait for a person. */
+  advice?: string;
+  /** True for the sidecar's own requests, over which nobody is to be asked. */
+  unasked?: boolean;
+  /** Set where several calls share one wait. */
+  waitingSince?: Date;
+}
+
+export interface ServerRequest extends Omit<Outgoing, "body" | "signal"> {
+  /** A body that is too large to hold is opened only when it is sent. */
+  body?: Outgoing["body"] | (() => Promise<Outgoing["body"]>);
+}
+
+/** A model's proposal goes to no server: the agent gets it, and runs it itself. */
+export interface Handover {
+  via: "agent";
+  /** Resolves to false if the agent left before it had the proposal. */
+  deliver(released: ReleasedCall): Promise<boolean>;
+}
+
+export interface ReleasedCall {
+  decision: Decision;
+  traceId: string;
+  /** Adds to the trace what the application later says came of it. */
+  report(text: string): void;
+}
+
+/** A call that a server has interrupted, and the state with which it may go on. */
+export interface Continuing {
+  call: Proposal;
+  state: Json;
+}
+
+/** What a codec shows each part of a reply to, before the agent may have it. */
+export interface Results {
+  /** False where no policy enforces, so that the reply goes as it is. */
+  readonly enforced: boolean;
+  scan(value: Json): ResultScan;
+  /** Absent where nothing enforces. */
+  scanStream(): ResultStream | undefined;
+  /** Gives the outcome that takes the place of a result. */
+  withhold(stop: Stop): Outcome;
+  /** The connection on which the answer was due has ended. Gives the outcome for that. */
+  lost(cause: unknown): Outcome;
+  /** The server asks for more before it acts. Resolves once the call's approval, if it has one, covers the answer. */
+  awaitsInput(continuing: Continuing): Promise<void>;
+  note(text: string): void;
+  /** The result is known, although its stream may stay open. Only the first report counts. */
+  done(report: Report): void;
+}
+
+/** What a reply showed. The pipeline works out from it how the call ended. */
+export interface Report {
+  /** What the protocol said, where it says more than the HTTP status does. */
+  said?: "failed" | "nothing" | "input-required";
+  bytes?: number;
+  /** The result, or its beginning. The sequence detector remembers it, and the trace keeps a redacted excerpt. */
+  text?: string;
+  /** What was forwarded unread. */
+  uninspected?: string;
+}
+
+/** Other requests have taken the room that this one needs. Unlike other bad input, it may be sent again. */
+export class Crowded extends InvalidInput {}

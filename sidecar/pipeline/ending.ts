@@ -1,0 +1,46 @@
+import { errorMessage } from "#core/contract/errors.ts";
+import type { CallRecord } from "#core/contract/record.ts";
+import { DialFailure } from "../transport/dial.ts";
+import type { Reply } from "../transport/messages.ts";
+import type { Report } from "./codec.ts";
+import { CallFailure, indeterminate, internalError, type Stop, unavailable } from "./outcomes.ts";
+
+/** How a call ended is worked out here, and the same for every protocol. */
+
+export type Result = NonNullable<CallRecord["execution"]>["result"];
+export type ReplyHead = Pick<Reply, "status" | "headers">;
+
+/** 520 and 524 are Cloudflare's own forms of 502 and 504. */
+const GATEWAY_FAILURES = [502, 504, 520, 524];
+/** These ask for the same request at another address, so the server has not acted on it. */
+const SEND_ELSEWHERE = [307, 308];
+
+/** A gateway lost touch with the server, which may have acted all the same. Envoy says that with a 503. */
+export const lostByGateway = ({ status, headers }: ReplyHead): boolean =>
+  GATEWAY_FAILURES.includes(status) || (status === 503 && /envoy/.test(String(headers.server)));
+
+/** `head` is absent where the answer came on another connection, ahead of the reply. */
+export function answeredResult(head: ReplyHead | undefined, { said }: Report): Result {
+  if (said === "nothing" || (head && lostByGateway(head))) return "unknown";
+  const status = head?.status ?? 200;
+  return said === "failed" || status >= 400 || SEND_ELSEWHERE.includes(status) ? "failed" : "succeeded";
+}
+
+/** Unless a call that broke provably never left, it may have run. */
+export function brokenResult(error: unknown, host: string, sent: boolean): { result: Result; stop: Stop } {
+  const cause = errorMessage(error) || String((error as NodeJS.ErrnoException).code);
+  if (error instanceof DialFailure) return { result: "unsent", stop: unreachable(host, cause, error.code) };
+  if (error instanceof CallFailure) {
+    return sent
+      ? { result: "unknown", stop: indeterminate(error.reason, cause) }
+      : { result: "unsent", stop: unavailable(error.reason, cause) };
+  }
+  if (!sent) return { result: "unsent", stop: internalError(error) };
+  return { result: "unknown", stop: indeterminate("upstream-interrupted", `${host} broke off (${cause})`) };
+}
+
+function unreachable(host: string, cause: string, code = ""): Stop {
+  return /CERT|TLS|SSL|SIGNATURE|ISSUER/.test(code)
+    ? unavailable("upstream-tls", `TLS to ${host} failed (${cause}); a private CA belongs in caBundle`)
+    : unavailable("upstream-unreachable", `${host} cannot be reached (${cause})`);
+}

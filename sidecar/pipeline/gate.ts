@@ -1,0 +1,78 @@
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
+import { marksMet, standingRefusal } from "#core/decide/refusal.ts";
+import type { Clock } from "#runtime/clock.ts";
+import type { Approvals, Authority } from "./approvals.ts";
+import { Crowded } from "./codec.ts";
+import type { Judge } from "./judge.ts";
+import type { JudgedCall } from "./judged-call.ts";
+import { declined, internalError, refusedByRule, type Stop, unavailable } from "./outcomes.ts";
+import type { Trace } from "./trace.ts";
+
+/** One round finds the request approved, and the next spends it. A third allows for a race between them. */
+const MAX_ROUNDS = 3;
+
+declare const madeByTheGate: unique symbol;
+
+/** Leave to send one call, once. Only the gate makes one, and it is never kept or handed on. */
+export interface Permit {
+  readonly [madeByTheGate]: true;
+  readonly judged: JudgedCall;
+  /** What was spent on it. Absent for a call that needs nothing. */
+  readonly authority?: Authority;
+}
+
+export interface GatePorts {
+  judge: Pick<Judge, "judge" | "remember">;
+  approvals: Pick<Approvals, "spend">;
+  clock: Clock;
+}
+
+/** Steps 10 to 12 of the decision. It keeps no authority of its own: all that lets a gated call run is in the store. */
+export class Gate {
+  readonly #ports: GatePorts;
+
+  constructor(ports: GatePorts) {
+    this.#ports = ports;
+  }
+
+  async authorize(first: JudgedCall, trace: Trace): Promise<Permit | { stop: Stop }> {
+    const { judge, approvals, clock } = this.#ports;
+    const { call } = first;
+    let judged = first;
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      // An approval is for the tool and the policy as they are at the moment of use.
+      if (judged.needsAuthority && (call.reread || round > 0)) {
+        judged = await judge.judge((await call.reread?.()) ?? call, trace);
+      }
+      const stop = refusal(judged, clock.now());
+      if (stop) return { stop };
+      if (!judged.needsAuthority) return this.#permit(judged);
+      if (call.unasked) return { stop: unavailable("not-asked", "it would need approval") };
+
+      const spent = await approvals.spend(judged, trace);
+      if (spent === "just-approved") continue;
+      return "stop" in spent ? spent : this.#permit(judged, spent);
+    }
+    return { stop: unavailable("approval-not-ready", "its approval could not be put to use yet") };
+  }
+
+  #permit(judged: JudgedCall, authority?: Authority): Permit {
+    this.#ports.judge.remember(judged);
+    return { judged, authority } as Permit;
+  }
+}
+
+/** A `deny` rule, a call that cannot be read, or a person's standing refusal: none of them asks anybody. */
+function refusal(judged: JudgedCall, now: Date): Stop | undefined {
+  const { denial, enforced, effects } = judged.decision;
+  const { refusals, digestKey, origin } = judged.config.snapshot;
+  const { unreadable } = judged.call;
+  if (denial && unreadable instanceof Crowded) return unavailable("sidecar-busy", errorMessage(unreadable));
+  if (denial && unreadable && !(unreadable instanceof InvalidInput)) return internalError(unreadable);
+  if (denial) return refusedByRule(denial);
+  if (!enforced || refusals.length === 0) return undefined;
+  // From all the effects, since the shown call may have had to leave some out.
+  const marks = marksMet(digestKey, origin, effects);
+  const standing = standingRefusal({ argumentDigest: judged.shown.argumentDigest, marks }, refusals, now);
+  return standing && declined(standing);
+}

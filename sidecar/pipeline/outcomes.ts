@@ -1,0 +1,117 @@
+import type { Decision } from "#core/contract/decision.ts";
+import { errorMessage } from "#core/contract/errors.ts";
+import type { Answer } from "#core/contract/link.ts";
+import type { ApprovalRef, Outcome } from "#core/contract/outcome.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import { shorten } from "#core/contract/text.ts";
+import { redactText } from "#core/detect/redact.ts";
+import type { Finding } from "#crds/request.ts";
+
+/** Everything that an agent is ever told in place of a result. Each message says what to do next. */
+
+/** An outcome before it is tied to its call. */
+export type Stop = Omit<Outcome, "traceId">;
+
+const RETRY_SECONDS = 5;
+
+const unsent = (status: Stop["status"], reason: string, message: string, rest?: Partial<Stop>): Stop => ({
+  status,
+  reason,
+  message,
+  executed: "no",
+  ...rest,
+});
+
+const safe = (text: string): string => shorten(redactText(text).value, 1000);
+const because = ([gravest]: Finding[]): string => (gravest ? ` (${safe(gravest.reason)})` : "");
+const saying = (message?: string): string => (message ? ` They said: ${message}` : "");
+
+export function refusedByRule({ reason, message }: NonNullable<Decision["denial"]>): Stop {
+  const advice = reason === "invalid-call" ? "Correct it and call again." : "Do not try it again in any form.";
+  return unsent("denied", reason, `The call was not run: ${safe(message)}. ${advice}`);
+}
+
+export function declined({ approval, message, until }: { approval: ApprovalRef; message?: string; until: string }) {
+  const text = `A person declined this action, and the refusal stands until ${until}. Do not try it again in any form.`;
+  return unsent("denied", "user-declined", text + saying(message), { approval });
+}
+
+export function unavailable(reason: string, cause: string): Stop {
+  const message = `The call was not run, because ${safe(cause)}. Try again later.`;
+  return unsent("unavailable", reason, message, { retryAfterSeconds: RETRY_SECONDS });
+}
+
+/** Ends a call for a reason of CB4A's own. Its outcome depends on whether the call had been sent by then. */
+export class CallFailure extends Error {
+  readonly reason: string;
+
+  constructor(reason: string, cause: string) {
+    super(cause);
+    this.reason = reason;
+  }
+}
+
+export const agentGone = (): CallFailure => new CallFailure("agent-gone", "the agent closed its connection");
+
+export const internalError = (error: unknown): Stop =>
+  unavailable("internal-error", `CB4A failed on it (${errorMessage(error)})`);
+
+export function indeterminate(reason: string, cause: string, approval?: ApprovalRef): Stop {
+  const message = `The call may or may not have run, because ${safe(cause)}. Check its effect before you do anything else.`;
+  return { status: "indeterminate", reason, message, executed: "unknown", approval };
+}
+
+export function withheld(findings: Finding[]): Stop {
+  const message = `The call ran, but its result is withheld${because(findings)}. Do not repeat it to get the result.`;
+  return { status: "withheld", reason: "result-withheld", message, executed: "yes" };
+}
+
+export const unscannable = (cause: string): Stop =>
+  withheld([{ rule: "cb4a.unscannable", tier: 3, reason: `it cannot be scanned: ${cause}` }]);
+
+const CLOSINGS = {
+  "window-closed": ["window-closed", "Nobody decided in time. That is not a refusal"],
+  "token-expired": ["approval-expired", "The approval ran out before the call was repeated"],
+  spent: ["approval-spent", "The approval for this call has been used, and it covers one call only"],
+  revoked: ["approval-revoked", "The approval was taken back"],
+  withdrawn: ["request-withdrawn", "The request was withdrawn"],
+} as const;
+
+/** What the operator's answer means for a call that it does not let run. */
+export function explainAnswer(
+  answer: Exclude<Answer, { state: "approved" | "granted" }>,
+  ruling?: Decision,
+  advice?: string,
+): Stop {
+  const { approval } = answer;
+  switch (answer.state) {
+    case "pending":
+      return ruling?.tier === 4
+        ? blocked(ruling.findings, approval)
+        : pending(approval, ruling?.findings ?? [], advice);
+    case "denied":
+      return declined(answer);
+    case "edited": {
+      const message = `A person changed the arguments. To go on, call again with exactly the arguments given here.`;
+      const edited = parseJson(answer.arguments) as Stop["arguments"];
+      return unsent("edited", "user-edited", message + saying(answer.message), { approval, arguments: edited });
+    }
+    case "closed": {
+      const [reason, cause] = CLOSINGS[answer.reason];
+      return unsent("expired", reason, `${cause}. This call was not run. Repeat it only to ask anew.`, { approval });
+    }
+    case "uncertain":
+      return indeterminate("approval-uncertain", "the result of its approved attempt is not known", approval);
+  }
+}
+
+function pending(approval: ApprovalRef, findings: Finding[], advice?: string): Stop {
+  const message = `The call was not run: it needs a person's approval${because(findings)}. Repeat the same call, unchanged, to learn the decision; it runs once approved.${advice ? ` ${advice}` : ""}`;
+  return unsent("pending", "approval-required", message, { approval, retryAfterSeconds: RETRY_SECONDS });
+}
+
+/** With no `approval`, there was no room for a request to unblock it. */
+export function blocked(findings: Finding[], approval?: ApprovalRef): Stop {
+  const message = `The call was blocked${because(findings)}, and a person has been alerted. Do not work around this.`;
+  return unsent("blocked", "dangerous-content", message, { approval });
+}

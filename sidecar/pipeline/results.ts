@@ -1,0 +1,41 @@
+import { ResultStream, scanResult } from "#core/decide/result.ts";
+import type { Approvals } from "./approvals.ts";
+import type { Results } from "./codec.ts";
+import type { Permit } from "./gate.ts";
+import type { Judge } from "./judge.ts";
+import type { Trace } from "./trace.ts";
+
+export interface ResultPorts {
+  judge: Pick<Judge, "rememberResult">;
+  approvals: Pick<Approvals, "allowContinuation">;
+}
+
+/** Scans what comes back by the rules that judged the call, and passes what it showed to the trace. */
+export class ResultScreen {
+  readonly #ports: ResultPorts;
+
+  constructor(ports: ResultPorts) {
+    this.#ports = ports;
+  }
+
+  resultsFor({ judged, authority }: Permit, trace: Trace): Results {
+    const { judge, approvals } = this.#ports;
+    const { enforced, proposal } = judged.decision;
+    const { ruleset } = judged.config.policies;
+    return {
+      enforced,
+      scan: (value) => (enforced ? scanResult(value, proposal, ruleset) : { verdict: "pass" }),
+      scanStream: () => (enforced ? new ResultStream(proposal, ruleset) : undefined),
+      withhold: (stop) => trace.withheld(stop),
+      lost: (cause) => trace.failed(cause),
+      note: (text) => trace.note("result", text),
+      async awaitsInput(continuing) {
+        if (authority) await approvals.allowContinuation(judged, authority, continuing);
+      },
+      done(report) {
+        const seen = trace.answered(report);
+        if (seen !== undefined) judge.rememberResult(judged, seen);
+      },
+    };
+  }
+}

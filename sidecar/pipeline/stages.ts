@@ -1,0 +1,27 @@
+import { type ApprovalPorts, Approvals } from "./approvals.ts";
+import { CallRecorder, type RecorderPorts } from "./call-recorder.ts";
+import { Gate } from "./gate.ts";
+import type { Stages } from "./handle.ts";
+import { Judge, type JudgePorts } from "./judge.ts";
+import { OpenCalls } from "./open-calls.ts";
+import { ResultScreen } from "./results.ts";
+import { Sender, type SenderPorts } from "./sender.ts";
+import type { TracePorts } from "./trace.ts";
+
+/** All that the pipeline needs of the world outside it. */
+export type PipelinePorts = ApprovalPorts &
+  JudgePorts &
+  RecorderPorts &
+  Omit<SenderPorts, "judge"> &
+  Omit<TracePorts, "recorder">;
+
+export function createStages(ports: PipelinePorts): Stages {
+  const [judge, approvals] = [new Judge(ports), new Approvals(ports)];
+  return {
+    calls: new OpenCalls({ ...ports, recorder: new CallRecorder(ports) }),
+    judge,
+    gate: new Gate({ judge, approvals, clock: ports.clock }),
+    sender: new Sender({ judge, transport: ports.transport }),
+    screen: new ResultScreen({ judge, approvals }),
+  };
+}

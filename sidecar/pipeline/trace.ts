@@ -1,0 +1,150 @@
+import { randomUUID } from "node:crypto";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { NoteRecord } from "#core/contract/record.ts";
+import type { Clock } from "#runtime/clock.ts";
+import type { Span, Telemetry } from "#runtime/telemetry.ts";
+import type { CallSource } from "../conversations/conversations.ts";
+import type { ActiveConfig } from "../link/config-watcher.ts";
+import type { Authority } from "./approvals.ts";
+import type { CallRecorder, EndedCall } from "./call-recorder.ts";
+import type { Call, Codec, Report } from "./codec.ts";
+import { answeredResult, brokenResult, type ReplyHead } from "./ending.ts";
+import { JudgedCall } from "./judged-call.ts";
+import { agentGone, type Stop } from "./outcomes.ts";
+
+export interface TracePorts {
+  recorder: Pick<CallRecorder, "begin" | "end" | "note">;
+  config: { current(): ActiveConfig | undefined };
+  clock: Clock;
+  telemetry?: Telemetry;
+}
+
+/**
+ * How far one call has come. Each stage says what it did, and the first ending is written as the call's record:
+ * `stopped` before a permit, `answered` or `released` after one, and `failed` at any time.
+ */
+export class Trace {
+  /** Where in a conversation with a model the call comes from. */
+  source?: CallSource;
+  readonly codec: Codec;
+  readonly #ports: TracePorts;
+  readonly #ownId = randomUUID().replaceAll("-", "");
+  readonly #openedAt: Date;
+  #span?: Span;
+  #judged?: JudgedCall;
+  #permit?: { authority?: Authority; at: Date };
+  #sent = false;
+  #head?: ReplyHead;
+  #withheld?: Stop;
+  #ended = false;
+
+  constructor(codec: Codec, ports: TracePorts) {
+    this.codec = codec;
+    this.#ports = ports;
+    this.#openedAt = ports.clock.now();
+    ports.recorder.begin();
+  }
+
+  /** A model's proposal and the traffic that it becomes share one trace. */
+  get id(): string {
+    return this.source?.traceId ?? this.#ownId;
+  }
+
+  get signal(): AbortSignal {
+    return this.codec.signal;
+  }
+
+  /** For the next hop, where spans are exported. */
+  get traceparent(): string | undefined {
+    return this.#span?.traceparent;
+  }
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  judging({ proposal }: Call): void {
+    this.#span ??= this.#ports.telemetry?.span("cb4a.call", proposal.headers.traceparent);
+  }
+
+  judged(judged: JudgedCall): JudgedCall {
+    this.#judged = judged;
+    return judged;
+  }
+
+  permitted(authority: Authority | undefined): void {
+    if (this.#permit) throw new Error("a permit covers one request");
+    this.#permit = { authority, at: this.#ports.clock.now() };
+  }
+
+  /** From here on the call may have run. Throws if it has been given up meanwhile. */
+  sending(): void {
+    if (this.#ended || this.signal.aborted) throw agentGone();
+    this.#sent = true;
+  }
+
+  replied({ status, headers }: ReplyHead): void {
+    this.#head = { status, headers };
+  }
+
+  stopped(stop: Stop): Outcome {
+    this.#end({ stop });
+    return this.#outcome(stop);
+  }
+
+  released(): void {
+    this.#end({ result: "released" });
+  }
+
+  /** The call goes on to be `answered`. */
+  withheld(stop: Stop): Outcome {
+    this.#withheld ??= stop;
+    return this.#outcome(stop);
+  }
+
+  /** Gives the text of the result, if the agent gets it and this is the first ending. */
+  answered(report: Report): string | undefined {
+    if (this.#ended) return undefined;
+    // A withheld result is exactly what must not be kept.
+    const text = this.#withheld ? undefined : report.text;
+    this.#end({ result: answeredResult(this.#head, report), report: { ...report, text }, stop: this.#withheld });
+    return text;
+  }
+
+  failed(error: unknown): Outcome {
+    const request = this.#judged?.call.request;
+    const { result, stop } = brokenResult(error, request && "url" in request ? request.url.host : "", this.#sent);
+    this.#end({ result: this.#permit && result, stop, error: this.signal.aborted ? undefined : error });
+    return this.#outcome(stop);
+  }
+
+  /** Something that was learned of the call after its record was written. */
+  note(topic: NoteRecord["topic"], text: string): void {
+    if (this.#judged) this.#ports.recorder.note(this.#judged, topic, text);
+  }
+
+  #outcome(stop: Stop): Outcome {
+    return { ...stop, approval: stop.approval ?? this.#permit?.authority?.approval, traceId: this.id };
+  }
+
+  #end({ stop, ...ending }: Pick<EndedCall, "result" | "report" | "stop" | "error">): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.#ports.recorder.end(this.#judged ?? this.#unjudged(stop), {
+      ...ending,
+      stop: stop && this.#outcome(stop),
+      status: this.#head?.status,
+      authority: this.#permit?.authority,
+      openedAt: this.#openedAt,
+      startedAt: this.#permit?.at,
+      endedAt: this.#ports.clock.now(),
+      span: this.#span,
+    });
+  }
+
+  /** With no configuration there is no key for its digests, and the call can only be counted. */
+  #unjudged(stop?: Stop): JudgedCall | undefined {
+    const config = this.#ports.config.current();
+    return config && JudgedCall.unreadable(this.codec.undecoded(), stop?.message, config, this.id);
+  }
+}

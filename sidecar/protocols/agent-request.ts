@@ -1,0 +1,81 @@
+import { InvalidInput } from "#core/contract/errors.ts";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import type { Push } from "#core/effect/http/git.ts";
+import { type HttpRequest, httpProposal } from "#core/effect/http/http.ts";
+import type { Exchange } from "../capture/exchange.ts";
+import { hostName } from "../capture/target.ts";
+import type { Call, ServerRequest } from "../pipeline/codec.ts";
+import type { RequestBody } from "./body.ts";
+import { httpRefusal } from "./http/refusal.ts";
+import { endWith, respondWhole } from "./respond.ts";
+
+/** A URL parser resolves these, and servers may not, so the path that is sent would not be the path that was judged. */
+const AMBIGUOUS_PATH = /\\|#|(\/|%2f)(\.|%2e){1,2}(\/|%2f|;|$)/i;
+
+/** Where pods reach the Kubernetes API. */
+export interface ApiServerAddress {
+  host?: string;
+  port: number;
+}
+
+/** A request from the agent as plain HTTP, which every protocol on the wire is built on. */
+export class AgentRequest {
+  readonly exchange: Exchange;
+  readonly body: RequestBody;
+  readonly #apiServer: ApiServerAddress;
+
+  constructor(exchange: Exchange, body: RequestBody, apiServer: ApiServerAddress) {
+    this.exchange = exchange;
+    this.body = body;
+    this.#apiServer = apiServer;
+  }
+
+  get hasAmbiguousPath(): boolean {
+    return AMBIGUOUS_PATH.test(this.exchange.path.split("?", 1)[0] ?? "");
+  }
+
+  get hasBody(): boolean {
+    const { headers } = this.exchange;
+    return "transfer-encoding" in headers || Number(headers["content-length"] ?? 0) > 0;
+  }
+
+  /** Throws `InvalidInput`. */
+  proposal(content?: HttpRequest["body"]): Proposal {
+    if (this.hasAmbiguousPath) {
+      throw new InvalidInput("the path holds a dot segment, a backslash or a fragment, which servers read differently");
+    }
+    return this.#proposal(content);
+  }
+
+  /** The request that is to be sent: as it came, but for what is given here. */
+  outgoing({ via = "http", headers = this.exchange.headers, body }: Partial<ServerRequest> = {}): ServerRequest {
+    const { method, url, path } = this.exchange;
+    return { via, method, url, path, headers, body };
+  }
+
+  undecoded(via?: ServerRequest["via"], body: ServerRequest["body"] = () => this.body.content()): Call {
+    return { proposal: this.#proposal(), request: this.outgoing({ via, body }) };
+  }
+
+  /** In the error form that the request's client shows best. */
+  refuse(outcome: Outcome, push?: Push): void {
+    const { exchange } = this;
+    if (exchange.responded) {
+      exchange.cut();
+      return;
+    }
+    const { status, headers, body, trailers } = httpRefusal(outcome, { ...this.#proposal(), push });
+    if (trailers && exchange.httpVersion === "2") endWith(exchange.respond(status, headers), trailers);
+    else respondWhole(exchange, status, { ...headers, ...trailers }, body);
+    // A client that is still sending reads no answer until its body has been taken.
+    exchange.body.resume();
+  }
+
+  #proposal(body?: HttpRequest["body"]): Proposal {
+    const { method, url, headers } = this.exchange;
+    const { host, port } = this.#apiServer;
+    const apiServer = url.protocol === "https:" && hostName(url) === host && Number(url.port || 443) === port;
+    return httpProposal({ method, url: url.href, headers, body, apiServer });
+  }
+}

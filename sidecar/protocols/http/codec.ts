@@ -1,0 +1,42 @@
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { Call, Codec, Results } from "../../pipeline/codec.ts";
+import type { Reply } from "../../transport/messages.ts";
+import type { AgentRequest } from "../agent-request.ts";
+import type { Room } from "../body.ts";
+import { withReadableCodings } from "./codings.ts";
+import { HeldBody } from "./request.ts";
+import { relayResult } from "./result.ts";
+
+/** Any request that is in no other protocol: HTTP APIs, the Kubernetes API and git. */
+export class HttpCodec implements Codec {
+  readonly signal: AbortSignal;
+  readonly #request: AgentRequest;
+  readonly #held: HeldBody;
+  readonly #scansResult: boolean;
+
+  constructor(request: AgentRequest, disk: Room, scansResult: boolean) {
+    this.signal = request.exchange.signal;
+    this.#request = request;
+    this.#held = new HeldBody(request, disk);
+    this.#scansResult = scansResult;
+  }
+
+  async decode(): Promise<Call> {
+    const { headers: given } = this.#request.exchange;
+    const proposal = this.#request.proposal(await this.#held.read());
+    const headers = this.#scansResult ? withReadableCodings(given) : given;
+    return { proposal, request: this.#request.outgoing({ headers, body: () => this.#held.outgoing() }) };
+  }
+
+  undecoded(): Call {
+    return this.#request.undecoded("http", () => this.#held.outgoing());
+  }
+
+  relay(reply: Reply, results: Results): Promise<void> {
+    return relayResult(this.#request, reply, results);
+  }
+
+  refuse(outcome: Outcome): void {
+    this.#request.refuse(outcome, this.#held.push);
+  }
+}

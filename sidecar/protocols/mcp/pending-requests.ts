@@ -1,0 +1,123 @@
+import { isJsonObject, type Json, type JsonObject, textFields } from "#core/contract/json.ts";
+import type { Outcome } from "#core/contract/outcome.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import type { Finding } from "#crds/request.ts";
+import { deferred } from "#runtime/deferred.ts";
+import type { Report, Results } from "../../pipeline/codec.ts";
+import { type Stop, withheld } from "../../pipeline/outcomes.ts";
+import { idKey, isRequest, type Message } from "./messages.ts";
+import { replyTo } from "./replies.ts";
+
+/** A message of the agent's, and the call that it makes or continues. */
+export interface SentMessage {
+  message: Message;
+  call: Proposal;
+}
+
+export interface PendingPorts {
+  results: Results;
+  learnTools(result: JsonObject): void;
+  /** Gives the agent an outcome for whatever is still unanswered. */
+  refuse(outcome: Outcome): void;
+}
+
+/** The requests of one POST that wait for their answers, on whichever stream those come. */
+export class PendingRequests {
+  readonly #waiting: Map<string, SentMessage>;
+  readonly #ports: PendingPorts;
+  readonly #said: Report["said"][] = [];
+  readonly #settled = deferred();
+
+  constructor(sent: SentMessage[], ports: PendingPorts) {
+    this.#waiting = new Map(
+      sent.filter(({ message }) => isRequest(message)).map((one) => [idKey(one.message.id), one]),
+    );
+    this.#ports = ports;
+    if (this.#waiting.size === 0) this.#settled.resolve();
+  }
+
+  /** Resolves when none waits any longer. */
+  get settled(): Promise<void> {
+    return this.#settled.promise;
+  }
+
+  get unanswered(): Message[] {
+    return [...this.#waiting.values()].map(({ message }) => message);
+  }
+
+  awaits(message: Json): message is JsonObject {
+    return isJsonObject(message) && !("method" in message) && this.#waiting.has(idKey(message.id));
+  }
+
+  /** Takes the server's answer, and gives what the agent may see of it: the same object, where that is all. */
+  async answer(answer: JsonObject, bytes: number): Promise<Json> {
+    const { message, call } = this.#waiting.get(idKey(answer.id)) as SentMessage;
+    this.#waiting.delete(idKey(answer.id));
+    const result = isJsonObject(answer.result) ? answer.result : undefined;
+    const listsTools = result && message.method === "tools/list";
+    const shown = listsTools ? this.#screenTools(answer, result) : this.#screen(message, answer);
+    const asksForMore = result?.resultType === "input_required";
+    this.#said.push(asksForMore ? "input-required" : !result || result.isError === true ? "failed" : undefined);
+    const isLast = this.#waiting.size === 0;
+    if (isLast)
+      this.#ports.results.done({ said: this.#saidInAll(), bytes, text: listsTools ? undefined : resultText(shown) });
+    // The agent may continue the moment that it has this answer.
+    if (asksForMore) await this.#ports.results.awaitsInput({ call, state: result.requestState ?? null });
+    if (isLast) this.#settled.resolve();
+    return shown;
+  }
+
+  /** The answers will not come. */
+  lose(cause: unknown): void {
+    if (this.#waiting.size > 0) this.#ports.refuse(this.#ports.results.lost(cause));
+  }
+
+  /** The server has answered, and the agent may not have that. */
+  withhold(stop: Stop): void {
+    this.#ports.refuse(this.#ports.results.withhold(stop));
+  }
+
+  /** Stops waiting, and gives the requests that had no answer. */
+  abandon(): Message[] {
+    const { unanswered } = this;
+    this.#waiting.clear();
+    this.#settled.resolve();
+    return unanswered;
+  }
+
+  /** A batch waits for input only if nothing in it has run. */
+  #saidInAll(): Report["said"] {
+    if (this.#said.includes("failed")) return "failed";
+    return this.#said.includes(undefined) ? undefined : "input-required";
+  }
+
+  #screen(request: Message, answer: JsonObject): JsonObject {
+    const { results } = this.#ports;
+    const scan = results.scan(answer);
+    if (scan.verdict === "withhold") return replyTo(request, results.withhold(withheld(scan.findings)));
+    return scan.verdict === "mask" ? (scan.value as JsonObject) : answer;
+  }
+
+  /** One poisoned description hides its own tool from the model, and leaves the others usable. */
+  #screenTools(answer: JsonObject, result: JsonObject): JsonObject {
+    const { results, learnTools } = this.#ports;
+    learnTools(result);
+    const findings: Finding[] = [];
+    const tools = [result.tools ?? []].flat().flatMap((tool) => {
+      const scan = results.scan(tool);
+      if (scan.verdict !== "pass") findings.push(...scan.findings);
+      return scan.verdict === "withhold" ? [] : [scan.verdict === "mask" ? scan.value : tool];
+    });
+    if (findings.length === 0) return answer;
+    results.withhold(withheld(findings));
+    return { ...answer, result: { ...result, tools } };
+  }
+}
+
+function resultText({ result, error = null }: JsonObject): string {
+  const content = isJsonObject(result) ? (result.content ?? result.contents ?? result) : error;
+  return textFields(content)
+    .filter(({ path }) => !/(^|\.)(type|mimeType|data|blob)$/.test(path))
+    .map(({ text }) => text)
+    .join("\n");
+}

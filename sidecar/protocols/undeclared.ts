@@ -1,0 +1,26 @@
+import { type EndpointProtocol, endpointDeclaration } from "#core/effect/http/endpoint.ts";
+import type { Codec } from "../pipeline/codec.ts";
+import type { AgentRequest } from "./agent-request.ts";
+import { readWhole } from "./http/request.ts";
+
+/**
+ * For a body that looks like a protocol which its endpoint is not known to speak. The server may ignore the body and
+ * do what the path says, so the call is a plain HTTP request, bound whole, with the protocol's effects on top.
+ */
+export function undeclaredEndpoint(request: AgentRequest, codec: Codec, protocol: EndpointProtocol): Codec {
+  const declaration = endpointDeclaration(request.exchange.url, protocol);
+  const advice = `It was also judged as a plain HTTP request. If this endpoint speaks ${protocol}, a policy can declare it with ${declaration}`;
+  return {
+    signal: codec.signal,
+    async decode() {
+      const call = await codec.decode();
+      const plain = request.proposal(await readWhole(await request.body.bytes(), request));
+      const proposal = { ...plain, session: call.proposal.session, otherReadings: [call.proposal] };
+      return { proposal, request: call.request, advice, basis: `the endpoint is not declared: ${declaration}` };
+    },
+    undecoded: () => codec.undecoded(),
+    beforeSend: (results) => codec.beforeSend?.(results),
+    relay: (reply, results) => codec.relay(reply, results),
+    refuse: (outcome) => codec.refuse(outcome),
+  };
+}

@@ -1,0 +1,26 @@
+import type { Duplex, Readable } from "node:stream";
+import type { Exchange, ResponseHeaders } from "../capture/exchange.ts";
+
+/** A request as it is written to a server. */
+export interface Outgoing extends Pick<Exchange, "method" | "url" | "path" | "headers" | "signal"> {
+  /** `upgrade` offers to switch protocols, and over `http2` the request and its response may stream at once. */
+  via: "http" | "upgrade" | "http2";
+  body?: Buffer | Readable;
+}
+
+/** A server's response. */
+export interface Reply {
+  status: number;
+  /** Without those that concern only the sidecar's own connection. */
+  headers: ResponseHeaders;
+  body: Readable;
+  /** Filled in by the time that the body ends. */
+  trailers?: ResponseHeaders;
+  /** The server's connection, if it agreed to switch protocols. */
+  socket?: Duplex;
+}
+
+/** Closes a response that nobody will read to its end. */
+export function discard({ body }: Reply): void {
+  body.on("error", () => undefined).destroy();
+}
