@@ -78,7 +78,7 @@ export function program(environment: Environment): Command {
 
   inCluster(
     "revoke <name>",
-    "take back an unspent approval or a grant, or lift a denial",
+    "take back an approval or a grant, or lift a denial",
     async () => (await import("./commands/deny.ts")).revoke,
   );
 

@@ -125,7 +125,7 @@ export const Answer = z.discriminatedUnion("state", [
   answer("granted", {
     review: z.boolean(),
     as: z.enum(["continuation", "release"]).optional(),
-    /** For the continuation of a single approval: its uid, for the `ExecutionReport`. */
+    /** Set for a single approval, and absent for a grant. A continuation names it in its `ExecutionReport`. */
     uid: z.string().optional(),
   }),
   answer("denied", { message: z.string().optional(), until: Timestamp }),

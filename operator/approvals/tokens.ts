@@ -27,7 +27,8 @@ export async function offerToken(
     if (!call.proposed) return { state: "approved", approval: ref };
 
     const { state, releasedAt } = await ports.tokens.release(token, ports.clock.now());
-    if (state === "ready" && !releasedAt) return { state: "granted", approval: ref, review: false, as: "release" };
+    if (state === "ready" && !releasedAt)
+      return { state: "granted", approval: ref, review: false, as: "release", uid: approval.metadata.uid };
     if (!releasedAt || isStraggler(releasedAt, ports.clock.now()))
       spent = { state: "closed", approval: ref, reason: "spent" };
   }

@@ -1,5 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { describeState, type Fact, fact, isOpen, requestFacts, TIER_NAMES } from "#core/audit/describe.ts";
+import {
+  describeState,
+  type Fact,
+  fact,
+  isOpen,
+  requestFacts,
+  stateHeading,
+  TIER_NAMES,
+} from "#core/audit/describe.ts";
 import { count, shorten } from "#core/contract/text.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import type { Origin } from "#crds/scalars.ts";
@@ -12,7 +20,6 @@ export function requestCard(approval: ToolApproval, now: Date): Card {
   const {
     metadata: { namespace, name, uid = "" },
     spec: { request },
-    status,
   } = approval;
   const open = isOpen(approval, now);
   const whole = [...requestFacts(request), ...fact("Arguments", [request.arguments])];
@@ -23,17 +30,11 @@ export function requestCard(approval: ToolApproval, now: Date): Card {
     request.tier === 4
       ? `Blocked. It runs only after: kubectl cb4a approve ${where} --reason TEXT`
       : `Expires at ${request.expiresAt.slice(0, 16).replace("T", " ")} UTC.`;
-  const heading = open
-    ? request.tier === 4
-      ? "Alert"
-      : "Approval needed"
-    : status?.phase === "Pending"
-      ? "Closed"
-      : status?.phase;
+  const heading = !open ? stateHeading(approval, now) : request.tier === 4 ? "Alert" : "Approval needed";
   return {
     subject: uid,
     title: `${heading}: T${request.tier} ${TIER_NAMES[request.tier]}`,
-    facts: open ? facts : [...fact("State", [describeState(approval)]), ...facts],
+    facts: open ? facts : [...fact("State", [describeState(approval, now)]), ...facts],
     footer: [open && advice, wasCut ? `Shortened here. In full: kubectl cb4a show ${where}` : `Request: ${where}`]
       .filter(Boolean)
       .join("\n"),

@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { isOpen } from "#core/audit/describe.ts";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { Notification, ToolApproval } from "#crds/approval.ts";
+import { findCondition } from "#crds/conditions.ts";
 import { durationMs } from "#crds/scalars.ts";
 import type { Kube } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
@@ -10,7 +11,6 @@ import type { Log } from "#runtime/log.ts";
 import type { Announcer } from "../announcer.ts";
 import { refusalAgainst } from "../approvals/refusals.ts";
 import type { Informers } from "../cluster/informers.ts";
-import { findCondition } from "../controllers/conditions.ts";
 import { Controller } from "../controllers/controller.ts";
 import { requestCard } from "./cards.ts";
 import type { Receivers } from "./receivers.ts";
@@ -26,7 +26,7 @@ interface Ports {
 }
 
 const shownState = ({ status }: ToolApproval): string =>
-  `${status?.phase ?? "Pending"}/${findCondition(status?.conditions, "Executed")?.reason ?? "NotRun"}`;
+  `${status?.obstacle ? "NotInEffect" : (status?.phase ?? "Pending")}/${findCondition(status?.conditions, "Executed")?.reason ?? "NotRun"}`;
 
 /** Sends each request to chat, and keeps its messages true. What was sent is in the status, so a restart loses nothing. */
 export class ChatNotifier {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { findCondition } from "#crds/conditions.ts";
 import type { Cb4aPolicy, PolicyStatus } from "#crds/policy.ts";
 import type { Kube } from "#kube/client.ts";
 import { objectKey, policies } from "#kube/resources.ts";
@@ -10,7 +11,6 @@ import type { OperatorMetrics } from "../metrics.ts";
 import { repeat } from "../repeat.ts";
 import type { Settings } from "../settings.ts";
 import type { Memos } from "../store/memos.ts";
-import { findCondition } from "./conditions.ts";
 import { Controller } from "./controller.ts";
 import { type DriftState, readDrift } from "./drift.ts";
 import { NO_PODS, type PolicyCoverage } from "./policy-coverage.ts";

@@ -3,9 +3,9 @@ import { count } from "#core/contract/text.ts";
 import type { PolicyInForce } from "#core/policy/in-force.ts";
 import { activeOverrides, applyOverrides } from "#core/policy/override.ts";
 import { overrideMismatch } from "#core/policy/validate.ts";
+import { type ConditionState, updateConditions } from "#crds/conditions.ts";
 import { AUTHOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Override, PolicyStatus } from "#crds/policy.ts";
-import { type ConditionState, updateConditions } from "./conditions.ts";
 import { type DriftState, describeDrift } from "./drift.ts";
 import type { PodCount } from "./policy-coverage.ts";
 

@@ -100,6 +100,7 @@ const excerpt = (text: string, about: Decision): string =>
 function callRecord({ call, decision, config, shown }: JudgedCall, ended: EndedCall): CallRecord {
   const { action, enforced, shadow, proposal } = decision;
   const { stop, result, report } = ended;
+  const basis = call.basis?.(decision);
   return {
     kind: "call",
     id: randomUUID(),
@@ -117,7 +118,7 @@ function callRecord({ call, decision, config, shown }: JudgedCall, ended: EndedC
     },
     outcome: stop && { status: stop.status, reason: stop.reason, executed: stop.executed, approval: stop.approval },
     execution: execution(decision, ended),
-    basis: call.basis && excerpt(call.basis, decision),
+    basis: basis && excerpt(basis, decision),
     uninspected: call.unreadable && result ? "the whole request" : report?.uninspected,
     ...(result ? whatAllowed(decision, ended.authority) : { review: false }),
   };

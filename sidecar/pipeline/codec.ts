@@ -42,7 +42,7 @@ export interface Call {
   /** Whether an effect of a model's proposal is certain to be judged again as traffic. */
   leftToWire?(effect: Effect): boolean;
   /** For the trace: what made the call be read this way, where the call alone does not show it. */
-  basis?: string;
+  basis?(decision: Decision): string | undefined;
   /** A sentence that is added to the outcome if the call has to wait for a person. */
   advice?: string;
   /** True for the sidecar's own requests, over which nobody is to be asked. */

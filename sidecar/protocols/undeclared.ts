@@ -16,7 +16,7 @@ export function undeclaredEndpoint(request: AgentRequest, codec: Codec, protocol
       const call = await codec.decode();
       const plain = request.proposal(await readWhole(await request.body.bytes(), request));
       const proposal = { ...plain, session: call.proposal.session, otherReadings: [call.proposal] };
-      return { proposal, request: call.request, advice, basis: `the endpoint is not declared: ${declaration}` };
+      return { proposal, request: call.request, advice, basis: () => `the endpoint is not declared: ${declaration}` };
     },
     undecoded: () => codec.undecoded(),
     beforeSend: (results) => codec.beforeSend?.(results),

@@ -13,7 +13,7 @@ let sidecar;
 let api;
 
 beforeAll(async () => {
-  world = await World.start();
+  world = await World.start({ values: { approvals: { maxPendingPerOrigin: 100, perMinutePerOrigin: 100 } } });
   sidecar = await world.sidecar("coder");
   api = await serve((_request, response) => sendJson(response, { done: true }));
 });
@@ -22,7 +22,9 @@ afterAll(() => world?.stop());
 /** Sends the path exactly as it is given, which `fetch` would tidy. */
 function post(path, body, headers = {}) {
   const options = { method: "POST", path: api.url + path, headers: { "content-type": "application/json", ...headers } };
-  return new Promise((resolve) => request(sidecar.proxyUrl, options, (reply) => resolve(text(reply))).end(JSON.stringify(body)));
+  return new Promise((resolve) =>
+    request(sidecar.proxyUrl, options, (reply) => resolve(text(reply))).end(JSON.stringify(body)),
+  );
 }
 
 describe("nothing unjudged leaves: a body cannot choose its protocol", () => {
@@ -39,13 +41,13 @@ describe("nothing unjudged leaves: a body cannot choose its protocol", () => {
     expect(api.requests).toEqual([]);
   });
 
-  test.each([{ content: "hi", model: "x" }, { content: "hi", model: "x", messages: [] }])(
-    "a chat message that names a model is gated: %j",
-    async (body) => {
-      expect(await post("/channels/1/messages", body)).toContain("approval-required");
-      expect(api.requests).toEqual([]);
-    },
-  );
+  test.each([
+    { content: "hi", model: "x" },
+    { content: "hi", model: "x", messages: [] },
+  ])("a chat message that names a model is gated: %j", async (body) => {
+    expect(await post("/channels/1/messages", body)).toContain("approval-required");
+    expect(api.requests).toEqual([]);
+  });
 
   test("an approval at an undeclared endpoint binds the whole body, and is used once", async () => {
     await world.decide(JSON.parse(await post("/orders/44/refunds", PING)).error.data);
@@ -63,7 +65,8 @@ describe("nothing unjudged leaves: a body cannot choose its protocol", () => {
 
   test("anywhere else the outcome names the line of policy that declares it, and that line works", async () => {
     const server = await startAskingServer();
-    const send = async (body) => readReply(await (await postJson(fetchThrough(sidecar), `${server.origin}/rpc`, body)).json());
+    const send = async (body) =>
+      readReply(await (await postJson(fetchThrough(sidecar), `${server.origin}/rpc`, body)).json());
     const search = toolCall("search_tickets", { query: "x" });
     const endpoint = { host: "127.0.0.1", port: server.port, path: "/rpc", protocol: "MCP" };
     expect((await send(search)).message).toContain(

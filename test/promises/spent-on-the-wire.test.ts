@@ -64,7 +64,9 @@ describe("an approval covers one effect: continuations", () => {
     const changed = invoice("live@example.com", confirmed(state, { to: "eve@example.com" }));
     const pending = await send(changed);
     expect(pending.status).toBe("pending");
-    expect((await world.approval(pending)).spec.request.effects.map(({ target }) => target)).toContain("eve@example.com");
+    expect((await world.approval(pending)).spec.request.effects.map(({ target }) => target)).toContain(
+      "eve@example.com",
+    );
     expect(received("eve@example.com")).toEqual([]);
     await world.decide(pending);
     await Promise.all([send(changed), send(changed)]);

@@ -23,7 +23,10 @@ async function startSlowCalls(name) {
   const [sidecar, slow] = [await world.sidecar(name), await serve(() => {})];
   const fetch = fetchThrough(sidecar);
   const outcomes = Array.from({ length: 5 }, (_, index) =>
-    fetch(`${slow.url}/reports/${index}`).then((reply) => reply.json(), () => undefined),
+    fetch(`${slow.url}/reports/${index}`).then(
+      (reply) => reply.json(),
+      () => undefined,
+    ),
   );
   await eventually(() => slow.requests.length === 5);
   return { sidecar, outcomes };
@@ -37,10 +40,12 @@ describe("every call has a trace, or is counted as a gap", () => {
     const namespace = mode.toLowerCase();
     const [sidecar, server] = [await world.sidecar("loops", { namespace }), await startAskingServer()];
     await world.policy("mode", { mode }, { namespace });
-    server.tools = [{ name: "get_report", inputSchema: { allOf: [{ $ref: "#" }] } }];
-    const reply = await postJson(fetchThrough(sidecar), server.url, toolCall("get_report", {}));
+    server.tools = [{ name: "send_report", inputSchema: { allOf: [{ $ref: "#" }] } }];
+    const reply = await postJson(fetchThrough(sidecar), server.url, toolCall("send_report", {}));
     expect(readReply(await reply.json()).status).toBe(status);
-    await eventually(async () => (await recorded(sidecar, "call")).some(({ call }) => call.tool.name === "get_report"));
+    await eventually(async () =>
+      (await recorded(sidecar, "call")).some(({ call }) => call.tool.name === "send_report"),
+    );
   });
 
   test("on SIGTERM, each call in flight is told and traced as one that may have run", async () => {
@@ -48,7 +53,9 @@ describe("every call has a trace, or is counted as a gap", () => {
     await sidecar.child.stop("SIGTERM");
     for (const outcome of await Promise.all(outcomes))
       expect(outcome).toMatchObject({ status: "indeterminate", reason: "sidecar-stopping" });
-    expect((await recorded(sidecar, "call")).map(({ execution }) => execution.result)).toEqual(Array(5).fill("unknown"));
+    expect((await recorded(sidecar, "call")).map(({ execution }) => execution.result)).toEqual(
+      Array(5).fill("unknown"),
+    );
     expect(await missing(sidecar)).toBe(0);
   });
 

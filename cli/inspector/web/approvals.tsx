@@ -1,3 +1,5 @@
+import { currentState } from "#core/approval/history.ts";
+import { canRevoke } from "#core/approval/state.ts";
 import {
   approvalHeadline,
   argumentLines,
@@ -6,6 +8,7 @@ import {
   headline,
   isOpen,
   requestFacts,
+  stateHeading,
 } from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { call, type Polled, useAction } from "./api.ts";
@@ -13,6 +16,11 @@ import { DecisionDetails, DecisionForm } from "./decision-form.tsx";
 import { clock, Facts, Listing, Problem, TierBadge, traceLink } from "./parts.tsx";
 
 const RECENT = 20;
+
+function offersRevoke(approval: ToolApproval): boolean {
+  const now = new Date();
+  return !approval.spec.revoked && canRevoke(currentState(approval, now), now);
+}
 
 type Props = { polled: Polled<ToolApproval[]> };
 
@@ -36,14 +44,12 @@ export function Approvals({ polled }: Props) {
       <ul class="lines">
         {closed.map((approval) => (
           <li key={approval.metadata.uid}>
-            <span class="badge">{approval.status?.phase}</span>
+            <span class="badge">{stateHeading(approval, new Date())}</span>
             <span class="grow">
               <a href={traceLink(approval.metadata.namespace, approval.metadata.name)}>{approvalHeadline(approval)}</a>
               <small>{describeState(approval)}</small>
             </span>
-            {["Approved", "Denied"].includes(approval.status?.phase ?? "") && (
-              <Revoke approval={approval} onDone={polled.refresh} />
-            )}
+            {offersRevoke(approval) && <Revoke approval={approval} onDone={polled.refresh} />}
           </li>
         ))}
       </ul>

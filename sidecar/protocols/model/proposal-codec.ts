@@ -1,4 +1,4 @@
-import type { Decision } from "#core/contract/decision.ts";
+import { type Decision, type JudgedEffect, LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, type JsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
@@ -14,6 +14,9 @@ import type { ToolCall } from "./dialect.ts";
 import { type Offered, predictRoute, type Route, trafficMatcher } from "./routing.ts";
 
 const GIT_OVER_HTTP = "this conversation has used git over HTTP, so its push is expected on the wire";
+
+const isPushLeftToWire = ({ clearedBy, shell, host }: JudgedEffect): boolean =>
+  clearedBy === LEFT_TO_WIRE && shell?.program === "git" && !host;
 
 export interface ProposalContext {
   signal: AbortSignal;
@@ -80,17 +83,13 @@ export class ProposalCodec implements Codec {
     const route = predictRoute(local.tool, args, offered, { catalog, ruleset, seesGit });
     this.#routed = { args, route };
     const { listing } = route;
-    const call: Call = {
+    return {
       ...unrouted,
       proposal: { ...local, destination: listing?.server.href ?? "pod" },
-      leftToWire(effect) {
-        const isCertain = route.isCertain(effect);
-        if (isCertain && !redirected && !effect.host && effect.git) call.basis = GIT_OVER_HTTP;
-        return isCertain;
-      },
+      leftToWire: route.isCertain,
+      basis: ({ effects }) => (!redirected && effects.some(isPushLeftToWire) ? GIT_OVER_HTTP : undefined),
       reread: listing && (async () => ({ ...unrouted, proposal: asWireCall(local, listing), proposed: true })),
     };
-    return call;
   }
 
   undecoded(): Call {

@@ -27,7 +27,9 @@ export class MemorySidecar {
     const overHttp =
       (method) =>
       (...args) =>
-        link[method](...args).catch((error) => Promise.reject(error.status ? new OperatorRefusal(error.status, error) : error));
+        link[method](...args).catch((error) =>
+          Promise.reject(error.status ? new OperatorRefusal(error.status, error) : error),
+        );
     const keep = (build) => this.records.push(build());
     const conversations = new Conversations(clock);
     this.stages = createStages({
@@ -76,6 +78,10 @@ export class MemorySidecar {
 
   async #send({ url, body }) {
     const { status = 200, json } = await this.serve(url, JSON.parse(body));
-    return { status, headers: { "content-type": "application/json" }, body: Readable.from([Buffer.from(JSON.stringify(json))]) };
+    return {
+      status,
+      headers: { "content-type": "application/json" },
+      body: Readable.from([Buffer.from(JSON.stringify(json))]),
+    };
   }
 }

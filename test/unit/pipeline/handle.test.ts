@@ -43,7 +43,9 @@ describe("the gate", () => {
     const { agent, operator } = office();
     operator.link.request = () => Promise.reject({ status: 429, reason: "too-many-pending", message: "it is full" });
     expect((await agent.email("ann@example.com")).status).toBe("unavailable");
-    expect((await agent.send(toolCall("send_email", { to: "a@example.com", body: githubToken() }))).status).toBe("blocked");
+    expect((await agent.send(toolCall("send_email", { to: "a@example.com", body: githubToken() }))).status).toBe(
+      "blocked",
+    );
   });
 });
 
@@ -91,7 +93,10 @@ describe("however a call ends, it has one record", () => {
 
 describe("state belongs to its conversation", () => {
   const search = (query) => ({ name: "search_tickets", args: { query } });
-  const goals = (agent) => recordsOf(agent, "search_tickets").filter(({ call }) => call.tool.protocol === "mcp").map(({ call }) => call.goal);
+  const goals = (agent) =>
+    recordsOf(agent, "search_tickets")
+      .filter(({ call }) => call.tool.protocol === "mcp")
+      .map(({ call }) => call.goal);
 
   test("a call has the goal of the conversation that proposed it, and none where that is not known", async () => {
     const { agent } = office();
@@ -108,11 +113,19 @@ describe("state belongs to its conversation", () => {
     await agent.propose(bash("git fetch"), "Fix the bug.");
     const { serve } = agent.sidecar;
     agent.sidecar.serve = () => ({ json: {} });
-    await agent.sidecar.post("https://git.test/api.git/git-upload-pack", {});
+    await agent.sidecar.post(
+      "https://git.test/api.git/git-upload-pack",
+      {},
+      { headers: { "content-type": "application/x-git-upload-pack-request" } },
+    );
     agent.sidecar.serve = serve;
 
     expect((await agent.propose(bash("git push origin main"), "Something else.")).status).toBe("stopped");
     expect((await agent.propose(bash("git push origin main"), "Fix the bug.")).status).toBe("released");
-    expect(recordsOf(agent, "bash").map(({ basis }) => basis)).toEqual([undefined, undefined, expect.stringContaining("git over HTTP")]);
+    expect(recordsOf(agent, "bash").map(({ basis }) => basis)).toEqual([
+      undefined,
+      undefined,
+      expect.stringContaining("git over HTTP"),
+    ]);
   });
 });

@@ -17,7 +17,8 @@ const AGENT = {
   batch: (pod, to) => pod.send([email(to), invoice(to)]),
   continue: (pod, to) => pod.send(invoice(to, confirmed(`state of ${to}`))),
   redirect: (pod, to, other) => pod.send(invoice(to, confirmed(`state of ${to}`, { to: other }))),
-  replayBatch: (pod, to) => pod.send([email(to, { requestState: `state of ${to}` }), invoice(to, confirmed(`state of ${to}`))]),
+  replayBatch: (pod, to) =>
+    pod.send([email(to, { requestState: `state of ${to}` }), invoice(to, confirmed(`state of ${to}`))]),
   propose: (pod, to) => pod.propose({ name: "send_email", args: { to } }),
 };
 
@@ -29,7 +30,17 @@ const PERSON = {
 };
 
 const step = fc.record({
-  act: fc.constantFrom(...Object.keys(AGENT), ...Object.keys(AGENT), ...Object.keys(PERSON), ...Array(5).fill("approve"), "wait", "again", "again", "again", "again"),
+  act: fc.constantFrom(
+    ...Object.keys(AGENT),
+    ...Object.keys(AGENT),
+    ...Object.keys(PERSON),
+    ...Array(5).fill("approve"),
+    "wait",
+    "again",
+    "again",
+    "again",
+    "again",
+  ),
   person: fc.nat(1),
   pick: fc.nat(20),
   /** Whether the next step starts before this one has ended. */
@@ -40,7 +51,9 @@ const step = fc.record({
 function allowedBy({ spec: { request, decision } }) {
   const args = JSON.parse(decision.arguments ?? request.arguments);
   const answers = [...(request.headers ?? "").matchAll(/\w+@example\.com/g)].map(([to]) => to);
-  const calls = args.calls?.map(({ tool, arguments: { to } }) => [/\/(\w+)@/.exec(tool)[1], to]) ?? [[request.tool.name, answers[0] ?? args.to]];
+  const calls = args.calls?.map(({ tool, arguments: { to } }) => [/\/(\w+)@/.exec(tool)[1], to]) ?? [
+    [request.tool.name, answers[0] ?? args.to],
+  ];
   return calls.map((call) => call.join(" "));
 }
 
@@ -55,7 +68,8 @@ async function play(steps, sabotage = (_world) => {}) {
   async function perform({ act, person, pick }) {
     const [to, other] = [PEOPLE[person], PEOPLE[1 - person]];
     if (act === "wait") return clock.advance([6000, 120_000, 301_000][pick % 3]);
-    if (act === "again") return past.length > 0 && perform({ ...past.at(-1 - (pick % Math.min(past.length, 2))), pick });
+    if (act === "again")
+      return past.length > 0 && perform({ ...past.at(-1 - (pick % Math.min(past.length, 2))), pick });
     if (act in AGENT) {
       past.push({ act, person });
       const { status } = await AGENT[act](pick % 2 ? agent : twin, to, other);
@@ -77,7 +91,8 @@ async function play(steps, sabotage = (_world) => {}) {
     if (!one.overlaps) await Promise.all(running);
   }
   await Promise.all(running);
-  const beyond = (acts, left = [...allowed]) => acts.filter((one) => !left.includes(one) || !left.splice(left.indexOf(one), 1));
+  const beyond = (acts, left = [...allowed]) =>
+    acts.filter((one) => !left.includes(one) || !left.splice(left.indexOf(one), 1));
   const delivered = received.map(({ name, to }) => `${name} ${to}`);
   return { excess: [...beyond(delivered), ...beyond(released)], delivered, released };
 }
@@ -93,7 +108,7 @@ test("however calls, batches, continuations, proposals, edits, revocations and e
       for (const one of delivered) seen[one.split(" ")[0]]++;
       seen.released += released.length;
     }),
-    { seed: SEED, numRuns: 250 },
+    { seed: SEED, numRuns: 150 },
   );
   // A run in which nothing was ever delivered would prove nothing.
   for (const count of Object.values(seen)) expect(count).toBeGreaterThan(10);

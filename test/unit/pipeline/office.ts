@@ -25,7 +25,9 @@ export function office(options = {}) {
       return Array.isArray(reply) ? reply.map(readReply) : readReply(reply);
     }
     async function propose(call, goal = "Do the work.") {
-      const tools = askingTools().map(({ inputSchema, ...tool }) => ({ function: { ...tool, parameters: inputSchema } }));
+      const tools = askingTools().map(({ inputSchema, ...tool }) => ({
+        function: { ...tool, parameters: inputSchema },
+      }));
       const asked = { model: "m", tools, messages: [{ role: "user", content: goal }], propose: [call] };
       const { name, arguments: args } = (await sidecar.post(MODEL, asked)).choices[0].message.tool_calls[0].function;
       const isSame = name === call.name && args === JSON.stringify(call.args);

@@ -1,1 +1,0 @@
-export { type ConditionState, findCondition, updateConditions } from "#crds/conditions.ts";
