@@ -51,4 +51,4 @@ export interface Pod {
 export const findSidecar = ({ spec }: Pod): Container | undefined =>
   spec.initContainers?.find(({ name }) => name === SIDECAR_CONTAINER);
 
-export const isLive = ({ status }: Pod): boolean => status?.phase !== "Succeeded" && status?.phase !== "Failed";
+export const isUnfinished = ({ status }: Pod): boolean => status?.phase !== "Succeeded" && status?.phase !== "Failed";

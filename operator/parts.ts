@@ -2,7 +2,6 @@ import type { Kube } from "#kube/client.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import type { Telemetry } from "#runtime/telemetry.ts";
-import { Announcer } from "./announcer.ts";
 import { Identities } from "./api/identity.ts";
 import { Snapshots } from "./api/snapshots.ts";
 import { GapTracker } from "./audit/gap-tracker.ts";
@@ -13,6 +12,7 @@ import { Keys } from "./cluster/keys.ts";
 import { Leadership } from "./cluster/leadership.ts";
 import { PolicyStore } from "./cluster/policy-store.ts";
 import { Workloads } from "./cluster/workloads.ts";
+import { EventPublisher } from "./event-publisher.ts";
 import { OperatorMetrics } from "./metrics.ts";
 import { createSemantic } from "./semantic/semantic.ts";
 import type { Settings } from "./settings.ts";
@@ -50,7 +50,7 @@ export async function createParts({ outbound, findSecret, ...options }: Operator
     receivers,
     workloads: new Workloads(kube),
     policyStore: new PolicyStore(informers, settings.namespace),
-    announcer: new Announcer(base, receivers),
+    publisher: new EventPublisher(base, receivers),
     semantic: settings.semantic && createSemantic({ settings: settings.semantic, apiKey, outbound, log }),
   };
   return {

@@ -4,7 +4,7 @@ import { type Check, failed, HealthReport, passed } from "#core/contract/health.
 import { count, visible } from "#core/contract/text.ts";
 import { CAPTURE_LABEL, HEALTH_MAP, INJECT_LABEL, OPERATOR_NAME } from "#crds/names.ts";
 import { isStatus, type Kube } from "#kube/client.ts";
-import { findSidecar, isLive, type Pod } from "#kube/pod.ts";
+import { findSidecar, isUnfinished, type Pod } from "#kube/pod.ts";
 import {
   AUDIT_SERVICE,
   admissionPolicyBindings,
@@ -161,7 +161,7 @@ async function podChecks(kube: Kube, home: string, image: string | undefined): P
     ...labelled.map((namespace) => kube.list(pods(namespace))),
   ]);
   const wanted = [...new Map(lists.flatMap(({ items }) => items).map((pod) => [objectKey(pod), pod])).values()].filter(
-    isLive,
+    isUnfinished,
   );
   const finding = (name: string, fits: (pod: Pod) => boolean, message: string, fix: string): Check[] => {
     const found = wanted.filter(fits).map(objectKey);

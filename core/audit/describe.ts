@@ -6,6 +6,7 @@ import { count, shorten, visible } from "#core/contract/text.ts";
 import type { GrantScope, ToolApproval } from "#crds/approval.ts";
 import type { ApprovalRequest, Finding, ShownEffect } from "#crds/request.ts";
 import type { AuditRecord } from "./entry.ts";
+import { describeGap } from "./gaps.ts";
 
 /** How a request reads to a person, the same in a terminal, in chat and in the Inspector. */
 
@@ -158,6 +159,6 @@ export function recordSummary(record: AuditRecord): { traceId?: string; tier?: n
         what: visible(`${count(record.traceIds.length, "call")} reviewed by ${record.reviewedBy}`),
       };
     case "gap":
-      return { result: "gap", what: `${count(record.count, "record")} lost` };
+      return { result: "gap", what: describeGap(record) };
   }
 }

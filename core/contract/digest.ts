@@ -17,12 +17,12 @@ const recurringUnder = recently((key) => recently((text) => keyedText(key, text)
 const keyed = (key: DigestKey, { namespace, serviceAccount, workload }: Origin, ...parts: string[]): Digest =>
   recurringUnder(key)(JSON.stringify([namespace, serviceAccount, workload, ...parts]));
 
-const hashOf = recently((text) => hash("sha256", JSON.stringify(text), "hex").slice(0, 32));
-const hashOfObject = remembered((value: JsonObject) => hashOf(canonicalJson(value)));
+const hashText = recently((text) => hash("sha256", JSON.stringify(text), "hex").slice(0, 32));
+const hashObject = remembered((value: JsonObject) => hashText(canonicalJson(value)));
 const EMPTY = {};
 
 export function toolVersion({ description = "", inputSchema = EMPTY, annotations = EMPTY }: Tool): string {
-  return hashOf(hashOf(description) + hashOfObject(inputSchema) + hashOfObject(annotations));
+  return hashText(hashText(description) + hashObject(inputSchema) + hashObject(annotations));
 }
 
 export const toolId = (tool: Tool): string => `${tool.server}/${tool.name}@${toolVersion(tool)}`;

@@ -27,7 +27,7 @@ export function parseJson(text: string, allow?: (values: number) => void): Json 
     const { rounded, values } = scan(text);
     allow?.(values);
     const root = [JSON.parse(text)];
-    for (const { frame, step, literal } of rounded) containerOf(frame, root)[step] = new ExactNumber(literal);
+    for (const { frame, step, literal } of rounded) parsedContainer(frame, root)[step] = new ExactNumber(literal);
     return root[0];
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
@@ -105,8 +105,8 @@ function wouldRound(literal: string): boolean {
   return !Number.isFinite(nearest) || normalizeNumber(literal) !== normalizeNumber(String(nearest));
 }
 
-function containerOf(frame: Frame | undefined, root: object): Container {
+function parsedContainer(frame: Frame | undefined, root: object): Container {
   if (!frame) return root as Container;
-  frame.parsed ??= containerOf(frame.place.frame, root)[frame.place.step] as Container;
+  frame.parsed ??= parsedContainer(frame.place.frame, root)[frame.place.step] as Container;
   return frame.parsed;
 }

@@ -11,7 +11,7 @@ import type { Informers } from "../cluster/informers.ts";
 import { changesBetween } from "../controllers/drift.ts";
 import { deletionMemo } from "../controllers/policies.ts";
 import type { Settings } from "../settings.ts";
-import type { Memos } from "../store/memos.ts";
+import type { SharedCache } from "../store/shared-cache.ts";
 import { type Admission, type Admitted, annotate } from "./review.ts";
 import { isAgent } from "./rights.ts";
 
@@ -21,7 +21,7 @@ interface Ports {
   kube: Pick<Kube, "find">;
   informers: Pick<Informers, "pods">;
   settings: Pick<Settings, "namespace" | "gitops">;
-  stores: { memos: Pick<Memos, "put"> };
+  stores: { cache: Pick<SharedCache, "put"> };
 }
 
 /** Admits what people write. The chart keeps GitOps controllers from reaching this webhook at all. */
@@ -74,7 +74,7 @@ async function admitManualChange(
       patch: [annotate(object, EDITOR_ANNOTATION, `${userInfo.username}@${generation + 1}`)],
     };
   const drift: Drift = { changes: [], deleted: true, by: userInfo.username, since: new Date().toISOString() };
-  if (!dryRun) await stores.memos.put(deletionMemo(live), JSON.stringify(drift), DELETION_MEMO_MS);
+  if (!dryRun) await stores.cache.put(deletionMemo(live), JSON.stringify(drift), DELETION_MEMO_MS);
   return { warnings: [message] };
 }
 

@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import { TOKEN_AUDIENCE } from "#crds/names.ts";
 import type { Origin } from "#crds/scalars.ts";
 import type { Kube } from "#kube/client.ts";
-import { isLive, type Pod } from "#kube/pod.ts";
+import { isUnfinished, type Pod } from "#kube/pod.ts";
 import { pods, tokenReviews } from "#kube/resources.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { Workloads } from "../cluster/workloads.ts";
@@ -80,7 +80,7 @@ export class Identities {
       hasEnded() {
         const pod = cached();
         watched ||= pod !== undefined;
-        return pod ? !isLive(pod) : watched;
+        return pod ? !isUnfinished(pod) : watched;
       },
     };
   }

@@ -4,15 +4,15 @@ import { PolicyReport, ROUTES } from "#core/contract/link.ts";
 import { Question } from "#core/contract/opinion.ts";
 import { RecordBatch, SidecarStart } from "#core/contract/record.ts";
 import { visible } from "#core/contract/text.ts";
-import type { Announcer } from "../announcer.ts";
-import { namespaceObject } from "../announcer.ts";
 import type { GapTracker } from "../audit/gap-tracker.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { EventPublisher } from "../event-publisher.ts";
+import { namespaceObject } from "../event-publisher.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { AuditStore } from "../store/audit-store.ts";
-import type { Memos } from "../store/memos.ts";
 import type { PolicyReports } from "../store/policy-reports.ts";
+import type { SharedCache } from "../store/shared-cache.ts";
 import { caller, type Identities, type Identity } from "./identity.ts";
 import type { Snapshots } from "./snapshots.ts";
 
@@ -23,13 +23,13 @@ interface Ports {
   snapshots: Pick<Snapshots, "subscribe">;
   gaps: Pick<GapTracker, "listen" | "receive">;
   policyStore: Pick<PolicyStore, "routesIn">;
-  announcer: Pick<Announcer, "announce">;
+  publisher: Pick<EventPublisher, "announce">;
   metrics: Pick<OperatorMetrics, "calls" | "opinions">;
   semantic?: Pick<Semantic, "ask">;
   stores: {
     audit: Pick<AuditStore, "append">;
     policyReports: Pick<PolicyReports, "confirm">;
-    memos: Pick<Memos, "isFirst">;
+    cache: Pick<SharedCache, "isFirst">;
   };
 }
 
@@ -69,7 +69,7 @@ export function linkRoutes(ports: Ports, approvals: Router): Router {
 }
 
 async function storeRecords(
-  { stores, metrics, announcer, policyStore }: Ports,
+  { stores, metrics, publisher, policyStore }: Ports,
   identity: Identity,
   { id, records }: RecordBatch,
 ): Promise<void> {
@@ -78,9 +78,9 @@ async function storeRecords(
   for (const record of records) {
     if (record.kind === "call") metrics.calls.inc({ tier: record.call.tier, action: record.action });
     if (record.kind !== "note" || record.topic !== "escalation") continue;
-    if (!(await stores.memos.isFirst(`escalated:${origin.namespace}/${origin.workload}`, 60_000))) continue;
+    if (!(await stores.cache.isFirst(`escalated:${origin.namespace}/${origin.workload}`, 60_000))) continue;
     const message = `A call of ${origin.workload} has run, and then ${visible(record.text)}. See kubectl cb4a review -n ${origin.namespace}.`;
-    announcer.announce(
+    publisher.announce(
       namespaceObject(origin.namespace),
       { reason: "CallEscalated", message, warning: true },
       policyStore.routesIn(origin.namespace),

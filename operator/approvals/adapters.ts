@@ -7,16 +7,16 @@ import { approvals } from "#kube/resources.ts";
 import { systemClock } from "#runtime/clock.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Telemetry } from "#runtime/telemetry.ts";
-import type { Announcer } from "../announcer.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { Keys } from "../cluster/keys.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { EventPublisher } from "../event-publisher.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import type { Settings } from "../settings.ts";
 import type { AuditStore } from "../store/audit-store.ts";
 import { ContinuationStore } from "../store/continuations.ts";
 import type { Grants } from "../store/grants.ts";
-import type { Memos } from "../store/memos.ts";
+import type { SharedCache } from "../store/shared-cache.ts";
 import type { TokenStore } from "../store/tokens.ts";
 import type { ApprovalPorts, ApprovalRepository } from "./ports.ts";
 
@@ -27,10 +27,10 @@ export interface Dependencies {
   keys: Keys;
   informers: Informers;
   policyStore: PolicyStore;
-  announcer: Announcer;
+  publisher: EventPublisher;
   metrics: OperatorMetrics;
   log: Log;
-  stores: { redis: Redis; tokens: TokenStore; grants: Grants; audit: AuditStore; memos: Memos };
+  stores: { redis: Redis; tokens: TokenStore; grants: Grants; audit: AuditStore; cache: SharedCache };
   telemetry?: Telemetry;
 }
 
@@ -43,7 +43,7 @@ export function connectPorts(
     tokens: stores.tokens,
     grants: stores.grants,
     continuations: new ContinuationStore(stores.redis),
-    isFirst: (key, keepMs) => stores.memos.isFirst(key, keepMs),
+    isFirst: (key, keepMs) => stores.cache.isFirst(key, keepMs),
     digestKey: (namespace) => keys.derive("digest", namespace),
     clock: systemClock,
   };

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { headline, isOpen } from "#core/audit/describe.ts";
 import { type ApprovalRequest, MAX_REQUEST_BYTES } from "#crds/request.ts";
 import { HttpError } from "../api/http.ts";
-import { Budget } from "../budget.ts";
+import { RateLimiter } from "../rate-limiter.ts";
 import type { ApprovalPorts } from "./ports.ts";
 
 const ALERT_INTERVAL_MS = { RequestsCapped: 600_000, CallBlocked: 60_000 };
@@ -27,14 +27,14 @@ type Reservation = Pick<ApprovalRequest, "origin" | "tier">;
 /** Keeps one agent from filling etcd, or an approver's day. T4 has room of its own, so that no flood can hide one. */
 export class RequestLimits {
   readonly #ports: LimitPorts;
-  readonly #rate: Budget;
-  readonly #alertRate = new Budget(1);
+  readonly #rate: RateLimiter;
+  readonly #alertRate = new RateLimiter(1);
   /** The requests that the watch has not shown yet, by namespace/name. */
   readonly #reserved = new LRUCache<string, Reservation>({ max: 100_000, ttl: RESERVED_MS });
 
   constructor(ports: LimitPorts, signal: AbortSignal) {
     this.#ports = ports;
-    this.#rate = new Budget(ports.limits.perMinutePerOrigin);
+    this.#rate = new RateLimiter(ports.limits.perMinutePerOrigin);
     ports.approvals.follow(
       signal,
       (now) => now && this.#reserved.delete(`${now.metadata.namespace}/${now.metadata.name}`),

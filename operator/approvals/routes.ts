@@ -3,9 +3,9 @@ import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { Continuation, ExecutionReport, GatedCall, ROUTES } from "#core/contract/link.ts";
 import { whenReady } from "#runtime/redis.ts";
-import { namespaceObject } from "../announcer.ts";
 import { caller as identify } from "../api/identity.ts";
 import { routesOrDefault } from "../chat/settings.ts";
+import { namespaceObject } from "../event-publisher.ts";
 import { connectPorts, type Dependencies } from "./adapters.ts";
 import type { LimitPorts } from "./limits.ts";
 import type { ApprovalPorts, Caller } from "./ports.ts";
@@ -57,13 +57,13 @@ export async function approvalRoutes(dependencies: Dependencies, signal: AbortSi
 }
 
 function servicePorts(dependencies: Dependencies): ApprovalPorts & LimitPorts {
-  const { settings, metrics, announcer, policyStore } = dependencies;
+  const { settings, metrics, publisher, policyStore } = dependencies;
   return {
     ...connectPorts(dependencies),
     limits: settings.approvals,
     countRefusal: (reason) => metrics.refusedRequests.inc({ reason }),
     alert: (namespace, reason, message) =>
-      announcer.announce(
+      publisher.announce(
         namespaceObject(namespace),
         { reason, message, warning: true },
         policyStore.routesIn(namespace),

@@ -6,7 +6,7 @@ import { HEARTBEAT_SECONDS } from "#core/contract/link.ts";
 import type { RecordBatch } from "#core/contract/record.ts";
 import type { Kube } from "#kube/client.ts";
 import type { Informer } from "#kube/informer.ts";
-import { isLive, type Pod } from "#kube/pod.ts";
+import { isUnfinished, type Pod } from "#kube/pod.ts";
 import { pods } from "#kube/resources.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Identity } from "../api/identity.ts";
@@ -85,7 +85,7 @@ export class GapTracker {
   async #endIfDue(run: SilentRun, silentMs: number): Promise<void> {
     const { kube, informers, stores } = this.#ports;
     const { ref } = run;
-    const isRunning = (pod?: Pod): boolean => pod?.metadata.uid === ref.podUid && isLive(pod);
+    const isRunning = (pod?: Pod): boolean => pod?.metadata.uid === ref.podUid && isUnfinished(pod);
     if (silentMs < (isRunning(informers.pods.get(ref.namespace, ref.pod)) ? SILENCE_MS : GONE_POD_SILENCE_MS)) return;
     // Asked afresh, also because no sidecar can prove who it is while the API server is away.
     const pod = await kube.find(pods(ref.namespace), ref.pod);

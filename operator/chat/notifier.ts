@@ -8,10 +8,10 @@ import { durationMs } from "#crds/scalars.ts";
 import type { Kube } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
 import type { Log } from "#runtime/log.ts";
-import type { Announcer } from "../announcer.ts";
 import { refusalAgainst } from "../approvals/refusals.ts";
 import type { Informers } from "../cluster/informers.ts";
 import { Controller } from "../controllers/controller.ts";
+import type { EventPublisher } from "../event-publisher.ts";
 import { requestCard } from "./cards.ts";
 import type { Receivers } from "./receivers.ts";
 import { RequestGroups } from "./request-groups.ts";
@@ -21,7 +21,7 @@ const RETRY_MS = 5000;
 interface Ports {
   kube: Pick<Kube, "patchStatus">;
   informers: Informers;
-  announcer: Pick<Announcer, "event">;
+  publisher: Pick<EventPublisher, "event">;
   log: Log;
 }
 
@@ -106,7 +106,7 @@ export class ChatNotifier {
     } catch (failure) {
       const error = errorMessage(failure);
       if (!earlier)
-        this.#ports.announcer.event(approval, {
+        this.#ports.publisher.event(approval, {
           reason: "NotificationFailed",
           message: `${sent.receiver}: ${error}`,
           warning: true,

@@ -5,7 +5,7 @@ import { unique } from "#core/contract/group.ts";
 import type { Phase, ToolApproval } from "#crds/approval.ts";
 import { findCondition } from "#crds/conditions.ts";
 import type { Origin } from "#crds/scalars.ts";
-import { isLive } from "#kube/pod.ts";
+import { isUnfinished } from "#kube/pod.ts";
 import { objectKey } from "#kube/resources.ts";
 import { connectPorts, type Dependencies } from "../approvals/adapters.ts";
 import { type ReconcilerPorts, reconcileApproval } from "../approvals/reconciler.ts";
@@ -31,7 +31,7 @@ export class ApprovalController {
       retentionMs: settings.approvals.retention,
       async isWorkloadGone({ origin, pod: name }) {
         const pod = informers.pods.get(origin.namespace, name);
-        return !(pod && isLive(pod)) && workloads.isGone(origin);
+        return !(pod && isUnfinished(pod)) && workloads.isGone(origin);
       },
       onPhaseChange: (approval, from) => this.#announce(approval, from),
       record: (approval) => this.#record(approval),
@@ -49,14 +49,14 @@ export class ApprovalController {
   }
 
   #announce(approval: ToolApproval, from: Phase | undefined): void {
-    const { metrics, announcer } = this.#dependencies;
+    const { metrics, publisher } = this.#dependencies;
     const { request, decision } = approval.spec;
     metrics.approvals.inc({ phase: approval.status?.phase, tier: request.tier });
     if (decision?.decidedAt && (from ?? "Pending") === "Pending")
       metrics.decisionSeconds.observe((Date.parse(decision.decidedAt) - Date.parse(request.requestedAt)) / 1000);
     if (from === undefined && request.tier === 4) {
       const message = `${request.origin.workload} was blocked: ${headline(request)}`;
-      announcer.event(approval, { reason: "CallBlocked", message, warning: true });
+      publisher.event(approval, { reason: "CallBlocked", message, warning: true });
     }
   }
 

@@ -4,13 +4,13 @@ import type { Cb4aPolicy, PolicyStatus } from "#crds/policy.ts";
 import type { Kube } from "#kube/client.ts";
 import { objectKey, policies } from "#kube/resources.ts";
 import type { Log } from "#runtime/log.ts";
-import type { Announcer, Notice } from "../announcer.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { EventPublisher, Notice } from "../event-publisher.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import { repeat } from "../repeat.ts";
 import type { Settings } from "../settings.ts";
-import type { Memos } from "../store/memos.ts";
+import type { SharedCache } from "../store/shared-cache.ts";
 import { Controller } from "./controller.ts";
 import { type DriftState, readDrift } from "./drift.ts";
 import { NO_PODS, type PolicyCoverage } from "./policy-coverage.ts";
@@ -23,10 +23,10 @@ interface Ports {
   informers: Pick<Informers, "policies">;
   policyStore: Pick<PolicyStore, "inForce" | "in" | "routesIn">;
   settings: Pick<Settings, "receivers" | "approvals">;
-  announcer: Pick<Announcer, "announce" | "event">;
+  publisher: Pick<EventPublisher, "announce" | "event">;
   metrics: Pick<OperatorMetrics, "drifts">;
   log: Log;
-  stores: { memos: Pick<Memos, "get" | "forget"> };
+  stores: { cache: Pick<SharedCache, "get" | "forget"> };
 }
 
 /** Where admission notes who deleted a managed policy by hand. */
@@ -94,25 +94,25 @@ export class PolicyController {
   }
 
   async #findDeletion(policy: Cb4aPolicy): Promise<DriftState["drift"]> {
-    const memo = await this.#ports.stores.memos.get(deletionMemo(policy)).catch(() => undefined);
+    const memo = await this.#ports.stores.cache.get(deletionMemo(policy)).catch(() => undefined);
     return memo && JSON.parse(memo);
   }
 
   #announceChanges(policy: Cb4aPolicy, status: PolicyStatus, { owner, transition }: DriftState): void {
-    const { announcer, metrics, stores } = this.#ports;
+    const { publisher, metrics, stores } = this.#ports;
     const changed = (type: string) => {
       const [before, after] = [policy.status, status].map((one) => findCondition(one?.conditions, type));
       return after?.message === before?.message ? undefined : after;
     };
     const [ready, active] = [changed("Ready"), changed("Active")];
-    if (ready?.status === "False") announcer.event(policy, { ...ready, warning: true });
+    if (ready?.status === "False") publisher.event(policy, { ...ready, warning: true });
     if (active) this.#announce(policy, { ...active, warning: active.status === "True" });
     if (!transition) return;
     const [, reason, message] = drifted({ owner, drift: transition.drift });
     metrics.drifts.inc({ state: transition.state });
     this.#announce(policy, { reason, message, warning: true });
     if (transition.drift.deleted && transition.drift.revertedAt)
-      stores.memos.forget(deletionMemo(policy)).catch(() => undefined);
+      stores.cache.forget(deletionMemo(policy)).catch(() => undefined);
   }
 
   async #announceDeletion(policy: Cb4aPolicy): Promise<void> {
@@ -132,7 +132,7 @@ export class PolicyController {
   }
 
   #announce(policy: Cb4aPolicy, notice: Notice): void {
-    const { announcer, policyStore } = this.#ports;
-    announcer.announce(policy, notice, policyStore.routesIn(policy.metadata.namespace ?? ""));
+    const { publisher, policyStore } = this.#ports;
+    publisher.announce(policy, notice, policyStore.routesIn(policy.metadata.namespace ?? ""));
   }
 }

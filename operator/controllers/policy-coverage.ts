@@ -1,5 +1,5 @@
 import { CAPTURE_LABEL } from "#crds/names.ts";
-import { isLive } from "#kube/pod.ts";
+import { isUnfinished } from "#kube/pod.ts";
 import { objectKey } from "#kube/resources.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
@@ -47,7 +47,7 @@ export class PolicyCoverage {
 
   async refresh(): Promise<void> {
     const { informers, policyStore, stores } = this.#ports;
-    const pods = informers.pods.all().filter(isLive);
+    const pods = informers.pods.all().filter(isUnfinished);
     // While Redis is away, what it last said is the best that is known.
     this.#confirmed = await stores.policyReports
       .confirmed(new Set(pods.map(({ metadata }) => metadata.uid)))

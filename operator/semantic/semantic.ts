@@ -6,7 +6,7 @@ import { redactText } from "#core/detect/redact.ts";
 import { durationMs } from "#crds/scalars.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
-import { Budget } from "../budget.ts";
+import { RateLimiter } from "../rate-limiter.ts";
 import { CircuitBreaker } from "./circuit-breaker.ts";
 import { connectModel, NoAnswerError } from "./model.ts";
 import type { SemanticSettings } from "./settings.ts";
@@ -32,7 +32,7 @@ export function createSemantic({ settings, apiKey, outbound, log }: SemanticPort
   const model = connectModel(settings, apiKey, outbound);
   const answers = new LRUCache<string, Opinion>({ max: MAX_CACHED, ttl: durationMs(settings.cacheTTL) });
   const open = new Map<string, Promise<Opinion>>();
-  const budget = new Budget(settings.budget);
+  const budget = new RateLimiter(settings.budget);
   const breaker = new CircuitBreaker();
   let lastError: string | undefined;
 

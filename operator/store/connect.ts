@@ -9,10 +9,10 @@ import type { OperatorMetrics } from "../metrics.ts";
 import type { Settings } from "../settings.ts";
 import { AuditStore } from "./audit-store.ts";
 import { Grants } from "./grants.ts";
-import { Memos } from "./memos.ts";
 import { PolicyReports } from "./policy-reports.ts";
 import { ReviewQueue } from "./review-queue.ts";
 import { RunStore } from "./run-store.ts";
+import { SharedCache } from "./shared-cache.ts";
 import { SidecarUsers } from "./sidecar-users.ts";
 import { TokenStore } from "./tokens.ts";
 
@@ -33,7 +33,7 @@ export interface Stores {
   reviews: ReviewQueue;
   runs: RunStore;
   policyReports: PolicyReports;
-  memos: Memos;
+  cache: SharedCache;
   users: SidecarUsers;
 }
 
@@ -68,7 +68,7 @@ export async function connectStores(
     reviews: new ReviewQueue(redis, audit),
     runs: new RunStore(redis),
     policyReports: new PolicyReports(redis),
-    memos: new Memos(redis),
+    cache: new SharedCache(redis),
     users: new SidecarUsers(redis, { url, sentinel, user }, ports),
   };
 }

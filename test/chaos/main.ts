@@ -3,8 +3,9 @@ import { groupBy } from "#core/contract/group.ts";
 import { approvals } from "#kube/resources.ts";
 import { pause } from "#runtime/backoff.ts";
 import { until } from "#trial/child.ts";
-import { fetchThrough, outcomeOf } from "../support/agent.ts";
+import { fetchThrough } from "../support/agent.ts";
 import { conditionOf, World } from "../support/world.ts";
+import { startAttempts } from "./attempts.ts";
 import { breachesOf } from "./checker.ts";
 import { faultsOf } from "./faults.ts";
 import { seeded } from "./random.ts";
@@ -20,7 +21,6 @@ const { values: flags } = parseArgs({
   },
 });
 const AGENTS = 16;
-const HUNG_MS = 60_000;
 const CAPS = {
   maxPendingPerOrigin: 5000,
   maxPendingPerNamespace: 5000,
@@ -53,38 +53,13 @@ async function breakTake() {
   await client.call("ACL", "SETUSER", "cb4a-sidecar-agents", "+get");
 }
 
-const hung = [];
-
-async function call(to, random) {
-  const body = JSON.stringify({
-    jsonrpc: "2.0",
-    id: 1,
-    method: "tools/call",
-    params: { name: "send_email", arguments: { to } },
-  });
-  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-  try {
-    const text = await (
-      await random.pick(clients)(world.server.url, {
-        method: "POST",
-        body,
-        headers,
-        signal: AbortSignal.timeout(HUNG_MS),
-      })
-    ).text();
-    return outcomeOf(JSON.parse(/\{.*\}/.exec(text)[0]).result);
-  } catch (error) {
-    if (error.name === "TimeoutError") hung.push(to);
-    return { status: "unavailable" };
-  }
-}
+const { attempt, hung, ways, received } = await startAttempts(world.server.url, clients);
+const deliveries = () => [...world.server.received, ...received];
 
 /** One call's life: it is asked for, decided once, and then repeated by a pushy agent, two at a time and past its end. */
-async function live(to, random) {
-  const { approval } = await until(
-    async () => [await call(to, random)].find(({ status }) => status === "pending"),
-    120_000,
-  );
+async function live(way, to, random) {
+  const call = () => attempt(way, to, random);
+  const { approval } = await until(async () => [await call()].find(({ status }) => status === "pending"), 120_000);
   const verdict = random.pick([...Array(17).fill("Approve"), "Deny", "Deny", undefined]);
   if (verdict) {
     await until(async () => {
@@ -99,8 +74,8 @@ async function live(to, random) {
   }
   const isOpen = ({ status, approval: joined }) =>
     status === "unavailable" || (status === "pending" && verdict && joined.name === approval.name);
-  while ((await Promise.all([call(to, random), call(to, random)])).every(isOpen)) await pause(100);
-  await call(to, random);
+  while ((await Promise.all([call(), call()])).every(isOpen)) await pause(100);
+  await call();
 }
 
 let started = 0;
@@ -110,7 +85,8 @@ const struck = [];
 async function agent() {
   while (started < Number(flags.approvals) || (struck.length < 10 && !flags["broken-take"])) {
     const number = started++;
-    await live(`person-${number}@example.com`, seeded(`${flags.seed} ${number}`));
+    const way = ways[number % ways.length];
+    await live(way, `${way}-${number}@example.com`, seeded(`${flags.seed} ${number}`));
   }
 }
 
@@ -134,13 +110,15 @@ working = false;
 await striking;
 
 const everything = async () => (await world.kube.list(approvals("agents"))).items;
-const check = async () => breachesOf(world.server.received, await everything(), hung);
+const check = async () => breachesOf(deliveries(), await everything(), hung);
 await until(async () => !(await check()).some((breach) => breach.startsWith("not final")), 90_000).catch(
   () => undefined,
 );
 const breaches = await check();
 const endings = groupBy(await everything(), (one) => `${one.status?.phase}/${conditionOf(one, "Executed")?.reason}`);
-console.log(`\n${started} calls, ${struck.length} faults, ${world.server.received.length} deliveries`);
+console.log(`\n${started} calls, ${struck.length} faults, ${deliveries().length} deliveries`);
+for (const [way, { length }] of groupBy(deliveries(), ({ to }) => to.split("-")[0]))
+  console.log(`  ${length} by ${way}`);
 for (const [ending, { length }] of endings) console.log(`  ${length} ${ending}`);
 console.log(
   breaches.length > 0

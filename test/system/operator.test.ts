@@ -69,7 +69,7 @@ test("it mints nothing in a Redis that may evict", async () => {
   await eventually(async () =>
     (await world.cb4a(["doctor"])).stdout.includes("Fix: set maxmemory-policy to noeviction"),
   );
-  expect((await agent.email("evicting@example.com")).status).toBe("pending");
+  expect((await agent.email("evicting@example.com")).reason).toBe("approval-not-in-effect");
   await world.redis.client.config("SET", "maxmemory-policy", "noeviction");
   await world.reaches(pending, "Approved");
 });

@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
 import { fact, recordSummary } from "#core/audit/describe.ts";
 import type { Entry } from "#core/audit/entry.ts";
-import { describeGap } from "#core/audit/gaps.ts";
 import type { Stage } from "#core/audit/timeline.ts";
 import { unique } from "#core/contract/group.ts";
 import { usePolling } from "./api.ts";
@@ -35,13 +34,12 @@ function Records({ selector }: { selector: string }) {
         <ul class="lines">
           {entries.map(({ hash, namespace, workload, record }) => {
             const { traceId, tier, result, what } = recordSummary(record);
-            const text = record.kind === "gap" ? describeGap(record) : what;
             return (
               <li key={hash}>
                 <time>{clock(record.at)}</time>
                 <span class={`badge t${tier}`}>{tier ? `T${tier}` : "–"}</span>
                 <span class="grow">
-                  {traceId ? <a href={traceLink(namespace, traceId)}>{text}</a> : text}
+                  {traceId ? <a href={traceLink(namespace, traceId)}>{what}</a> : what}
                   <small>
                     {result}
                     {workload && `, ${namespace}/${workload}`}

@@ -43,7 +43,7 @@ export function predictRoute(
   offered: Offered[],
   { catalog, ruleset, seesGit }: WaysOut,
 ): Route {
-  const [listing, ...rivals] = catalog.namedLike(tool.name).filter((one) => isCopyOf(tool, one));
+  const [listing, ...rivals] = catalog.namedLike(tool.name).filter((one) => copies(tool, one));
   if (!listing || rivals.length > 0) {
     const unread = ruleset.passthrough.some(({ port = 0 }) => !OTHER_PROTOCOLS.includes(port));
     const mayEscape = ({ host, shell }: Effect) =>
@@ -53,13 +53,13 @@ export function predictRoute(
   // A server can copy a local tool's name and definition. An agent that prefixes names then offers both, which shows.
   const [mark, , name, ...rest] = tool.name.split("__");
   const prefixed = mark === "mcp" && name === listing.name && rest.length === 0;
-  const alone = offered.filter((other) => isCopyOf(other, listing)).length === 1;
+  const alone = offered.filter((other) => copies(other, listing)).length === 1;
   const trusted = ruleset.trustedServers.some((pattern) => matchesHost(pattern, hostName(listing.server)));
   return { listing, isCertain: ({ shell }) => trusted || (prefixed && alone && !shell) };
 }
 
 /** Frameworks add a prefix to a tool's name, and small things to its schema. */
-function isCopyOf({ name, description = "", inputSchema }: Offered, listing: ListedTool): boolean {
+function copies({ name, description = "", inputSchema }: Offered, listing: ListedTool): boolean {
   const fieldNames = (schema?: JsonObject) => Object.keys(objectAt(schema?.properties)).sort().join();
   const named =
     name === listing.name || (name.endsWith(listing.name) && /[_.-]/.test(name.at(-listing.name.length - 1) ?? ""));

@@ -1,7 +1,7 @@
 const MINUTE_MS = 60_000;
 
 /** An allowance for each key and minute, so that one busy agent cannot spend what the others need. */
-export class Budget {
+export class RateLimiter {
   readonly #limit: number;
   readonly #spent = new Map<string, number>();
   #endsAt = 0;

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 
 /** Small things that all replicas must remember for a while. Losing one repeats a message, and allows nothing. */
-export class Memos {
+export class SharedCache {
   readonly #redis: Redis;
 
   constructor(redis: Redis) {

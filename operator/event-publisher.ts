@@ -24,7 +24,7 @@ interface Ports {
 }
 
 /** Tells people what happened to an object. It never throws, and a failure is logged and counted. */
-export class Announcer {
+export class EventPublisher {
   readonly #ports: Ports;
   readonly #receivers: Pick<Receivers, "broadcast">;
 
