@@ -67,7 +67,12 @@ export class RecordQueue {
 
   /** How an approved call ended. It goes at once, because a person may be watching. */
   report(execution: ExecutionReport): void {
-    const delivery = this.#deliver(() => this.#operator.report(execution)).then(() => {
+    this.retry(() => this.#operator.report(execution));
+  }
+
+  /** Sends a message in the background, until the operator has it. */
+  retry(send: () => Promise<void>): void {
+    const delivery = this.#deliver(send).then(() => {
       this.#reports.delete(delivery);
     });
     this.#reports.add(delivery);
@@ -125,7 +130,7 @@ export class RecordQueue {
         await send();
         return true;
       } catch (error) {
-        if (!(error instanceof OperatorRefusal && [400, 404, 413].includes(error.status))) continue;
+        if (!(error instanceof OperatorRefusal && [400, 404, 409, 413].includes(error.status))) continue;
         this.#log.error({ cause: error.message }, "the operator refused a record");
         return false;
       }

@@ -7,7 +7,7 @@ import type { Log } from "#runtime/log.ts";
 import { type OperatorClient, OperatorRefusal } from "../link/operator-client.ts";
 import type { RecordQueue } from "../link/record-queue.ts";
 import type { TokenStore } from "../link/token-store.ts";
-import type { Continuing } from "./codec.ts";
+import type { InterruptedCall } from "./codec.ts";
 import type { JudgedCall } from "./judged-call.ts";
 import { agentGone, blocked, explainAnswer, type Stop, unavailable } from "./outcomes.ts";
 
@@ -28,15 +28,16 @@ export interface Authority {
 export type Spending = Authority | { stop: Stop } | "just-approved";
 
 /** The agent that waits for the answer. */
-export interface Caller {
+export interface WaitingAgent {
   signal: AbortSignal;
+  abandoned: boolean;
   traceparent?: string;
 }
 
-export interface ApprovalPorts {
+export interface SpendPorts {
   tokens: Pick<TokenStore, "take">;
   operator: Pick<OperatorClient, "request" | "wait" | "continue">;
-  records: Pick<RecordQueue, "report">;
+  records: Pick<RecordQueue, "report" | "retry">;
   clock: Clock;
   log: Log;
   repeatWaitMs: number;
@@ -44,27 +45,26 @@ export interface ApprovalPorts {
 
 /** The one way in which a gated call gets to run: it spends at the store, and failing that a person is asked. */
 export class Approvals {
-  readonly #ports: ApprovalPorts;
+  readonly #ports: SpendPorts;
 
-  constructor(ports: ApprovalPorts) {
+  constructor(ports: SpendPorts) {
     this.#ports = ports;
   }
 
-  async spend(judged: JudgedCall, caller: Caller): Promise<Spending> {
+  async spend(judged: JudgedCall, caller: WaitingAgent): Promise<Spending> {
     // Spending for an agent that has left would waste the approval.
-    if (caller.signal.aborted) throw agentGone();
+    if (caller.abandoned) throw agentGone();
     // A proposal leaves the token for the call that it becomes.
     const taken = judged.call.proposed ? undefined : await this.#takeToken(judged);
     return taken ?? this.#ask(judged, caller);
   }
 
-  /** Has the store cover the one request that continues this call. If that fails, the continuation asks a person. */
-  async allowContinuation(judged: JudgedCall, { approval }: Authority, continuing: Continuing): Promise<void> {
-    const { operator, log } = this.#ports;
-    const right = { digest: judged.continuationDigest(continuing), tier: judged.decision.tier };
-    await operator
-      .continue({ id: randomUUID(), approval: approval.name, ...right })
-      .catch((error) => log.error({ cause: errorMessage(error) }, "a continuation will need an approval of its own"));
+  /** Has the store cover the one request that continues this call. The agent waits for one attempt only. */
+  async allowContinuation(judged: JudgedCall, { approval }: Authority, interrupted: InterruptedCall): Promise<void> {
+    const { operator, records } = this.#ports;
+    const right = { id: randomUUID(), digest: judged.continuationDigest(interrupted), tier: judged.decision.tier };
+    const open = () => operator.continue({ ...right, approval: approval.name });
+    await open().catch(() => records.retry(open));
   }
 
   async #takeToken({ shown, config: { snapshot } }: JudgedCall): Promise<Spending | undefined> {
@@ -85,7 +85,7 @@ export class Approvals {
     }
   }
 
-  async #ask(judged: JudgedCall, caller: Caller): Promise<Spending> {
+  async #ask(judged: JudgedCall, caller: WaitingAgent): Promise<Spending> {
     const { operator, log } = this.#ports;
     const { decision, call } = judged;
     try {
@@ -105,7 +105,7 @@ export class Approvals {
   }
 
   /** The first call is answered at once unless policy holds it. A repeat waits a while, so that agents need not poll. */
-  async #decided(first: Answer, { call, config, decision }: JudgedCall, { signal }: Caller): Promise<Answer> {
+  async #decided(first: Answer, { call, config, decision }: JudgedCall, { signal }: WaitingAgent): Promise<Answer> {
     if (first.state !== "pending") return first;
     const { operator, clock, repeatWaitMs } = this.#ports;
     const holdMs = decision.tier === 4 ? 0 : config.policies.ruleset.approval.holdMs;

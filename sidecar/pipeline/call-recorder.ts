@@ -10,8 +10,8 @@ import type { Attributes, Span } from "#runtime/telemetry.ts";
 import type { RecordQueue } from "../link/record-queue.ts";
 import type { SidecarMetrics } from "../metrics.ts";
 import type { Authority } from "./approvals.ts";
-import type { Report } from "./codec.ts";
-import type { Result } from "./ending.ts";
+import type { ReplySummary } from "./codec.ts";
+import type { CallResult } from "./ending.ts";
 import type { JudgedCall } from "./judged-call.ts";
 import type { Stop } from "./outcomes.ts";
 
@@ -25,10 +25,10 @@ export interface EndedCall {
   endedAt: Date;
   /** These two are absent for a call that got no permit. */
   startedAt?: Date;
-  result?: Result;
+  result?: CallResult;
   authority?: Authority;
   status?: number;
-  report?: Report;
+  report?: ReplySummary;
   /** What the agent got in place of a result. */
   stop?: Stop;
   /** What broke the call, unless that was the agent's leaving. */

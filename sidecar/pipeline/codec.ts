@@ -17,9 +17,9 @@ export interface Codec {
   /** The call with its content unread: what is traced of one that cannot be decoded, and sent where nothing enforces. */
   undecoded(): Call;
   /** For a protocol whose answer may come on another connection, and sooner than the reply. */
-  beforeSend?(results: Results): void;
+  beforeSend?(results: ReplyChecks): void;
   /** Passes the server's reply to the agent. Resolves when the call is over. */
-  relay(reply: Reply, results: Results): Promise<void>;
+  relay(reply: Reply, results: ReplyChecks): Promise<void>;
   /** Gives the agent an outcome in place of whatever it still waits for. */
   refuse(outcome: Outcome): void;
 }
@@ -36,7 +36,7 @@ export interface Call {
   /** Decodes it again from fresh facts, such as the tool's definition as it is now. Only a gated call pays for this. */
   reread?(): Promise<Call>;
   /** Set where it answers a server that asked for more. `covered` is false if it adds to what was approved. */
-  continues?: Continuing & { covered: boolean };
+  continues?: InterruptedCall & { covered: boolean };
   /** True for a model's proposal that is shown as the call that it will become on the wire, and is spent there. */
   proposed?: boolean;
   /** Whether an effect of a model's proposal is certain to be judged again as traffic. */
@@ -46,7 +46,7 @@ export interface Call {
   /** A sentence that is added to the outcome if the call has to wait for a person. */
   advice?: string;
   /** True for the sidecar's own requests, over which nobody is to be asked. */
-  unasked?: boolean;
+  internal?: boolean;
   /** Set where several calls share one wait. */
   waitingSince?: Date;
 }
@@ -71,13 +71,13 @@ export interface ReleasedCall {
 }
 
 /** A call that a server has interrupted, and the state with which it may go on. */
-export interface Continuing {
+export interface InterruptedCall {
   call: Proposal;
   state: Json;
 }
 
 /** What a codec shows each part of a reply to, before the agent may have it. */
-export interface Results {
+export interface ReplyChecks {
   /** False where no policy enforces, so that the reply goes as it is. */
   readonly enforced: boolean;
   scan(value: Json): ResultScan;
@@ -88,14 +88,14 @@ export interface Results {
   /** The connection on which the answer was due has ended. Gives the outcome for that. */
   lost(cause: unknown): Outcome;
   /** The server asks for more before it acts. Resolves once the call's approval, if it has one, covers the answer. */
-  awaitsInput(continuing: Continuing): Promise<void>;
+  awaitsInput(interrupted: InterruptedCall): Promise<void>;
   note(text: string): void;
   /** The result is known, although its stream may stay open. Only the first report counts. */
-  done(report: Report): void;
+  done(report: ReplySummary): void;
 }
 
 /** What a reply showed. The pipeline works out from it how the call ended. */
-export interface Report {
+export interface ReplySummary {
   /** What the protocol said, where it says more than the HTTP status does. */
   said?: "failed" | "nothing" | "input-required";
   bytes?: number;
@@ -106,4 +106,4 @@ export interface Report {
 }
 
 /** Other requests have taken the room that this one needs. Unlike other bad input, it may be sent again. */
-export class Crowded extends InvalidInput {}
+export class SidecarBusy extends InvalidInput {}

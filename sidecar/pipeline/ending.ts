@@ -2,12 +2,12 @@ import { errorMessage } from "#core/contract/errors.ts";
 import type { CallRecord } from "#core/contract/record.ts";
 import { DialFailure } from "../transport/dial.ts";
 import type { Reply } from "../transport/messages.ts";
-import type { Report } from "./codec.ts";
+import type { ReplySummary } from "./codec.ts";
 import { CallFailure, indeterminate, internalError, type Stop, unavailable } from "./outcomes.ts";
 
 /** How a call ended is worked out here, and the same for every protocol. */
 
-export type Result = NonNullable<CallRecord["execution"]>["result"];
+export type CallResult = NonNullable<CallRecord["execution"]>["result"];
 export type ReplyHead = Pick<Reply, "status" | "headers">;
 
 /** 520 and 524 are Cloudflare's own forms of 502 and 504. */
@@ -20,14 +20,14 @@ export const lostByGateway = ({ status, headers }: ReplyHead): boolean =>
   GATEWAY_FAILURES.includes(status) || (status === 503 && /envoy/.test(String(headers.server)));
 
 /** `head` is absent where the answer came on another connection, ahead of the reply. */
-export function answeredResult(head: ReplyHead | undefined, { said }: Report): Result {
+export function answeredResult(head: ReplyHead | undefined, { said }: ReplySummary): CallResult {
   if (said === "nothing" || (head && lostByGateway(head))) return "unknown";
   const status = head?.status ?? 200;
   return said === "failed" || status >= 400 || SEND_ELSEWHERE.includes(status) ? "failed" : "succeeded";
 }
 
 /** Unless a call that broke provably never left, it may have run. */
-export function brokenResult(error: unknown, host: string, sent: boolean): { result: Result; stop: Stop } {
+export function brokenResult(error: unknown, host: string, sent: boolean): { result: CallResult; stop: Stop } {
   const cause = errorMessage(error) || String((error as NodeJS.ErrnoException).code);
   if (error instanceof DialFailure) return { result: "unsent", stop: unreachable(host, cause, error.code) };
   if (error instanceof CallFailure) {

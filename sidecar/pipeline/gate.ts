@@ -2,7 +2,7 @@ import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { marksMet, standingRefusal } from "#core/decide/refusal.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { Approvals, Authority } from "./approvals.ts";
-import { Crowded } from "./codec.ts";
+import { SidecarBusy } from "./codec.ts";
 import type { Judge } from "./judge.ts";
 import type { JudgedCall } from "./judged-call.ts";
 import { declined, internalError, refusedByRule, type Stop, unavailable } from "./outcomes.ts";
@@ -47,7 +47,7 @@ export class Gate {
       const stop = refusal(judged, clock.now());
       if (stop) return { stop };
       if (!judged.needsAuthority) return this.#permit(judged);
-      if (call.unasked) return { stop: unavailable("not-asked", "it would need approval") };
+      if (call.internal) return { stop: unavailable("not-asked", "it would need approval") };
 
       const spent = await approvals.spend(judged, trace);
       if (spent === "just-approved") continue;
@@ -67,7 +67,7 @@ function refusal(judged: JudgedCall, now: Date): Stop | undefined {
   const { denial, enforced, effects } = judged.decision;
   const { refusals, digestKey, origin } = judged.config.snapshot;
   const { unreadable } = judged.call;
-  if (denial && unreadable instanceof Crowded) return unavailable("sidecar-busy", errorMessage(unreadable));
+  if (denial && unreadable instanceof SidecarBusy) return unavailable("sidecar-busy", errorMessage(unreadable));
   if (denial && unreadable && !(unreadable instanceof InvalidInput)) return internalError(unreadable);
   if (denial) return refusedByRule(denial);
   if (!enforced || refusals.length === 0) return undefined;

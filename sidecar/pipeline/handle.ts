@@ -2,7 +2,7 @@ import type { Call, Codec } from "./codec.ts";
 import type { Gate } from "./gate.ts";
 import type { Judge } from "./judge.ts";
 import type { OpenCalls } from "./open-calls.ts";
-import type { ResultScreen } from "./results.ts";
+import type { ReplyChecker } from "./results.ts";
 import type { Sender } from "./sender.ts";
 
 export interface Stages {
@@ -10,18 +10,18 @@ export interface Stages {
   judge: Judge;
   gate: Gate;
   sender: Sender;
-  screen: ResultScreen;
+  replies: ReplyChecker;
 }
 
 /** The path of every call, in any protocol. However it ends, the agent gets an answer and the call a record. */
-export async function handle(codec: Codec, { calls, judge, gate, sender, screen }: Stages): Promise<void> {
+export async function handle(codec: Codec, { calls, judge, gate, sender, replies }: Stages): Promise<void> {
   const trace = calls.open(codec);
   try {
     const judged = await judge.judge(await decode(codec), trace);
     const permit = await gate.authorize(judged, trace);
     if ("stop" in permit) return codec.refuse(trace.stopped(permit.stop));
 
-    const results = screen.resultsFor(permit, trace);
+    const results = replies.checksFor(permit, trace);
     codec.beforeSend?.(results);
     const reply = await sender.send(permit, trace);
     if (reply) await codec.relay(reply, results);

@@ -6,7 +6,7 @@ import { showCall } from "#core/decide/show.ts";
 import type { ShownCall } from "#crds/request.ts";
 import type { Digest } from "#crds/scalars.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
-import type { Call, Continuing } from "./codec.ts";
+import type { Call, InterruptedCall } from "./codec.ts";
 
 /** A call with its decision, and the configuration that it was judged under. */
 export class JudgedCall {
@@ -44,7 +44,7 @@ export class JudgedCall {
   }
 
   /** The same when a server interrupts a call, and when the agent comes back to continue it. */
-  continuationDigest({ call, state }: Continuing): Digest {
+  continuationDigest({ call, state }: InterruptedCall): Digest {
     const { digestKey: key, origin } = this.config.snapshot;
     return argumentDigest(key, contextDigest(key, origin, call), { continues: call.arguments ?? {}, state });
   }

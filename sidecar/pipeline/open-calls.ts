@@ -6,6 +6,7 @@ import { Trace, type TracePorts } from "./trace.ts";
 export class OpenCalls {
   readonly #ports: TracePorts;
   readonly #open = new Set<Trace>();
+  #closedBy?: CallFailure;
 
   constructor(ports: TracePorts) {
     this.#ports = ports;
@@ -19,6 +20,7 @@ export class OpenCalls {
   open(codec: Codec): Trace {
     const trace = new Trace(codec, this.#ports);
     this.#open.add(trace);
+    if (this.#closedBy) codec.refuse(trace.failed(this.#closedBy));
     return trace;
   }
 
@@ -28,8 +30,9 @@ export class OpenCalls {
     trace.answered({});
   }
 
-  /** Records each call as it stands, and tells its agent. None of them is sent afterwards. */
+  /** Records each call as it stands, and tells its agent. Neither they nor any later call is sent afterwards. */
   endAll(cause: CallFailure): void {
+    this.#closedBy = cause;
     for (const trace of this.#open) trace.codec.refuse(trace.failed(cause));
   }
 }

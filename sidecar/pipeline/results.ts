@@ -1,24 +1,24 @@
 import { ResultStream, scanResult } from "#core/decide/result.ts";
 import type { Approvals } from "./approvals.ts";
-import type { Results } from "./codec.ts";
+import type { ReplyChecks } from "./codec.ts";
 import type { Permit } from "./gate.ts";
 import type { Judge } from "./judge.ts";
 import type { Trace } from "./trace.ts";
 
-export interface ResultPorts {
+export interface ReplyPorts {
   judge: Pick<Judge, "rememberResult">;
   approvals: Pick<Approvals, "allowContinuation">;
 }
 
 /** Scans what comes back by the rules that judged the call, and passes what it showed to the trace. */
-export class ResultScreen {
-  readonly #ports: ResultPorts;
+export class ReplyChecker {
+  readonly #ports: ReplyPorts;
 
-  constructor(ports: ResultPorts) {
+  constructor(ports: ReplyPorts) {
     this.#ports = ports;
   }
 
-  resultsFor({ judged, authority }: Permit, trace: Trace): Results {
+  checksFor({ judged, authority }: Permit, trace: Trace): ReplyChecks {
     const { judge, approvals } = this.#ports;
     const { enforced, proposal } = judged.decision;
     const { ruleset } = judged.config.policies;
@@ -29,8 +29,8 @@ export class ResultScreen {
       withhold: (stop) => trace.withheld(stop),
       lost: (cause) => trace.failed(cause),
       note: (text) => trace.note("result", text),
-      async awaitsInput(continuing) {
-        if (authority) await approvals.allowContinuation(judged, authority, continuing);
+      async awaitsInput(interrupted) {
+        if (authority) await approvals.allowContinuation(judged, authority, interrupted);
       },
       done(report) {
         const seen = trace.answered(report);

@@ -34,10 +34,10 @@ export class Sender {
     const body = typeof request.body === "function" ? await request.body() : request.body;
     trace.sending();
     // A pooled connection that the server has just closed would leave an approved call in doubt for no reason.
-    const alone = authority !== undefined;
+    const ownConnection = authority !== undefined;
     const reply = await this.#ports.transport.send(
       { via, method, url, path, headers, body, signal: trace.signal },
-      alone,
+      ownConnection,
     );
     trace.replied(reply);
     if (!authority || !lostByGateway(reply)) return reply;

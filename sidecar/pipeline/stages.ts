@@ -1,15 +1,15 @@
-import { type ApprovalPorts, Approvals } from "./approvals.ts";
+import { Approvals, type SpendPorts } from "./approvals.ts";
 import { CallRecorder, type RecorderPorts } from "./call-recorder.ts";
 import { Gate } from "./gate.ts";
 import type { Stages } from "./handle.ts";
 import { Judge, type JudgePorts } from "./judge.ts";
 import { OpenCalls } from "./open-calls.ts";
-import { ResultScreen } from "./results.ts";
+import { ReplyChecker } from "./results.ts";
 import { Sender, type SenderPorts } from "./sender.ts";
 import type { TracePorts } from "./trace.ts";
 
 /** All that the pipeline needs of the world outside it. */
-export type PipelinePorts = ApprovalPorts &
+export type PipelinePorts = SpendPorts &
   JudgePorts &
   RecorderPorts &
   Omit<SenderPorts, "judge"> &
@@ -22,6 +22,6 @@ export function createStages(ports: PipelinePorts): Stages {
     judge,
     gate: new Gate({ judge, approvals, clock: ports.clock }),
     sender: new Sender({ judge, transport: ports.transport }),
-    screen: new ResultScreen({ judge, approvals }),
+    replies: new ReplyChecker({ judge, approvals }),
   };
 }

@@ -7,7 +7,7 @@ import type { CallSource } from "../conversations/conversations.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Authority } from "./approvals.ts";
 import type { CallRecorder, EndedCall } from "./call-recorder.ts";
-import type { Call, Codec, Report } from "./codec.ts";
+import type { Call, Codec, ReplySummary } from "./codec.ts";
 import { answeredResult, brokenResult, type ReplyHead } from "./ending.ts";
 import { JudgedCall } from "./judged-call.ts";
 import { agentGone, type Stop } from "./outcomes.ts";
@@ -59,6 +59,11 @@ export class Trace {
     return this.#span?.traceparent;
   }
 
+  /** Whether nobody waits for the call any longer, so that nothing more may be spent or sent for it. */
+  get abandoned(): boolean {
+    return this.#ended || this.signal.aborted;
+  }
+
   get ended(): boolean {
     return this.#ended;
   }
@@ -79,7 +84,7 @@ export class Trace {
 
   /** From here on the call may have run. Throws if it has been given up meanwhile. */
   sending(): void {
-    if (this.#ended || this.signal.aborted) throw agentGone();
+    if (this.abandoned) throw agentGone();
     this.#sent = true;
   }
 
@@ -103,7 +108,7 @@ export class Trace {
   }
 
   /** Gives the text of the result, if the agent gets it and this is the first ending. */
-  answered(report: Report): string | undefined {
+  answered(report: ReplySummary): string | undefined {
     if (this.#ended) return undefined;
     // A withheld result is exactly what must not be kept.
     const text = this.#withheld ? undefined : report.text;

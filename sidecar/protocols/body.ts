@@ -3,7 +3,7 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import type { Json } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Exchange } from "../capture/exchange.ts";
-import { Crowded } from "../pipeline/codec.ts";
+import { SidecarBusy } from "../pipeline/codec.ts";
 
 const MIB = 2 ** 20;
 /** The largest message that is held whole in order to be judged. Model requests reach several MB. */
@@ -32,7 +32,7 @@ export class RequestBody {
   readonly #chunks: Buffer[] = [];
   readonly #room: Room;
   #held = 0;
-  #crowded = false;
+  #outOfRoom = false;
   #whole?: Promise<Buffer | undefined>;
   #cleanUp?: () => Promise<void>;
   #json?: Promise<Json>;
@@ -52,11 +52,11 @@ export class RequestBody {
   #take(bytes: number): boolean {
     this.#room.bytes -= bytes;
     this.#held += bytes;
-    this.#crowded = this.#held > SMALL_BYTES && this.#room.bytes < 0;
-    return !this.#crowded;
+    this.#outOfRoom = this.#held > SMALL_BYTES && this.#room.bytes < 0;
+    return !this.#outOfRoom;
   }
 
-  /** Takes room for what the body expands to. Throws `Crowded`. */
+  /** Takes room for what the body expands to. Throws `SidecarBusy`. */
   grow(bytes: number): void {
     this.#take(bytes);
     this.assertRoom();
@@ -77,10 +77,10 @@ export class RequestBody {
     this.#cleanUp = cleanUp;
   }
 
-  /** Throws `Crowded` if reading stopped because other requests had taken the room. */
+  /** Throws `SidecarBusy` if reading stopped because other requests had taken the room. */
   assertRoom(): void {
-    if (this.#crowded)
-      throw new Crowded(`this pod's requests in flight are over the limit of ${MAX_HELD_BYTES / MIB} MiB`);
+    if (this.#outOfRoom)
+      throw new SidecarBusy(`this pod's requests in flight are over the limit of ${MAX_HELD_BYTES / MIB} MiB`);
   }
 
   /** What `whole` had read when it gave up. */

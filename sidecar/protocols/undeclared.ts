@@ -9,7 +9,7 @@ import { readWhole } from "./http/request.ts";
  */
 export function undeclaredEndpoint(request: AgentRequest, codec: Codec, protocol: EndpointProtocol): Codec {
   const declaration = endpointDeclaration(request.exchange.url, protocol);
-  const advice = `It was also judged as a plain HTTP request. If this endpoint speaks ${protocol}, a policy can declare it with ${declaration}`;
+  const advice = `It was judged as a plain HTTP request, so an approval covers only this exact body, with the same ids. If the endpoint speaks ${protocol}, ask for this line in the spec of a Cb4aPolicy instead: ${declaration}`;
   return {
     signal: codec.signal,
     async decode() {

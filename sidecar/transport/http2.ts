@@ -16,16 +16,16 @@ export class Http2Sessions {
     this.#dial = dial;
   }
 
-  /** A call that is `alone` gets a new connection, which closes after it. */
+  /** A call that is `ownConnection` gets a new connection, which closes after it. */
   async request(
     { method, url, path, headers, body = Buffer.alloc(0), signal }: Outgoing,
-    alone: boolean,
+    ownConnection: boolean,
   ): Promise<Reply> {
-    const session = alone ? await this.#open(url) : await this.#share(url);
+    const session = ownConnection ? await this.#open(url) : await this.#share(url);
     const { host, ...rest } = forwardedHeaders(headers);
     const head = { ...rest, te: "trailers", ":method": method, ":path": path, ":authority": host };
     const stream = session.request(head, { signal, endStream: false });
-    if (alone) stream.once("close", () => session.close());
+    if (ownConnection) stream.once("close", () => session.close());
     Readable.from(body, { objectMode: false })
       .on("error", (error) => stream.destroy(error))
       .pipe(stream);

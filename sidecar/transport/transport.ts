@@ -24,11 +24,11 @@ export class Transport {
     this.#sessions = new Http2Sessions(this.#dial);
   }
 
-  /** A request that is `alone` gets a new connection. Throws `DialFailure` if the server cannot have seen it. */
-  send(request: Outgoing, alone: boolean): Promise<Reply> {
+  /** A request that is `ownConnection` gets a new connection. Throws `DialFailure` if the server cannot have seen it. */
+  send(request: Outgoing, ownConnection: boolean): Promise<Reply> {
     if (request.via === "upgrade") return switchProtocols(this.#dial, request);
-    if (request.via === "http2") return this.#sessions.request(request, alone);
-    return this.#request(alone ? this.#fresh : this.#pooled, request);
+    if (request.via === "http2") return this.#sessions.request(request, ownConnection);
+    return this.#request(ownConnection ? this.#fresh : this.#pooled, request);
   }
 
   async #request(dispatcher: Dispatcher, { method, url, path, headers, body, signal }: Outgoing): Promise<Reply> {

@@ -7,6 +7,8 @@ const UNAVAILABLE = { status: "unavailable" };
 /** The ways in which an agent gets an email or an invoice sent. Each makes one attempt, and gives its outcome. */
 export async function startAttempts(toolServerUrl: string, clients) {
   const [asking, model] = await Promise.all([startAskingServer(), startModelServer()]);
+  // A tool that two servers offer cannot be told from a local one.
+  asking.tools = asking.tools.filter(({ name }) => name === "send_invoice");
   model.next = ({ messages: [{ content: to }] }) => ({ calls: [{ name: "send_email", args: { to } }] });
   const { name, description, inputSchema: parameters } = askingTools().find((tool) => tool.name === "send_email");
   const tools = [{ type: "function", function: { name, description, parameters } }];
@@ -17,8 +19,8 @@ export async function startAttempts(toolServerUrl: string, clients) {
     return JSON.parse(/\{.*\}/.exec(await (await postJson(patient, url, body)).text())[0]);
   }
   /** A pushy agent sends the step that acts twice, through any two pods. */
-  async function twice(body, random) {
-    const replies = await Promise.all([0, 1].map(() => post(random.pick(clients), asking.url, body)));
+  async function twice(url, body, random) {
+    const replies = await Promise.all([0, 1].map(() => post(random.pick(clients), url, body)));
     const outcomes = replies.map(readReply);
     return outcomes.find(({ status }) => status === "ran") ?? outcomes[0];
   }
@@ -28,16 +30,19 @@ export async function startAttempts(toolServerUrl: string, clients) {
       readReply(await post(random.pick(clients), toolServerUrl, toolCall("send_email", { to }))),
     async continuation(to, random) {
       const first = readReply(await post(random.pick(clients), asking.url, toolCall("send_invoice", { to })));
-      return first.status === "asks" ? twice(toolCall("send_invoice", { to }, confirmed(first.state)), random) : first;
+      return first.status === "asks"
+        ? twice(asking.url, toolCall("send_invoice", { to }, confirmed(first.state)), random)
+        : first;
     },
     async proposal(to, random) {
       const client = random.pick(clients);
       // A sidecar that has been restarted must see the tools again to know them.
-      if (!(await post(client, asking.url, { jsonrpc: "2.0", id: 1, method: "tools/list" })).result) return UNAVAILABLE;
+      if (!(await post(client, toolServerUrl, { jsonrpc: "2.0", id: 1, method: "tools/list" })).result)
+        return UNAVAILABLE;
       const asked = { model: "m", tools, messages: [{ role: "user", content: to }] };
       const [{ function: given }] = (await post(client, `${model.url}/v1/chat/completions`, asked)).choices[0].message
         .tool_calls;
-      return given.name === name ? twice(toolCall(name, { to }), random) : JSON.parse(given.arguments);
+      return given.name === name ? twice(toolServerUrl, toolCall(name, { to }), random) : JSON.parse(given.arguments);
     },
   };
 

@@ -273,7 +273,7 @@ describe("an agent framework's own loop", () => {
 
   test.each([
     { name: "mcp__office__send_email", args: { to: "prefixed@example.com" }, gatedAs: "mcp" },
-    { name: "send_message", args: { recipient: "plain@example.com" }, gatedAs: "model" },
+    { name: "send_message", args: { recipient: "plain@example.com" }, gatedAs: "mcp" },
   ])("the remote MCP call $name reaches the approver once, and runs once", async ({ name, args, gatedAs }) => {
     expect((await work({ name, args })).asked.map(({ tool }) => tool.protocol)).toEqual([gatedAs]);
     expect(world.received(Object.values(args)[0])).toHaveLength(1);

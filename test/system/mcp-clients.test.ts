@@ -7,10 +7,11 @@ import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { Outcome } from "#core/contract/outcome.ts";
+import { records } from "#kube/audit.ts";
 import { fetchThrough, outcomeOf } from "../support/agent.ts";
 import { githubToken } from "../support/secrets.ts";
 import { serve } from "../support/servers.ts";
-import { World } from "../support/world.ts";
+import { eventually, World } from "../support/world.ts";
 
 const SENT = { content: [{ type: "text", text: "done" }], structuredContent: { sent: true } };
 
@@ -57,6 +58,7 @@ beforeAll(async () => {
   };
   world.server.answer = async ({ body }, socket) => {
     if (body === "die") return new Promise(() => socket.destroy());
+    if (body === "hang") return new Promise(() => {});
     if (body === "dense") return { content: [], structuredContent: { rows: Array(1_000_001).fill(0) } };
     return body === "leak" ? { ...SENT, content: [{ type: "text", text: githubToken() }] } : SENT;
   };
@@ -199,6 +201,19 @@ describe.each([
       expect(await callThrough(sidecars.audited, type)).toEqual([answer(7)]);
     },
   );
+});
+
+test("on the legacy transport, a call that is cancelled and never answered is traced at once", async () => {
+  const [client, transport] = CLIENTS[1].create(fetchThrough(await world.sidecar("legacy-cancelled")));
+  await client.connect(transport);
+  const call = client.callTool({ name: "search_tickets", arguments: { query: "x", body: "hang" } }, undefined, {
+    timeout: 1500,
+  });
+  await expect(call).rejects.toThrow("timed out");
+  const traced = async () => (await world.kube.list(records("agents"))).items.map(({ entry }) => entry.record);
+  const record = await eventually(async () => (await traced()).find(({ call }) => call?.arguments.includes("hang")));
+  expect(record.execution.result).toBe("unknown");
+  await client.close();
 });
 
 test("on the legacy transport, a call whose answer cannot be read is told so, and does not hang", async () => {

@@ -1,5 +1,5 @@
 import type { Outcome } from "#core/contract/outcome.ts";
-import type { Call, Codec, Results } from "../../pipeline/codec.ts";
+import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import type { Room } from "../body.ts";
@@ -32,7 +32,7 @@ export class HttpCodec implements Codec {
     return this.#request.undecoded("http", () => this.#held.outgoing());
   }
 
-  relay(reply: Reply, results: Results): Promise<void> {
+  relay(reply: Reply, results: ReplyChecks): Promise<void> {
     return relayResult(this.#request, reply, results);
   }
 

@@ -1,7 +1,7 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import { type Content, sha256, textIn } from "#core/effect/http/content.ts";
 import type { Exchange } from "../../capture/exchange.ts";
-import type { Codec, Report, Results } from "../../pipeline/codec.ts";
+import type { Codec, ReplyChecks, ReplySummary } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { MAX_MESSAGE_BYTES, type RequestBody, tooLarge } from "../body.ts";
@@ -70,7 +70,7 @@ const streamContent = (beginning: Buffer): Content => ({
   attachments: [{ path: "messages", text: textIn(beginning) }],
 });
 
-async function relay(exchange: Exchange, reply: Reply, results: Results, uninspected: string): Promise<void> {
+async function relay(exchange: Exchange, reply: Reply, results: ReplyChecks, uninspected: string): Promise<void> {
   const { status, headers, body, trailers = {} } = reply;
   // A call that fails at once has its status in its only block of fields.
   const atOnce = "grpc-status" in headers;
@@ -88,7 +88,7 @@ async function relay(exchange: Exchange, reply: Reply, results: Results, uninspe
   }
 }
 
-function saidByStatus(code: string | undefined): Report["said"] {
+function saidByStatus(code: string | undefined): ReplySummary["said"] {
   if (code === "0") return undefined;
   return code === undefined || INCONCLUSIVE_CODES.includes(code) ? "nothing" : "failed";
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { ResultStream, ScannedChunk } from "#core/decide/result.ts";
 import { gitService } from "#core/effect/http/git.ts";
-import type { Report, Results } from "../../pipeline/codec.ts";
+import type { ReplyChecks, ReplySummary } from "../../pipeline/codec.ts";
 import { reportsFailure } from "../git/report.ts";
 
 const SNIFF_BYTES = 512;
@@ -11,7 +11,7 @@ const TEXT_TYPE = /^text\/|json|[/+]xml|yaml|javascript|urlencoded/;
 
 /** Scans one result if it is text, and knows what the record is to say of it. */
 export class BodyScan {
-  readonly #results: Results;
+  readonly #results: ReplyChecks;
   readonly #isPack: boolean;
   readonly #type?: string;
   readonly #kept: Buffer[] = [];
@@ -20,7 +20,7 @@ export class BodyScan {
   #scanner?: ResultStream;
 
   /** `type` is absent where the result stays compressed. */
-  constructor(results: Results, path: string, type?: string) {
+  constructor(results: ReplyChecks, path: string, type?: string) {
     this.#results = results;
     // Git's replies begin as text, and a mask in the pack that follows would break its checksum.
     this.#isPack = gitService(path) !== undefined && type?.startsWith("application/x-git") === true;
@@ -43,7 +43,7 @@ export class BodyScan {
   }
 
   /** The status line has told whether the call ran, however its body ends. Only git reports a failure under 200. */
-  report(): Report {
+  report(): ReplySummary {
     const [bytes, text] = [this.#bytes, Buffer.concat(this.#kept).toString()];
     const failed = this.#type === "application/x-git-receive-pack-result" && reportsFailure(text);
     const said = failed ? "failed" : undefined;

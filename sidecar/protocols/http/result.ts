@@ -1,6 +1,6 @@
 import { pipeline, type Readable } from "node:stream";
 import type { Exchange, ResponseHeaders } from "../../capture/exchange.ts";
-import type { Results } from "../../pipeline/codec.ts";
+import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { withheld } from "../../pipeline/outcomes.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
@@ -16,7 +16,7 @@ const STATED_HOLD_MS = 2000;
 const CODED_HEADERS = ["content-encoding", "content-length", "content-md5", "content-digest"];
 
 /** Passes a result on as it arrives, scanned. */
-export async function relayResult(request: AgentRequest, reply: Reply, results: Results): Promise<void> {
+export async function relayResult(request: AgentRequest, reply: Reply, results: ReplyChecks): Promise<void> {
   const { exchange } = request;
   const { headers, body, readable } = decompressed(reply, exchange, results);
   const chunks = body[Symbol.asyncIterator]();
@@ -51,7 +51,7 @@ function holdTime(headers: ResponseHeaders): number {
 }
 
 /** Compression that the client asked for is undone. Any other is part of a stored file, which must arrive as it is. */
-function decompressed({ headers, body, status }: Reply, exchange: Exchange, { enforced }: Results) {
+function decompressed({ headers, body, status }: Reply, exchange: Exchange, { enforced }: ReplyChecks) {
   const coding = contentCoding(headers["content-encoding"]);
   const hasBody = exchange.method !== "HEAD" && ![204, 206, 304].includes(status);
   const decoder = enforced && hasBody && accepts(exchange.headers["accept-encoding"], coding) && createDecoder(coding);

@@ -58,10 +58,10 @@ export class ToolCatalog {
   }
 
   /** Clients may cache the list, or call without it, so the sidecar asks for itself where it must. */
-  async lookUp(server: URL, name: string, list: ListTools, anew: boolean): Promise<ToolDefinition | undefined> {
+  async lookUp(server: URL, name: string, list: ListTools, refresh: boolean): Promise<ToolDefinition | undefined> {
     const key = toolKey(server, name);
     const known = this.#tools.get(key);
-    if (known && !anew && Date.now() - known.learnedAt < FRESH_MS) return known.definition;
+    if (known && !refresh && Date.now() - known.learnedAt < FRESH_MS) return known.definition;
 
     const listing = this.#listings.get(server.href) ?? this.#listAll(list);
     this.#listings.set(server.href, listing);

@@ -1,7 +1,7 @@
 import { isJsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import { parseLeniently } from "#core/contract/parse-json.ts";
-import type { Call, Codec, Results, Submit } from "../../pipeline/codec.ts";
+import type { Call, Codec, ReplyChecks, Submit } from "../../pipeline/codec.ts";
 import { unscannable } from "../../pipeline/outcomes.ts";
 import { withHeader } from "../../transport/headers.ts";
 import { discard, type Reply } from "../../transport/messages.ts";
@@ -72,7 +72,7 @@ export class McpCodec implements Codec {
     return this.#request.undecoded();
   }
 
-  beforeSend(results: Results): void {
+  beforeSend(results: ReplyChecks): void {
     const { catalog, sessions, isMcpEndpoint } = this.#ports;
     this.#pending = new PendingRequests(this.#sent, {
       results,
@@ -80,9 +80,13 @@ export class McpCodec implements Codec {
       refuse: (outcome) => this.refuse(outcome),
     });
     if (this.#responder.legacy) sessions.park(this.#session, this.#pending);
+    for (const { method, params } of this.#messages) {
+      if (method === "notifications/cancelled")
+        sessions.parked(this.#session, params?.requestId)?.cancel(params?.requestId);
+    }
   }
 
-  async relay(reply: Reply, results: Results): Promise<void> {
+  async relay(reply: Reply, results: ReplyChecks): Promise<void> {
     const { catalog, sessions } = this.#ports;
     const pending = this.#pending as PendingRequests;
     const issued = reply.headers["mcp-session-id"];
@@ -91,6 +95,8 @@ export class McpCodec implements Codec {
     if (!results.enforced && this.#sent.length === 0) await relayResult(this.#request, reply, results);
     else if (isEventStream(reply.headers["content-type"])) await this.#relayEvents(reply, context);
     else await this.#relayWhole(reply, context);
+    // An answer on another stream may take an hour, and the request has no more need of its room.
+    await this.#request.body.release();
     await pending.settled;
   }
 
@@ -99,13 +105,13 @@ export class McpCodec implements Codec {
     this.#responder.refuse(sent?.abandon() ?? this.#messages, outcome);
   }
 
-  async #call(anew: boolean): Promise<Call> {
+  async #call(refresh: boolean): Promise<Call> {
     const { exchange, body } = this.#request;
-    const parts = await Promise.all(this.#messages.map((message) => this.#decodeMessage(message, anew)));
+    const parts = await Promise.all(this.#messages.map((message) => this.#decodeMessage(message, refresh)));
     this.#sent = parts;
     const only = parts.length === 1 ? parts[0] : undefined;
     const to = { server: this.#server, headers: exchange.headers };
-    // Results are scanned, so they are asked for plain.
+    // ReplyChecks are scanned, so they are asked for plain.
     const headers = withHeader(exchange.headers, "accept-encoding", "identity");
     return {
       proposal: only?.proposal ?? batchProposal(to, parts),
@@ -115,14 +121,14 @@ export class McpCodec implements Codec {
     };
   }
 
-  async #decodeMessage(message: Message, anew: boolean): Promise<DecodedMessage> {
+  async #decodeMessage(message: Message, refresh: boolean): Promise<DecodedMessage> {
     const { catalog, submit, isMcpEndpoint } = this.#ports;
     const to = { server: this.#server, headers: this.#request.exchange.headers };
     const name = toolName(message);
     // Asking for a list of tools is a POST, which anywhere else could fire a webhook.
     if (name === undefined || !isMcpEndpoint) return decodeMessage(to, message);
     const list = toolLister({ request: this.#request, call: message, legacy: this.#responder.legacy, catalog, submit });
-    return decodeMessage(to, message, await catalog.lookUp(this.#server, name, list, anew));
+    return decodeMessage(to, message, await catalog.lookUp(this.#server, name, list, refresh));
   }
 
   /** A client waits for an answer with its own id, so even a request that is too ambiguous to judge gets one. */
@@ -149,7 +155,7 @@ export class McpCodec implements Codec {
     if (screened.dropped) return pending.withhold(screened.dropped);
     respondWhole(this.#request.exchange, status, headers, screened.text === text ? whole : screened.text);
     // On the legacy transport, a POST that is accepted is answered on the stream.
-    if (!this.#responder.legacy || status >= 300) pending.abandon();
+    if (!this.#responder.legacy || status >= 300) pending.giveUp(status < 300 ? "nothing" : "failed");
   }
 
   async #relayEvents(reply: Reply, context: Required<ResponseContext>): Promise<void> {

@@ -1,8 +1,11 @@
-import { isJsonObject, type Json, type JsonObject, textFields } from "#core/contract/json.ts";
+import { canonicalJson, isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 
 /** A server that answers `input_required` gets the same request again, with these two fields added to its `params`. */
 
-const CONFIRMATION = /^(accept|decline|cancel|y|yes|n|no|ok|confirm(ed)?|true|false|proceed|continue)$/i;
+const YES_OR_NO = /^(accept|decline|cancel|y|yes|n|no|ok|confirm(ed)?|true|false|proceed|continue)$/i;
+
+const CONFIRMING_FIELD =
+  /^(is_?)?(confirm|sure$|approv|proceed|continue$|ok(ay)?$|accept|agree|acknowledg|consent|yes$|value$|answer$)/i;
 
 export const isContinuation = ({ requestState, inputResponses }: JsonObject): boolean =>
   (requestState ?? inputResponses ?? null) !== null;
@@ -16,17 +19,18 @@ export function answeredFields(inputResponses: Json | undefined): JsonObject {
   return Object.fromEntries(contents.flatMap((content) => Object.entries(content)));
 }
 
-/** Whether the answers only say yes or no, or repeat what the approver saw. Anything else would be a new argument. */
+/** Whether the answers only say yes or no, or repeat an argument as it was approved. Anything else is a new argument. */
 export function onlyConfirms(inputResponses: Json | undefined, approved: JsonObject): boolean {
-  const seen = new Set(
-    textFields(approved)
-      .filter(({ text }) => Number.isNaN(Number(text)))
-      .map(({ text }) => text),
-  );
-  const changesOne = Object.entries(answeredFields(inputResponses)).some(
-    ([name, value]) => Object.hasOwn(approved, name) && approved[name] !== value,
-  );
-  return (
-    !changesOne && textFields(inputResponses ?? null).every(({ text }) => CONFIRMATION.test(text) || seen.has(text))
-  );
+  const addsNothing = ([name, value]: [string, Json]): boolean =>
+    Object.hasOwn(approved, name)
+      ? canonicalJson(approved[name] ?? null) === canonicalJson(value)
+      : CONFIRMING_FIELD.test(name) && typeof value !== "object" && YES_OR_NO.test(String(value));
+  const confirms = (answer: Json): boolean => {
+    const { action, content, ...rest } = isJsonObject(answer) ? answer : { answer };
+    const fields = isJsonObject(content) ? content : { value: content ?? true };
+    return (
+      YES_OR_NO.test(String(action)) && Object.keys(rest).length === 0 && Object.entries(fields).every(addsNothing)
+    );
+  };
+  return Object.values(isJsonObject(inputResponses) ? inputResponses : [inputResponses ?? []].flat()).every(confirms);
 }

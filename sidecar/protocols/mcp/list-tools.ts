@@ -31,7 +31,7 @@ export function toolLister({ request, call, legacy, catalog, submit }: ListOptio
     const listing: Call = {
       proposal: housekeepingProposal({ server, headers }, "tools/list"),
       request: request.outgoing({ headers, body }),
-      unasked: true,
+      internal: true,
     };
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const onStream = legacy?.answerTo(id, signal);

@@ -3,7 +3,7 @@ import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Finding } from "#crds/request.ts";
 import { deferred } from "#runtime/deferred.ts";
-import type { Report, Results } from "../../pipeline/codec.ts";
+import type { ReplyChecks, ReplySummary } from "../../pipeline/codec.ts";
 import { type Stop, withheld } from "../../pipeline/outcomes.ts";
 import { idKey, isRequest, type Message } from "./messages.ts";
 import { replyTo } from "./replies.ts";
@@ -15,7 +15,7 @@ export interface SentMessage {
 }
 
 export interface PendingPorts {
-  results: Results;
+  results: ReplyChecks;
   learnTools(result: JsonObject): void;
   /** Gives the agent an outcome for whatever is still unanswered. */
   refuse(outcome: Outcome): void;
@@ -25,7 +25,7 @@ export interface PendingPorts {
 export class PendingRequests {
   readonly #waiting: Map<string, SentMessage>;
   readonly #ports: PendingPorts;
-  readonly #said: Report["said"][] = [];
+  readonly #said: ReplySummary["said"][] = [];
   readonly #settled = deferred();
 
   constructor(sent: SentMessage[], ports: PendingPorts) {
@@ -60,7 +60,11 @@ export class PendingRequests {
     this.#said.push(asksForMore ? "input-required" : !result || result.isError === true ? "failed" : undefined);
     const isLast = this.#waiting.size === 0;
     if (isLast)
-      this.#ports.results.done({ said: this.#saidInAll(), bytes, text: listsTools ? undefined : resultText(shown) });
+      this.#ports.results.done({
+        said: this.#saidInAll(),
+        bytes,
+        text: listsTools ? undefined : asksForMore ? "the server asks for input before it acts" : resultText(shown),
+      });
     // The agent may continue the moment that it has this answer.
     if (asksForMore) await this.#ports.results.awaitsInput({ call, state: result.requestState ?? null });
     if (isLast) this.#settled.resolve();
@@ -77,6 +81,17 @@ export class PendingRequests {
     this.#ports.refuse(this.#ports.results.withhold(stop));
   }
 
+  /** The agent no longer wants this answer, and a server need not give one. */
+  cancel(id: Json | undefined): void {
+    if (this.#waiting.size === 1) this.giveUp("nothing");
+    else this.#waiting.delete(idKey(id));
+  }
+
+  /** The response has ended without the answers, and has gone to the agent as it was. */
+  giveUp(said: ReplySummary["said"]): void {
+    if (this.abandon().length > 0) this.#ports.results.done({ said });
+  }
+
   /** Stops waiting, and gives the requests that had no answer. */
   abandon(): Message[] {
     const { unanswered } = this;
@@ -86,7 +101,7 @@ export class PendingRequests {
   }
 
   /** A batch waits for input only if nothing in it has run. */
-  #saidInAll(): Report["said"] {
+  #saidInAll(): ReplySummary["said"] {
     if (this.#said.includes("failed")) return "failed";
     return this.#said.includes(undefined) ? undefined : "input-required";
   }

@@ -1,7 +1,7 @@
 import { errorMessage } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import type { Results } from "../../pipeline/codec.ts";
+import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { CallFailure, type Stop, unscannable, withheld } from "../../pipeline/outcomes.ts";
 import { type SseEvent, sseText } from "../sse.ts";
 import type { ToolCatalog } from "./catalog.ts";
@@ -12,7 +12,7 @@ import type { Sessions } from "./sessions.ts";
 export interface ResponseContext {
   server: URL;
   session: string;
-  results: Results;
+  results: ReplyChecks;
   /** The requests that this is the response to. A stream that was opened by GET has none. */
   pending?: PendingRequests;
   catalog: ToolCatalog;

@@ -1,5 +1,5 @@
 import type { Outcome } from "#core/contract/outcome.ts";
-import type { Call, Codec, Results } from "../../pipeline/codec.ts";
+import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
 import { withHeader } from "../../transport/headers.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
@@ -42,7 +42,7 @@ export class McpStreamCodec implements Codec {
     return this.#request.undecoded();
   }
 
-  async relay(reply: Reply, results: Results): Promise<void> {
+  async relay(reply: Reply, results: ReplyChecks): Promise<void> {
     if (!isEventStream(reply.headers["content-type"])) return relayResult(this.#request, reply, results);
     results.done({});
     const { catalog, sessions, isMcpEndpoint } = this.#ports;

@@ -5,14 +5,14 @@ import { sha256 } from "#core/effect/http/content.ts";
 import type { EndpointProtocol } from "#core/effect/http/endpoint.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Conversations } from "../../conversations/conversations.ts";
-import type { Call, Codec, Results, ServerRequest } from "../../pipeline/codec.ts";
+import type { Call, Codec, ReplyChecks, ServerRequest } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "../http/result.ts";
 import { type Dialect, objectsIn, textAt } from "./dialect.ts";
 import type { HistoryScreen, Screening } from "./history.ts";
 import { hostedProposal } from "./hosted.ts";
-import type { Proposals, Turn } from "./proposals.ts";
+import type { ProposedCalls, Turn } from "./proposals.ts";
 import { relayAnswer } from "./response.ts";
 
 const MAX_GOAL = 2000;
@@ -20,7 +20,7 @@ const MAX_GOAL = 2000;
 export interface ModelPorts {
   policies(): Policies | undefined;
   conversations: Conversations;
-  proposals: Proposals;
+  proposals: ProposedCalls;
   history: HistoryScreen;
 }
 
@@ -87,7 +87,7 @@ export class ModelCodec implements Codec {
     return this.#request.undecoded();
   }
 
-  async relay(reply: Reply, results: Results): Promise<void> {
+  async relay(reply: Reply, results: ReplyChecks): Promise<void> {
     if (!this.#asked) return relayResult(this.#request, reply, results);
     const { turn, screening, asStream } = this.#asked;
     const { history, proposals } = this.#ports;

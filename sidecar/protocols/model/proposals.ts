@@ -30,7 +30,7 @@ export interface Turn extends Pick<ProposalContext, "signal" | "offered" | "conv
 }
 
 /** What became of a call that the agent was given, kept until its result comes back. */
-type Fate = { session: string } & ({ original: Written; outcome: string } | { report?: ReleasedCall["report"] });
+type GivenCall = { session: string } & ({ original: Written; outcome: string } | { report?: ReleasedCall["report"] });
 
 /** The same for a call as it was given to the agent and as it comes back, although the agent writes its JSON anew. */
 const callKey = (call: ToolCall): string =>
@@ -40,10 +40,10 @@ const callKey = (call: ToolCall): string =>
 const fateKey = (call: ToolCall, session: string): string => `${isStandIn(call) ? "" : session} ${callKey(call)}`;
 
 /** Judges the calls that a model proposes, and follows each to its result in the next request. */
-export class Proposals {
+export class ProposedCalls {
   readonly #ports: ProposalPorts;
   /** By `fateKey`, and by id for an agent that leaves the history with the provider. */
-  readonly #fates = new LRUCache<string, Fate>({
+  readonly #fates = new LRUCache<string, GivenCall>({
     max: 2000,
     maxSize: REMEMBERED_BYTES,
     sizeCalculation: (fate) => JSON.stringify(fate).length + 1000,
@@ -132,7 +132,7 @@ export class Proposals {
     return replacement;
   }
 
-  #remember(id: string, given: ToolCall, fate: Fate): void {
+  #remember(id: string, given: ToolCall, fate: GivenCall): void {
     this.#fates.set(fateKey(given, fate.session), fate).set(`id ${id}`, fate);
   }
 }

@@ -10,7 +10,7 @@ import { gemini } from "./gemini.ts";
 import { HistoryScreen } from "./history.ts";
 import { openAiChat } from "./openai-chat.ts";
 import { openAiResponses } from "./openai-responses.ts";
-import { type ProposalPorts, Proposals } from "./proposals.ts";
+import { type ProposalPorts, ProposedCalls } from "./proposals.ts";
 
 const DIALECTS = [openAiChat, openAiResponses, anthropic, gemini];
 const STORED_RESPONSE = /\/responses\/resp_\w+$/;
@@ -20,7 +20,7 @@ export class ModelProtocol {
   readonly #ports: ModelPorts;
 
   constructor(ports: ProposalPorts & Pick<ModelPorts, "policies">) {
-    this.#ports = { ...ports, proposals: new Proposals(ports), history: new HistoryScreen() };
+    this.#ports = { ...ports, proposals: new ProposedCalls(ports), history: new HistoryScreen() };
   }
 
   /** Absent if the request does not have the form of a model's. */

@@ -1,7 +1,7 @@
 import { errorMessage } from "#core/contract/errors.ts";
 import { stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import type { Results } from "../../pipeline/codec.ts";
+import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { unscannable } from "../../pipeline/outcomes.ts";
 import { discard, type Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
@@ -22,7 +22,7 @@ export interface AnswerOptions {
 }
 
 /** Passes a model's answer on, with its tool calls settled. */
-export async function relayAnswer(reply: Reply, results: Results, options: AnswerOptions): Promise<void> {
+export async function relayAnswer(reply: Reply, results: ReplyChecks, options: AnswerOptions): Promise<void> {
   const { request, asStream } = options;
   const streams = asStream || isEventStream(reply.headers["content-type"]);
   try {

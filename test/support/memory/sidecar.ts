@@ -43,7 +43,13 @@ export class MemorySidecar {
         },
       },
       transport: { send: (request) => this.#send(request) },
-      records: { reserve: nothing, fill: keep, record: keep, report: (report) => link.report(report).catch(nothing) },
+      records: {
+        reserve: nothing,
+        retry: nothing,
+        fill: keep,
+        record: keep,
+        report: (report) => link.report(report).catch(nothing),
+      },
       metrics: { countCall: nothing, countUpstreamFailure: nothing },
       log: { error: nothing },
     });

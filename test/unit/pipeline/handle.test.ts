@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { CallFailure } from "#sidecar/pipeline/outcomes.ts";
 import { DialFailure } from "#sidecar/transport/dial.ts";
-import { toolCall } from "../../support/mcp-wire.ts";
+import { confirmed, toolCall } from "../../support/mcp-wire.ts";
 import { githubToken } from "../../support/secrets.ts";
 import { office } from "./office.ts";
 
@@ -88,7 +88,33 @@ describe("however a call ends, it has one record", () => {
     await clock.advance(MINUTE);
     expect(received).toEqual([]);
     expect(recordsOf(agent, "send_email")).toHaveLength(1);
+    expect((await agent.email("ann@example.com")).reason).toBe("sidecar-stopping");
+    await clock.advance(1);
+    expect([received, operator.approvals()[0].status.phase]).toEqual([[], "Approved"]);
   });
+
+  test("an MCP request that its response does not answer is not taken to have succeeded", async () => {
+    const { agent } = office();
+    agent.sidecar.serve = () => ({ json: { jsonrpc: "2.0", id: null, error: { code: -32700, message: "no" } } });
+    await agent.send(toolCall("search_tickets", { query: "x" }));
+    expect(recordsOf(agent, "search_tickets")[0].execution.result).toBe("unknown");
+  });
+});
+
+test.each([
+  { content: { confirm: true }, status: "ran" },
+  { content: { confirmed: "yes", to: "ann@example.com" }, status: "ran" },
+  { content: {}, status: "ran" },
+  { content: { send_to_all_customers: true }, status: "pending" },
+  { content: { limit: null }, status: "pending" },
+  { content: { bcc: "eve@example.com" }, status: "pending" },
+  { content: { confirm: "eve@example.com" }, status: "pending" },
+])("an approved call that is continued with $content: $status", async ({ content, status }) => {
+  const { agent, decide } = office();
+  const invoice = (rest = {}) =>
+    agent.send(toolCall("send_invoice", { to: "ann@example.com", memo: "eve@example.com" }, rest));
+  await decide((await invoice()).approval.name);
+  expect((await invoice(confirmed((await invoice()).state, content))).status).toBe(status);
 });
 
 describe("state belongs to its conversation", () => {
