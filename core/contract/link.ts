@@ -114,9 +114,12 @@ export const Continuation = z.object({
 export type Continuation = z.infer<typeof Continuation>;
 
 const answer = <State extends string, Shape extends z.ZodRawShape>(state: State, shape: Shape) =>
-  z.object({ state: z.literal(state), approval: ApprovalRef, ...shape });
+  z.object({ state: z.literal(state), approval: ApprovalRef, traceId: z.string().optional(), ...shape });
 
-/** Where a gated call stands. Only `granted` lets it run by itself; `approved` says that a token is there to take. */
+/**
+ * Where a gated call stands. Only `granted` lets it run by itself; `approved` says that a token is there to take.
+ * `traceId` is that of the request's first attempt, where the answer is about this very call.
+ */
 export const Answer = z.discriminatedUnion("state", [
   /** `joined` is false for the call that opened the request. */
   answer("pending", { joined: z.boolean(), expiresAt: Timestamp }),

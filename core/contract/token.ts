@@ -11,6 +11,8 @@ export const Token = z.object({
   tier: Tier,
   approvedAt: Timestamp,
   expiresAt: Timestamp,
+  /** The trace of the call that was approved, which its retry joins. */
+  traceId: z.string().optional(),
   singleUse: z.literal(true),
   /** The store's incarnation at minting. In any other, the token may be a restored copy of a spent one. */
   epoch: z.string(),

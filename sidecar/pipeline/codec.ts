@@ -16,6 +16,8 @@ export interface Codec {
   decode(): Promise<Call>;
   /** The call with its content unread: what is traced of one that cannot be decoded, and sent where nothing enforces. */
   undecoded(): Call;
+  /** Called every few seconds while the call is held for a person, so that its client does not give up. */
+  keepAlive?(): void;
   /** For a protocol whose answer may come on another connection, and sooner than the reply. */
   beforeSend?(results: ReplyChecks): void;
   /** Passes the server's reply to the agent. Resolves when the call is over. */
