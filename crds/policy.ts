@@ -108,7 +108,7 @@ const ApprovalSettings = z.strictObject({
   window: Duration.optional().describe("How long a request waits for a person. 30m if absent."),
   tokenTTL: Duration.optional().describe("How long the agent has to repeat an approved call. 5m if absent."),
   refusalTTL: Duration.optional().describe("How long a denial stands. 1h if absent."),
-  hold: Duration.optional().describe("How long the first call waits for the decision. It does not wait if absent."),
+  hold: Duration.optional().describe("How long a call waits for the decision, within the window. No wait if absent."),
   notify: z.array(Route).max(10).optional().describe("Who is told in chat, and when."),
 });
 

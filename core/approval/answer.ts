@@ -24,6 +24,16 @@ export const isStraggler = (usedAt: string, now: Date): boolean => now.getTime()
 
 /** Where a request stands, for its agent. */
 export function answerForAgent(stored: ToolApproval, state: ApprovalState, now: Date): Answer {
+  return inTrace(stored, stageAnswer(stored, state, now));
+}
+
+/** For an answer about the very call of this request, so that all attempts at it share one trace. */
+export const inTrace = ({ spec }: ToolApproval, answer: Answer): Answer => ({
+  ...answer,
+  traceId: spec.request.traceId,
+});
+
+function stageAnswer(stored: ToolApproval, state: ApprovalState, now: Date): Answer {
   const approval = approvalRef(stored);
   const { decision } = state;
   switch (state.stage) {
@@ -68,7 +78,8 @@ export function answerForRepeat(
   if (answer.state === "pending") return { answer };
   if (isGrant(state)) return undefined;
   if (state.stage === "ready") return { answer };
-  if (refusesOriginal(stored, state, now)) return { answer: { state: "denied", ...toRefusal(stored) } };
+  if (refusesOriginal(stored, state, now))
+    return { answer: inTrace(stored, { state: "denied", ...toRefusal(stored) }) };
   if (state.decision?.verdict === "Deny") return undefined;
 
   if (state.stage === "sent" && answer.state === "closed") {

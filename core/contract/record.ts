@@ -5,6 +5,9 @@ import { ApprovalRef, Outcome } from "./outcome.ts";
 
 const Action = z.enum(["allow", "review", "gate", "block", "deny"]);
 
+/** How `uninspected` begins for a call that looked like inference, and whose reply could not be read. */
+export const UNJUDGED_MODEL_REPLY = "a model's reply, whose tool calls were not judged";
+
 /** One attempt at one call, as its sidecar saw it. The operator adds origin and pod, from the sidecar's token. */
 export const CallRecord = z.object({
   kind: z.literal("call"),

@@ -9,7 +9,7 @@ import { compilePattern } from "./pattern.ts";
 
 type Path = Problem["path"];
 
-const DURATION_LIMITS = { window: "7d", tokenTTL: "1d", refusalTTL: "30d", hold: "1h" } as const;
+const DURATION_LIMITS = { window: "7d", tokenTTL: "1d", refusalTTL: "30d", hold: "7d" } as const;
 
 const problem = (path: Path, message: string): Problem => ({ path: ["spec", ...path], message });
 

@@ -485,7 +485,7 @@ spec:
                       maxLength: 24
                       pattern: ^([0-9]{1,6}[dhms])+$
                     hold:
-                      description: How long the first call waits for the decision. It does not wait if absent.
+                      description: How long a call waits for the decision, within the window. No wait if absent.
                       type: string
                       maxLength: 24
                       pattern: ^([0-9]{1,6}[dhms])+$

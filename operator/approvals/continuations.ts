@@ -59,15 +59,17 @@ export async function useContinuation(
     }
     if (!continues.covered || tier > right.tier) return undefined;
 
+    const { scope } = parent.spec.decision ?? {};
+    // A grant has many calls, and its trace is that of only one.
+    const about = { approval, traceId: scope ? undefined : parent.spec.request.traceId };
     // Written first, so that no crash can leave the status saying that a continuation never came.
     await recordContinuation(ports, parent, "Sent");
     const taking = await ports.continuations.take(origin, continues.digest, right.id);
     if (taking === "taken") {
-      const { scope } = parent.spec.decision ?? {};
       const terms = scope ? { review: scope.review } : { review: false, uid: right.parent.uid };
-      return { state: "granted", approval, as: "continuation", ...terms };
+      return { state: "granted", ...about, as: "continuation", ...terms };
     }
-    refusal ??= taking === "lost" ? { state: "uncertain", approval } : { state: "closed", approval, reason: "spent" };
+    refusal ??= taking === "lost" ? { state: "uncertain", ...about } : { state: "closed", ...about, reason: "spent" };
   }
   return refusal;
 }

@@ -8,7 +8,7 @@ import type { ShownCall } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 import type { ApprovalPorts } from "./ports.ts";
 
-type Ports = Pick<ApprovalPorts, "approvals" | "grants" | "clock">;
+type Ports = Pick<ApprovalPorts, "approvals" | "grants" | "isFirst" | "clock">;
 
 /** Counts one use, or for a proposal one release, of the grants that cover the call, if there are such. */
 export async function useGrants(ports: Ports, origin: Origin, call: GatedCall): Promise<Answer | undefined> {
@@ -22,10 +22,21 @@ export async function useGrants(ports: Ports, origin: Origin, call: GatedCall): 
       (await ports.grants.spend(grants, call.proposed ? "releases" : "uses"));
     if (!unusable) {
       const review = grants.some(({ spec }) => spec.decision?.scope?.review);
-      return { state: "granted", approval: approvalRef(grants[0]), review, ...(call.proposed && { as: "release" }) };
+      const about = { approval: approvalRef(grants[0]), traceId: await findAskingTrace(ports, grants, call) };
+      return { state: "granted", ...about, review, ...(call.proposed && { as: "release" }) };
     }
     candidates = candidates.filter((grant) => grant !== unusable);
   }
+}
+
+/** The call that a grant was made on joins its own request's trace, once. The same call after that is a new action. */
+async function findAskingTrace(ports: Ports, grants: ToolApproval[], call: GatedCall): Promise<string | undefined> {
+  const grant = grants.find(({ spec }) => spec.request.argumentDigest === call.argumentDigest);
+  if (!grant) return undefined;
+  const key = `${call.proposed ? "released" : "used"}:${grant.metadata.uid}`;
+  const keepMs = Math.max(1, Date.parse(grant.spec.decision?.expiresAt ?? "") - ports.clock.now().getTime());
+  // The use is already counted, so a failure here must not cost the call.
+  return (await ports.isFirst(key, keepMs).catch(() => false)) ? grant.spec.request.traceId : undefined;
 }
 
 const isInForce = (approval: ToolApproval, now: Date): boolean =>

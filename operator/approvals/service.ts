@@ -1,4 +1,4 @@
-import { answerForAgent, answerForRepeat } from "#core/approval/answer.ts";
+import { answerForAgent, answerForRepeat, inTrace } from "#core/approval/answer.ts";
 import { approvalRef, findRefusal, isFrom } from "#core/approval/refusals.ts";
 import type { Answer, Continuation, ExecutionReport, GatedCall } from "#core/contract/link.ts";
 import type { ToolApproval } from "#crds/approval.ts";
@@ -65,7 +65,7 @@ export class ApprovalService {
         if (answer.state !== "pending" || signal.aborted) return answer;
         await changed;
       }
-      return { state: "closed", approval: approvalRef(first), reason: "revoked" };
+      return inTrace(first, { state: "closed", approval: approvalRef(first), reason: "revoked" });
     } finally {
       done.abort();
     }
@@ -100,7 +100,10 @@ export class ApprovalService {
   #refusal(origin: Origin, call: ShownCall): Answer | undefined {
     const { approvals, clock } = this.#ports;
     const refusal = findRefusal(approvals.list(origin.namespace), origin, call, clock.now());
-    return refusal && { state: "denied", ...refusal };
+    if (!refusal) return undefined;
+    const answer: Answer = { state: "denied", ...refusal };
+    const denial = approvals.cached(origin.namespace, refusal.approval.name);
+    return denial && refusal.argumentDigest === call.argumentDigest ? inTrace(denial, answer) : answer;
   }
 
   async #answer(approval: ToolApproval): Promise<Answer> {
@@ -126,7 +129,7 @@ export class ApprovalService {
     const { approval, created } = await this.#requests.openNext(caller, call, latest);
     if (!created) return this.#joinOrAsk(caller, call, approval);
     const { expiresAt } = approval.spec.request;
-    return { state: "pending", approval: approvalRef(approval), joined: false, expiresAt };
+    return inTrace(approval, { state: "pending", approval: approvalRef(approval), joined: false, expiresAt });
   }
 
   /** An agent hears once how its request ended. True for that once. */

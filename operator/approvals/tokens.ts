@@ -23,14 +23,14 @@ export async function offerToken(
     // The copy may be behind. A token is guarded by its retirement, and a release only by this.
     const current = call.proposed ? await ports.approvals.fetch(origin.namespace, token.approval.name) : approval;
     if (current?.metadata.uid !== token.approval.uid || (await liveState(ports, current)).stage !== "ready") continue;
-    const ref = approvalRef(approval);
-    if (!call.proposed) return { state: "approved", approval: ref };
+    const about = { approval: approvalRef(approval), traceId: token.traceId };
+    if (!call.proposed) return { state: "approved", ...about };
 
     const { state, releasedAt } = await ports.tokens.release(token, ports.clock.now());
     if (state === "ready" && !releasedAt)
-      return { state: "granted", approval: ref, review: false, as: "release", uid: approval.metadata.uid };
+      return { state: "granted", ...about, review: false, as: "release", uid: approval.metadata.uid };
     if (!releasedAt || isStraggler(releasedAt, ports.clock.now()))
-      spent = { state: "closed", approval: ref, reason: "spent" };
+      spent = { state: "closed", ...about, reason: "spent" };
   }
   return spent;
 }

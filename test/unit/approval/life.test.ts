@@ -54,7 +54,7 @@ describe("one approval", () => {
     operator.decide(approval.name, { verdict: "Approve" });
     expect(take()).toBeUndefined();
     expect(await status(approval.name)).toBe("Approved Approved NotRun");
-    expect(await waiting).toEqual({ state: "approved", approval });
+    expect(await waiting).toEqual({ state: "approved", approval, traceId: email.traceId });
 
     const token = take();
     expect(await status(approval.name)).toBe("Consumed Approved Taken");
