@@ -1,13 +1,20 @@
-import type { Transform } from "node:stream";
-import { constants, createBrotliDecompress, createGunzip, createInflate, type Zlib } from "node:zlib";
+import { pipeline, type Transform } from "node:stream";
+import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw, type Zlib } from "node:zlib";
 import { InvalidInput } from "#core/contract/errors.ts";
 import type { RequestBody } from "../body.ts";
+import { expandZstd } from "./zstd.ts";
 
-const DECODERS = new Map<string, () => Transform & Zlib>([
-  ["gzip", () => createGunzip({ flush: constants.Z_SYNC_FLUSH })],
-  ["deflate", () => createInflate({ flush: constants.Z_SYNC_FLUSH })],
+type CreateDecoder = (beginning: Buffer) => Transform & Zlib;
+
+/** The codings that can be undone as they stream. */
+const DECODERS = new Map<string, CreateDecoder>([
+  ["gzip", () => createGunzip()],
+  // Many servers leave out the zlib wrapper, whose first byte names method 8, and clients put up with that.
+  ["deflate", (beginning) => (beginning.readUInt8() % 16 === 8 ? createInflate() : createInflateRaw())],
   ["br", () => createBrotliDecompress()],
 ]);
+/** As many as curl undoes. */
+const MAX_STACKED = 5;
 
 const listed = (header = ""): string[] =>
   header
@@ -15,18 +22,14 @@ const listed = (header = ""): string[] =>
     .map((item) => item.trim().toLowerCase())
     .filter((item) => item !== "");
 
-const codingName = (item: string): string => item.split(";")[0]?.trim() ?? "";
+const codingName = (item: string): string => (item.split(";")[0] ?? "").trim().replace(/^x-gzip$/, "gzip");
 
 /** The compression that a Content-Encoding names, or an empty string. `aws-chunked` is framing, not compression. */
 export const contentCoding = (header?: string | string[]): string =>
   listed(header?.toString())
     .filter((coding) => coding !== "identity" && coding !== "aws-chunked")
+    .map(codingName)
     .join();
-
-export const createDecoder = (coding: string): (Transform & Zlib) | undefined => DECODERS.get(coding)?.();
-
-export const accepts = (acceptEncoding: string | undefined, coding: string): boolean =>
-  listed(acceptEncoding).map(codingName).includes(coding);
 
 /** Offers the server only codings whose result can be scanned. Otherwise the header stays as it is: it may be signed. */
 export function withReadableCodings(headers: Record<string, string>): Record<string, string> {
@@ -37,6 +40,30 @@ export function withReadableCodings(headers: Record<string, string>): Record<str
     : { ...headers, "accept-encoding": readable.join(", ") || "identity" };
 }
 
+/** A result's plain bytes as they come. Absent unless the client offered each of its codings, and each can be undone. */
+export function decompressOffered(
+  chunks: AsyncIterable<Buffer>,
+  coding: string,
+  acceptEncoding: string | undefined,
+): AsyncIterable<Buffer> | undefined {
+  if (coding === "") return undefined;
+  const offered = listed(acceptEncoding).map(codingName);
+  const decoders = coding.split(",").map((name) => (offered.includes(name) ? DECODERS.get(name) : undefined));
+  if (decoders.length > MAX_STACKED || !decoders.every((create) => create !== undefined)) return undefined;
+  return decoders.reduceRight<AsyncIterable<Buffer>>(decoded, chunks);
+}
+
+/** An empty body stays empty, whatever coding it claims. */
+async function* decoded(chunks: AsyncIterable<Buffer>, create: CreateDecoder): AsyncGenerator<Buffer> {
+  const rest = chunks[Symbol.asyncIterator]();
+  const first = await rest.next();
+  if (first.done) return;
+  const decoder = create(first.value);
+  decoder.write(first.value);
+  // A failure of either stream reaches whoever reads the decoder.
+  yield* pipeline({ [Symbol.asyncIterator]: () => rest }, decoder, () => {});
+}
+
 /** Expands bytes of `body`, in its room. Absent for an unknown coding, or past the limit. Throws `InvalidInput`. */
 export async function decompress(
   bytes: Buffer,
@@ -44,8 +71,22 @@ export async function decompress(
   limit: number,
   body: RequestBody,
 ): Promise<Buffer | undefined> {
-  if (coding === "" || bytes.length === 0) return bytes;
-  const decoder = createDecoder(coding);
+  const stacked = listed(coding);
+  if (stacked.length > MAX_STACKED) return undefined;
+  let plain: Buffer | undefined = bytes;
+  for (const name of stacked.reverse()) {
+    if (plain?.length) plain = await expand(plain, name, limit, body);
+  }
+  return plain;
+}
+
+async function expand(bytes: Buffer, coding: string, limit: number, body: RequestBody): Promise<Buffer | undefined> {
+  if (coding === "zstd") {
+    const plain = await expandZstd(bytes, limit);
+    body.grow(plain?.length ?? 0);
+    return plain;
+  }
+  const decoder = DECODERS.get(coding)?.(bytes);
   if (!decoder) return undefined;
   const chunks: Buffer[] = [];
   let size = 0;

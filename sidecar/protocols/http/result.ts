@@ -1,11 +1,10 @@
-import { pipeline, type Readable } from "node:stream";
 import type { Exchange, ResponseHeaders } from "../../capture/exchange.ts";
 import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { withheld } from "../../pipeline/outcomes.ts";
-import type { Reply } from "../../transport/messages.ts";
+import { discard, type Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { write } from "../respond.ts";
-import { accepts, contentCoding, createDecoder } from "./codings.ts";
+import { contentCoding, decompressOffered } from "./codings.ts";
 import { BodyScan } from "./result-scan.ts";
 
 /** A result that ends within the hold is scanned whole, so that an outcome can take its place. */
@@ -40,7 +39,7 @@ export async function relayResult(request: AgentRequest, reply: Reply, results: 
     exchange.cut();
   } finally {
     results.done(scan.report());
-    body.destroy();
+    discard(reply);
   }
 }
 
@@ -54,13 +53,12 @@ function holdTime(headers: ResponseHeaders): number {
 function decompressed({ headers, body, status }: Reply, exchange: Exchange, { enforced }: ReplyChecks) {
   const coding = contentCoding(headers["content-encoding"]);
   const hasBody = exchange.method !== "HEAD" && ![204, 206, 304].includes(status);
-  const decoder = enforced && hasBody && accepts(exchange.headers["accept-encoding"], coding) && createDecoder(coding);
-  if (!decoder) return { headers, body, readable: coding === "" };
+  const expanded = enforced && hasBody && decompressOffered(body, coding, exchange.headers["accept-encoding"]);
+  if (!expanded) return { headers, body, readable: coding === "" };
   const plain: ResponseHeaders = Object.fromEntries(
     Object.entries(headers).filter(([name]) => !CODED_HEADERS.includes(name)),
   );
-  // A failure of either stream reaches whoever reads the decoder.
-  return { headers: plain, body: pipeline(body, decoder, () => {}) as Readable, readable: true };
+  return { headers: plain, body: expanded, readable: true };
 }
 
 type Next = Promise<IteratorResult<Buffer, undefined>>;

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { RequestBody } from "#sidecar/protocols/body.ts";
 import { awsChunkData } from "#sidecar/protocols/http/aws-chunked.ts";
-import { decompress, withReadableCodings } from "#sidecar/protocols/http/codings.ts";
+import { contentCoding, decompress, withReadableCodings } from "#sidecar/protocols/http/codings.ts";
 import { HeldBody } from "#sidecar/protocols/http/request.ts";
 import { sampleUpload } from "#sidecar/protocols/http/upload.ts";
 import { cuts, cutUp } from "./chunking.ts";
@@ -21,10 +21,39 @@ describe("compression", () => {
   test.each([
     ["gzip", gzipSync],
     ["deflate", deflateSync],
+    ["deflate", deflateRawSync],
     ["br", brotliCompressSync],
+    [contentCoding("X-Gzip"), gzipSync],
+    [contentCoding("gzip, br"), (bytes) => brotliCompressSync(gzipSync(bytes))],
   ])("%s is undone, up to the limit", async (coding, compress) => {
     expect(await expand(compress(TEXT), coding)).toEqual(TEXT);
     expect(await expand(compress(Buffer.alloc(MIB + 1)), coding)).toBeUndefined();
+  });
+
+  describe("zstd, as its own program writes it from a pipe, with no size in the frame", () => {
+    const hellos = Buffer.from("KLUv/QRYbQAAMGhlbGxvIAEAT1KVIryI8CI=", "base64");
+    const mibOfZeros = Buffer.from("KLUv/QRYVAAAEAAAAQD7/znAAgIAEAACABAAAgAQAAIAEAACABAAAgAQAAMAEADxPhbh", "base64");
+    const withWindowOfOneGib = Buffer.from("KLUv/QSgKQAAaGVsbG+jbZ+I", "base64");
+
+    test("is undone, frame after frame, and takes room", async () => {
+      const room = { bytes: MIB };
+      expect(String(await expand(Buffer.concat([hellos, hellos]), "zstd", room))).toBe("hello ".repeat(200));
+      expect(room.bytes).toBe(MIB - 1200);
+      expect(await expand(mibOfZeros, "zstd")).toHaveLength(MIB);
+    });
+
+    test("takes no memory for the window that it claims", async () => {
+      expect(String(await expand(withWindowOfOneGib, "zstd"))).toBe("hello");
+    });
+
+    test.each([
+      ["expands past the limit", Buffer.concat([mibOfZeros, hellos])],
+      ["is cut short", hellos.subarray(0, -6)],
+      ["has bytes after it", Buffer.concat([hellos, TEXT])],
+    ])("is not read if it %s", async (_, bytes) => {
+      expect(await expand(bytes, "zstd")).toBeUndefined();
+      expect(await expand(hellos, "zstd")).toHaveLength(600);
+    });
   });
 
   test("bytes that hide after the compressed stream are refused", async () => {
