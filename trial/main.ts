@@ -7,26 +7,39 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { errorMessage } from "#core/contract/errors.ts";
 import { shellQuote } from "#core/contract/text.ts";
-import { GOAL_ANNOTATION } from "#crds/names.ts";
+import { API_VERSION, POLICIES } from "#crds/names.ts";
+import { approvals } from "#kube/resources.ts";
 import { runAgent } from "./agent.ts";
-import { Child, freePorts } from "./child.ts";
+import { Child, freePorts, until } from "./child.ts";
 import { startControlPlane } from "./control-plane.ts";
 import { startDemoServer } from "./demo-server.ts";
-import { installChart, type Site, startOperator, whenAuditServed } from "./installation.ts";
+import { apply, installChart, type Site, startOperator, whenAuditServed } from "./installation.ts";
 import { startRedis } from "./redis.ts";
 import { findTools, TRIAL_TOOLS } from "./tools.ts";
-import { createPod, type Sidecar, startSidecar } from "./workload.ts";
+import { agentEnvironment, createPod, type Sidecar, startSidecar } from "./workload.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url)).replace(/\/$/, "");
 const home = resolve(".cb4a");
 const envFile = join(home, "env");
+const wrapperFile = join(home, "behind");
+const WORKLOAD = { namespace: "agents", name: "coder" };
+const POLICY = {
+  apiVersion: API_VERSION,
+  kind: POLICIES.kind,
+  metadata: { namespace: WORKLOAD.namespace, name: "trial" },
+  spec: { approval: { window: "30m", hold: "30m" } },
+};
 let folder: string | undefined;
 let stopping = false;
+
+function removeEntryPoints(): void {
+  for (const file of [envFile, wrapperFile]) rmSync(file, { force: true });
+}
 
 async function stop(code: number): Promise<never> {
   stopping = true;
   await Child.stopAll();
-  rmSync(envFile, { force: true });
+  removeEntryPoints();
   // The logs of a failed start are worth keeping.
   if (folder && code === 0) rmSync(folder, { recursive: true, force: true });
   return process.exit(code);
@@ -45,7 +58,7 @@ async function startEverything(): Promise<{ site: Site; sidecar: Sidecar; callba
   });
   const secrets = Object.fromEntries((flags.secret ?? []).map(parseSecretFlag));
   await mkdir(home, { recursive: true });
-  rmSync(envFile, { force: true });
+  removeEntryPoints();
   const tools = findTools(TRIAL_TOOLS, join(home, "tools"));
   folder = await mkdtemp(join(home, "trial-"));
   console.log(
@@ -58,13 +71,19 @@ async function startEverything(): Promise<{ site: Site; sidecar: Sidecar; callba
   await startRedis(tools["redis-server"], join(folder, "redis"), { port, password });
   const settings = await installChart(site, ports, { redis: { external: { url: `redis://127.0.0.1:${port}` } } });
   await startOperator(site, "operator", { ...settings, ports }, { ...secrets, "redis/password": password });
-  const pod = await createPod(site, {
-    namespace: "agents",
-    name: "coder",
-    annotations: { [GOAL_ANNOTATION]: "Close support ticket 42" },
-  });
+  const pod = await createPod(site, WORKLOAD);
+  await apply(site, [POLICY]);
   const [sidecar] = await Promise.all([startSidecar(site, pod), whenAuditServed(site)]);
   return { site, sidecar, callbacks: ports.callbacks };
+}
+
+const writeScript = (path: string, command: string[]): Promise<void> =>
+  writeFile(path, `#!/bin/sh\nexec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
+
+/** Runs a command with a guarded pod's variables. Loopback is not exempt, so that servers on this machine are judged. */
+function writeWrapper(sidecar: Sidecar): Promise<void> {
+  const variables = { ...agentEnvironment(sidecar), NO_PROXY: "", no_proxy: "" };
+  return writeScript(wrapperFile, ["env", ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)]);
 }
 
 async function writeEnv(
@@ -80,9 +99,7 @@ async function writeEnv(
     "kubectl-cb4a": plugin("kubectl-cb4a"),
     "kubectl_complete-cb4a": plugin("kubectl_complete-cb4a"),
   };
-  for (const [name, command] of Object.entries(programs)) {
-    await writeFile(join(bin, name), `#!/bin/sh\nexec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
-  }
+  for (const [name, command] of Object.entries(programs)) await writeScript(join(bin, name), command);
   const variables = {
     KUBECONFIG: plane.kubeconfig,
     CB4A_PROXY: proxyUrl,
@@ -98,6 +115,11 @@ async function writeEnv(
   await rename(`${envFile}.new`, envFile);
 }
 
+async function findGatedRequest({ plane }: Site): Promise<string | undefined> {
+  const { items } = await plane.kube.list(approvals(WORKLOAD.namespace));
+  return items.find(({ spec }) => spec.request.tier === 3)?.metadata.name;
+}
+
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop(0));
 // A wrapper such as npm may die of a signal without passing it on.
 const parent = process.ppid;
@@ -108,14 +130,22 @@ try {
   const serverUrl = await startDemoServer((tool, args) =>
     console.log(`    The server receives ${tool} ${JSON.stringify(args)}`),
   );
-  await runAgent(serverUrl, sidecar.proxyUrl, async (approval) => {
+  await runAgent(serverUrl, sidecar.proxyUrl, async () => {
+    const approval = await until(() => findGatedRequest(site));
+    await writeWrapper(sidecar);
     await writeEnv(site, sidecar, { CB4A_MCP: serverUrl, CB4A_CALLBACKS: `http://127.0.0.1:${callbacks}` });
+    console.log("    CB4A holds the call. The server receives nothing.");
     console.log(
       `\nThe agent waits. In another terminal, in this folder, type:\n\n    . .cb4a/env\n    kubectl cb4a approve ${approval}\n`,
     );
   });
-  console.log("\nThere is more to try: kubectl cb4a list, review, trace, stats, doctor and ui.");
-  console.log("Point your own agent at $CB4A_PROXY, and have it trust $CB4A_CA. Press Ctrl-C to stop.");
+  console.log(`
+There is more to try: kubectl cb4a list, review, trace, stats, doctor and ui, and kubectl edit cb4apolicy trial.
+To put your own agent behind CB4A, start it like this, from any folder:
+
+    ${shellQuote(wrapperFile)} claude    # or codex, gemini, opencode, python agent.py
+
+Press Ctrl-C to stop.`);
 } catch (error) {
   if (!stopping) console.error(`error: ${errorMessage(error)}`);
   if (!stopping) await stop(1);

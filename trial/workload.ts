@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { TRUST_FILES } from "#core/contract/pod.ts";
+import { dirname, join } from "node:path";
+import { POD_PATHS, POD_PORTS, TRUST_FILES } from "#core/contract/pod.ts";
 import { CAPTURE_LABEL, INJECT_LABEL, TOKEN_AUDIENCE } from "#crds/names.ts";
 import { isStatus } from "#kube/client.ts";
 import { findSidecar, type Pod } from "#kube/pod.ts";
@@ -99,4 +99,15 @@ export async function startSidecar(site: Site, pod: Pod, overrides: Record<strin
     },
   };
   return sidecar;
+}
+
+/** The variables that the injector gave the agent's container, with this sidecar's own address and folder. */
+export function agentEnvironment({ pod, proxyUrl, caFile }: Sidecar): Record<string, string> {
+  const injected = pod.spec.containers[0]?.env ?? [];
+  return Object.fromEntries(
+    injected.map(({ name, value = "" }) => [
+      name,
+      value.replace(`http://127.0.0.1:${POD_PORTS.proxy}`, proxyUrl).replace(POD_PATHS.trust, dirname(caFile)),
+    ]),
+  );
 }

@@ -15,4 +15,4 @@ spec:
         has(effect.git) && effect.host == "github.com" && !effect.git.force && size(effect.git.refs) > 0
         && effect.git.refs.all(ref, ref.startsWith("refs/heads/agent/"))
   passthrough: [{host: db.prod.svc, port: 5432}]
-  approval: {window: 30m, tokenTTL: 5m}
+  approval: {window: 30m, hold: 30m, tokenTTL: 5m}

@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { execute, ROOT, TOOLS_FOLDER } from "../support/programs.ts";
+import { githubToken } from "../support/secrets.ts";
 import { eventually } from "../support/world.ts";
 
 const TRIAL = [process.execPath, join(ROOT, "dist/trial.js")];
@@ -31,18 +32,25 @@ test("the trial shows each tier, runs the gated call once it is approved as the 
     screen += text;
   });
   const [typed] = await eventually(() => /\. \.cb4a\/env\n.*/.exec(screen), 90_000);
-  expect(screen).toMatch(/receives search_tickets.*receives write_file.*"blocked".*"pending"/s);
+  expect(screen).toMatch(/receives search_tickets.*receives write_file.*"blocked".*holds the call/s);
+  const inTerminal = (command) => execute(["sh", "-c", `. .cb4a/env; ${command}`], { cwd, env: { HOME: cwd } });
+  expect((await inTerminal("kubectl get cb4apolicy trial -o jsonpath={.spec.approval.hold}")).stdout).toBe("30m");
+  expect((await inTerminal("kubectl cb4a list -o json")).stdout).toContain("Close support ticket 42");
 
   expect((await execute(["sh", "-c", typed], { cwd, input: "y\n", env: { HOME: cwd } })).stdout).toContain("approved");
   await eventually(() => screen.includes("Approved, and sent once."));
   expect(screen.match(/receives send_email/g)).toHaveLength(1);
+
+  const [, wrapper] = await eventually(() => /^ +(.*behind'?) claude/m.exec(screen));
+  const ownCall = `curl --silent "$CB4A_MCP" --data token=${githubToken()}`;
+  expect((await inTerminal(`${wrapper} ${ownCall}`)).stdout).toContain('"blocked"');
 
   const children = (await execute(["pgrep", "-P", String(trial.pid)])).stdout.trim().split("\n");
   expect(children).toHaveLength(5);
   trial.kill("SIGTERM");
   expect(await once(trial, "exit")).toEqual([0, null]);
   for (const pid of children) expect(() => process.kill(Number(pid), 0)).toThrow("ESRCH");
-  expect(existsSync(join(cwd, ".cb4a/env"))).toBe(false);
+  for (const file of ["env", "behind"]) expect(existsSync(join(cwd, ".cb4a", file))).toBe(false);
 });
 
 test("with no tools and no way to fetch them, one message says what to install", async () => {
