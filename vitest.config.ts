@@ -12,6 +12,16 @@ export default defineConfig({
       { test: { name: "interop", include: ["test/interop/**/*.test.ts"], ...withServers } },
       {
         test: {
+          name: "agents",
+          include: ["test/agents/**/*.test.ts"],
+          ...withServers,
+          hookTimeout: 900_000,
+          // These tests mostly wait, so they limit for themselves how many agents work at once.
+          maxConcurrency: 100,
+        },
+      },
+      {
+        test: {
           name: "cluster",
           include: ["test/cluster/**/*.test.ts"],
           ...withServers,

@@ -35,13 +35,14 @@ function chat({ text, calls }) {
   };
 }
 
-function responses({ text, calls }) {
+function responses({ turn, text, calls }) {
   const part = { type: "output_text", text, annotations: [] };
-  const message = { id: "msg", type: "message", role: "assistant", status: "completed", content: [part] };
-  const items = calls.map(({ id, name, json }) => ({
+  const message = { id: `msg_${turn}`, type: "message", role: "assistant", status: "completed", content: [part] };
+  const items = calls.map(({ id, namespace, name, json }) => ({
     id: `fc_${id}`,
     type: "function_call",
     call_id: id,
+    namespace,
     name,
     arguments: json,
     status: "completed",
@@ -55,7 +56,7 @@ function responses({ text, calls }) {
     usage,
     output: [message, ...items],
   };
-  const at = { output_index: 0, item_id: "msg", content_index: 0 };
+  const at = { output_index: 0, item_id: message.id, content_index: 0 };
   const events = [
     { type: "response.created", response: { ...whole, status: "in_progress", output: [] } },
     { type: "response.output_item.added", output_index: 0, item: { ...message, content: [] } },
@@ -76,10 +77,10 @@ function responses({ text, calls }) {
   return { whole, events: events.map((event, sequence_number) => ({ ...event, sequence_number })) };
 }
 
-function messages({ text, calls }) {
+function messages({ turn, text, calls }) {
   const blocks = calls.map(({ id, name, args }) => ({ type: "tool_use", id, name, input: args }));
   const whole = {
-    id: "msg",
+    id: `msg_${turn}`,
     type: "message",
     role: "assistant",
     model: "m",
@@ -122,6 +123,7 @@ let counter = 0;
 
 export function render(api: string, { text = "Working on it.", calls = [] }) {
   const { whole, events } = APIS[api]({
+    turn: ++counter,
     text,
     calls: calls.map((call) => ({ id: `call_${++counter}`, json: JSON.stringify(call.args), ...call })),
   });
@@ -130,17 +132,21 @@ export function render(api: string, { text = "Working on it.", calls = [] }) {
   return { whole, stream: events.map(frame).join("") };
 }
 
-export async function startModelServer() {
+export async function startModelServer(tls = undefined) {
   const state = { next: async (_request) => ({}) };
   const http = await serve(async (request, response, bytes) => {
-    const [{ pathname, search }, body] = [new URL(request.url, "http://model"), JSON.parse(bytes)];
-    const { whole, stream } = render(
-      Object.keys(APIS).find((ending) => pathname.endsWith(ending)),
-      await state.next(body),
-    );
+    const { pathname, search } = new URL(request.url, "http://model");
+    const api = Object.keys(APIS).find((ending) => pathname.endsWith(ending));
+    if (!api) return sendJson(response, { error: { message: `${pathname} is not scripted` } }, 404);
+    const body = JSON.parse(bytes);
+    const { whole, stream } = render(api, await state.next(body));
     if (body.stream || search.includes("alt=sse"))
       response.writeHead(200, { "content-type": "text/event-stream" }).end(stream);
     else sendJson(response, whole);
+  }, tls);
+  return Object.assign(state, {
+    url: http.url,
+    requests: http.requests,
+    lastRequest: () => http.requests.at(-1).body.toString(),
   });
-  return Object.assign(state, { url: http.url, lastRequest: () => http.requests.at(-1).body.toString() });
 }

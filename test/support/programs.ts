@@ -11,10 +11,10 @@ export type Ran = { code: number; stdout: string; stderr: string; output: string
 /** Runs a program to its end, and never throws, so that a test can look at how it failed. */
 export function execute(
   [program, ...args]: string[],
-  { input = "", env = {}, cwd = undefined, timeout = 50_000 } = {},
+  { input = "", env = {}, cwd = undefined, timeout = 50_000, signal = undefined } = {},
 ): Promise<Ran> {
   return new Promise((resolve) => {
-    const options = { env: { PATH: process.env.PATH, ...env }, cwd, timeout, maxBuffer: 2 ** 28 };
+    const options = { env: { PATH: process.env.PATH, ...env }, cwd, timeout, signal, maxBuffer: 2 ** 28 };
     const child = execFile(program, args, options, (error, stdout, stderr) =>
       resolve({ code: error ? Number(error.code) || -1 : 0, stdout, stderr, output: stdout + stderr }),
     );
