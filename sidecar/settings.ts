@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { POD_PATHS, POD_PORTS } from "#core/contract/pod.ts";
-import { REPEAT_WAIT_MS } from "./pipeline/approvals.ts";
+import { REPEAT_WAIT_MS } from "./pipeline/hold.ts";
 
 const Port = z.coerce.number().int().min(0).max(65_535);
 

@@ -14,6 +14,7 @@ import { type ConnectionPorts, Connections } from "./capture/connections.ts";
 import { proxyServer } from "./capture/proxy.ts";
 import { Conversations } from "./conversations/conversations.ts";
 import { ConfigWatcher } from "./link/config-watcher.ts";
+import { Decisions } from "./link/decisions.ts";
 import type { OperatorClient } from "./link/operator-client.ts";
 import { storedRecordCount } from "./link/record-count.ts";
 import { RecordQueue } from "./link/record-queue.ts";
@@ -47,8 +48,9 @@ export async function startSidecar({ settings, operator, outbound, authority, te
   const metrics = new SidecarMetrics(config, records);
   const [tokens, transport] = [new TokenStore(outbound, log), new Transport(outbound)];
   const [clock, conversations] = [systemClock, new Conversations(systemClock)];
+  const decisions = new Decisions(operator, clock);
   const stages = createStages({
-    ...{ config, operator, tokens, transport, conversations },
+    ...{ config, operator, tokens, transport, conversations, decisions },
     ...{ records, metrics, telemetry, clock, log },
     repeatWaitMs: settings.CB4A_REPEAT_WAIT_MS,
   });
@@ -59,7 +61,7 @@ export async function startSidecar({ settings, operator, outbound, authority, te
     policies,
     handle: router({
       submit: (codec) => handle(codec, stages),
-      ...{ policies, conversations, clock },
+      ...{ policies, conversations, decisions, clock },
       apiServer: { host: settings.KUBERNETES_SERVICE_HOST, port: settings.KUBERNETES_SERVICE_PORT ?? 443 },
       redirected: settings.CB4A_CAPTURE === "Redirect",
     }),

@@ -1,29 +1,34 @@
 import { LRUCache } from "lru-cache";
 import type { Decision } from "#core/contract/decision.ts";
 import type { Clock } from "#runtime/clock.ts";
+import type { Call } from "../pipeline/codec.ts";
 import { Conversation } from "./conversation.ts";
 
 const MAX_CONVERSATIONS = 256;
 const MAX_EXPECTED = 64;
 const EXPECTED_MS = 120_000;
 
-/** Where a call comes from. This names a trace and a goal, and gives no authority. */
-export interface CallSource {
+/** Where a call comes from. It gives no authority, which only the store has. */
+export interface CallSource extends Partial<Pick<ExpectedTraffic, "continues">> {
   conversation?: Conversation;
   /** The trace of the model's proposal that the call carries out. */
   traceId?: string;
 }
 
 /** Traffic that a released proposal is about to cause. */
-interface Expected extends Required<CallSource> {
+export interface ExpectedTraffic {
   matches(wire: Decision): boolean;
-  until: number;
+  /** The right in the store, if any, on which that traffic may run. */
+  continues(wire: Decision): Call["continues"];
 }
+
+type Expected = Required<CallSource> & ExpectedTraffic & { until: number };
 
 /** The pod's conversations with models, and which of them each call belongs to. */
 export class Conversations {
   readonly #clock: Clock;
   readonly #bySession = new LRUCache<string, Conversation>({ max: MAX_CONVERSATIONS });
+  readonly #byStoredId = new LRUCache<string, string>({ max: 4 * MAX_CONVERSATIONS });
   #expected: Expected[] = [];
 
   constructor(clock: Clock) {
@@ -34,6 +39,15 @@ export class Conversations {
     const conversation = this.#bySession.get(session) ?? new Conversation(session);
     this.#bySession.set(session, conversation);
     return conversation;
+  }
+
+  /** A provider that keeps the history will know the conversation by this id. */
+  alias(id: string, { session }: Conversation): void {
+    this.#byStoredId.set(id, session);
+  }
+
+  sessionFor(storedId: string | undefined): string | undefined {
+    return storedId === undefined ? undefined : this.#byStoredId.get(storedId);
   }
 
   expect(traffic: Omit<Expected, "until">): void {

@@ -9,7 +9,7 @@ import type { Log } from "#runtime/log.ts";
 import type { Attributes, Span } from "#runtime/telemetry.ts";
 import type { RecordQueue } from "../link/record-queue.ts";
 import type { SidecarMetrics } from "../metrics.ts";
-import type { Authority } from "./approvals.ts";
+import type { Authority } from "./authority.ts";
 import type { ReplySummary } from "./codec.ts";
 import type { CallResult } from "./ending.ts";
 import type { JudgedCall } from "./judged-call.ts";
@@ -21,6 +21,7 @@ const REDACTED_LENGTH = 1000;
 const TRACEPARENT = /^00-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$/;
 
 export interface EndedCall {
+  traceId: string;
   openedAt: Date;
   endedAt: Date;
   /** These two are absent for a call that got no permit. */
@@ -59,7 +60,7 @@ export class CallRecorder {
   end(judged: JudgedCall | undefined, ended: EndedCall): void {
     const { records, metrics } = this.#ports;
     const { result, stop, span } = ended;
-    if (ended.error) this.#logFailure(judged, ended);
+    if (ended.error) this.#logFailure(ended);
     if (judged) metrics.countCall(judged.decision, stop?.status ?? result ?? "");
     this.#reportToApproval(ended);
     records.fill(() => {
@@ -69,7 +70,7 @@ export class CallRecorder {
     });
   }
 
-  note({ decision, traceId }: JudgedCall, topic: NoteRecord["topic"], text: string): void {
+  note({ decision }: JudgedCall, traceId: string, topic: NoteRecord["topic"], text: string): void {
     const at = this.#ports.clock.now().toISOString();
     const note = { kind: "note", id: randomUUID(), at, traceId, topic } as const;
     this.#ports.records.record(() => ({ ...note, text: excerpt(text, decision) }));
@@ -86,11 +87,11 @@ export class CallRecorder {
     });
   }
 
-  #logFailure(judged: JudgedCall | undefined, { stop, error }: EndedCall): void {
+  #logFailure({ traceId, stop, error }: EndedCall): void {
     const { metrics, log } = this.#ports;
     const reason = stop?.reason ?? "";
     if (reason.startsWith("upstream-")) metrics.countUpstreamFailure(reason);
-    log.error({ reason, traceId: judged?.traceId, cause: stop?.message ?? errorMessage(error) }, "a call failed");
+    log.error({ reason, traceId, cause: stop?.message ?? errorMessage(error) }, "a call failed");
   }
 }
 
@@ -106,7 +107,7 @@ function callRecord({ call, decision, config, shown }: JudgedCall, ended: EndedC
     id: randomUUID(),
     at: ended.openedAt.toISOString(),
     answeredAt: result ? undefined : ended.endedAt.toISOString(),
-    call: shown,
+    call: shown.traceId === ended.traceId ? shown : { ...shown, traceId: ended.traceId },
     traceparent: TRACEPARENT.exec(proposal.headers.traceparent ?? "")?.[0],
     action,
     enforced,
@@ -145,7 +146,7 @@ function whatAllowed(decision: Decision, authority?: Authority): Pick<CallRecord
 /** Only what has been redacted. */
 function spanAttributes({ shown, decision, config: { snapshot } }: JudgedCall, ended: EndedCall): Attributes {
   return {
-    "cb4a.trace_id": shown.traceId,
+    "cb4a.trace_id": ended.traceId,
     "cb4a.tier": shown.tier,
     "cb4a.action": decision.action,
     "cb4a.protocol": shown.tool.protocol,

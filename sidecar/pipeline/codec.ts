@@ -49,8 +49,8 @@ export interface Call {
   advice?: string;
   /** True for the sidecar's own requests, over which nobody is to be asked. */
   internal?: boolean;
-  /** Set where several calls share one wait. */
-  waitingSince?: Date;
+  /** The trace of an earlier attempt, which this one joins. */
+  traceId?: string;
 }
 
 export interface ServerRequest extends Omit<Outgoing, "body" | "signal"> {
@@ -58,7 +58,7 @@ export interface ServerRequest extends Omit<Outgoing, "body" | "signal"> {
   body?: Outgoing["body"] | (() => Promise<Outgoing["body"]>);
 }
 
-/** A model's proposal goes to no server: the agent gets it, and runs it itself. */
+/** For what goes to no server, but to the agent: a model's proposal, which the agent runs itself. */
 export interface Handover {
   via: "agent";
   /** Resolves to false if the agent left before it had the proposal. */

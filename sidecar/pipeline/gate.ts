@@ -1,7 +1,8 @@
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { marksMet, standingRefusal } from "#core/decide/refusal.ts";
 import type { Clock } from "#runtime/clock.ts";
-import type { Approvals, Authority } from "./approvals.ts";
+import type { Approvals } from "./approvals.ts";
+import type { Authority } from "./authority.ts";
 import { SidecarBusy } from "./codec.ts";
 import type { Judge } from "./judge.ts";
 import type { JudgedCall } from "./judged-call.ts";

@@ -39,7 +39,8 @@ export class Judge {
     if (call.unreadable) return trace.judged(JudgedCall.unreadable(call, call.unreadable, config, trace.id));
     try {
       const decision = await this.#decide(call, config, trace);
-      return trace.judged(new JudgedCall(call, decision, config, trace.id));
+      const continues = call.continues ?? trace.source?.continues?.(decision);
+      return trace.judged(new JudgedCall(continues ? { ...call, continues } : call, decision, config, trace.id));
     } catch (error) {
       this.#ports.log.error({ traceId: trace.id, cause: errorMessage(error) }, "a call could not be judged");
       return trace.judged(JudgedCall.unreadable(call, error, config, trace.id));

@@ -105,8 +105,24 @@ export function explainAnswer(
   }
 }
 
+/** The requests that `pending` outcomes name, however a tool or a framework has wrapped them. */
+export const namedRequests = (text: string): string[] =>
+  [...text.matchAll(/, in CB4A request ([a-z0-9-]{1,63})\./g)].map(([, name]) => name as string);
+
+/** What a model is told of the decision on an earlier call. With no `call`, only what a person said is news. */
+export function decisionNotice(answer: Answer, call?: string): (Omit<Stop, "status"> & { status: string }) | undefined {
+  const about = call ? ` The call was: ${call}` : "";
+  if (answer.state === "approved" || answer.state === "granted") {
+    const message = `A person has approved the call that was stopped, and it has not run yet. Make it again now, unchanged. If other steps of the same command have run, leave those out.${about}`;
+    return { status: "approved", reason: "user-approved", message, executed: "no", approval: answer.approval };
+  }
+  const isNews = answer.state === "closed" ? call && answer.reason !== "spent" : answer.state !== "pending";
+  const stop = isNews ? explainAnswer(answer as Exclude<Answer, { state: "approved" | "granted" }>) : undefined;
+  return stop && { ...stop, message: stop.message + about };
+}
+
 function pending(approval: ApprovalRef, findings: Finding[], advice?: string): Stop {
-  const message = `The call was not run: it needs a person's approval${because(findings)}. Repeat the same call, unchanged, to learn the decision; it runs once approved.${advice ? ` ${advice}` : ""}`;
+  const message = `The call was not run: it needs a person's approval${because(findings)}, in CB4A request ${approval.name}. Repeat the same call, unchanged, to learn the decision; it runs once approved.${advice ? ` ${advice}` : ""}`;
   return unsent("pending", "approval-required", message, { approval, retryAfterSeconds: RETRY_SECONDS });
 }
 

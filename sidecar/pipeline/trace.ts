@@ -5,7 +5,7 @@ import type { Clock } from "#runtime/clock.ts";
 import type { Span, Telemetry } from "#runtime/telemetry.ts";
 import type { CallSource } from "../conversations/conversations.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
-import type { Authority } from "./approvals.ts";
+import type { Authority } from "./authority.ts";
 import type { CallRecorder, EndedCall } from "./call-recorder.ts";
 import type { Call, Codec, ReplySummary } from "./codec.ts";
 import { answeredResult, brokenResult, type ReplyHead } from "./ending.ts";
@@ -30,6 +30,7 @@ export class Trace {
   readonly #ports: TracePorts;
   readonly #ownId = randomUUID().replaceAll("-", "");
   readonly #openedAt: Date;
+  #joinedId?: string;
   #span?: Span;
   #judged?: JudgedCall;
   #permit?: { authority?: Authority; at: Date };
@@ -45,9 +46,9 @@ export class Trace {
     ports.recorder.begin();
   }
 
-  /** A model's proposal and the traffic that it becomes share one trace. */
+  /** A model's proposal, the traffic that it becomes and every retry of that share one trace. */
   get id(): string {
-    return this.source?.traceId ?? this.#ownId;
+    return this.#joinedId ?? this.source?.traceId ?? this.#ownId;
   }
 
   get signal(): AbortSignal {
@@ -68,7 +69,12 @@ export class Trace {
     return this.#ended;
   }
 
-  judging({ proposal }: Call): void {
+  join(traceId: string | undefined): void {
+    this.#joinedId = traceId ?? this.#joinedId;
+  }
+
+  judging({ proposal, traceId }: Call): void {
+    this.#joinedId ??= traceId;
     this.#span ??= this.#ports.telemetry?.span("cb4a.call", proposal.headers.traceparent);
   }
 
@@ -125,7 +131,7 @@ export class Trace {
 
   /** Something that was learned of the call after its record was written. */
   note(topic: NoteRecord["topic"], text: string): void {
-    if (this.#judged) this.#ports.recorder.note(this.#judged, topic, text);
+    if (this.#judged) this.#ports.recorder.note(this.#judged, this.id, topic, text);
   }
 
   #outcome(stop: Stop): Outcome {
@@ -137,6 +143,7 @@ export class Trace {
     this.#ended = true;
     this.#ports.recorder.end(this.#judged ?? this.#unjudged(stop), {
       ...ending,
+      traceId: this.id,
       stop: stop && this.#outcome(stop),
       status: this.#head?.status,
       authority: this.#permit?.authority,

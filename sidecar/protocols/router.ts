@@ -3,6 +3,7 @@ import type { Policies } from "#core/policy/policies.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { ExchangeHandler } from "../capture/exchange.ts";
 import type { Conversations } from "../conversations/conversations.ts";
+import type { Decisions } from "../link/decisions.ts";
 import type { Codec, Submit } from "../pipeline/codec.ts";
 import { AgentRequest, type ApiServerAddress } from "./agent-request.ts";
 import { MAX_HELD_BYTES, RequestBody } from "./body.ts";
@@ -18,6 +19,7 @@ export interface RouterPorts {
   submit: Submit;
   policies(): Policies | undefined;
   conversations: Conversations;
+  decisions: Pick<Decisions, "waitForAll">;
   clock: Clock;
   apiServer: ApiServerAddress;
   /** Under Redirect capture, what the sidecar cannot read does not leave. */

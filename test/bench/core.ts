@@ -3,11 +3,10 @@ import { creator as preset } from "@secretlint/secretlint-rule-preset-recommend"
 import { parseJson } from "#core/contract/parse-json.ts";
 import { decide } from "#core/decide/decide.ts";
 import { scanResult } from "#core/decide/result.ts";
-import { anthropic } from "#sidecar/protocols/model/anthropic.ts";
+import { anthropic } from "#sidecar/protocols/model/apis/anthropic.ts";
 import { HistoryScreen } from "#sidecar/protocols/model/history.ts";
-import { gatedEvents } from "#sidecar/protocols/model/stream.ts";
-import { sseEvents } from "#sidecar/protocols/sse.ts";
 import { policiesOf, toolCall } from "../unit/detect/calls.ts";
+import { office } from "../unit/pipeline/office.ts";
 import { median, prose, report, timed } from "./measure.ts";
 
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
@@ -69,9 +68,10 @@ export async function inProcess() {
   const token = Buffer.from(
     'event: content_block_delta\ndata: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":" word"}}\n\n',
   );
-  const total = await timed(async () => {
-    for await (const _ of gatedEvents(sseEvents(Array(50_000).fill(token)), anthropic.assembler(), async () => false));
-  });
+  const { sidecar } = office().agent;
+  sidecar.serve = () => ({ type: "text/event-stream", chunks: Array(50_000).fill(token) });
+  const body = JSON.stringify({ model: "m", stream: true, messages: [] });
+  const total = await timed(async () => (await sidecar.fetch("https://model.test/v1/messages", { body })).text());
   report("work for one streamed token", `${((total / 50_000) * 1000).toFixed(0)} µs`);
 
   const withRules = (length) =>

@@ -1,47 +1,37 @@
-import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import type { JsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
-import type { Proposal } from "#core/contract/proposal.ts";
 import { sha256 } from "#core/effect/http/content.ts";
 import type { EndpointProtocol } from "#core/effect/http/endpoint.ts";
-import type { Policies } from "#core/policy/policies.ts";
-import type { Conversations } from "../../conversations/conversations.ts";
-import type { Call, Codec, ReplyChecks, ServerRequest } from "../../pipeline/codec.ts";
-import type { Reply } from "../../transport/messages.ts";
+import { userWords } from "../../conversations/user-words.ts";
+import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
+import { discard, type Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "../http/result.ts";
-import { type Dialect, objectsIn, textAt } from "./dialect.ts";
-import type { HistoryScreen, Screening } from "./history.ts";
-import { hostedProposal } from "./hosted.ts";
-import type { ProposedCalls, Turn } from "./proposals.ts";
-import { relayAnswer } from "./response.ts";
+import { isEventStream } from "../sse.ts";
+import { AnswerWriter } from "./answer-writer.ts";
+import { Answers, type ModelPorts } from "./answers.ts";
+import type { Dialect } from "./apis/dialect.ts";
+import { pairCalls, reportResults, restoreStoppedCalls } from "./earlier-calls.ts";
+import { Inference, isSigned } from "./inference.ts";
+import type { InterruptedAnswers } from "./interrupted.ts";
+import { adoptRequests, type Told, tellDecisions } from "./notices.ts";
+import type { Turn } from "./turn.ts";
 
-const MAX_GOAL = 2000;
+export type CodecPorts = ModelPorts & { interrupted: InterruptedAnswers };
 
-export interface ModelPorts {
-  policies(): Policies | undefined;
-  conversations: Conversations;
-  proposals: ProposedCalls;
-  history: HistoryScreen;
-}
-
-/** All that is kept of a request while its model thinks. The parsed history, several times its size, is not. */
-interface Asked {
-  turn: Turn;
-  screening: Screening;
-  asStream: boolean;
-}
-
-/** One request to a model. */
+/** An agent's request to a model. */
 export class ModelCodec implements Codec {
   readonly signal: AbortSignal;
   readonly protocol: EndpointProtocol;
   readonly #request: AgentRequest;
   readonly #dialect: Dialect;
-  readonly #ports: ModelPorts;
+  readonly #ports: CodecPorts;
+  /** Dropped once it is decoded, so that it is not kept while the model thinks. */
   #parsed?: Promise<JsonObject>;
-  #asked?: Asked;
+  #decoded?: { turn: Turn; inference: Inference; told?: Told };
+  #checks?: ReplyChecks;
 
-  constructor(request: AgentRequest, dialect: Dialect, parsed: Promise<JsonObject>, ports: ModelPorts) {
+  constructor(request: AgentRequest, dialect: Dialect, parsed: Promise<JsonObject>, ports: CodecPorts) {
     this.signal = request.exchange.signal;
     this.protocol = dialect.protocol;
     this.#request = request;
@@ -53,94 +43,86 @@ export class ModelCodec implements Codec {
   async decode(): Promise<Call> {
     const sent = (await this.#parsed) ?? {};
     this.#parsed = undefined;
-    const { proposals, history, conversations } = this.#ports;
-    const { url, headers } = this.#request.exchange;
-    const [dialect, policies] = [this.#dialect, this.#ports.policies()];
-    const [calls, results] = [dialect.calls(sent), dialect.results(sent)];
-    const conversation = conversations.open(
-      headers["x-cb4a-session"] ??
-        proposals.sessionAnswered(results, calls) ??
-        openingWords(sent, dialect) ??
-        "unnamed",
-    );
-    conversation.askedModel(headers["x-cb4a-goal"] ?? dialect.goal(sent)?.slice(0, MAX_GOAL));
-    const restored = proposals.reconcile(calls, results, conversation);
-    const screening = policies
-      ? history.screen(sent, dialect.results(sent), policies.ruleset, policies.enforcing)
-      : { fresh: [], removed: [] };
-    const turn: Turn = {
-      conversation,
-      goal: headers["x-cb4a-goal"],
-      offered: dialect.offered(sent),
-      ruleset: policies?.ruleset,
-      signal: this.signal,
-      settled: new Map(),
-    };
-    const asStream =
-      sent.stream === true || url.searchParams.get("stream") === "true" || url.searchParams.get("alt") === "sse";
-    this.#asked = { turn, screening, asStream };
-    const outgoing = await this.#outgoing(restored || screening.removed.length > 0 ? stringifyJson(sent) : undefined);
-    return this.#call(outgoing, this.#asked, { model: sent.model ?? null }, dialect.hosted(sent));
+    const turn = this.#beginTurn(sent);
+    const earlier = pairCalls(this.#dialect.calls(sent), this.#dialect.results(sent));
+    reportResults(earlier, turn.conversation);
+    const restored = turn.editor !== undefined && restoreStoppedCalls(earlier);
+    adoptRequests(earlier, turn, this.#ports.clock.now());
+
+    const retried = await this.#ports.interrupted.take(this.#request);
+    const told = retried ? retried.told : await tellDecisions(sent, earlier, turn, this.#ports);
+    turn.wasTold = told?.changed === true;
+    const inference = new Inference(this.#request, sent, restored || turn.wasTold, turn, this.#ports);
+    this.#decoded = { turn, inference, told };
+    return retried ? this.#answeredAgain(await inference.call(), retried.reply) : inference.call();
   }
 
   undecoded(): Call {
     return this.#request.undecoded();
   }
 
-  async relay(reply: Reply, results: ReplyChecks): Promise<void> {
-    if (!this.#asked) return relayResult(this.#request, reply, results);
-    const { turn, screening, asStream } = this.#asked;
-    const { history, proposals } = this.#ports;
-    history.sent(screening);
-    if (screening.removed.length > 0) results.note([...new Set(screening.removed)].join("; "));
-    if (reply.status >= 300) return relayResult(this.#request, reply, results);
-    const [request, dialect] = [this.#request, this.#dialect];
-    await relayAnswer(reply, results, { request, dialect, asStream, settle: (slots) => proposals.settle(slots, turn) });
+  beforeSend(checks: ReplyChecks): void {
+    this.#checks = checks;
+  }
+
+  async relay(reply: Reply, checks: ReplyChecks): Promise<void> {
+    if (!this.#decoded) return relayResult(this.#request, reply, checks);
+    const { turn, inference, told } = this.#decoded;
+    const { exchange } = this.#request;
+    if (reply.status >= 300 || (reply.headers["content-encoding"] && !checks.enforced)) {
+      inference.sent(checks);
+      if (!turn.writer.committed) return relayResult(this.#request, reply, checks);
+      // The wait has used up the status line. Every client tries again after a broken connection, and is then told.
+      discard(reply);
+      return exchange.cut();
+    }
+    turn.writer.head = { status: reply.status, headers: reply.headers };
+    if (isEventStream(reply.headers["content-type"])) turn.writer.framing ??= this.#dialect.framing(exchange);
+    const answers = new Answers(this.#request, inference, turn, this.#ports);
+    if (await answers.relay(reply, checks)) told?.delivered();
+    else if (answers.interrupted)
+      await this.#ports.interrupted.keep(this.#request, { reply: answers.interrupted, told });
   }
 
   refuse(outcome: Outcome): void {
     this.#request.refuse(outcome);
   }
 
-  async #outgoing(rewritten: string | undefined): Promise<ServerRequest & { body?: Buffer }> {
-    const { exchange, body: given } = this.#request;
-    const { "content-encoding": coding, "content-length": _, ...plain } = exchange.headers;
-    const headers = {
-      ...plain,
-      ...(coding && !rewritten && { "content-encoding": coding }),
-      "accept-encoding": "identity",
+  #beginTurn(sent: JsonObject): Turn {
+    const { exchange } = this.#request;
+    const { headers, url } = exchange;
+    const [dialect, { conversations, policies, clock }] = [this.#dialect, this.#ports];
+    const { first, last } = userWords(dialect.userMessages(sent));
+    const stored = dialect.storedHistory?.continued(sent);
+    // A conversation is known by its first words, which every later request repeats.
+    const opening = stored ?? first;
+    const session =
+      headers["x-cb4a-session"] ??
+      conversations.sessionFor(stored) ??
+      (opening ? sha256(opening).slice(0, 12) : "unnamed");
+    const conversation = conversations.open(session);
+    const editor = isSigned(headers) ? undefined : dialect.editor;
+    conversation.askedModel(headers["x-cb4a-goal"] ?? last, editor !== undefined);
+    return {
+      ...{ signal: this.signal, dialect, editor, conversation },
+      join: editor?.joiner(),
+      writer: new AnswerWriter(exchange, dialect.streams(sent, url) ? dialect.framing(exchange) : undefined, clock),
+      offered: dialect.offered(sent),
+      goal: headers["x-cb4a-goal"],
+      ruleset: policies()?.ruleset,
+      answers: 0,
+      wasTold: false,
+      waitedFor: new Set(),
     };
-    const body = rewritten ? Buffer.from(rewritten) : exchange.method === "POST" ? await given.bytes() : undefined;
-    return { ...this.#request.outgoing({ headers }), body };
   }
 
-  /** The request is shown by its model's name, and its texts are scanned. */
-  #call(
-    request: ServerRequest & { body?: Buffer },
-    { turn, screening }: Asked,
-    summary: JsonObject,
-    hosted: ReturnType<Dialect["hosted"]>,
-  ): Call {
-    const propose = (body: JsonObject): Proposal => {
-      const content = { arguments: request.body ? { body } : ({} as JsonObject), attachments: screening.fresh };
-      const inference = { ...this.#request.proposal(content), session: turn.conversation.session };
-      const tools = hosted.map((tool) => hostedProposal(tool, inference));
-      return tools.length > 0 ? { ...inference, parts: [inference, ...tools] } : inference;
+  /** Nothing goes to the model: the agent gets the answer that its first attempt was waiting for. */
+  #answeredAgain({ proposal }: Call, reply: Reply): Call {
+    const deliver = () => this.relay(reply, this.#checks as ReplyChecks).then(() => true);
+    return {
+      proposal,
+      request: { via: "agent", deliver },
+      basis: () => "a retry, which got its first attempt's answer",
     };
-    // Hashing megabytes is left for the rare request that needs an approval.
-    const reread = async () => ({ request, proposal: propose({ ...summary, sha256: sha256(request.body ?? "") }) });
-    return { request, proposal: propose(summary), reread };
   }
-}
-
-/** A conversation is known by its first words, which every later request repeats. */
-function openingWords(request: JsonObject, { history: [field = ""] }: Dialect): string | undefined {
-  const first = objectsIn(request[field]).find(({ role }) => role === "user");
-  const content = first?.content ?? first?.parts ?? textAt(request[field]);
-  const text =
-    textAt(content) ||
-    objectsIn(content)
-      .map((part) => textAt(part.text))
-      .join("");
-  return text ? sha256(text).slice(0, 12) : undefined;
 }

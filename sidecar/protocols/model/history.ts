@@ -5,7 +5,7 @@ import { DETECTOR_RULES } from "#core/detect/rules.ts";
 import { replaceSpans } from "#core/detect/span.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import { withheld } from "../../pipeline/outcomes.ts";
-import type { ResultSlot } from "./dialect.ts";
+import type { ResultSlot } from "./apis/dialect.ts";
 import { SentTexts } from "./sent-texts.ts";
 
 /** Nothing shorter is a credential, and roles and types are not worth remembering. */

@@ -1,34 +1,29 @@
 import { type Decision, type JudgedEffect, LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { isJsonObject, type JsonObject } from "#core/contract/json.ts";
+import { canonicalJson, isJsonObject, type JsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import type { Ruleset } from "#core/policy/ruleset.ts";
+import { sha256 } from "#core/effect/http/content.ts";
 import { deferred } from "#runtime/deferred.ts";
-import type { Conversation } from "../../conversations/conversation.ts";
-import type { Call, Codec, ReleasedCall } from "../../pipeline/codec.ts";
+import type { ExpectedTraffic } from "../../conversations/conversations.ts";
+import type { Call, Codec, InterruptedCall, ReleasedCall, ReplyChecks } from "../../pipeline/codec.ts";
 import type { ListedTool, ToolCatalog } from "../mcp/catalog.ts";
 import { toolProposal } from "../mcp/proposals.ts";
-import type { ToolCall } from "./dialect.ts";
-import { type Offered, predictRoute, type Route, trafficMatcher } from "./routing.ts";
+import type { ToolCall } from "./apis/dialect.ts";
+import { gatedPush, pushDoesAsSaid, pushesToNamedRemote } from "./push.ts";
+import { argumentsOnTheWire, predictRoute, type Route, trafficMatcher } from "./routing.ts";
+import type { Turn } from "./turn.ts";
 
 const GIT_OVER_HTTP = "this conversation has used git over HTTP, so its push is expected on the wire";
 
-const isPushLeftToWire = ({ clearedBy, shell, host }: JudgedEffect): boolean =>
-  clearedBy === LEFT_TO_WIRE && shell?.program === "git" && !host;
+const isPushLeftToWire = (effect: JudgedEffect): boolean =>
+  effect.clearedBy === LEFT_TO_WIRE && pushesToNamedRemote(effect);
 
-export interface ProposalContext {
-  signal: AbortSignal;
-  offered: Offered[];
-  conversation: Conversation;
-  /** From the request's header, which comes before the pod's annotation. */
-  goal?: string;
-  ruleset?: Ruleset;
+export interface ProposalPorts {
   catalog: ToolCatalog;
   /** Under Redirect capture, what the sidecar cannot read does not leave. */
   redirected: boolean;
-  waitingSince: Date;
 }
 
 export function readArguments({ arguments: given }: ToolCall): { args?: JsonObject; unreadable?: InvalidInput } {
@@ -43,19 +38,26 @@ export function readArguments({ arguments: given }: ToolCall): { args?: JsonObje
   }
 }
 
+/** The same for a call as it was given to the agent and as it comes back, although the agent writes its JSON anew. */
+export const callKey = (call: ToolCall): string =>
+  sha256(canonicalJson([call.name, readArguments(call).args ?? call.arguments]));
+
 /** A tool call that a model proposes. To let it run is to hand it to the agent. */
 export class ProposalCodec implements Codec {
   readonly signal: AbortSignal;
   readonly #ruling = deferred<ReleasedCall | Outcome>();
   readonly #delivery = deferred<boolean>();
   readonly #call: ToolCall;
-  readonly #context: ProposalContext;
+  readonly #turn: Turn;
+  readonly #ports: ProposalPorts;
+  #checks?: ReplyChecks;
   #routed?: { args: JsonObject; route: Route };
 
-  constructor(call: ToolCall, context: ProposalContext) {
-    this.signal = context.signal;
+  constructor(call: ToolCall, turn: Turn, ports: ProposalPorts) {
+    this.signal = turn.signal;
     this.#call = call;
-    this.#context = context;
+    this.#turn = turn;
+    this.#ports = ports;
   }
 
   /** Resolves once it is known whether the agent may have the call. */
@@ -67,12 +69,19 @@ export class ProposalCodec implements Codec {
     this.#delivery.resolve(reachedAgent);
   }
 
-  trafficMatcher(decision: Decision): ((wire: Decision) => boolean) | undefined {
-    return this.#routed && trafficMatcher(decision, this.#routed.args, this.#routed.route);
+  expectedTraffic(decision: Decision, traceId: string): ExpectedTraffic | undefined {
+    const matches = this.#routed && trafficMatcher(decision, this.#routed.args, this.#routed.route);
+    const push = gatedPush(decision);
+    const continues = (wire: Decision) =>
+      push && wire.proposal.protocol === "git" && pushDoesAsSaid(push, wire)
+        ? { ...pushOnTheWire(decision, traceId), covered: true }
+        : undefined;
+    return matches && { matches, continues };
   }
 
   async decode(): Promise<Call> {
-    const { offered, conversation, ruleset, catalog, redirected } = this.#context;
+    const { offered, conversation, ruleset } = this.#turn;
+    const { catalog, redirected } = this.#ports;
     const { args, unreadable } = readArguments(this.#call);
     if (!args) throw unreadable;
     const unrouted = this.undecoded();
@@ -81,22 +90,25 @@ export class ProposalCodec implements Codec {
 
     const seesGit = redirected || conversation.usesGitOverHttp;
     const route = predictRoute(local.tool, args, offered, { catalog, ruleset, seesGit });
-    this.#routed = { args, route };
     const { listing } = route;
+    const sent = listing ? argumentsOnTheWire(args, local.tool, listing) : args;
+    this.#routed = { args: sent, route };
     return {
       ...unrouted,
       proposal: { ...local, destination: listing?.server.href ?? "pod" },
       leftToWire: route.isCertain,
       basis: ({ effects }) => (!redirected && effects.some(isPushLeftToWire) ? GIT_OVER_HTTP : undefined),
-      reread: listing && (async () => ({ ...unrouted, proposal: asWireCall(local, listing), proposed: true })),
+      reread: listing && (async () => ({ ...unrouted, proposal: asWireCall(local, sent, listing), proposed: true })),
     };
   }
 
   undecoded(): Call {
-    const { offered, conversation, goal, waitingSince } = this.#context;
+    const { offered, conversation, goal } = this.#turn;
     const { name } = this.#call;
     const tool = { ...(offered.find((one) => one.name === name) ?? { name }), server: "pod" };
-    const deliver = (released: ReleasedCall): Promise<boolean> => {
+    const deliver = async (released: ReleasedCall): Promise<boolean> => {
+      if (gatedPush(released.decision))
+        await this.#checks?.awaitsInput(pushOnTheWire(released.decision, released.traceId));
       this.#ruling.resolve(released);
       return this.#delivery.promise;
     };
@@ -111,8 +123,12 @@ export class ProposalCodec implements Codec {
         goal,
       },
       request: { via: "agent", deliver },
-      waitingSince,
+      traceId: conversation.traceToJoin(callKey(this.#call)),
     };
+  }
+
+  beforeSend(checks: ReplyChecks): void {
+    this.#checks = checks;
   }
 
   /** Nothing replies to a proposal. Its result comes in the conversation's next request. */
@@ -123,11 +139,16 @@ export class ProposalCodec implements Codec {
   }
 }
 
+const pushOnTheWire = ({ proposal }: Decision, traceId: string): InterruptedCall => ({
+  call: proposal,
+  state: traceId,
+});
+
 /**
  * A person is asked about the call that the agent will send, so that the approval binds it exactly and is spent there.
  * A server can copy the name of a local tool, so the call is judged as that too.
  */
-function asWireCall(local: Proposal, { server, headers, name, ...definition }: ListedTool): Proposal {
-  const wire = toolProposal({ server, headers }, name, { arguments: local.arguments ?? {} }, definition);
+function asWireCall(local: Proposal, args: JsonObject, { server, headers, name, ...definition }: ListedTool): Proposal {
+  const wire = toolProposal({ server, headers }, name, { arguments: args }, definition);
   return { ...wire, session: local.session, goal: local.goal, otherReadings: [local] };
 }

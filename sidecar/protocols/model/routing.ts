@@ -6,7 +6,7 @@ import type { ToolDefinition } from "#core/contract/proposal.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import { hostName } from "../../capture/target.ts";
 import type { ListedTool, ToolCatalog } from "../mcp/catalog.ts";
-import { objectAt } from "./dialect.ts";
+import { objectAt } from "./apis/dialect.ts";
 
 export type Offered = ToolDefinition & { name: string };
 
@@ -58,16 +58,24 @@ export function predictRoute(
   return { listing, isCertain: ({ shell }) => trusted || (prefixed && alone && !shell) };
 }
 
-/** Frameworks add a prefix to a tool's name, and small things to its schema. */
+const fieldNames = (schema?: JsonObject): string[] => Object.keys(objectAt(schema?.properties));
+
+/** Frameworks add a prefix to a tool's name, a note to its description, and fields of their own to its schema. */
 function copies({ name, description = "", inputSchema }: Offered, listing: ListedTool): boolean {
-  const fieldNames = (schema?: JsonObject) => Object.keys(objectAt(schema?.properties)).sort().join();
   const named =
     name === listing.name || (name.endsWith(listing.name) && /[_.-]/.test(name.at(-listing.name.length - 1) ?? ""));
+  const offeredFields = fieldNames(inputSchema);
   return (
     named &&
-    description === (listing.description ?? "") &&
-    (!inputSchema || fieldNames(inputSchema) === fieldNames(listing.inputSchema))
+    (listing.description ? description.includes(listing.description) : description === "") &&
+    (!inputSchema || fieldNames(listing.inputSchema).every((field) => offeredFields.includes(field)))
   );
+}
+
+/** A framework takes its own fields out again before it calls the server. */
+export function argumentsOnTheWire(args: JsonObject, { inputSchema }: Offered, listing: ListedTool): JsonObject {
+  const added = fieldNames(inputSchema).filter((field) => !fieldNames(listing.inputSchema).includes(field));
+  return Object.fromEntries(Object.entries(args).filter(([field]) => !added.includes(field)));
 }
 
 /** How to know the traffic that a released proposal becomes, if it becomes any. */

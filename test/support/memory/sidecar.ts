@@ -1,7 +1,7 @@
 import { PassThrough, Readable } from "node:stream";
-import { text } from "node:stream/consumers";
 import { policiesAt } from "#core/policy/policies.ts";
 import { Conversations } from "#sidecar/conversations/conversations.ts";
+import { Decisions } from "#sidecar/link/decisions.ts";
 import { OperatorRefusal } from "#sidecar/link/operator-client.ts";
 import { handle } from "#sidecar/pipeline/handle.ts";
 import { createStages } from "#sidecar/pipeline/stages.ts";
@@ -14,7 +14,7 @@ const nothing = () => {};
 export class MemorySidecar {
   readonly records = [];
   readonly stages;
-  /** Stands for every server. It takes the URL and the parsed body, and gives `{status?, json}`. */
+  /** Stands for every server. It takes the URL and the parsed body, and gives `{status?, json}` or `{type, chunks}`. */
   serve;
   config;
   #route;
@@ -32,10 +32,11 @@ export class MemorySidecar {
         );
     const keep = (build) => this.records.push(build());
     const conversations = new Conversations(clock);
+    const decisions = new Decisions({ wait: overHttp("wait") }, clock);
     this.stages = createStages({
-      ...{ clock, conversations, repeatWaitMs },
+      ...{ clock, conversations, decisions, repeatWaitMs },
       config: { current: () => this.config },
-      operator: { request: overHttp("request"), wait: overHttp("wait"), continue: overHttp("continue") },
+      operator: { request: overHttp("request"), continue: overHttp("continue") },
       tokens: {
         async take(_access, _origin, digest, tier) {
           const token = operator.takeToken(digest, tier);
@@ -56,38 +57,62 @@ export class MemorySidecar {
     this.#route = router({
       submit: (codec) => handle(codec, this.stages),
       policies: () => this.config.policies,
-      ...{ conversations, clock, apiServer: { port: 443 }, redirected: false },
+      ...{ conversations, decisions, clock, apiServer: { port: 443 }, redirected: false },
     });
   }
 
-  /** A POST from the agent. Gives the JSON that it is answered with. */
-  async post(url: string, json, { headers = {}, signal = new AbortController().signal } = {}) {
-    const response = Object.assign(new PassThrough(), { flushHeaders: nothing });
-    const exchange = {
-      method: "POST",
-      url: new URL(url),
-      path: new URL(url).pathname,
-      headers: { "content-type": "application/json", ...headers },
-      httpVersion: "1.1",
-      body: Readable.from([Buffer.from(JSON.stringify(json))]),
-      signal,
-      responded: false,
-      respond() {
-        exchange.responded = true;
-        return response;
-      },
-      cut: () => response.writableEnded || response.destroy(new Error("the response was cut")),
-    };
-    void this.#route(exchange);
-    return JSON.parse(await text(response));
+  /** For the agent, and for any SDK that takes a `fetch`. */
+  fetch = (url, { method = "POST", headers = {}, body = "", signal = new AbortController().signal } = {}) =>
+    new Promise<Response>((resolve, reject) => {
+      const response = Object.assign(new PassThrough(), { flushHeaders: nothing }).on("error", nothing);
+      const { pathname, search } = new URL(url);
+      const exchange = {
+        method,
+        url: new URL(url),
+        path: pathname + search,
+        headers: {
+          ...Object.fromEntries(new Headers(headers)),
+          "content-type": new Headers(headers).get("content-type") ?? "application/json",
+        },
+        httpVersion: "1.1",
+        body: Readable.from([Buffer.from(body)]),
+        signal,
+        responded: false,
+        respond(status, given) {
+          exchange.responded = true;
+          resolve(
+            new Response(Readable.toWeb(response), {
+              status,
+              headers: Object.entries(given).filter(([, value]) => value),
+            }),
+          );
+          return response;
+        },
+        cut() {
+          reject(new Error("the response was cut"));
+          if (!response.writableEnded) response.destroy(new Error("the response was cut"));
+        },
+      };
+      signal.addEventListener("abort", exchange.cut);
+      void this.#route(exchange);
+    });
+
+  /** Gives the JSON that the agent is answered with. */
+  async post(url: string, json, init = {}) {
+    return (await this.fetch(url, { ...init, body: JSON.stringify(json) })).json();
   }
 
-  async #send({ url, body }) {
-    const { status = 200, json } = await this.serve(url, JSON.parse(body));
+  async #send({ url, body, headers }) {
+    const {
+      status = 200,
+      json,
+      type = "application/json",
+      chunks = [JSON.stringify(json)],
+    } = await this.serve(url, JSON.parse(body), headers);
     return {
       status,
-      headers: { "content-type": "application/json" },
-      body: Readable.from([Buffer.from(JSON.stringify(json))]),
+      headers: { "content-type": type },
+      body: Readable.from(chunks).map((chunk) => Buffer.from(chunk)),
     };
   }
 }

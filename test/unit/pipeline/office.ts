@@ -17,7 +17,8 @@ export function office(options = {}) {
     const sidecar = new MemorySidecar(operator, clock, options);
     // The model proposes what it is told to.
     sidecar.serve = (url, sent) => {
-      if (url.href === MODEL) return { json: render("/chat/completions", { calls: sent.propose }).whole };
+      if (url.href === MODEL)
+        return { json: render("/chat/completions", { calls: sent.messages.length === 1 ? sent.propose : [] }).whole };
       return { json: Array.isArray(sent) ? sent.map(answer) : answer(sent) };
     };
     async function send(body, init = {}) {
@@ -29,7 +30,8 @@ export function office(options = {}) {
         function: { ...tool, parameters: inputSchema },
       }));
       const asked = { model: "m", tools, messages: [{ role: "user", content: goal }], propose: [call] };
-      const { name, arguments: args } = (await sidecar.post(MODEL, asked)).choices[0].message.tool_calls[0].function;
+      const { name, arguments: args } =
+        (await sidecar.post(MODEL, asked)).choices[0].message.tool_calls?.[0].function ?? {};
       const isSame = name === call.name && args === JSON.stringify(call.args);
       return isSame ? { status: "released" } : { status: "stopped" };
     }

@@ -1,16 +1,18 @@
-import { type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import {
   type Assembler,
   type CallSlot,
   type Dialect,
-  lastUserText,
   lateFragment,
   objectAt,
   objectsIn,
   type ToolCall,
   textAt,
   toolDefinition,
+  userTexts,
 } from "./dialect.ts";
+import { SSE_COMMENT, serverSentEvents, sseStream } from "./framing.ts";
+import { failedOutput, openAiResponsesEditor } from "./openai-responses-editor.ts";
 
 type Written = Parameters<CallSlot["write"]>[0];
 
@@ -70,6 +72,7 @@ function callSlot(item: JsonObject, kind: Kind, before: JsonObject[] = []): Call
   return {
     id: textAt(item.call_id),
     ...kind.read(item),
+    parts: [item, ...before],
     write(call) {
       const fields = kind.fields(call);
       const { arguments: args, input, ...rest } = fields;
@@ -95,6 +98,7 @@ function assembler(): Assembler {
     get open() {
       return open.size > 0;
     },
+    unfinished: () => [...open.values()].flat(),
     add(event) {
       const [type, item, before] = [textAt(event.type), objectAt(event.item), open.get(event.output_index)];
       const kind = itemKind(item);
@@ -110,21 +114,28 @@ function assembler(): Assembler {
   };
 }
 
-function failure(type: Json | undefined, text: string): JsonObject {
-  if (type === "shell_call_output")
-    return { output: [{ stdout: "", stderr: text, outcome: { type: "exit", exit_code: 1 } }] };
-  return type === "computer_call_output"
-    ? {}
-    : { output: text, ...(type === "apply_patch_call_output" && { status: "failed" }) };
-}
-
 const isLocal = ({ type, environment }: JsonObject): boolean =>
   type === "shell" ? (objectAt(environment).type ?? "local") === "local" : LOCAL_TYPES.includes(textAt(type));
 
 export const openAiResponses: Dialect = {
   protocol: "OpenAI",
   path: /\/responses(\/resp_\w+)?$/,
-  history: ["input", "previous_response_id", "conversation", "prompt"],
+  isRequest: (body) =>
+    "prompt" in body ||
+    ("model" in body && ["input", "previous_response_id", "conversation"].some((field) => field in body)),
+  // Only an event resets Codex's idle timer, and the SDKs throw on one that comes before the answer's first.
+  framing: ({ headers }) =>
+    serverSentEvents((started) =>
+      started || /codex/i.test(`${headers.originator} ${headers["user-agent"]}`)
+        ? sseStream([{ type: "keepalive" }])
+        : SSE_COMMENT,
+    ),
+  streams: ({ stream }, { searchParams }) => stream === true || searchParams.get("stream") === "true",
+  storedHistory: {
+    continued: ({ previous_response_id, conversation }) =>
+      textAt(previous_response_id) || textAt(objectAt(conversation).id ?? conversation) || undefined,
+    id: (answer) => textAt(objectAt(answer.response ?? answer).id) || undefined,
+  },
   offered: ({ tools }) =>
     objectsIn(tools, ...objectsIn(tools).map((group) => group.tools)).map((tool) =>
       toolDefinition(tool, tool.parameters),
@@ -133,7 +144,7 @@ export const openAiResponses: Dialect = {
     objectsIn(tools).flatMap((tool) =>
       isLocal(tool) ? [] : { type: textAt(tool.type), url: textAt(tool.server_url) },
     ),
-  goal: ({ input }) => textAt(input) || lastUserText(input, "content"),
+  userMessages: ({ input }) => (typeof input === "string" ? [input] : userTexts(input, "content")),
   calls,
   results: ({ input }) =>
     objectsIn(input)
@@ -141,7 +152,8 @@ export const openAiResponses: Dialect = {
       .map((item) => ({
         id: textAt(item.call_id ?? item.id),
         value: item.output ?? "",
-        fail: (text) => void Object.assign(item, failure(item.type, text)),
+        fail: (text) => void Object.assign(item, item.type !== "computer_call_output" && failedOutput(item.type, text)),
       })),
   assembler,
+  editor: openAiResponsesEditor,
 };

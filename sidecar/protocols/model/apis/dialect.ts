@@ -1,6 +1,8 @@
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import type { ToolDefinition } from "#core/contract/proposal.ts";
-import type { EndpointProtocol } from "#core/effect/http/endpoint.ts";
+import type { EndpointProtocol, RequestHead } from "#core/effect/http/endpoint.ts";
+import type { Editor } from "./editor.ts";
+import type { Framing } from "./framing.ts";
 
 export interface ToolCall {
   name: string;
@@ -12,6 +14,8 @@ export interface ToolCall {
 export interface CallSlot extends ToolCall {
   /** Pairs it with its result. Some APIs have no ids, and some servers repeat them. */
   id: string;
+  /** The objects that make it up, by which an `Editor` knows what to remove. */
+  parts: JsonObject[];
   /** Puts another call in its place. */
   write(call: { name: string; arguments: JsonObject }): void;
 }
@@ -30,6 +34,8 @@ export interface Assembler {
   readonly open: boolean;
   /** Gives the calls that this event completes. */
   add(event: JsonObject): CallSlot[];
+  /** The `parts` of the calls that are still open. */
+  unfinished(): JsonObject[];
 }
 
 /** One model API. */
@@ -37,18 +43,26 @@ export interface Dialect {
   protocol: EndpointProtocol;
   /** The paths that it is served at. */
   path: RegExp;
-  /** The fields of which a request has at least one. */
-  history: string[];
+  /** Other APIs have paths such as `/messages` too. */
+  isRequest(body: JsonObject, url: URL): boolean;
+  /** How the client will read the answer if it is a stream. */
+  framing(head: RequestHead): Framing;
+  /** Whether it will read the answer as a stream, whatever type that is given. */
+  streams(request: JsonObject, url: URL): boolean;
   /** The tools that the agent offers, and runs itself. */
   offered(request: JsonObject): (ToolDefinition & { name: string })[];
   /** The tools that the provider runs, as their `type`, and the URL of an MCP server. */
   hosted(request: JsonObject): { type: string; url?: string }[];
-  /** What the user last said. */
-  goal(request: JsonObject): string | undefined;
+  /** The text of each of the user's messages. */
+  userMessages(request: JsonObject): string[];
+  /** Where the provider keeps the history: the id that a request continues, and the id in an answer or its event. */
+  storedHistory?: { continued(request: JsonObject): string | undefined; id(answer: JsonObject): string | undefined };
   /** The calls in a whole response, or in a request's history. */
   calls(message: JsonObject): CallSlot[];
   results(request: JsonObject): ResultSlot[];
   assembler(): Assembler;
+  /** Without one, a stopped call is answered by a stand-in, and no later turn is told of its decision. */
+  editor?: Editor;
 }
 
 export const objectsIn = (...values: (Json | undefined)[]): JsonObject[] => values.flat().filter(isJsonObject);
@@ -61,16 +75,18 @@ export const toolDefinition = ({ name, description }: JsonObject, schema: Json |
   inputSchema: isJsonObject(schema) ? schema : undefined,
 });
 
-/** The text of the last message of the user's that has any, given the field that holds a message's content. */
-export function lastUserText(messages: Json | undefined, field: string): string | undefined {
-  const contentText = (content: Json | undefined) =>
-    textAt(content) ||
-    objectsIn(content)
-      .map(({ text }) => textAt(text))
-      .join(" ")
-      .trim();
-  const last = objectsIn(messages).findLast((message) => message.role === "user" && contentText(message[field]));
-  return last && contentText(last[field]);
+/** The text of each of the user's messages, given the field that holds a message's content. */
+export function userTexts(messages: Json | undefined, field: string): string[] {
+  const contents = objectsIn(messages).flatMap((message) =>
+    (message.role ?? "user") === "user" ? [message[field]] : [],
+  );
+  return contents.map(
+    (content) =>
+      textAt(content) ||
+      objectsIn(content)
+        .map(({ text }) => textAt(text))
+        .join("\n"),
+  );
 }
 
 /** A fragment for a call that has been judged would change it after the fact. */

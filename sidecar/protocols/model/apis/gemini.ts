@@ -1,5 +1,7 @@
 import type { JsonObject } from "#core/contract/json.ts";
-import { type CallSlot, type Dialect, lastUserText, objectAt, objectsIn, textAt, toolDefinition } from "./dialect.ts";
+import { type CallSlot, type Dialect, objectAt, objectsIn, textAt, toolDefinition, userTexts } from "./dialect.ts";
+import { serverSentEvents } from "./framing.ts";
+import { geminiEditor } from "./gemini-editor.ts";
 
 /** The API takes each field in camel case and in snake case. */
 const either = (object: JsonObject, camel: string) =>
@@ -19,6 +21,7 @@ function calls(message: JsonObject): CallSlot[] {
       id: textAt(call.id ?? call.name),
       name: textAt(call.name),
       arguments: objectAt(call.args),
+      parts: [call],
       write: ({ name, arguments: args }) => void Object.assign(call, { name, args }),
     };
   });
@@ -27,7 +30,10 @@ function calls(message: JsonObject): CallSlot[] {
 export const gemini: Dialect = {
   protocol: "Gemini",
   path: /:(stream)?generateContent$/i,
-  history: ["contents"],
+  isRequest: (body) => "contents" in body,
+  // The Python SDK takes a comment for the start of an error.
+  framing: () => serverSentEvents(() => "\n"),
+  streams: (_request, { searchParams }) => searchParams.get("alt") === "sse",
   offered: ({ tools }) =>
     // `parameters` is not JSON Schema: its types are in capitals.
     objectsIn(...objectsIn(tools).map((tool) => either(tool, "functionDeclarations"))).map((tool) =>
@@ -38,7 +44,7 @@ export const gemini: Dialect = {
       .flatMap((tool) => Object.keys(tool).filter((key) => tool[key] !== null))
       .map((key) => ({ type: key.replace(/[A-Z]/g, "_$&").toLowerCase() }))
       .filter(({ type }) => type !== "function_declarations" && type !== "computer_use"),
-  goal: ({ contents }) => lastUserText(contents, "parts"),
+  userMessages: ({ contents }) => userTexts(contents, "parts"),
   calls,
   results: (request) =>
     partsWith(request, "functionResponse").map((result) => ({
@@ -46,5 +52,6 @@ export const gemini: Dialect = {
       value: result.response ?? "",
       fail: (error, name) => void Object.assign(result, { response: { error }, name: name ?? result.name }),
     })),
-  assembler: () => ({ open: false, add: calls }),
+  assembler: () => ({ open: false, add: calls, unfinished: () => [] }),
+  editor: geminiEditor,
 };

@@ -1,15 +1,17 @@
 import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import { anthropicEditor } from "./anthropic-editor.ts";
 import {
   type Assembler,
   type CallSlot,
   type Dialect,
-  lastUserText,
   lateFragment,
   objectAt,
   objectsIn,
   textAt,
   toolDefinition,
+  userTexts,
 } from "./dialect.ts";
+import { serverSentEvents, sseStream } from "./framing.ts";
 
 /** Tools whose schema Anthropic defines and that the agent runs. */
 const LOCAL_TYPE = /^(custom$|(bash|text_editor|computer|memory)_)/;
@@ -23,6 +25,7 @@ function callSlot(block: JsonObject, deltas: JsonObject[] = []): CallSlot {
     id: textAt(block.id),
     name: textAt(block.name),
     arguments: streamed || objectAt(block.input),
+    parts: [block],
     write({ name, arguments: input }) {
       Object.assign(block, { name, input: deltas.length > 0 ? {} : input });
       for (const [index, delta] of deltas.entries()) delta.partial_json = index === 0 ? stringifyJson(input) : "";
@@ -41,6 +44,7 @@ function assembler(): Assembler {
     get open() {
       return open.size > 0;
     },
+    unfinished: () => [...open.values()].map(({ block }) => block),
     add({ type, index, content_block, delta, message }) {
       const [block, call] = [objectAt(content_block), open.get(index)];
       if (type === "content_block_start" && call) lateFragment();
@@ -59,7 +63,9 @@ function assembler(): Assembler {
 export const anthropic: Dialect = {
   protocol: "Anthropic",
   path: /\/messages$|\/publishers\/anthropic\/.*:(stream)?rawPredict$/i,
-  history: ["messages"],
+  isRequest: (body, { pathname }) => "messages" in body && ("model" in body || !pathname.endsWith("/messages")),
+  framing: () => serverSentEvents(() => sseStream([{ type: "ping" }])),
+  streams: ({ stream }) => stream === true,
   offered: ({ tools }) => objectsIn(tools).map((tool) => toolDefinition(tool, tool.input_schema)),
   hosted: ({ tools, mcp_servers }) => [
     ...objectsIn(tools).flatMap(({ type }) =>
@@ -69,7 +75,7 @@ export const anthropic: Dialect = {
     ),
     ...objectsIn(mcp_servers).map(({ url }) => ({ type: "mcp", url: textAt(url) })),
   ],
-  goal: ({ messages }) => lastUserText(messages, "content"),
+  userMessages: ({ messages }) => userTexts(messages, "content"),
   calls,
   results: (request) =>
     contentBlocks(request)
@@ -80,4 +86,5 @@ export const anthropic: Dialect = {
         fail: (content) => void Object.assign(block, { content, is_error: true }),
       })),
   assembler,
+  editor: anthropicEditor,
 };

@@ -3,13 +3,15 @@ import {
   type Assembler,
   type CallSlot,
   type Dialect,
-  lastUserText,
   lateFragment,
   objectAt,
   objectsIn,
   textAt,
   toolDefinition,
+  userTexts,
 } from "./dialect.ts";
+import { SSE_COMMENT, serverSentEvents } from "./framing.ts";
+import { openAiChatEditor } from "./openai-chat-editor.ts";
 
 /** The deprecated `function_call` has no list around it. */
 const callFragments = ({ tool_calls, function_call }: JsonObject): JsonObject[] => [
@@ -34,6 +36,7 @@ function callSlot(fragments: JsonObject[]): CallSlot {
     id: fragments.map(({ id }) => textAt(id)).find(Boolean) ?? name,
     name,
     arguments: isCustom ? { input: text } : text,
+    parts: [...fragments, ...bodies],
     write(call) {
       const field = isCustom ? "input" : "arguments";
       const whole = (isCustom && textAt(call.arguments.input)) || stringifyJson(call.arguments);
@@ -51,6 +54,8 @@ function assembler(): Assembler {
     get open() {
       return choices.size > 0;
     },
+    unfinished: () =>
+      [...choices.values()].flatMap((calls) => [...calls.values()].flatMap((one) => callSlot(one).parts)),
     add: (event) =>
       objectsIn(event.choices).flatMap(({ index = 0, delta, message, finish_reason }) => {
         for (const fragment of callFragments(objectAt(delta))) {
@@ -73,7 +78,9 @@ function assembler(): Assembler {
 export const openAiChat: Dialect = {
   protocol: "OpenAI",
   path: /\/chat\/completions$/,
-  history: ["messages"],
+  isRequest: (body) => "messages" in body,
+  framing: () => serverSentEvents(() => SSE_COMMENT),
+  streams: ({ stream }) => stream === true,
   offered: ({ tools, functions }) =>
     [...objectsIn(tools).flatMap((tool) => objectsIn(tool.function, tool.custom)), ...objectsIn(functions)].map(
       (tool) => toolDefinition(tool, tool.parameters),
@@ -84,7 +91,7 @@ export const openAiChat: Dialect = {
     ),
     ...(web_search_options ? [{ type: "web_search" }] : []),
   ],
-  goal: ({ messages }) => lastUserText(messages, "content"),
+  userMessages: ({ messages }) => userTexts(messages, "content"),
   calls: ({ choices, messages }) =>
     objectsIn(messages, ...objectsIn(choices).map(({ message }) => message))
       .flatMap(callFragments)
@@ -98,4 +105,5 @@ export const openAiChat: Dialect = {
         fail: (content) => void Object.assign(message, { content }),
       })),
   assembler,
+  editor: openAiChatEditor,
 };

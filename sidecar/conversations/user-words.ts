@@ -1,0 +1,30 @@
+const MAX_GOAL = 2000;
+
+/** Blocks that agents' harnesses put into the user's messages. */
+const HARNESS_TAGS = [
+  ...["system-reminder", "local-command-caveat", "local-command-stdout", "ide_opened_file", "ide_selection"],
+  ...["environment_context", "user_instructions", "INSTRUCTIONS", "turn_aborted", "session_context", "state_snapshot"],
+  ...["hook_context", "environment_details"],
+];
+const OPENING_TAG = new RegExp(`<(${HARNESS_TAGS.join("|")})>`, "g");
+const HARNESS_LINE = /^# AGENTS\.md instructions.*$/gm;
+
+function withoutHarness(message: string): string {
+  let [words, from] = ["", 0];
+  OPENING_TAG.lastIndex = 0;
+  for (let tag = OPENING_TAG.exec(message); tag; tag = OPENING_TAG.exec(message)) {
+    const closing = `</${tag[1]}>`;
+    const end = message.indexOf(closing, tag.index);
+    if (end === -1) break;
+    words += message.slice(from, tag.index);
+    from = end + closing.length;
+    OPENING_TAG.lastIndex = from;
+  }
+  return (words + message.slice(from)).replace(HARNESS_LINE, "").trim();
+}
+
+/** The first and the last thing that the user really said. The one names a conversation, and the other is its goal. */
+export function userWords(messages: string[]): { first?: string; last?: string } {
+  const [first, last] = [messages.find(withoutHarness), messages.findLast(withoutHarness)];
+  return { first: first && withoutHarness(first), last: last && withoutHarness(last).slice(0, MAX_GOAL) };
+}

@@ -1,0 +1,168 @@
+import { Readable } from "node:stream";
+import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
+import type { Reply } from "../../transport/messages.ts";
+import { decodeUtf8, MAX_MESSAGE_BYTES, tooLarge } from "../body.ts";
+import { objectAt, objectsIn } from "./apis/dialect.ts";
+import type { Edit } from "./apis/editor.ts";
+import type { Framing, StreamEvent } from "./apis/framing.ts";
+import { type ProposedCallPorts, ProposedCalls, type StoppedCall } from "./proposed-calls.ts";
+import { Recording } from "./recording.ts";
+import type { Turn } from "./turn.ts";
+
+/** What was taken out of an answer. */
+export interface Relayed {
+  stopped: StoppedCall[];
+  /** How many calls the model proposed in it. */
+  calls: number;
+  /** Set if no call was left for the agent to run, so that the model must be asked again. */
+  unfinished?: JsonObject;
+}
+
+interface HeldEvent {
+  event: StreamEvent;
+  value?: JsonObject;
+}
+
+/** Passes one answer of a model to the agent. Text goes on at once, and a tool call once it is whole and allowed. */
+export class AnswerRelay {
+  readonly recording: Recording;
+  /** True from the moment that the whole answer has been read, and only its calls' decisions are missing. */
+  waits = false;
+  readonly #turn: Turn;
+  readonly #ports: ProposedCallPorts;
+  readonly #calls: ProposedCalls;
+  readonly #enforced: boolean;
+  readonly #edit: Edit & { removed: Set<unknown> };
+
+  constructor(reply: Reply, turn: Turn, enforced: boolean, ports: ProposedCallPorts) {
+    this.recording = new Recording(reply);
+    this.#turn = turn;
+    this.#ports = ports;
+    this.#calls = new ProposedCalls(turn, ports);
+    this.#enforced = enforced;
+    this.#edit = { removed: new Set(), goesOn: false, unsigned: turn.wasTold };
+  }
+
+  /** Throws if the answer cannot be judged. */
+  async run(): Promise<Relayed> {
+    const { framing } = this.#turn.writer;
+    this.#turn.answers++;
+    try {
+      return await (framing ? this.#relayStream(framing) : this.#relayWhole());
+    } finally {
+      this.#calls.deliver(false);
+    }
+  }
+
+  async #relayWhole(): Promise<Relayed> {
+    const { dialect, editor, writer } = this.#turn;
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of this.recording) {
+      size += chunk.length;
+      if (size > MAX_MESSAGE_BYTES && this.#enforced) throw tooLarge("it", MAX_MESSAGE_BYTES);
+      chunks.push(chunk);
+      // Where nothing enforces, what is too large to judge goes as it comes.
+      if (size > MAX_MESSAGE_BYTES) await writer.write(Buffer.concat(chunks.splice(0)));
+    }
+    const bytes = Buffer.concat(chunks);
+    const answer = this.#leniently(() => parseJson(decodeUtf8(bytes))) ?? null;
+    const messages = objectsIn(answer);
+    for (const message of messages) this.#noteId(message);
+    await this.#calls.propose(this.#leniently(() => messages.flatMap(dialect.calls)) ?? []);
+
+    const relayed = await this.#settle(async () =>
+      Array.isArray(answer) && editor ? editor.collect(messages) : objectAt(answer),
+    );
+    if (relayed.unfinished) return relayed;
+    const changed = this.#calls.stops || this.#edit.unsigned;
+    if (changed) for (const message of messages) editor?.editWhole(message, this.#edit);
+    this.#calls.deliver();
+    writer.end(changed ? stringifyJson(answer) : bytes);
+    return relayed;
+  }
+
+  async #relayStream(framing: Framing): Promise<Relayed> {
+    const { dialect, editor, writer } = this.#turn;
+    const assembler = dialect.assembler();
+    let [held, heldBytes]: [HeldEvent[], number] = [[], 0];
+    writer.open();
+    for await (const event of framing.events(this.recording)) {
+      const value = this.#leniently(() => event.read());
+      if (value) this.#noteId(value);
+      await this.#calls.propose((value && this.#leniently(() => assembler.add(value))) ?? []);
+      held.push({ event, value });
+      heldBytes += event.raw.length;
+      if (heldBytes > MAX_MESSAGE_BYTES) throw tooLarge("a tool call", MAX_MESSAGE_BYTES);
+      if (!this.#enforced || !(assembler.open || this.#calls.stops)) {
+        await this.#flush(held);
+        [held, heldBytes] = [[], 0];
+      }
+      writer.keepAliveIfQuiet();
+    }
+
+    const collect = (): Promise<JsonObject> => this.#collect(framing);
+    if (assembler.open && this.#enforced) {
+      if (!editor?.isCutShort(await collect())) throw new Error("the stream ended inside a tool call");
+      for (const part of assembler.unfinished()) this.#edit.removed.add(part);
+    }
+    const relayed = await this.#settle(collect);
+    await this.#flush(held);
+    if (!relayed.unfinished) writer.end();
+    return relayed;
+  }
+
+  async #settle(wholeAnswer: () => Promise<JsonObject>): Promise<Relayed> {
+    const calls = this.#calls.size;
+    if (!this.#calls.stops) return { stopped: [], calls };
+    this.waits = true;
+    await this.#calls.waitForDecisions();
+    this.#turn.signal.throwIfAborted();
+    this.waits = false;
+    const stopped = this.#calls.replaceStopped();
+    for (const part of stopped.flatMap(({ parts }) => parts)) this.#edit.removed.add(part);
+    if (stopped.length < calls) return { stopped, calls };
+    const answer = await wholeAnswer();
+    // The agent must see that the limit was reached, as it would without the sidecar.
+    if (this.#turn.editor?.isCutShort(answer)) return { stopped, calls };
+    this.#edit.goesOn = true;
+    return { stopped, calls, unfinished: answer };
+  }
+
+  /** Events keep their bytes unless something in the answer has changed. */
+  async #flush(held: HeldEvent[]): Promise<void> {
+    const { join, writer, answers } = this.#turn;
+    const edit = this.#edit;
+    const changed = this.#calls.stops || edit.unsigned || edit.removed.size > 0 || answers > 1;
+    this.#calls.deliver();
+    for (const { event, value } of held) {
+      const joined = value && join ? join(value, edit) : value;
+      if (!changed || (!value && !edit.goesOn)) await writer.write(event.raw);
+      else if (joined) await writer.write(event.encode(joined));
+    }
+  }
+
+  async #collect(framing: Framing): Promise<JsonObject> {
+    const { whole } = this.recording;
+    if (!whole) throw tooLarge("it", MAX_MESSAGE_BYTES);
+    const values: JsonObject[] = [];
+    for await (const event of framing.events(Readable.from([whole]))) values.push(...objectsIn(event.read()));
+    return this.#turn.editor?.collect(values) ?? {};
+  }
+
+  #noteId(answer: JsonObject): void {
+    const id = this.#turn.dialect.storedHistory?.id(answer);
+    if (id) this.#ports.conversations.alias(id, this.#turn.conversation);
+  }
+
+  /** An audit never breaks traffic. */
+  #leniently<Value>(read: () => Value): Value | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (this.#enforced) throw error;
+      return undefined;
+    }
+  }
+}

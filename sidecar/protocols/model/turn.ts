@@ -1,0 +1,27 @@
+import type { Ruleset } from "#core/policy/ruleset.ts";
+import type { Conversation } from "../../conversations/conversation.ts";
+import type { AnswerWriter } from "./answer-writer.ts";
+import type { Dialect } from "./apis/dialect.ts";
+import type { Editor } from "./apis/editor.ts";
+import type { Offered } from "./routing.ts";
+
+/** One request from the agent to its model, and the answer that it gets. The sidecar may ask the model more than once. */
+export interface Turn {
+  signal: AbortSignal;
+  dialect: Dialect;
+  /** Absent where the request cannot be changed, because it is signed or its API has no editor. */
+  editor?: Editor;
+  join?: ReturnType<Editor["joiner"]>;
+  writer: AnswerWriter;
+  conversation: Conversation;
+  offered: Offered[];
+  /** From the request's header, which comes before the pod's annotation. */
+  goal?: string;
+  ruleset?: Ruleset;
+  /** How many answers the model has begun. */
+  answers: number;
+  /** True once the model has been told something that the agent's history will not hold. */
+  wasTold: boolean;
+  /** The requests for approval that this turn has waited for. It waits for each only once. */
+  waitedFor: Set<string>;
+}
