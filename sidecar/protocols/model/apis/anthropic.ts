@@ -60,20 +60,29 @@ function assembler(): Assembler {
   };
 }
 
+/** A system message can add a tool in the middle of a conversation. */
+const declaredTools = (request: JsonObject): JsonObject[] =>
+  objectsIn(
+    request.tools,
+    contentBlocks(request).flatMap(({ type, tool }) =>
+      type === "tool_addition" ? objectsIn(objectAt(tool).definition) : [],
+    ),
+  );
+
 export const anthropic: Dialect = {
   protocol: "Anthropic",
   path: /\/messages$|\/publishers\/anthropic\/.*:(stream)?rawPredict$/i,
   isRequest: (body, { pathname }) => "messages" in body && ("model" in body || !pathname.endsWith("/messages")),
   framing: () => serverSentEvents(() => sseStream([{ type: "ping" }])),
   streams: ({ stream }) => stream === true,
-  offered: ({ tools }) => objectsIn(tools).map((tool) => toolDefinition(tool, tool.input_schema)),
-  hosted: ({ tools, mcp_servers }) => [
-    ...objectsIn(tools).flatMap(({ type }) =>
+  offered: (request) => declaredTools(request).map((tool) => toolDefinition(tool, tool.input_schema)),
+  hosted: (request) => [
+    ...declaredTools(request).flatMap(({ type }) =>
       !type || type === "mcp_toolset" || LOCAL_TYPE.test(textAt(type))
         ? []
         : { type: textAt(type).replace(/_\d{8}$/, "") },
     ),
-    ...objectsIn(mcp_servers).map(({ url }) => ({ type: "mcp", url: textAt(url) })),
+    ...objectsIn(request.mcp_servers).map(({ url }) => ({ type: "mcp", url: textAt(url) })),
   ],
   userMessages: ({ messages }) => userTexts(messages, "content"),
   calls,

@@ -43,7 +43,7 @@ function keepCalls(message: JsonObject, { removed }: Edit): JsonObject[] {
 
 export const openAiChatEditor: Editor = {
   addNotice({ messages }, text) {
-    const last = objectsIn(messages).findLast(({ role }) => role !== "assistant") ?? {};
+    const last = objectsIn(messages).findLast(({ role }) => /^(user|tool|function)$/.test(textAt(role))) ?? {};
     last.content = withText(last.content, text);
   },
   collect,

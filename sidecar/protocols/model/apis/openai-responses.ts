@@ -19,7 +19,7 @@ type Written = Parameters<CallSlot["write"]>[0];
 /** A kind of output item that the agent runs. `fields` gives what the item needs in order to carry a call. */
 interface Kind {
   read(item: JsonObject): ToolCall;
-  fields(call: Written): JsonObject;
+  fields(call: Written, item: JsonObject): JsonObject;
 }
 
 /** A call that is not of the item's own form goes in as `otherwise`, which does nothing. */
@@ -31,14 +31,27 @@ const builtIn = (name: string, field: string, otherwise: JsonObject): Kind => ({
   }),
 });
 
+/** Codex groups an MCP server's tools in a namespace, where other agents put the server in each tool's name. */
+function fullName({ namespace, name }: JsonObject): string {
+  const server = /^(mcp__.+?)(__)?$/.exec(textAt(namespace))?.[1];
+  return server ? `${server}__${textAt(name)}` : textAt(name);
+}
+
+/** Another tool is not in the same namespace. */
+const naming = (name: string, item: JsonObject): JsonObject =>
+  name === fullName(item) ? {} : { name, ...("namespace" in item && { namespace: null }) };
+
 const KINDS: Record<string, Kind> = {
   function_call: {
-    read: (item) => ({ name: textAt(item.name), arguments: textAt(item.arguments) }),
-    fields: ({ name, arguments: args }) => ({ name, arguments: stringifyJson(args) }),
+    read: (item) => ({ name: fullName(item), arguments: textAt(item.arguments) }),
+    fields: ({ name, arguments: args }, item) => ({ ...naming(name, item), arguments: stringifyJson(args) }),
   },
   custom_tool_call: {
-    read: (item) => ({ name: textAt(item.name), arguments: { input: textAt(item.input) } }),
-    fields: ({ name, arguments: args }) => ({ name, input: textAt(args.input) || stringifyJson(args) }),
+    read: (item) => ({ name: fullName(item), arguments: { input: textAt(item.input) } }),
+    fields: ({ name, arguments: args }, item) => ({
+      ...naming(name, item),
+      input: textAt(args.input) || stringifyJson(args),
+    }),
   },
   shell_call: builtIn("shell", "action", { commands: ["false"] }),
   local_shell_call: builtIn("local_shell", "action", { type: "exec", command: ["false"], env: {} }),
@@ -49,15 +62,7 @@ const KINDS: Record<string, Kind> = {
   }),
   computer_call: builtIn("computer", "action", { type: "wait" }),
 };
-const LOCAL_TYPES = [
-  "function",
-  "custom",
-  "namespace",
-  "local_shell",
-  "apply_patch",
-  "computer",
-  "computer_use_preview",
-];
+const LOCAL_TYPES = ["function", "custom", "local_shell", "apply_patch", "computer", "computer_use_preview"];
 const FRAGMENT = /^response\.(function_call_arguments|custom_tool_call_input)\./;
 
 const itemKind = ({ type }: JsonObject): Kind | undefined =>
@@ -74,7 +79,7 @@ function callSlot(item: JsonObject, kind: Kind, before: JsonObject[] = []): Call
     ...kind.read(item),
     parts: [item, ...before],
     write(call) {
-      const fields = kind.fields(call);
+      const fields = kind.fields(call, item);
       const { arguments: args, input, ...rest } = fields;
       Object.assign(item, fields);
       for (const event of before) {
@@ -117,6 +122,14 @@ function assembler(): Assembler {
 const isLocal = ({ type, environment }: JsonObject): boolean =>
   type === "shell" ? (objectAt(environment).type ?? "local") === "local" : LOCAL_TYPES.includes(textAt(type));
 
+/** Tools also come as input items: `additional_tools`, and what a tool search found. */
+function declaredTools({ tools, input }: JsonObject): JsonObject[] {
+  const items = objectsIn(input).filter(({ type }) => type === "additional_tools" || type === "tool_search_output");
+  return objectsIn(tools, ...items.map((item) => item.tools)).flatMap((tool): JsonObject[] =>
+    tool.type === "namespace" ? objectsIn(tool.tools).map((one) => ({ ...one, namespace: tool.name ?? null })) : [tool],
+  );
+}
+
 export const openAiResponses: Dialect = {
   protocol: "OpenAI",
   path: /\/responses(\/resp_\w+)?$/,
@@ -136,12 +149,10 @@ export const openAiResponses: Dialect = {
       textAt(previous_response_id) || textAt(objectAt(conversation).id ?? conversation) || undefined,
     id: (answer) => textAt(objectAt(answer.response ?? answer).id) || undefined,
   },
-  offered: ({ tools }) =>
-    objectsIn(tools, ...objectsIn(tools).map((group) => group.tools)).map((tool) =>
-      toolDefinition(tool, tool.parameters),
-    ),
-  hosted: ({ tools }) =>
-    objectsIn(tools).flatMap((tool) =>
+  offered: (request) =>
+    declaredTools(request).map((tool) => ({ ...toolDefinition(tool, tool.parameters), name: fullName(tool) })),
+  hosted: (request) =>
+    declaredTools(request).flatMap((tool) =>
       isLocal(tool) ? [] : { type: textAt(tool.type), url: textAt(tool.server_url) },
     ),
   userMessages: ({ input }) => (typeof input === "string" ? [input] : userTexts(input, "content")),
