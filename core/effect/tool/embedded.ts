@@ -5,6 +5,7 @@ import { patchEffects } from "../files.ts";
 import { httpEffects, httpProposal } from "../http/http.ts";
 import { shellEffects } from "../shell/shell.ts";
 import { sqlEffects } from "../sql/sql.ts";
+import { TYPING_TOOLS } from "./agent-tools.ts";
 import type { Argument, Arguments } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { wordSet } from "./verbs.ts";
@@ -54,8 +55,10 @@ function commands(proposal: Proposal, args: Arguments, words: string[]): Embedde
   const extra = from.length > 0 ? args.named(/^(args|arguments)$/) : [];
   const suffix = extra.map(({ value }) => ` ${Array.isArray(value) ? argv(value) : String(value)}`).join("");
   const [directory] = args.named(/^(cwd|workdir|workingdir|workingdirectory|directory)$/);
+  const isTyped = TYPING_TOOLS.has(proposal.tool.name);
   const lines = from.flatMap(({ name, value }) => {
-    if (!Array.isArray(value)) return typeof value === "string" ? [value] : [stringifyJson(value)];
+    if (!Array.isArray(value))
+      return typeof value === "string" ? [isTyped ? asTyped(value) : value] : [stringifyJson(value)];
     return /commands$/i.test(name) ? value.map(String) : [argv(value)];
   });
   const effects = lines.flatMap((line) => {
@@ -67,6 +70,9 @@ function commands(proposal: Proposal, args: Arguments, words: string[]): Embedde
   });
   return { effects: effects.map((effect) => placed(effect, proposal)), from: [...from, ...extra] };
 }
+
+/** In a terminal, Return ends a line, and other control keys may wipe it. What follows any of them may be a command. */
+const asTyped = (keys: string): string => keys.replace(/(?!\t)\p{Cc}/gu, "\n");
 
 const argv = (words: Json[]): string => words.map((word) => quoted(String(word))).join(" ");
 

@@ -6,6 +6,7 @@ import { type Classification, classifyOperation } from "./classify.ts";
 import { embeddedEffects, isBareWord } from "./embedded.ts";
 import { namedEffects } from "./named.ts";
 import { gravest, type Operation, operationFromDefinition, operationFromName, ownName } from "./operation.ts";
+import { ownWorkEffect } from "./own-work.ts";
 import { Arguments, operationChoices } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { splitWords } from "./verbs.ts";
@@ -20,6 +21,8 @@ export interface ToolKnowledge {
 export function toolEffects(proposal: Proposal, knowledge: ToolKnowledge): Effect[] {
   const { tool } = proposal;
   const args = new Arguments(proposal.arguments ?? {}, knowledge.declaration?.arguments);
+  const ownWork = knowledge.declaration ? undefined : ownWorkEffect(proposal, args);
+  if (ownWork) return [ownWork];
   const embedded = embeddedEffects(proposal, args, splitWords(tool.name));
   const spelledOut = [...embedded.effects, ...relayedEffects(proposal, args)];
 
