@@ -6,11 +6,8 @@ import { hostName } from "../../capture/target.ts";
 import type { Call } from "../../pipeline/codec.ts";
 import { answeredFields, isContinuation, onlyConfirms } from "./continuation.ts";
 import { isHousekeeping, type Message } from "./messages.ts";
+import { boundMeta } from "./meta.ts";
 import { unmirroredParams } from "./mirrored-headers.ts";
-
-/** What an honest retry may change in `_meta`. The rest may mean something to the server, so the digest binds it. */
-const VOLATILE_META =
-  /^(progressToken$|traceparent$|tracestate$|baggage$|io\.modelcontextprotocol\/)|(tool_?use|call|request|turn)_?id$/i;
 
 const CALL_FIELDS = new Set(["name", "arguments", "_meta", "task"]);
 
@@ -38,14 +35,11 @@ export interface DecodedMessage extends Pick<Call, "proposal" | "continues"> {
 }
 
 export function decodeMessage(to: Addressing, message: Message, definition?: ToolDefinition): DecodedMessage {
-  const { method = "response", params, result, error } = message;
+  const { params, result, error } = message;
   const { requestState = null, inputResponses = null, ...own } = params ?? {};
   const name = toolName(message);
   const carried = params ? own : { result: result ?? error ?? null };
-  const call =
-    name === undefined
-      ? { ...housekeepingProposal(to, method, carried), housekeeping: isHousekeeping(message) }
-      : toolProposal(to, name, own, definition);
+  const call = name === undefined ? otherProposal(to, message, carried) : toolProposal(to, name, own, definition);
   if (!params || !isContinuation(params)) return { message, call, proposal: call };
 
   // A continuation is a call of its own: its digest binds its state and its answers, and those are judged.
@@ -63,6 +57,17 @@ export function decodeMessage(to: Addressing, message: Message, definition?: Too
   return { message, call, proposal, continues };
 }
 
+/** Any message but a tool call. A policy can gate it too, so its repeat must be the same call. */
+function otherProposal(to: Addressing, message: Message, { _meta, ...carried }: JsonObject): Proposal {
+  const bound = boundMeta(_meta);
+  const args = bound.length > 0 ? { ...carried, _meta: Object.fromEntries(bound) } : carried;
+  return {
+    ...housekeepingProposal(to, message.method ?? "response", args),
+    housekeeping: isHousekeeping(message),
+    attachments: textFields({ _meta: _meta ?? null }),
+  };
+}
+
 export function toolProposal(to: Addressing, name: string, params: JsonObject, definition?: ToolDefinition): Proposal {
   const { arguments: given, _meta } = params;
   const args = given ?? {};
@@ -71,8 +76,7 @@ export function toolProposal(to: Addressing, name: string, params: JsonObject, d
   if (!isJsonObject(args)) throw new InvalidInput("params.arguments: expected an object");
 
   const { description, inputSchema, annotations } = definition ?? {};
-  const meta = isJsonObject(_meta) ? Object.entries(_meta).filter(([key]) => !VOLATILE_META.test(key)) : [];
-  const alsoBound = [...meta, ...unmirroredParams(to.headers, inputSchema, args)];
+  const alsoBound = [...boundMeta(_meta), ...unmirroredParams(to.headers, inputSchema, args)];
   const host = hostName(to.server);
   return {
     protocol: "mcp",
