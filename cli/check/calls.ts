@@ -102,7 +102,7 @@ export class Checker {
         .join("\n"),
       label,
     );
-    const scan = scanResult(row.result, proposal, this.#policies.ruleset);
+    const scan = scanResult(row.result, proposal, this.#policies.ruleset, (places) => history?.masks.remember(places));
     const result = toCheckResult(decision);
     if (scan.verdict === "pass") return result;
     const blocks = scan.verdict === "withhold" && decision.enforced && !decision.denial;

@@ -28,7 +28,7 @@ export interface Ruling {
   effects: JudgedEffect[];
   findings: Finding[];
   /** Set when the action is `deny`. */
-  denial?: { reason: "invalid-call" | "policy-denied"; message: string };
+  denial?: { reason: "invalid-call" | "policy-denied" | "masked-value"; message: string };
 }
 
 export interface Decision extends Ruling {

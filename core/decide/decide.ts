@@ -15,6 +15,7 @@ import type { Opinion } from "#core/contract/opinion.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { decodings } from "#core/detect/decode.ts";
 import { DETECTOR_RULES, inspect, inspectCall } from "#core/detect/detect.ts";
+import { CREDENTIAL_MASK } from "#core/detect/masks.ts";
 import type { History } from "#core/detect/sequence.ts";
 import { type ValidatedCall, validateCall } from "#core/effect/arguments.ts";
 import { deriveEffects } from "#core/effect/effects.ts";
@@ -98,9 +99,26 @@ function judgeCalls(
   const tier = highest(effects.map((effect) => effect.tier));
   const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
   const [denial] = denials;
-  if (!denial) return { tier, action: chooseAction(tier, effects), effects, findings };
+  const ruling: Ruling = { tier, action: chooseAction(tier, effects), effects, findings };
+  if (!denial) return writesMask(ruling, ruleset, context) ? refuseMaskedWrite(ruling) : ruling;
   const message = `the rule ${denial.rule} forbids this call: ${denial.reason}`;
-  return { tier, action: "deny", effects, findings, denial: { reason: "policy-denied", message } };
+  return { ...ruling, action: "deny", denial: { reason: "policy-denied", message } };
+}
+
+/** What is blocked stays blocked, so that a mask cannot keep an alert from being raised. */
+function writesMask({ tier, effects }: Ruling, { disabled }: Ruleset, { history }: DecisionContext): boolean {
+  if (!history || tier === 4 || disabled.has(DETECTOR_RULES.maskedWrite.name)) return false;
+  return effects.some((effect) => history.masks.areWrittenBy(effect));
+}
+
+/** No person could want this write, so nobody is asked. */
+function refuseMaskedWrite({ effects, findings }: Ruling): Ruling {
+  const { name: rule, tier, reason } = DETECTOR_RULES.maskedWrite;
+  const message =
+    `${reason}. The real value is still there, and CB4A hid it from you as "${CREDENTIAL_MASK}" or as asterisks. ` +
+    "Leave that line out of the edit: change only the other lines, and do not write the whole file back";
+  const denial = { reason: "masked-value" as const, message };
+  return { tier, action: "deny", effects, findings: [{ rule, tier, reason }, ...findings], denial };
 }
 
 /** Adds the `deny` rules that match to `denials`. */

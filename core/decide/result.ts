@@ -4,8 +4,8 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { isCertain, secretsIn, secretsUnder } from "#core/detect/credentials.ts";
 import { isTokenRequest } from "#core/detect/exposure.ts";
 import { instructionsIn } from "#core/detect/instructions.ts";
+import { type MaskPlace, maskCredentials, starredPlaces } from "#core/detect/masks.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
-import { replaceSpans } from "#core/detect/span.ts";
 import { MAX_CREDENTIAL, unfinishedFrom } from "#core/detect/unfinished.ts";
 import { rewriteTexts } from "#core/detect/walk.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
@@ -18,28 +18,35 @@ const LOOK_BACK = 768;
 
 type ResultPolicy = Pick<Ruleset, "disabled" | "maskResults">;
 
+/** Hears where masks were put, once the agent is to get them. */
+type MaskListener = (places: MaskPlace[]) => void;
+
 export type ResultScan =
   | { verdict: "pass" }
   | { verdict: "mask"; value: Json; findings: Finding[] }
   | { verdict: "withhold"; findings: Finding[] };
 
 /** The call has run, so scanning its result can only withhold or mask it. */
-export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolicy): ResultScan {
+export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolicy, onMask?: MaskListener): ResultScan {
   const seeks = sought(proposal, ruleset);
   const labels = new Set<string>();
+  const places: MaskPlace[][] = [];
   let injection: string | undefined;
   const masked = rewriteTexts(value, (text, name) => {
     if (text.length < 8) return text;
     if (seeks.instructions) injection ??= instructionsIn(text);
     const secrets = seeks.credentials ? secretsUnder(name, text).filter(isCertain) : [];
     for (const { label } of secrets) labels.add(label);
-    return replaceSpans(text, secrets, () => "[redacted credential]");
+    if (secrets.length === 0) return text;
+    const shown = maskCredentials(text, secrets, name);
+    places.push(shown.places);
+    return shown.text;
   });
   const findings = resultFindings(labels, injection);
   if (findings.length === 0) return { verdict: "pass" };
-  return injection || !ruleset.maskResults
-    ? { verdict: "withhold", findings }
-    : { verdict: "mask", value: masked, findings };
+  if (injection || !ruleset.maskResults) return { verdict: "withhold", findings };
+  onMask?.(places.flat());
+  return { verdict: "mask", value: masked, findings };
 }
 
 export interface ScannedChunk {
@@ -55,13 +62,16 @@ export interface ScannedChunk {
 export class ResultStream {
   readonly #seeks: ReturnType<typeof sought>;
   readonly #masks: boolean;
+  readonly #onMask?: MaskListener;
   readonly #reported = new Set<string>();
   /** The end of what was released, then what is held back, with one character for each byte. */
   #window = "";
-  #released = 0;
+  /** The released part of the window, as the agent got it. */
+  #shown = "";
   #withheld = false;
 
-  constructor(proposal: Proposal, ruleset: ResultPolicy) {
+  constructor(proposal: Proposal, ruleset: ResultPolicy, onMask?: MaskListener) {
+    this.#onMask = onMask;
     this.#seeks = sought(proposal, ruleset);
     this.#masks = ruleset.maskResults;
   }
@@ -78,7 +88,7 @@ export class ResultStream {
 
   #release(limit: number): ScannedChunk {
     const window = this.#window;
-    const from = this.#released;
+    const from = this.#shown.length;
     if (limit <= from) return { bytes: Buffer.alloc(0), findings: [], withhold: false };
 
     const bytes = Buffer.from(window, "latin1");
@@ -93,6 +103,8 @@ export class ResultStream {
     if (this.#withheld) return { bytes: Buffer.alloc(0), findings, withhold: true };
 
     for (const { start, end } of secrets) bytes.fill("*", start, end);
+    const shown = this.#shown + (secrets.length > 0 ? bytes.toString("latin1", from) : window.slice(from));
+    if (secrets.length > 0) this.#onMask?.(starredPlaces(shown, secrets));
     // A credential that is only partly released stays whole in the window, so that its rest is masked too.
     const keep = secrets.reduce(
       (least, { start, end }) => (end > limit ? Math.min(least, start) : least),
@@ -100,7 +112,7 @@ export class ResultStream {
     );
     const dropped = Math.max(0, keep, limit - MAX_CREDENTIAL);
     this.#window = window.slice(dropped);
-    this.#released = limit - dropped;
+    this.#shown = shown.slice(dropped, limit);
     return { bytes: bytes.subarray(from, limit), findings, withhold: false };
   }
 }

@@ -21,6 +21,12 @@ export const DETECTOR_RULES = {
     reason: "text that leaves the pod gives a random value a secret's name",
   },
   resultCredential: { name: "cb4a.result-credential", type: "HARD", tier: 4, reason: "the result holds a credential" },
+  maskedWrite: {
+    name: "cb4a.masked-write",
+    type: "HARD",
+    tier: 3,
+    reason: "the call would overwrite a credential with the mask that was shown in its place",
+  },
   script: {
     name: "cb4a.script-injection",
     type: "HARD",

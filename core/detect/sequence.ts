@@ -6,6 +6,7 @@ import { isCertain, secretsIn } from "./credentials.ts";
 import { isInternalHost, leavesPod } from "./destination.ts";
 import { isTokenRequest } from "./exposure.ts";
 import { graveClasses } from "./leak.ts";
+import { Masks } from "./masks.ts";
 import { findPersonalData } from "./personal.ts";
 import { DETECTOR_RULES } from "./rules.ts";
 import { eachFeature, extractFeatures, sampleFeatures } from "./sketch.ts";
@@ -42,6 +43,8 @@ interface Conversation {
 
 /** What one pod's calls add up to, by conversation. It keeps hashes and labels, and none of the content. */
 export class History {
+  /** For the whole pod, since a mask may come back in another conversation, or in none. */
+  readonly masks = new Masks();
   readonly #conversations = new LRUCache<string, Conversation>({ max: MAX_CONVERSATIONS });
 
   ruleMatches(effect: Effect, proposal: Proposal): RuleMatch[] {

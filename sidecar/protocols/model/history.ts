@@ -1,8 +1,8 @@
 import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import { isCertain, secretsUnder } from "#core/detect/credentials.ts";
 import { instructionsIn } from "#core/detect/instructions.ts";
+import { type MaskPlace, maskCredentials } from "#core/detect/masks.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
-import { replaceSpans } from "#core/detect/span.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import { withheld } from "../../pipeline/outcomes.ts";
 import type { ResultSlot } from "./apis/dialect.ts";
@@ -18,6 +18,8 @@ export interface Screening {
   fresh: TextField[];
   /** What was masked or withheld, for the trace. */
   removed: string[];
+  /** Where the model sees a mask. Absent if nowhere. */
+  masks?: MaskPlace[];
 }
 
 /** Each request repeats the whole conversation, so only what is new in it is read. Only clean texts are remembered. */
@@ -76,15 +78,17 @@ export class HistoryScreen {
     }
   }
 
-  #read(given: string, steps: (string | number)[], { fresh, removed }: Screening, masks: boolean): string {
+  #read(given: string, steps: (string | number)[], screening: Screening, masks: boolean): string {
     const path = steps
       .map((step, index) => (typeof step === "number" ? `[${step}]` : `${index > 0 ? "." : ""}${step}`))
       .join("");
     if (LOGIN_PATH.test(path)) return given;
-    const secrets = masks ? secretsUnder(String(steps.at(-1)), given).filter(isCertain) : [];
-    const text = replaceSpans(given, secrets, () => "[redacted credential]");
-    for (const { label } of secrets) removed.push(`${label} was masked in ${path}`);
-    fresh.push({ path, text });
+    const name = String(steps.at(-1));
+    const secrets = masks ? secretsUnder(name, given).filter(isCertain) : [];
+    const { text, places } = maskCredentials(given, secrets, name);
+    if (places.length > 0) screening.masks = (screening.masks ?? []).concat(places);
+    for (const { label } of secrets) screening.removed.push(`${label} was masked in ${path}`);
+    screening.fresh.push({ path, text });
     return text;
   }
 }
