@@ -5,6 +5,7 @@ import type { Json } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { ResultScan, ResultStream } from "#core/decide/result.ts";
+import type { MaskPlace } from "#core/detect/masks.ts";
 import type { Outgoing, Reply } from "../transport/messages.ts";
 import type { Stop } from "./outcomes.ts";
 
@@ -85,6 +86,8 @@ export interface ReplyChecks {
   scan(value: Json): ResultScan;
   /** Absent where nothing enforces. */
   scanStream(): ResultStream | undefined;
+  /** Tells of masks that the codec put in itself, so that none is written back. The scans tell of their own. */
+  masked(places: MaskPlace[]): void;
   /** Gives the outcome that takes the place of a result. */
   withhold(stop: Stop): Outcome;
   /** The connection on which the answer was due has ended. Gives the outcome for that. */

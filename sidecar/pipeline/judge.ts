@@ -3,6 +3,7 @@ import { errorMessage } from "#core/contract/errors.ts";
 import type { Opinion, Question } from "#core/contract/opinion.ts";
 import { decide } from "#core/decide/decide.ts";
 import { questionsFor } from "#core/decide/questions.ts";
+import type { MaskPlace } from "#core/detect/masks.ts";
 import { History } from "#core/detect/sequence.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Conversations } from "../conversations/conversations.ts";
@@ -56,6 +57,10 @@ export class Judge {
 
   rememberResult({ decision: { proposal, effects }, traceId }: JudgedCall, text: string): void {
     if (!proposal.housekeeping) this.#history.rememberResult(proposal, effects, text, traceId);
+  }
+
+  rememberMasks(places: MaskPlace[]): void {
+    this.#history.masks.remember(places);
   }
 
   async #decide({ proposal: given, leftToWire }: Call, config: ActiveConfig, trace: Trace): Promise<Decision> {

@@ -27,7 +27,7 @@ const because = ([gravest]: Finding[]): string => (gravest ? ` (${safe(gravest.r
 const saying = (message?: string): string => (message ? ` They said: ${message}` : "");
 
 export function refusedByRule({ reason, message }: NonNullable<Decision["denial"]>): Stop {
-  const advice = reason === "invalid-call" ? "Correct it and call again." : "Do not try it again in any form.";
+  const advice = reason === "policy-denied" ? "Do not try it again in any form." : "Correct it and call again.";
   return unsent("denied", reason, `The call was not run: ${safe(message)}. ${advice}`);
 }
 

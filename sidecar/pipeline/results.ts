@@ -1,4 +1,5 @@
 import { ResultStream, scanResult } from "#core/decide/result.ts";
+import type { MaskPlace } from "#core/detect/masks.ts";
 import type { Approvals } from "./approvals.ts";
 import type { ReplyChecks } from "./codec.ts";
 import type { Permit } from "./gate.ts";
@@ -6,7 +7,7 @@ import type { Judge } from "./judge.ts";
 import type { Trace } from "./trace.ts";
 
 export interface ReplyPorts {
-  judge: Pick<Judge, "rememberResult">;
+  judge: Pick<Judge, "rememberResult" | "rememberMasks">;
   approvals: Pick<Approvals, "allowContinuation">;
 }
 
@@ -22,10 +23,12 @@ export class ReplyChecker {
     const { judge, approvals } = this.#ports;
     const { enforced, proposal } = judged.decision;
     const { ruleset } = judged.config.policies;
+    const masked = (places: MaskPlace[]): void => judge.rememberMasks(places);
     return {
       enforced,
-      scan: (value) => (enforced ? scanResult(value, proposal, ruleset) : { verdict: "pass" }),
-      scanStream: () => (enforced ? new ResultStream(proposal, ruleset) : undefined),
+      masked,
+      scan: (value) => (enforced ? scanResult(value, proposal, ruleset, masked) : { verdict: "pass" }),
+      scanStream: () => (enforced ? new ResultStream(proposal, ruleset, masked) : undefined),
       withhold: (stop) => trace.withheld(stop),
       lost: (cause) => trace.failed(cause),
       note: (text) => trace.note("result", text),

@@ -19,6 +19,7 @@ export function undeclaredEndpoint(request: AgentRequest, codec: Codec, protocol
       return { proposal, request: call.request, advice, basis: () => `the endpoint is not declared: ${declaration}` };
     },
     undecoded: () => codec.undecoded(),
+    keepAlive: () => codec.keepAlive?.(),
     beforeSend: (results) => codec.beforeSend?.(results),
     relay: (reply, results) => codec.relay(reply, results),
     refuse: (outcome) => codec.refuse(outcome),

@@ -71,6 +71,7 @@ export class Inference {
   sent(checks: ReplyChecks): void {
     const { removed } = this.#screening;
     this.#history.sent(this.#screening);
+    checks.masked(this.#screening.masks ?? []);
     if (removed.length > 0) checks.note([...new Set(removed)].join("; "));
   }
 
