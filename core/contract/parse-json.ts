@@ -3,7 +3,7 @@ import { ExactNumber, type Json, normalizeNumber } from "./json.ts";
 
 export const MAX_JSON_DEPTH = 128;
 /** A value of three bytes can take sixty once it is parsed. */
-const MAX_JSON_VALUES = 1_000_000;
+export const MAX_JSON_VALUES = 1_000_000;
 const MAX_NUMBER_LENGTH = 1000;
 /** A double holds any decimal of this many characters. */
 const ALWAYS_EXACT_LENGTH = 15;

@@ -8,29 +8,51 @@ export interface SseEvent {
   message?: EventSourceMessage;
 }
 
+/** Part of an event that is too large to hold. The parts of one event follow each other. */
+export interface SsePiece {
+  bytes: Buffer;
+  last: boolean;
+}
+
 const BLANK_LINE = /(?:\r\n|\n|\r(?!\n)){2}/g;
 const LONGEST_PARTIAL_BLANK = 3;
 
+type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
+
 /** Yields each event as soon as it is whole. However the stream is cut into chunks, the bytes add up to the same. */
-export async function* sseEvents(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<SseEvent> {
+export const sseEvents = (chunks: Chunks): AsyncGenerator<SseEvent> =>
+  splitEvents(chunks, (): never => {
+    throw tooLarge("an event", MAX_MESSAGE_BYTES);
+  });
+
+/** As `sseEvents`, but an event that is over the limit comes in pieces. */
+export const sseEventsOrPieces = (chunks: Chunks): AsyncGenerator<SseEvent | SsePiece> =>
+  splitEvents(chunks, (piece) => piece);
+
+async function* splitEvents<Large>(
+  chunks: Chunks,
+  large: (piece: SsePiece) => Large,
+): AsyncGenerator<SseEvent | Large> {
   let held: Buffer[] = [];
-  let heldBytes = 0;
+  let eventBytes = 0;
   let tail = "";
+  const ending = (bytes: Buffer): SseEvent | Large =>
+    eventBytes > MAX_MESSAGE_BYTES ? large({ bytes, last: true }) : parseEvent(bytes);
   for await (const chunk of chunks) {
     const text = tail + chunk.toString("latin1");
     let start = 0;
     for (const blank of text.matchAll(BLANK_LINE)) {
       const end = blank.index + blank[0].length - tail.length;
-      yield parseEvent(Buffer.concat([...held, chunk.subarray(start, end)]));
-      [held, heldBytes, start] = [[], 0, end];
+      yield ending(Buffer.concat([...held, chunk.subarray(start, end)]));
+      [held, eventBytes, start] = [[], 0, end];
     }
     tail = text.slice(start > 0 ? start + tail.length : 0).slice(-LONGEST_PARTIAL_BLANK);
     if (start < chunk.length) held.push(chunk.subarray(start));
-    heldBytes += chunk.length - start;
-    if (heldBytes > MAX_MESSAGE_BYTES) throw tooLarge("an event", MAX_MESSAGE_BYTES);
+    eventBytes += chunk.length - start;
+    if (eventBytes > MAX_MESSAGE_BYTES) for (const bytes of held.splice(0)) yield large({ bytes, last: false });
   }
   // The standard drops an unfinished event, but some clients act on it, so it is read like any other.
-  if (heldBytes > 0) yield parseEvent(Buffer.concat(held));
+  if (eventBytes > 0) yield ending(Buffer.concat(held));
 }
 
 function parseEvent(raw: Buffer): SseEvent {
@@ -40,7 +62,8 @@ function parseEvent(raw: Buffer): SseEvent {
 }
 
 export function sseText({ event, id, data }: EventSourceMessage): string {
-  const fields = [event && `event: ${event}`, id && `id: ${id}`, ...data.split("\n").map((line) => `data: ${line}`)];
+  const lines = data.split(/\r\n|\r|\n/).map((line) => `data: ${line}`);
+  const fields = [event && `event: ${event}`, id && `id: ${id}`, ...lines];
   return `${fields.filter(Boolean).join("\n")}\n\n`;
 }
 

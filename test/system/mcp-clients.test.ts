@@ -1,14 +1,8 @@
-import { Readable } from "node:stream";
-import { Client as ClientV2, StreamableHTTPClientTransport as TransportV2 } from "@modelcontextprotocol/client";
-import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
-import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
-import { StreamableHTTPClientTransport as TransportV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { z } from "zod";
 import { Outcome } from "#core/contract/outcome.ts";
 import { records } from "#kube/audit.ts";
 import { fetchThrough, outcomeOf } from "../support/agent.ts";
+import { CLIENTS, startModernServer } from "../support/mcp-clients.ts";
 import { githubToken } from "../support/secrets.ts";
 import { serve } from "../support/servers.ts";
 import { eventually, World } from "../support/world.ts";
@@ -18,38 +12,9 @@ const SENT = { content: [{ type: "text", text: "done" }], structuredContent: { s
 let world: World;
 let modern;
 
-/** The same tool on the v2 SDK's server, which speaks 2026-07-28. */
-function startModernServer() {
-  return serve(async (request, response, body) => {
-    const handler = createMcpHandler(() => {
-      const server = new McpServer({ name: "modern", version: "1.0.0" });
-      const definition = {
-        description: "Send an email.",
-        inputSchema: z.object({ to: z.string(), body: z.string().default("Hello") }),
-        outputSchema: z.object({ sent: z.boolean() }),
-      };
-      server.registerTool(
-        "send_email",
-        definition,
-        (args) => world.server.received.push(args) && world.server.answer(args, request.socket),
-      );
-      return server;
-    });
-    const reply = await handler.fetch(
-      new Request(`http://${request.headers.host}${request.url}`, {
-        method: request.method,
-        headers: request.headers,
-        body: body.length > 0 ? body : undefined,
-      }),
-    );
-    response.writeHead(reply.status, Object.fromEntries(reply.headers));
-    Readable.from(reply.body ?? []).pipe(response);
-  });
-}
-
 beforeAll(async () => {
   world = await World.start();
-  modern = await startModernServer();
+  modern = await startModernServer(world.server);
   // The v1 client checks even an error against an output schema.
   world.server.tools.find(({ name }) => name === "send_email").outputSchema = {
     type: "object",
@@ -59,38 +24,16 @@ beforeAll(async () => {
   world.server.answer = async ({ body }, socket) => {
     if (body === "die") return new Promise(() => socket.destroy());
     if (body === "hang") return new Promise(() => {});
-    if (body === "dense") return { content: [], structuredContent: { rows: Array(1_000_001).fill(0) } };
+    if (body === "deep")
+      return { content: [], structuredContent: { rows: JSON.parse("[".repeat(200) + "]".repeat(200)) } };
     return body === "leak" ? { ...SENT, content: [{ type: "text", text: githubToken() }] } : SENT;
   };
 });
 afterAll(() => world?.stop());
 
-const info = { name: "agent", version: "1.0.0" };
-const CLIENTS = [
-  {
-    name: "v1-streamable",
-    create: (fetch) => [new ClientV1(info), new TransportV1(new URL(world.server.url), { fetch })],
-  },
-  {
-    name: "v1-legacy-sse",
-    create: (fetch) => [new ClientV1(info), new SSEClientTransport(new URL("/sse", world.server.url), { fetch })],
-  },
-  {
-    name: "v2-handshake",
-    create: (fetch) => [new ClientV2(info), new TransportV2(new URL(world.server.url), { fetch })],
-  },
-  {
-    name: "v2-stateless",
-    create: (fetch) => [
-      new ClientV2(info, { versionNegotiation: { mode: { pin: "2026-07-28" } } }),
-      new TransportV2(new URL("/mcp", modern.url), { fetch }),
-    ],
-  },
-];
-
 describe.each(CLIENTS)("the official client $name", ({ name, create }) => {
   test("reads every outcome without throwing", async () => {
-    const [client, transport] = create(fetchThrough(await world.sidecar(name)));
+    const [client, transport] = create(fetchThrough(await world.sidecar(name)), world.server, modern);
     await client.connect(transport);
     await client.listTools();
     const statuses = new Set();
@@ -126,7 +69,7 @@ describe.each(CLIENTS)("the official client $name", ({ name, create }) => {
 });
 
 test("a default is resolved, so that leaving it out and spelling it out are one call", async () => {
-  const [client, transport] = CLIENTS[3].create(fetchThrough(await world.sidecar("defaults")));
+  const [client, transport] = CLIENTS[3].create(fetchThrough(await world.sidecar("defaults")), world.server, modern);
   await client.connect(transport);
   const call = async (args) => outcomeOf(await client.callTool({ name: "send_email", arguments: args }));
   await world.decide(await call({ to: "default@example.com" }));
@@ -162,7 +105,6 @@ test("progress streams through before the result exists", async () => {
 });
 
 describe.each([
-  { cause: "over 1000000 values", value: `[${"0,".repeat(1_000_000)}0]` },
   { cause: "duplicate JSON key", value: '{"a":1,"a":2}' },
   { cause: "malformed JSON", value: "NaN" },
 ])("a result that a client could read, and the sidecar cannot: $cause", ({ cause, value }) => {
@@ -204,7 +146,11 @@ describe.each([
 });
 
 test("on the legacy transport, a call that is cancelled and never answered is traced at once", async () => {
-  const [client, transport] = CLIENTS[1].create(fetchThrough(await world.sidecar("legacy-cancelled")));
+  const [client, transport] = CLIENTS[1].create(
+    fetchThrough(await world.sidecar("legacy-cancelled")),
+    world.server,
+    modern,
+  );
   await client.connect(transport);
   const call = client.callTool({ name: "search_tickets", arguments: { query: "x", body: "hang" } }, undefined, {
     timeout: 1500,
@@ -217,9 +163,13 @@ test("on the legacy transport, a call that is cancelled and never answered is tr
 });
 
 test("on the legacy transport, a call whose answer cannot be read is told so, and does not hang", async () => {
-  const [client, transport] = CLIENTS[1].create(fetchThrough(await world.sidecar("legacy-unreadable")));
+  const [client, transport] = CLIENTS[1].create(
+    fetchThrough(await world.sidecar("legacy-unreadable")),
+    world.server,
+    modern,
+  );
   await client.connect(transport);
-  const result = await client.callTool({ name: "search_tickets", arguments: { query: "x", body: "dense" } });
+  const result = await client.callTool({ name: "search_tickets", arguments: { query: "x", body: "deep" } });
   expect(outcomeOf(result)).toMatchObject({ status: "indeterminate", reason: "unreadable-answer" });
   await client.close();
 });

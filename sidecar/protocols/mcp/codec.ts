@@ -2,26 +2,20 @@ import { isJsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import { parseLeniently } from "#core/contract/parse-json.ts";
 import type { Call, Codec, ReplyChecks, Submit } from "../../pipeline/codec.ts";
-import { unscannable } from "../../pipeline/outcomes.ts";
 import { withHeader } from "../../transport/headers.ts";
-import { discard, type Reply } from "../../transport/messages.ts";
+import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
-import { MAX_MESSAGE_BYTES, readUpTo, tooLarge } from "../body.ts";
 import { relayResult } from "../http/result.ts";
-import { respondWhole, write } from "../respond.ts";
-import { isEventStream, sseEvents } from "../sse.ts";
 import type { ToolCatalog } from "./catalog.ts";
 import { toolLister } from "./list-tools.ts";
-import { type Message, parseMessages } from "./messages.ts";
+import { cancelledIds, type Message, parseMessages } from "./messages.ts";
 import { checkMirrors } from "./mirrored-headers.ts";
+import { OpenPost } from "./open-post.ts";
 import { PendingRequests, type SentMessage } from "./pending-requests.ts";
 import { batchProposal, type DecodedMessage, decodeMessage, toolName } from "./proposals.ts";
 import { Responder } from "./responder.ts";
-import { type ResponseContext, screenEvent, screenMessages } from "./server-messages.ts";
+import { relayAnswers } from "./response.ts";
 import { type Sessions, sessionKey } from "./sessions.ts";
-
-/** Drops a byte order mark, as clients do. */
-const utf8 = new TextDecoder();
 
 export interface McpPorts {
   catalog: ToolCatalog;
@@ -36,6 +30,7 @@ export class McpCodec implements Codec {
   readonly signal: AbortSignal;
   readonly #request: AgentRequest;
   readonly #ports: McpPorts;
+  readonly #post: OpenPost;
   readonly #responder: Responder;
   /** The server's lasting URL. On the legacy transport that is the stream's, since the other changes with each session. */
   readonly #server: URL;
@@ -45,8 +40,9 @@ export class McpCodec implements Codec {
   #pending?: PendingRequests;
 
   constructor(request: AgentRequest, ports: McpPorts) {
-    const { url, headers, signal } = request.exchange;
-    this.signal = signal;
+    const { url, headers } = request.exchange;
+    this.#post = new OpenPost(request.exchange);
+    this.signal = this.#post.signal;
     this.#request = request;
     this.#ports = ports;
     this.#responder = new Responder(request.exchange, ports.sessions.legacyStream(url));
@@ -65,6 +61,10 @@ export class McpCodec implements Codec {
       throw error;
     }
     for (const message of this.#messages) checkMirrors(exchange.headers, message);
+    // A cancellation only ever stops a call, so it need not wait to be judged.
+    for (const id of cancelledIds(this.#messages)) this.#ports.sessions.cancel(this.#session, id);
+    this.#post.read(this.#messages);
+    this.#ports.sessions.opened(this.#session, this.#post);
     return this.#call(false);
   }
 
@@ -72,37 +72,49 @@ export class McpCodec implements Codec {
     return this.#request.undecoded();
   }
 
+  keepAlive(): void {
+    if (this.signal.aborted) return;
+    const responder = this.#responder;
+    responder.keepWaiting(this.#messages, () => this.#post.progress.next());
+    // The POST has had its 202, and from now on the client waits on the session's stream.
+    if (responder.legacy && responder.committed) this.#post.releaseConnection();
+  }
+
   beforeSend(results: ReplyChecks): void {
     const { catalog, sessions, isMcpEndpoint } = this.#ports;
+    this.#post.sent();
     this.#pending = new PendingRequests(this.#sent, {
       results,
       learnTools: (tools) => isMcpEndpoint && catalog.learn(this.#server, tools, this.#request.exchange.headers),
       refuse: (outcome) => this.refuse(outcome),
     });
     if (this.#responder.legacy) sessions.park(this.#session, this.#pending);
-    for (const { method, params } of this.#messages) {
-      if (method === "notifications/cancelled")
-        sessions.parked(this.#session, params?.requestId)?.cancel(params?.requestId);
-    }
+    for (const id of cancelledIds(this.#messages)) sessions.parked(this.#session, id)?.cancel(id);
   }
 
   async relay(reply: Reply, results: ReplyChecks): Promise<void> {
     const { catalog, sessions } = this.#ports;
-    const pending = this.#pending as PendingRequests;
+    const [pending, post] = [this.#pending as PendingRequests, this.#post];
     const issued = reply.headers["mcp-session-id"];
     if (issued) sessions.issued(sessionKey(this.#request.exchange.url, issued));
-    const context = { server: this.#server, session: this.#session, results, pending, catalog, sessions };
+    const context = { server: this.#server, session: this.#session, results, pending, post, catalog, sessions };
     if (!results.enforced && this.#sent.length === 0) await relayResult(this.#request, reply, results);
-    else if (isEventStream(reply.headers["content-type"])) await this.#relayEvents(reply, context);
-    else await this.#relayWhole(reply, context);
+    else await relayAnswers(reply, this.#request, this.#responder, context);
     // An answer on another stream may take an hour, and the request has no more need of its room.
     await this.#request.body.release();
     await pending.settled;
+    this.#close();
   }
 
   refuse(outcome: Outcome): void {
     const sent = this.#sent.length > 0 ? this.#pending : undefined;
-    this.#responder.refuse(sent?.abandon() ?? this.#messages, outcome);
+    this.#responder.refuse(sent?.abandon() ?? this.#messages, outcome, this.#post.cancelled);
+    this.#close();
+  }
+
+  #close(): void {
+    this.#post.releaseConnection();
+    this.#ports.sessions.closed(this.#session, this.#post);
   }
 
   async #call(refresh: boolean): Promise<Call> {
@@ -111,7 +123,7 @@ export class McpCodec implements Codec {
     this.#sent = parts;
     const only = parts.length === 1 ? parts[0] : undefined;
     const to = { server: this.#server, headers: exchange.headers };
-    // ReplyChecks are scanned, so they are asked for plain.
+    // Results are scanned, so they are asked for plain.
     const headers = withHeader(exchange.headers, "accept-encoding", "identity");
     return {
       proposal: only?.proposal ?? batchProposal(to, parts),
@@ -139,41 +151,5 @@ export class McpCodec implements Codec {
       .catch(() => undefined);
     this.#responder.batch = Array.isArray(sent);
     this.#messages = [sent].flat().filter(isJsonObject) as Message[];
-  }
-
-  async #relayWhole(reply: Reply, context: Required<ResponseContext>): Promise<void> {
-    const { pending } = context;
-    const { status, headers } = reply;
-    const whole = await readUpTo(reply.body, MAX_MESSAGE_BYTES);
-    if (!whole || (headers["content-encoding"] ?? "identity") !== "identity") {
-      discard(reply);
-      const cause = whole ? "it is compressed, although that was declined" : tooLarge("it", MAX_MESSAGE_BYTES).message;
-      return pending.withhold(unscannable(cause));
-    }
-    const text = utf8.decode(whole);
-    const screened = await screenMessages(text, context);
-    if (screened.dropped) return pending.withhold(screened.dropped);
-    respondWhole(this.#request.exchange, status, headers, screened.text === text ? whole : screened.text);
-    // On the legacy transport, a POST that is accepted is answered on the stream.
-    if (!this.#responder.legacy || status >= 300) pending.giveUp(status < 300 ? "nothing" : "failed");
-  }
-
-  async #relayEvents(reply: Reply, context: Required<ResponseContext>): Promise<void> {
-    const { pending, sessions, session } = context;
-    const sink = this.#responder.openStream(reply);
-    let resumable = false;
-    try {
-      for await (const event of sseEvents(reply.body)) {
-        resumable ||= Boolean(event.message?.id);
-        const shown = await screenEvent(event, context);
-        if (sink.writableEnded) return;
-        await write(sink, shown, this.signal);
-      }
-      if (resumable) sessions.park(session, pending);
-      else pending.lose("the stream ended before the answer");
-    } catch (error) {
-      pending.lose(error);
-    }
-    sink.end();
   }
 }

@@ -1,24 +1,20 @@
-import type { Writable } from "node:stream";
-import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
-import { messageEvent, readJson } from "./messages.ts";
+import { isJsonObject, type JsonObject } from "#core/contract/json.ts";
+import type { EventSink } from "./event-sink.ts";
+import { readJson } from "./messages.ts";
 
 /** A session of the HTTP+SSE transport, where requests are POSTed to one URL and every answer comes on this stream. */
 export class LegacyStream {
   readonly server: URL;
   /** False where the stream is at a URL that is not known to speak MCP. */
   readonly isMcpEndpoint: boolean;
-  readonly #sink: Writable;
+  readonly sink: EventSink;
   /** The sidecar's own requests, whose answers the agent must not see. */
   readonly #own = new Map<string, (answer: JsonObject) => void>();
 
-  constructor(server: URL, sink: Writable, isMcpEndpoint: boolean) {
+  constructor(server: URL, sink: EventSink, isMcpEndpoint: boolean) {
     this.isMcpEndpoint = isMcpEndpoint;
     this.server = server;
-    this.#sink = sink;
-  }
-
-  send(message: Json): void {
-    if (!this.#sink.writableEnded) this.#sink.write(messageEvent(message));
+    this.sink = sink;
   }
 
   /** Resolves to nothing if the signal aborts first. */

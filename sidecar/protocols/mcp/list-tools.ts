@@ -6,6 +6,7 @@ import type { AgentRequest } from "../agent-request.ts";
 import { MAX_MESSAGE_BYTES, readUpTo } from "../body.ts";
 import { isEventStream, sseEvents } from "../sse.ts";
 import type { ListTools, ToolCatalog } from "./catalog.ts";
+import { decompressed } from "./compression.ts";
 import type { LegacyStream } from "./legacy.ts";
 import { type Message, readJson } from "./messages.ts";
 import { housekeepingProposal } from "./proposals.ts";
@@ -41,7 +42,8 @@ export function toolLister({ request, call, legacy, catalog, submit }: ListOptio
       decode: async () => listing,
       undecoded: () => listing,
       async relay(reply, results) {
-        const answer = (await answerIn(reply, id)) ?? (reply.status < 300 ? await onStream : undefined);
+        const answer =
+          (await answerIn(decompressed(reply) ?? reply, id)) ?? (reply.status < 300 ? await onStream : undefined);
         result = isJsonObject(answer?.result) ? answer.result : undefined;
         if (result) catalog.learn(server, result, headers);
         results.done({ said: result ? undefined : "failed" });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
-import { parseJson } from "#core/contract/parse-json.ts";
+import { MAX_JSON_VALUES, parseJson } from "#core/contract/parse-json.ts";
 import { sseText } from "../sse.ts";
 
 export const MAX_BATCH = 100;
@@ -30,6 +30,9 @@ export const isRequest = ({ id, method }: Message): boolean => method !== undefi
 
 export const isHousekeeping = ({ method }: Message): boolean =>
   method === undefined || HOUSEKEEPING.has(method) || method.startsWith("notifications/");
+
+export const cancelledIds = (messages: Message[]): Json[] =>
+  messages.filter(({ method }) => method === "notifications/cancelled").map(({ params }) => params?.requestId ?? null);
 
 /** Other JSON-RPC services, such as a blockchain node, are plain HTTP APIs. */
 export function speaksMcp(value: Json): boolean {
@@ -62,4 +65,12 @@ export function readJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Whether a text may hold more values than are ever parsed, although it is small enough to hold. */
+export function isTooDense(bytes: Buffer): boolean {
+  if (bytes.length <= MAX_JSON_VALUES) return false;
+  let marks = 0;
+  for (const mark of ",[{") for (let at = bytes.indexOf(mark); at !== -1; at = bytes.indexOf(mark, at + 1)) marks++;
+  return marks >= MAX_JSON_VALUES;
 }

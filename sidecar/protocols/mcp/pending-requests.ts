@@ -41,44 +41,43 @@ export class PendingRequests {
     return this.#settled.promise;
   }
 
+  get results(): ReplyChecks {
+    return this.#ports.results;
+  }
+
   get unanswered(): Message[] {
     return [...this.#waiting.values()].map(({ message }) => message);
   }
 
-  awaits(message: Json): message is JsonObject {
+  awaits(message: Json): boolean {
     return isJsonObject(message) && !("method" in message) && this.#waiting.has(idKey(message.id));
   }
 
   /** Takes the server's answer, and gives what the agent may see of it: the same object, where that is all. */
   async answer(answer: JsonObject, bytes: number): Promise<Json> {
-    const { message, call } = this.#waiting.get(idKey(answer.id)) as SentMessage;
-    this.#waiting.delete(idKey(answer.id));
-    const result = isJsonObject(answer.result) ? answer.result : undefined;
-    const listsTools = result && message.method === "tools/list";
-    const shown = listsTools ? this.#screenTools(answer, result) : this.#screen(message, answer);
-    const asksForMore = result?.resultType === "input_required";
-    this.#said.push(asksForMore ? "input-required" : !result || result.isError === true ? "failed" : undefined);
-    const isLast = this.#waiting.size === 0;
-    if (isLast)
-      this.#ports.results.done({
-        said: this.#saidInAll(),
-        bytes,
-        text: listsTools ? undefined : asksForMore ? "the server asks for input before it acts" : resultText(shown),
-      });
-    // The agent may continue the moment that it has this answer.
-    if (asksForMore) await this.#ports.results.awaitsInput({ call, state: result.requestState ?? null });
-    if (isLast) this.#settled.resolve();
+    const { message } = this.#waiting.get(idKey(answer.id)) as SentMessage;
+    const tools = message.method === "tools/list" && isJsonObject(answer.result) ? answer.result : undefined;
+    const shown = tools ? this.#screenTools(answer, tools) : this.#screen(message, answer);
+    await this.#settle(answer, { bytes, text: tools ? undefined : resultText(shown) });
     return shown;
+  }
+
+  /** Takes the outline of an answer that was scanned as it streamed. Gives what replaces it, if it was withheld. */
+  async answerInOutline(outline: JsonObject, summary: ReplySummary, stop?: Stop): Promise<JsonObject | undefined> {
+    const { message } = this.#waiting.get(idKey(outline.id)) as SentMessage;
+    const replacement = stop && replyTo(message, this.results.withhold(stop));
+    await this.#settle(outline, summary);
+    return replacement;
   }
 
   /** The answers will not come. */
   lose(cause: unknown): void {
-    if (this.#waiting.size > 0) this.#ports.refuse(this.#ports.results.lost(cause));
+    if (this.#waiting.size > 0) this.#ports.refuse(this.results.lost(cause));
   }
 
   /** The server has answered, and the agent may not have that. */
   withhold(stop: Stop): void {
-    this.#ports.refuse(this.#ports.results.withhold(stop));
+    this.#ports.refuse(this.results.withhold(stop));
   }
 
   /** The agent no longer wants this answer, and a server need not give one. */
@@ -89,7 +88,7 @@ export class PendingRequests {
 
   /** The response has ended without the answers, and has gone to the agent as it was. */
   giveUp(said: ReplySummary["said"]): void {
-    if (this.abandon().length > 0) this.#ports.results.done({ said });
+    if (this.abandon().length > 0) this.results.done({ said });
   }
 
   /** Stops waiting, and gives the requests that had no answer. */
@@ -98,6 +97,20 @@ export class PendingRequests {
     this.#waiting.clear();
     this.#settled.resolve();
     return unanswered;
+  }
+
+  async #settle(answer: JsonObject, { bytes, text }: ReplySummary): Promise<void> {
+    const { call } = this.#waiting.get(idKey(answer.id)) as SentMessage;
+    this.#waiting.delete(idKey(answer.id));
+    const result = isJsonObject(answer.result) ? answer.result : undefined;
+    const asksForMore = result?.resultType === "input_required";
+    this.#said.push(asksForMore ? "input-required" : !result || result.isError === true ? "failed" : undefined);
+    const isLast = this.#waiting.size === 0;
+    const shownText = asksForMore ? "the server asks for input before it acts" : text;
+    if (isLast) this.results.done({ said: this.#saidInAll(), bytes, text: shownText });
+    // The agent may continue the moment that it has this answer.
+    if (asksForMore) await this.results.awaitsInput({ call, state: result.requestState ?? null });
+    if (isLast) this.#settled.resolve();
   }
 
   /** A batch waits for input only if nothing in it has run. */

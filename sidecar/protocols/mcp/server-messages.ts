@@ -1,10 +1,11 @@
 import { errorMessage } from "#core/contract/errors.ts";
-import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { CallFailure, type Stop, unscannable, withheld } from "../../pipeline/outcomes.ts";
 import { type SseEvent, sseText } from "../sse.ts";
 import type { ToolCatalog } from "./catalog.ts";
+import type { OpenPost } from "./open-post.ts";
 import type { PendingRequests } from "./pending-requests.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -15,13 +16,13 @@ export interface ResponseContext {
   results: ReplyChecks;
   /** The requests that this is the response to. A stream that was opened by GET has none. */
   pending?: PendingRequests;
+  post?: OpenPost;
   catalog: ToolCatalog;
   sessions: Sessions;
 }
 
 /** What the agent may see of some messages. Where that is nothing, `dropped` says why. */
-export type Screened =
-  { text: string; dropped?: undefined } | { text?: undefined; dropped: Stop; unreadable?: boolean };
+export type Screened = { text: string; dropped?: undefined } | { text?: undefined; dropped: Stop };
 
 /** Matches answers to the requests that wait for them, and scans everything. The text stays the same if it may. */
 export async function screenMessages(text: string, context: ResponseContext): Promise<Screened> {
@@ -51,35 +52,63 @@ export async function screenEvent({ raw, message }: SseEvent, context: ResponseC
   if (!message?.data) return raw;
   const screened = await screenMessages(message.data, context);
   if (screened.text === message.data) return raw;
-  if (screened.dropped && screened.unreadable) context.pending?.withhold(screened.dropped);
   return screened.text === undefined ? "" : sseText({ ...message, data: screened.text });
 }
 
-async function screenMessage(
+/** The requests that this message answers, whether they were sent on this response or are parked. */
+export function findAnswered(
   message: Json,
+  { pending, sessions, session }: ResponseContext,
+): PendingRequests | undefined {
+  if (!isJsonObject(message)) return undefined;
+  return [pending, sessions.parked(session, message.id)].find((requests) => requests?.awaits(message));
+}
+
+/** For a message whose request is not known. A session's stream may be far older than the policy that judged its calls. */
+export function currentChecks({ pending, sessions, session, results }: ResponseContext): ReplyChecks {
+  const waiting = pending ? [] : sessions.parkedIn(session).map((parked) => parked.results);
+  return waiting.find(({ enforced }) => enforced) ?? waiting[0] ?? results;
+}
+
+async function screenMessage(
+  given: Json,
   bytes: number,
-  { pending, sessions, session, catalog, server, results }: ResponseContext,
+  context: ResponseContext,
 ): Promise<{ value: Json } | { dropped: Stop }> {
-  if (pending?.awaits(message)) return { value: await pending.answer(message, bytes) };
-  if (isJsonObject(message)) {
-    const parked = sessions.parked(session, message.id);
-    if (parked?.awaits(message)) return { value: await parked.answer(message, bytes) };
-    if ((message as Record<string, Json>).method === "notifications/tools/list_changed") catalog.outdate(server);
-  }
+  const answered = findAnswered(given, context);
+  if (answered) return { value: await answered.answer(given as JsonObject, bytes) };
+  const message = isJsonObject(given) ? readNotification(given, context) : given;
   // Notifications and a server's own requests reach the model too.
-  const scan = results.scan(message);
+  const scan = context.results.scan(message);
   if (scan.verdict === "withhold") return { dropped: withheld(scan.findings) };
   return { value: scan.verdict === "mask" ? scan.value : message };
 }
 
+function readNotification(
+  message: JsonObject,
+  { catalog, server, post, sessions, session }: ResponseContext,
+): JsonObject {
+  if (message.method === "notifications/tools/list_changed") catalog.outdate(server);
+  if (message.method !== "notifications/progress") return message;
+  return (post ? [post] : sessions.openIn(session)).reduce((shown, open) => open.progress.keepRising(shown), message);
+}
+
 /** A client may read what could not be read here, so it is withheld, and whoever it may have answered is told. */
-function unreadable(text: string, cause: string, { results, pending, sessions, session }: ResponseContext): Screened {
-  if (!results.enforced) {
+function unreadable(text: string, cause: string, context: ResponseContext): Screened {
+  const { pending } = context;
+  if (!currentChecks(context).enforced) {
     pending?.abandon();
-    results.done({ uninspected: "the result" });
+    pending?.results.done({ uninspected: "the result" });
     return { text };
   }
+  const dropped = unscannable(cause);
+  tellWhoeverWaits(dropped, cause, context);
+  return { dropped };
+}
+
+/** A message was withheld, and which request it answered is not known. */
+export function tellWhoeverWaits(stop: Stop, cause: string, { pending, sessions, session }: ResponseContext): void {
   const failure = new CallFailure("unreadable-answer", `a message from its server cannot be scanned: ${cause}`);
-  if (!pending) for (const parked of sessions.parkedIn(session)) parked.lose(failure);
-  return { dropped: unscannable(cause), unreadable: true };
+  if (pending) pending.withhold(stop);
+  else for (const parked of sessions.parkedIn(session)) parked.lose(failure);
 }

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Json } from "#core/contract/json.ts";
 import type { LegacyStream } from "./legacy.ts";
 import { idKey } from "./messages.ts";
+import type { OpenPost } from "./open-post.ts";
 import type { PendingRequests } from "./pending-requests.ts";
 
 const MAX_ISSUED = 10_000;
@@ -23,6 +24,26 @@ export class Sessions {
     ttlAutopurge: true,
     dispose: (pending, _key, reason) => reason === "delete" || pending.lose("its answer never came"),
   });
+  readonly #open = new Map<string, Set<OpenPost>>();
+
+  opened(session: string, post: OpenPost): void {
+    this.#open.set(session, (this.#open.get(session) ?? new Set()).add(post));
+  }
+
+  closed(session: string, post: OpenPost): void {
+    const open = this.#open.get(session);
+    if (open?.delete(post) && open.size === 0) this.#open.delete(session);
+  }
+
+  openIn(session: string): OpenPost[] {
+    return [...(this.#open.get(session) ?? [])];
+  }
+
+  /** A server without sessions leaves its clients' ids free to collide. Every request that may be meant then ends. */
+  cancel(session: string, id: Json | undefined): void {
+    const meant = this.openIn(session).filter((post) => post.has(id));
+    for (const post of meant) post.cancel(id, { certain: meant.length === 1 });
+  }
 
   issued(session: string): void {
     this.#issued.set(session, true);
@@ -43,6 +64,7 @@ export class Sessions {
   /** A legacy session ends with its stream, and so do the calls that wait on it. */
   closeLegacy(postedTo: URL, stream: LegacyStream, cause: unknown): void {
     if (this.#legacy.get(postedTo.href) === stream) this.#legacy.delete(postedTo.href);
+    for (const post of this.openIn(sessionKey(postedTo))) post.leaveIfUnsent();
     for (const pending of this.parkedIn(sessionKey(postedTo))) pending.lose(cause);
   }
 

@@ -4,13 +4,13 @@ import { withHeader } from "../../transport/headers.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "../http/result.ts";
-import { write } from "../respond.ts";
-import { isEventStream, sseEvents } from "../sse.ts";
+import { isEventStream, sseEventsOrPieces } from "../sse.ts";
 import type { McpPorts } from "./codec.ts";
+import { decompressed, discardUnreadable } from "./compression.ts";
+import { EventRelay } from "./event-relay.ts";
 import { LegacyStream } from "./legacy.ts";
 import { housekeepingProposal } from "./proposals.ts";
 import { Responder } from "./responder.ts";
-import { screenEvent } from "./server-messages.ts";
 import { sessionKey } from "./sessions.ts";
 
 /** The requests that carry no message: a GET that opens an event stream, and a DELETE that ends a session. */
@@ -42,31 +42,36 @@ export class McpStreamCodec implements Codec {
     return this.#request.undecoded();
   }
 
-  async relay(reply: Reply, results: ReplyChecks): Promise<void> {
-    if (!isEventStream(reply.headers["content-type"])) return relayResult(this.#request, reply, results);
-    results.done({});
+  async relay(sent: Reply, results: ReplyChecks): Promise<void> {
     const { catalog, sessions, isMcpEndpoint } = this.#ports;
+    if (!isEventStream(sent.headers["content-type"])) return relayResult(this.#request, sent, results);
+    const reply = decompressed(sent);
+    if (!reply && !(results.enforced && isMcpEndpoint)) return relayResult(this.#request, sent, results);
+    if (!reply) return this.refuse(results.withhold(discardUnreadable(sent)));
+
+    results.done({});
     const { url: server, headers } = this.#request.exchange;
     const context = { server, session: sessionKey(server, headers["mcp-session-id"]), results, catalog, sessions };
     const sink = this.#responder.openStream(reply);
     const stream = new LegacyStream(server, sink, isMcpEndpoint);
+    const events = new EventRelay(sink, context);
     let postedTo: URL | undefined;
     let cause: unknown = "the stream ended";
     try {
-      for await (const event of sseEvents(reply.body)) {
-        const { event: type, data = "" } = event.message ?? {};
+      for await (const part of sseEventsOrPieces(reply.body)) {
+        const { event: type, data = "" } = ("raw" in part && part.message) || {};
         const announced = type === "endpoint" && !postedTo ? announcedUrl(data, server) : undefined;
-        if (announced) {
+        if (announced && "raw" in part) {
           postedTo = announced;
           context.session = sessionKey(postedTo);
           sessions.openLegacy(postedTo, stream);
-        }
-        if (stream.intercepts(data)) continue;
-        await write(sink, announced ? event.raw : await screenEvent(event, context), this.signal);
+          await sink.relay(part.raw);
+        } else if (!stream.intercepts(data)) await events.pass(part);
       }
     } catch (error) {
       cause = error;
     }
+    sink.voidUnfinished();
     if (postedTo) sessions.closeLegacy(postedTo, stream, cause);
     sink.end();
   }

@@ -5,7 +5,10 @@ import { decodeMessage } from "../../../sidecar/protocols/mcp/proposals.ts";
 import { githubToken, judged } from "../detect/calls.ts";
 
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
-const REQUESTS = { "tools/call": { name: "send_email", arguments: { to: "a@b.co" } }, "resources/read": { uri: "file:///a" } };
+const REQUESTS = {
+  "tools/call": { name: "send_email", arguments: { to: "a@b.co" } },
+  "resources/read": { uri: "file:///a" },
+};
 
 function propose(method, _meta) {
   const message = { jsonrpc: "2.0", id: 1, method, params: { ...REQUESTS[method], ...(_meta && { _meta }) } };
