@@ -23,22 +23,9 @@ export function createOutbound(caBundlePem?: string, roots: readonly string[] = 
     secureContext,
     dispatcher(options = {}) {
       const connect = buildConnector({ ...options.connect, secureContext, rejectUnauthorized: true });
-      return new Agent({ ...options, connect: notingFailures(connect) });
+      return new Agent({ ...options, connect });
     },
   };
-}
-
-const connectFailures = new WeakSet<object>();
-
-/** Whether a request failed before it had a connection, so that the server cannot have seen it. */
-export const failedToConnect = (error: unknown): boolean => connectFailures.has(error as object);
-
-function notingFailures(connect: buildConnector.connector): buildConnector.connector {
-  return (options, callback) =>
-    connect(options, (...result) => {
-      if (result[0]) connectFailures.add(result[0]);
-      callback(...result);
-    });
 }
 
 /** OpenSSL skips what it cannot read, which would turn a damaged bundle into puzzling TLS failures later. */

@@ -18,7 +18,7 @@ export interface Exchange {
   httpVersion: "1.1" | "2";
   body: Readable;
   /** Sends the response's head, without the headers that are undefined, and returns the stream for its body. */
-  respond(status: number, headers: ResponseHeaders): ResponseBody;
+  respond(status: number, headers: ResponseHeaders, reason?: string): ResponseBody;
   readonly responded: boolean;
   /** Breaks off a response that has not ended. Once its head has gone, nothing else tells the agent that it is not whole. */
   cut(): void;
@@ -31,12 +31,15 @@ export interface Exchange {
 export interface ResponseBody extends Writable {
   /** Sends the head now. Otherwise it leaves with the first bytes, which a quiet stream may never have. */
   flushHeaders(): void;
-  addTrailers(trailers: Record<string, string>): void;
+  addTrailers(trailers: ResponseHeaders): void;
 }
 
 export type ExchangeHandler = (exchange: Exchange) => Promise<void>;
 
 type Incoming = IncomingMessage | Http2ServerRequest;
+
+const REASON_PHRASE = /^[\t -~\x80-\xff]+$/;
+const BODILESS = [101, 204, 304];
 
 /** A signal is costly to make. On HTTP/1.1 an agent can leave only by closing the connection, so one serves all of it. */
 const departure = remembered((_connection: object) => {
@@ -61,9 +64,13 @@ export function createExchange(
     httpVersion: request.httpVersionMajor === 2 ? ("2" as const) : ("1.1" as const),
     body: request,
     responded: false as boolean,
-    respond(status: number, headers: ResponseHeaders): ResponseBody {
+    respond(status: number, headers: ResponseHeaders, reason?: string): ResponseBody {
+      const fields = sendableHeaders(request, status, headers);
+      const body = response as ServerResponse;
+      if (request.httpVersionMajor === 1 && reason && REASON_PHRASE.test(reason)) body.statusMessage = reason;
+      body.writeHead(status, fields);
       exchange.responded = true;
-      return (response as ServerResponse).writeHead(status, lengthLast(headers));
+      return body as ResponseBody;
     },
     cut: () => void (response.writableEnded || response.destroy()),
     upgrade,
@@ -72,13 +79,22 @@ export function createExchange(
   return exchange;
 }
 
-/** Once Node has seen a length, it decodes `content-disposition` again, which garbles a file name that is not ASCII. */
-function lengthLast(headers: ResponseHeaders): ResponseHeaders {
-  const ordered: ResponseHeaders = {};
-  for (const name in headers)
-    if (name !== "content-length" && headers[name] !== undefined) ordered[name] = headers[name];
-  if (headers["content-length"] !== undefined) ordered["content-length"] = headers["content-length"];
-  return ordered;
+/** The headers in a form that Node neither refuses nor garbles. */
+function sendableHeaders({ method, httpVersion }: Incoming, status: number, headers: ResponseHeaders): ResponseHeaders {
+  const fields: ResponseHeaders = {};
+  for (const name in headers) {
+    const value = headers[name];
+    if (value === undefined || name === "content-length" || name === "trailer") continue;
+    // Over HTTP/2, Node lets few fields repeat.
+    fields[name] = httpVersion === "2.0" && name !== "set-cookie" && Array.isArray(value) ? value.join(", ") : value;
+  }
+  const { "content-length": length, trailer } = headers;
+  // Once Node has seen a length, it decodes `content-disposition` again, which garbles a file name that is not ASCII.
+  if (length !== undefined) fields["content-length"] = length;
+  // Only a body in chunks has room for trailers.
+  const chunked = length === undefined && httpVersion !== "1.0" && method !== "HEAD" && !BODILESS.includes(status);
+  if (trailer !== undefined && chunked) fields.trailer = trailer;
+  return fields;
 }
 
 /** Repeats are joined, and only the joined value is forwarded, so the server cannot pick one that was not judged. */

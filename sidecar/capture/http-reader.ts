@@ -6,6 +6,8 @@ import { createExchange, type ExchangeHandler } from "./exchange.ts";
 import { requestUrl, type Target } from "./target.ts";
 
 const MAX_HEADER_BYTES = 64 * 1024;
+/** More than any response that the sidecar takes from a server. */
+const MAX_SENT_HEADER_BYTES = 2 ** 20;
 const HEADERS_TIMEOUT_MS = 30_000;
 /** `kubectl exec` and `port-forward` fall back to SPDY. */
 const SOCKET_PROTOCOL = /^(websocket|spdy\/3\.1)$/i;
@@ -71,7 +73,7 @@ export class HttpReader {
       socket.resume();
       return;
     }
-    createHttp2Server({ settings: { maxConcurrentStreams: 256 } })
+    createHttp2Server({ settings: { maxConcurrentStreams: 256 }, maxSendHeaderBlockLength: MAX_SENT_HEADER_BYTES })
       .on("request", (request, response) => this.serve(request, response, { scheme, target, path: request.url }))
       .on("sessionError", () => socket.destroy())
       .emit("connection", socket);

@@ -14,6 +14,8 @@ export type ReplyHead = Pick<Reply, "status" | "headers">;
 const GATEWAY_FAILURES = [502, 504, 520, 524];
 /** These ask for the same request at another address, so the server has not acted on it. */
 const SEND_ELSEWHERE = [307, 308];
+/** OpenSSL's codes for a chain that leads to no trusted root. A wrong name or an old date has other causes. */
+const UNTRUSTED_ISSUER = /^UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|SELF_SIGNED_CERT|^CERT_(UNTRUSTED|SIGNATURE_FAILURE)$/;
 
 /** A gateway lost touch with the server, which may have acted all the same. Envoy says that with a 503. */
 export const lostByGateway = ({ status, headers }: ReplyHead): boolean =>
@@ -40,7 +42,8 @@ export function brokenResult(error: unknown, host: string, sent: boolean): { res
 }
 
 function unreachable(host: string, cause: string, code = ""): Stop {
+  const advice = UNTRUSTED_ISSUER.test(code) ? "; a private CA belongs in caBundle" : "";
   return /CERT|TLS|SSL|SIGNATURE|ISSUER/.test(code)
-    ? unavailable("upstream-tls", `TLS to ${host} failed (${cause}); a private CA belongs in caBundle`)
+    ? unavailable("upstream-tls", `TLS to ${host} failed (${cause})${advice}`)
     : unavailable("upstream-unreachable", `${host} cannot be reached (${cause})`);
 }

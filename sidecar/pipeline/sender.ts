@@ -1,5 +1,5 @@
 import { withTraceparent } from "../transport/headers.ts";
-import { discard, type Reply } from "../transport/messages.ts";
+import { discard, type Outgoing, type Reply, StaleConnection } from "../transport/messages.ts";
 import type { Transport } from "../transport/transport.ts";
 import type { Handover, ServerRequest } from "./codec.ts";
 import { lostByGateway } from "./ending.ts";
@@ -11,6 +11,15 @@ import type { Trace } from "./trace.ts";
 export interface SenderPorts {
   transport: Pick<Transport, "send">;
   judge: Pick<Judge, "rememberResult">;
+}
+
+const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
+
+/** Whether a call does no harm if it arrives twice. A rule that raises a read's tier says that it is more than a read. */
+function isRepeatable({ method, body }: Outgoing, { authority, judged }: Permit): boolean {
+  const { tier, effects } = judged.decision;
+  const isRead = tier === 1 && effects.length > 0 && effects.every((effect) => effect.class === "read");
+  return SAFE_METHODS.includes(method) && !authority && isRead && (body === undefined || Buffer.isBuffer(body));
 }
 
 /** The only code that lets a call go. It sends the request that was judged, and takes nothing but a permit. */
@@ -28,22 +37,29 @@ export class Sender {
     return request.via === "agent" ? this.#toAgent(request, permit, trace) : this.#toServer(request, permit, trace);
   }
 
-  async #toServer(request: ServerRequest, { authority }: Permit, trace: Trace): Promise<Reply> {
+  async #toServer(request: ServerRequest, permit: Permit, trace: Trace): Promise<Reply> {
+    const { authority } = permit;
     const { via, method, url, path } = request;
     const headers = withTraceparent(request.headers, trace.traceparent);
     const body = typeof request.body === "function" ? await request.body() : request.body;
-    trace.sending();
-    // A pooled connection that the server has just closed would leave an approved call in doubt for no reason.
-    const ownConnection = authority !== undefined;
-    const reply = await this.#ports.transport.send(
-      { via, method, url, path, headers, body, signal: trace.signal },
-      ownConnection,
-    );
+    const reply = await this.#transmit({ via, method, url, path, headers, body, signal: trace.signal }, permit, trace);
     trace.replied(reply);
     if (!authority || !lostByGateway(reply)) return reply;
     // As a plain failure, it would invite the agent to do it all again.
     discard(reply);
     throw new Error(`a gateway answered ${reply.status}`);
+  }
+
+  async #transmit(outgoing: Outgoing, permit: Permit, trace: Trace): Promise<Reply> {
+    const { transport } = this.#ports;
+    trace.sending();
+    try {
+      // A pooled connection that the server has just closed would leave an approved call in doubt for no reason.
+      return await transport.send(outgoing, permit.authority !== undefined);
+    } catch (error) {
+      if (!(error instanceof StaleConnection) || trace.abandoned || !isRepeatable(outgoing, permit)) throw error;
+      return transport.send(outgoing, true);
+    }
   }
 
   async #toAgent({ deliver }: Handover, { judged }: Permit, trace: Trace): Promise<undefined> {

@@ -13,7 +13,9 @@ export function respondWhole(
   headers: ResponseHeaders,
   body: Buffer | string,
 ): void {
-  exchange.respond(status, withHeader(headers, "content-length", String(Buffer.byteLength(body)))).end(body);
+  // With a string, Node would write the head as UTF-8 too, and garble header bytes beyond ASCII.
+  const bytes = Buffer.isBuffer(body) ? body : Buffer.from(body);
+  exchange.respond(status, withHeader(headers, "content-length", String(bytes.length))).end(bytes);
 }
 
 export function respondJson(exchange: Exchange, status: number, value: Json, headers?: ResponseHeaders): void {

@@ -1,62 +1,90 @@
-import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from "node:http2";
-import { Readable } from "node:stream";
+import {
+  type ClientHttp2Session,
+  type ClientHttp2Stream,
+  connect,
+  constants,
+  type IncomingHttpHeaders,
+} from "node:http2";
+import type { Socket } from "node:net";
+import { PassThrough, Readable } from "node:stream";
 import type { ResponseHeaders } from "../capture/exchange.ts";
-import type { Dial } from "./dial.ts";
-import { forwardedHeaders, relayedHeaders } from "./headers.ts";
-import type { Outgoing, Reply } from "./messages.ts";
+import { forwardedHeaders, MAX_RESPONSE_HEADER_BYTES, relayedHeaders } from "./headers.ts";
+import { type Outgoing, type Reply, StaleConnection } from "./messages.ts";
 
 const IDLE_MS = 60_000;
+const MAX_HEADER_FIELDS = 2000;
 
 /** One HTTP/2 connection for each server, which its calls share. */
 export class Http2Sessions {
-  readonly #dial: Dial;
   readonly #shared = new Map<string, ClientHttp2Session>();
 
-  constructor(dial: Dial) {
-    this.#dial = dial;
+  /** Absent if the server has no open connection. */
+  reuse(outgoing: Outgoing): Promise<Reply> | undefined {
+    const session = this.#shared.get(outgoing.url.origin);
+    return session && !session.closed && !session.destroyed ? request(session, outgoing, true) : undefined;
   }
 
-  /** A call that is `ownConnection` gets a new connection, which closes after it. */
-  async request(
-    { method, url, path, headers, body = Buffer.alloc(0), signal }: Outgoing,
-    ownConnection: boolean,
-  ): Promise<Reply> {
-    const session = ownConnection ? await this.#open(url) : await this.#share(url);
-    const { host, ...rest } = forwardedHeaders(headers);
-    const head = { ...rest, te: "trailers", ":method": method, ":path": path, ":authority": host };
-    const stream = session.request(head, { signal, endStream: false });
-    if (ownConnection) stream.once("close", () => session.close());
+  /** Starts a session with its first request. Unless it is `shared`, it closes after that. */
+  start(socket: Socket, outgoing: Outgoing, shared: boolean): Promise<Reply> {
+    const { origin } = outgoing.url;
+    const session = connect(origin, {
+      createConnection: () => socket,
+      maxHeaderListPairs: MAX_HEADER_FIELDS,
+      settings: { enablePush: false, maxHeaderListSize: MAX_RESPONSE_HEADER_BYTES },
+    });
+    // Each of its streams gets the error too.
+    session.on("error", () => session.destroy());
+    if (!shared) return request(session, outgoing, false, () => session.close());
+    this.#shared.set(origin, session);
+    // Closing lets the calls that are open run to their end, however quiet they are.
+    session.setTimeout(IDLE_MS, () => session.close());
+    session.once("close", () => this.#shared.get(origin) === session && this.#shared.delete(origin));
+    return request(session, outgoing, false);
+  }
+}
+
+async function request(
+  session: ClientHttp2Session,
+  { method, path, headers, body = Buffer.alloc(0), signal }: Outgoing,
+  reused: boolean,
+  onClose = (): void => {},
+): Promise<Reply> {
+  const { host, ...fields } = forwardedHeaders(headers);
+  if (fields["content-type"]?.startsWith("application/grpc")) fields.te = "trailers";
+  if (Buffer.isBuffer(body) && "content-length" in fields) fields["content-length"] = String(body.length);
+  const endStream = Buffer.isBuffer(body) && body.length === 0;
+  const head = { ...fields, ":method": method, ":path": path, ":authority": host };
+  const stream = session.request(head, { signal, endStream }).once("close", onClose);
+  if (!endStream) {
     Readable.from(body, { objectMode: false })
       .on("error", (error) => stream.destroy(error))
       .pipe(stream);
-    const trailers: ResponseHeaders = {};
-    return new Promise((resolve, reject) => {
-      stream
-        .on("trailers", (fields) => Object.assign(trailers, plainFields(fields)))
-        .on("response", (fields) =>
-          resolve({ status: Number(fields[":status"]), headers: plainFields(fields), body: stream, trailers }),
-        )
-        .on("error", reject)
-        .on("close", () => reject(new Error("the stream closed with no response")));
-    });
   }
+  const trailers: ResponseHeaders = {};
+  return new Promise((resolve, reject) => {
+    let heard = false;
+    const fail = (error: Error): void => reject(reused && !heard ? new StaleConnection(error) : error);
+    stream
+      .on("headers", () => {
+        heard = true;
+      })
+      .on("trailers", (given) => Object.assign(trailers, plainFields(given)))
+      .on("response", (given) => {
+        resolve({ status: Number(given[":status"]), headers: plainFields(given), body: wholeBody(stream), trailers });
+      })
+      .on("error", fail)
+      .on("close", () => fail(new Error("the stream closed with no response")));
+  });
+}
 
-  async #share(url: URL): Promise<ClientHttp2Session> {
-    const known = this.#shared.get(url.origin);
-    if (known && !known.closed && !known.destroyed) return known;
-    const session = await this.#open(url);
-    this.#shared.set(url.origin, session);
-    // Closing lets the calls that are open run to their end, however quiet they are.
-    session.setTimeout(IDLE_MS, () => session.close());
-    return session.once("close", () => this.#shared.get(url.origin) === session && this.#shared.delete(url.origin));
-  }
-
-  async #open(url: URL): Promise<ClientHttp2Session> {
-    const socket = await this.#dial(url, "h2");
-    const session = connect(url.origin, { createConnection: () => socket });
-    // Each of its streams gets the error too.
-    return session.on("error", () => session.destroy());
-  }
+/** Node ends a stream that was cancelled, or whose connection broke, as if it were whole. */
+function wholeBody(stream: ClientHttp2Stream): Readable {
+  const body = new PassThrough().on("error", () => {});
+  const finish = (): unknown =>
+    stream.rstCode || !stream.readableEnded ? body.destroy(new Error("the stream broke off")) : body.end();
+  body.once("close", () => stream.close(constants.NGHTTP2_CANCEL));
+  stream.once("end", finish).once("close", () => body.writableEnded || finish());
+  return stream.pipe(body, { end: false });
 }
 
 const plainFields = (fields: IncomingHttpHeaders): ResponseHeaders =>

@@ -11,6 +11,8 @@ export interface Outgoing extends Pick<Exchange, "method" | "url" | "path" | "he
 /** A server's response. */
 export interface Reply {
   status: number;
+  /** The words after the status, which only HTTP/1.1 has. */
+  reason?: string;
   /** Without those that concern only the sidecar's own connection. */
   headers: ResponseHeaders;
   body: Readable;
@@ -18,6 +20,13 @@ export interface Reply {
   trailers?: ResponseHeaders;
   /** The server's connection, if it agreed to switch protocols. */
   socket?: Duplex;
+}
+
+/** A connection that had served before ended with no byte of an answer. Most likely the server had just closed it. */
+export class StaleConnection extends Error {
+  constructor(cause: Error) {
+    super(cause.message, { cause });
+  }
 }
 
 /** Closes a response that nobody will read to its end. */

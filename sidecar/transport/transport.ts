@@ -1,51 +1,53 @@
-import type { Dispatcher } from "undici";
-import { failedToConnect, type Outbound } from "#runtime/outbound.ts";
-import { type Dial, DialFailure, dialer } from "./dial.ts";
-import { forwardedHeaders, relayedHeaders } from "./headers.ts";
+import type { Socket } from "node:net";
+import type { Outbound } from "#runtime/outbound.ts";
+import { Dialer, DialFailure, negotiatedProtocol } from "./dial.ts";
+import { requestOverHttp1 } from "./http1.ts";
 import { Http2Sessions } from "./http2.ts";
+import { IdleConnections } from "./idle-connections.ts";
 import type { Outgoing, Reply } from "./messages.ts";
-import { switchProtocols } from "./upgrade.ts";
 
-const CONNECT_TIMEOUT_MS = 10_000;
-
-/** Writes requests to servers. It sends each once, and follows no redirect. */
+/** Writes requests to servers. It sends each once, follows no redirect, and lets a quiet stream stay open. */
 export class Transport {
-  readonly #pooled: Dispatcher;
-  readonly #fresh: Dispatcher;
-  readonly #dial: Dial;
-  readonly #sessions: Http2Sessions;
+  readonly #dialer: Dialer;
+  readonly #idle = new IdleConnections();
+  readonly #sessions = new Http2Sessions();
 
-  constructor(outbound: Outbound) {
-    // A quiet stream may stay open as long as it would without the sidecar.
-    const options = { headersTimeout: 0, bodyTimeout: 0, connect: { timeout: CONNECT_TIMEOUT_MS } };
-    this.#pooled = outbound.dispatcher(options);
-    this.#fresh = outbound.dispatcher({ ...options, pipelining: 0 });
-    this.#dial = dialer(outbound, CONNECT_TIMEOUT_MS);
-    this.#sessions = new Http2Sessions(this.#dial);
+  constructor({ secureContext }: Pick<Outbound, "secureContext">) {
+    this.#dialer = new Dialer(secureContext);
   }
 
-  /** A request that is `ownConnection` gets a new connection. Throws `DialFailure` if the server cannot have seen it. */
-  send(request: Outgoing, ownConnection: boolean): Promise<Reply> {
-    if (request.via === "upgrade") return switchProtocols(this.#dial, request);
-    if (request.via === "http2") return this.#sessions.request(request, ownConnection);
-    return this.#request(ownConnection ? this.#fresh : this.#pooled, request);
-  }
+  /**
+   * A request that is `ownConnection` gets a new connection, which closes after it. Throws `DialFailure` if the server
+   * cannot have seen it, and `StaleConnection` if a connection that was used before gave no answer.
+   */
+  async send(request: Outgoing, ownConnection: boolean): Promise<Reply> {
+    const shared = !ownConnection && request.via !== "upgrade";
+    const reply = shared ? this.#reuse(request) : undefined;
+    if (reply) return reply;
 
-  async #request(dispatcher: Dispatcher, { method, url, path, headers, body, signal }: Outgoing): Promise<Reply> {
-    try {
-      const response = await dispatcher.request({
-        origin: url.origin,
-        path,
-        method,
-        headers: forwardedHeaders(headers),
-        body,
-        signal,
-        idempotent: false,
-        blocking: false,
-      });
-      return { status: response.statusCode, headers: relayedHeaders(response.headers), body: response.body };
-    } catch (error) {
-      throw failedToConnect(error) ? new DialFailure(error) : error;
+    const socket = await this.#dial(request);
+    if (request.signal.aborted) {
+      socket.destroy();
+      throw new DialFailure(request.signal.reason);
     }
+    if (request.via === "http2" || negotiatedProtocol(socket) === "h2") {
+      return this.#sessions.start(socket, request, shared);
+    }
+    return shared ? this.#onShared(socket, request, false) : requestOverHttp1({ socket, reused: false }, request);
+  }
+
+  #reuse(request: Outgoing): Promise<Reply> | undefined {
+    const socket = request.via === "http" ? this.#idle.take(request.url.origin) : undefined;
+    return socket ? this.#onShared(socket, request, true) : this.#sessions.reuse(request);
+  }
+
+  #dial({ via, url }: Outgoing): Promise<Socket> {
+    if (via === "http") return this.#dialer.dialAnyVersion(url);
+    return this.#dialer.dial(url, [via === "http2" ? "h2" : "http/1.1"]);
+  }
+
+  #onShared(socket: Socket, request: Outgoing, reused: boolean): Promise<Reply> {
+    const keep = (keepAlive: unknown): void => this.#idle.keep(request.url.origin, socket, keepAlive);
+    return requestOverHttp1({ socket, reused, keep }, request);
   }
 }

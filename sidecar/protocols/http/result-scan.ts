@@ -3,6 +3,8 @@ import type { ResultStream, ScannedChunk } from "#core/decide/result.ts";
 import { gitService } from "#core/effect/http/git.ts";
 import type { ReplyChecks, ReplySummary } from "../../pipeline/codec.ts";
 import { reportsFailure } from "../git/report.ts";
+import { isEventStream } from "../sse.ts";
+import { SplitCredentials } from "./split-credentials.ts";
 
 const SNIFF_BYTES = 512;
 /** How much of a result the sequence detector and the trace get. */
@@ -18,6 +20,7 @@ export class BodyScan {
   #bytes = 0;
   #isText = false;
   #scanner?: ResultStream;
+  #split?: SplitCredentials;
 
   /** `type` is absent where the result stays compressed. */
   constructor(results: ReplyChecks, path: string, type?: string) {
@@ -27,12 +30,19 @@ export class BodyScan {
     this.#type = type;
   }
 
+  /** When to `take` again even if nothing has come, since an event is held back until then. */
+  get heldUntil(): number | undefined {
+    return this.#split?.heldUntil;
+  }
+
   take(bytes: Buffer, last: boolean): ScannedChunk {
     if (this.#bytes === 0 && bytes.length > 0) this.#begin(bytes);
     if (this.#bytes < KEPT_BYTES) this.#kept.push(bytes.subarray(0, KEPT_BYTES - this.#bytes));
     this.#bytes += bytes.length;
     if (!this.#scanner) return { bytes, findings: [], withhold: false };
-    const release = this.#scanner.push(bytes);
+    const release = this.#scanner.push(this.#split?.push(bytes, last) ?? bytes);
+    const withheldFor = this.#split?.withheldFor;
+    if (withheldFor) return { bytes: Buffer.alloc(0), findings: withheldFor, withhold: true };
     if (!last || release.withhold) return release;
     const rest = this.#scanner.end();
     return {
@@ -55,6 +65,7 @@ export class BodyScan {
     const type = this.#type;
     this.#isText = type !== undefined && !this.#isPack && (TEXT_TYPE.test(type) || looksLikeText(first));
     if (this.#isText) this.#scanner = this.#results.scanStream();
+    if (this.#scanner && isEventStream(type)) this.#split = new SplitCredentials(this.#results);
   }
 }
 

@@ -24,16 +24,17 @@ export async function relayResult(request: AgentRequest, reply: Reply, results: 
   try {
     let { bytes, next } = await readBeginning(chunks, holdTime(headers));
     let release = scan.take(bytes, !next);
-    const sink = release.withhold ? undefined : exchange.respond(reply.status, headers);
-    if (next) sink?.flushHeaders();
+    const sink = release.withhold ? undefined : exchange.respond(reply.status, headers, reply.reason);
     while (sink && next && !release.withhold) {
+      // Even an empty write sends the head. Node's `flushHeaders` would garble its bytes beyond ASCII.
       await write(sink, release.bytes, exchange.signal);
-      const { done = false, value = Buffer.alloc(0) } = await next;
-      release = scan.take(value, done);
-      next = done ? undefined : awaited(chunks.next());
+      const read: Awaited<Next> | undefined = await until(next, scan.heldUntil);
+      release = scan.take(read?.value ?? Buffer.alloc(0), read?.done === true);
+      if (read) next = read.done ? undefined : awaited(chunks.next());
     }
-    if (release.withhold) request.refuse(results.withhold(withheld(release.findings)));
-    else sink?.end(release.bytes);
+    if (release.withhold) return request.refuse(results.withhold(withheld(release.findings)));
+    if (reply.trailers) sink?.addTrailers(reply.trailers);
+    sink?.end(release.bytes);
   } catch {
     // The status line has told how the call ended, and the agent sees the break as it would without the sidecar.
     exchange.cut();
@@ -67,6 +68,15 @@ type Next = Promise<IteratorResult<Buffer, undefined>>;
 function awaited(next: Next): Next {
   next.catch(() => {});
   return next;
+}
+
+/** The read, or nothing if the deadline comes first. */
+function until(next: Next, deadline: number | undefined): Promise<Awaited<Next> | undefined> {
+  if (deadline === undefined) return next;
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), deadline - performance.now());
+    next.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
 /** What arrives within the hold. `next` is the read that follows it, and is absent if the result has ended. */
