@@ -72,7 +72,8 @@ export function createExchange(
       exchange.responded = true;
       return body as ResponseBody;
     },
-    cut: () => void (response.writableEnded || response.destroy()),
+    // Without an error, HTTP/2 would reset the stream with NO_ERROR, which clients take for its end.
+    cut: () => void (response.writableEnded || response.destroy(new Error("the response broke off"))),
     upgrade,
     signal: leaving.signal,
   } satisfies Exchange;

@@ -66,7 +66,11 @@ beforeAll(async () => {
   // Without the public roots, which a client would parse anew for each case.
   const caFile = join(dirname(bundle), TRUST_FILES.authority);
   const when = 'has(effect.http) && effect.http.path.startsWith("/cases/")';
-  await world.policy("cases", { rules: [{ name: "cases", type: "HARD", tier: 1, when, reason: "a test's own" }] });
+  await world.policy("cases", {
+    rules: [{ name: "cases", type: "HARD", tier: 1, when, reason: "a test's own" }],
+    // The clients' deletions add up to a burst.
+    disable: ["cb4a.sequence-destruction"],
+  });
   const { folder } = world.site;
   writeFileSync(join(folder, "servers.pem"), ca);
   routes = { direct: { folder, caFile: join(folder, "servers.pem") }, through: { folder, caFile, proxyUrl } };
@@ -95,7 +99,8 @@ async function observe(client, cases, server, route) {
   received = {};
   const requests = cases.map((given) => toRequest(given, origins[server]));
   return (await client(requests, route)).map(({ error, status, reason, headers, trailers, body }, index) => {
-    if (error) return { failed: true };
+    // Python takes an interim response for the answer.
+    if (error || status < 200) return { failed: true };
     const { name, method } = cases[index];
     const length = headers.find(([field]) => /^content-length$/i.test(field))?.[1];
     return {
