@@ -5,6 +5,7 @@ import http2 from "node:http2";
 import https from "node:https";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { TRUST_FILES } from "#core/contract/pod.ts";
 import { listen } from "#runtime/listen.ts";
@@ -102,9 +103,11 @@ async function observe(client, cases, server, route) {
     // Python takes an interim response for the answer.
     if (error || status < 200) return { failed: true };
     const { name, method } = cases[index];
+    // Go leaves x-gzip to its caller, and the sidecar has undone it.
+    const plain = name === "x-gzip" && body[0] === 0x1f ? gunzipSync(body) : body;
     const length = headers.find(([field]) => /^content-length$/i.test(field))?.[1];
     return {
-      ...{ status, headers: compared(headers), trailers: compared(trailers), body: hash("sha1", body) },
+      ...{ status, headers: compared(headers), trailers: compared(trailers), body: hash("sha1", plain) },
       // HTTP/2 has no reason phrase.
       reason: server.includes("HTTP/2") ? undefined : reason,
       length: method === "HEAD" || status === 304 ? String(length) : undefined,
