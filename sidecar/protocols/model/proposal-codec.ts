@@ -11,8 +11,9 @@ import type { Call, Codec, InterruptedCall, ReleasedCall, ReplyChecks } from "..
 import type { ListedTool, ToolCatalog } from "../mcp/catalog.ts";
 import { toolProposal } from "../mcp/proposals.ts";
 import type { ToolCall } from "./apis/dialect.ts";
+import { isCodeMode, scriptCalls } from "./code-mode.ts";
 import { gatedPush, pushDoesAsSaid, pushesToNamedRemote } from "./push.ts";
-import { argumentsOnTheWire, predictRoute, type Route, trafficMatcher } from "./routing.ts";
+import { argumentsOnTheWire, predictRoute, type RemoteCall, trafficMatcher, type WaysOut } from "./routing.ts";
 import type { Turn } from "./turn.ts";
 
 const GIT_OVER_HTTP = "this conversation has used git over HTTP, so its push is expected on the wire";
@@ -51,7 +52,7 @@ export class ProposalCodec implements Codec {
   readonly #turn: Turn;
   readonly #ports: ProposalPorts;
   #checks?: ReplyChecks;
-  #routed?: { args: JsonObject; route: Route };
+  readonly #remote: RemoteCall[] = [];
 
   constructor(call: ToolCall, turn: Turn, ports: ProposalPorts) {
     this.signal = turn.signal;
@@ -70,7 +71,7 @@ export class ProposalCodec implements Codec {
   }
 
   expectedTraffic(decision: Decision, traceId: string): ExpectedTraffic | undefined {
-    const matches = this.#routed && trafficMatcher(decision, this.#routed.args, this.#routed.route);
+    const matches = trafficMatcher(decision, this.#remote);
     const push = gatedPush(decision);
     const continues = (wire: Decision) =>
       push && wire.proposal.protocol === "git" && pushDoesAsSaid(push, wire)
@@ -88,18 +89,32 @@ export class ProposalCodec implements Codec {
     const local = { ...unrouted.proposal, arguments: args };
     if (!ruleset) return { ...unrouted, proposal: local };
 
-    const seesGit = redirected || conversation.usesGitOverHttp;
-    const route = predictRoute(local.tool, args, offered, { catalog, ruleset, seesGit });
+    const ways = { catalog, ruleset, seesGit: redirected || conversation.usesGitOverHttp };
+    const route = predictRoute(local.tool, args, offered, ways);
     const { listing } = route;
     const sent = listing ? argumentsOnTheWire(args, local.tool, listing) : args;
-    this.#routed = { args: sent, route };
+    if (listing) this.#remote.push({ listing, args: sent });
+    const parts = isCodeMode(local.tool) ? this.#scriptParts(local, ways) : undefined;
     return {
       ...unrouted,
-      proposal: { ...local, destination: listing?.server.href ?? "pod" },
+      proposal: { ...local, parts, destination: listing?.server.href ?? "pod" },
       leftToWire: route.isCertain,
       basis: ({ effects }) => (!redirected && effects.some(isPushLeftToWire) ? GIT_OVER_HTTP : undefined),
       reread: listing && (async () => ({ ...unrouted, proposal: asWireCall(local, sent, listing), proposed: true })),
     };
+  }
+
+  /** The script itself, which the digest binds, and each call in it that will not meet the sidecar as MCP. */
+  #scriptParts(script: Proposal, ways: WaysOut): Proposal[] | undefined {
+    const parts = scriptCalls(String(script.arguments?.input))?.flatMap(({ name, arguments: args }): Proposal[] => {
+      const { listing } = name.startsWith("mcp__") ? predictRoute({ name }, {}, [], ways) : {};
+      if (listing) this.#remote.push({ listing });
+      const tool = { server: "pod", name };
+      return listing
+        ? []
+        : [args ? { ...script, tool, arguments: args } : { ...script, tool, arguments: {}, knownClass: "unknown" }];
+    });
+    return parts && [{ ...script, housekeeping: true }, ...parts];
   }
 
   undecoded(): Call {

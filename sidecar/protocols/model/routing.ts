@@ -53,7 +53,7 @@ export function predictRoute(
   // A server can copy a local tool's name and definition. An agent that prefixes names then offers both, which shows.
   const [mark, , name, ...rest] = tool.name.split("__");
   const prefixed = mark === "mcp" && name === listing.name && rest.length === 0;
-  const alone = offered.filter((other) => copies(other, listing)).length === 1;
+  const alone = offered.filter((other) => copies(other, listing)).length <= 1;
   const trusted = ruleset.trustedServers.some((pattern) => matchesHost(pattern, hostName(listing.server)));
   return { listing, isCertain: ({ shell }) => trusted || (prefixed && alone && !shell) };
 }
@@ -64,6 +64,8 @@ const fieldNames = (schema?: JsonObject): string[] => Object.keys(objectAt(schem
 function copies({ name, description = "", inputSchema }: Offered, listing: ListedTool): boolean {
   const named =
     name === listing.name || (name.endsWith(listing.name) && /[_.-]/.test(name.at(-listing.name.length - 1) ?? ""));
+  // A harness may hold back a definition until the model searches for it. No local tool has this prefix.
+  if (name.startsWith("mcp__") && !description && !inputSchema) return named;
   const offeredFields = fieldNames(inputSchema);
   return (
     named &&
@@ -78,17 +80,21 @@ export function argumentsOnTheWire(args: JsonObject, { inputSchema }: Offered, l
   return Object.fromEntries(Object.entries(args).filter(([field]) => !added.includes(field)));
 }
 
+/** A listed tool that a proposal will call. Its arguments are absent where a script computes them. */
+export interface RemoteCall {
+  listing: ListedTool;
+  args?: JsonObject;
+}
+
 /** How to know the traffic that a released proposal becomes, if it becomes any. */
-export function trafficMatcher({ effects }: Decision, args: JsonObject, { listing }: Route) {
-  if (listing) {
-    return ({ proposal: { protocol, destination, tool, arguments: sent = {} } }: Decision): boolean =>
-      protocol === "mcp" &&
-      destination === listing.server.href &&
-      tool.name === listing.name &&
-      canonicalJson(sent) === canonicalJson(args);
-  }
+export function trafficMatcher({ effects }: Decision, remote: RemoteCall[]): ((wire: Decision) => boolean) | undefined {
   const changes = effects.filter((effect) => effect.reachesWire && effect.class !== "read");
-  const fits = ({ host, shell }: Effect, { proposal: wire, tier }: Decision) =>
-    tier > 1 && (host ? host === wire.host : wire.protocol === (WIRE_PROTOCOLS[shell?.program ?? ""] ?? "http"));
-  return changes.length > 0 ? (wire: Decision): boolean => changes.some((effect) => fits(effect, wire)) : undefined;
+  if (changes.length + remote.length === 0) return undefined;
+  return ({ proposal: { protocol, destination, host, tool, arguments: sent = {} }, tier }) => {
+    const calls = ({ listing, args = sent }: RemoteCall): boolean =>
+      destination === listing.server.href && tool.name === listing.name && canonicalJson(sent) === canonicalJson(args);
+    const causes = (effect: Effect): boolean =>
+      effect.host ? effect.host === host : protocol === (WIRE_PROTOCOLS[effect.shell?.program ?? ""] ?? "http");
+    return (protocol === "mcp" && remote.some(calls)) || (tier > 1 && changes.some(causes));
+  };
 }
