@@ -1,4 +1,4 @@
-import type { Entry, ReviewItem, ReviewRequest } from "#core/audit/entry.ts";
+import { type Entry, type ReviewItem, type ReviewRequest, recordTime } from "#core/audit/entry.ts";
 import { groupBy } from "#core/contract/group.ts";
 import { reviews } from "#kube/audit.ts";
 import { ApiError, type Kube } from "#kube/client.ts";
@@ -31,4 +31,5 @@ export async function settleItems(
 }
 
 /** Records are stored as they arrive, and a call's arrives when the call ends. */
-export const byTime = (one: Entry, other: Entry): number => Date.parse(one.record.at) - Date.parse(other.record.at);
+export const byTime = (one: Entry, other: Entry): number =>
+  Date.parse(recordTime(one.record)) - Date.parse(recordTime(other.record));

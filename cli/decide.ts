@@ -1,4 +1,6 @@
 import { currentState } from "#core/approval/history.ts";
+import type { ApprovalState } from "#core/approval/state.ts";
+import { isAgentWaiting, needsAgent } from "#core/approval/waiting.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import { ApiError, type Kube } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
@@ -29,13 +31,27 @@ export function writeDecision(kube: Kube, seen: Seen, draft: Draft, { dryRun = f
 }
 
 /** The approval once the operator has put its decision into effect or said why it cannot, or after a few seconds. */
-export async function awaitEffect(kube: Kube, decided: ToolApproval): Promise<ToolApproval> {
-  const { namespace, name, uid } = decided.metadata;
+export const awaitEffect = (kube: Kube, decided: ToolApproval): Promise<ToolApproval> =>
+  follow(kube, decided, (_approval, state) => state.stage === "decided" && !state.obstacle);
+
+/** The approval once an agent that was waiting has made its call and that has ended, or after a few seconds. */
+export const awaitCall = (kube: Kube, approved: ToolApproval): Promise<ToolApproval> =>
+  follow(kube, approved, (approval, state) =>
+    state.stage === "sent"
+      ? !state.execution && !state.lost && state.continuation?.state !== "Awaited"
+      : state.stage === "ready" && needsAgent(state) && isAgentWaiting(approval),
+  );
+
+async function follow(
+  kube: Kube,
+  first: ToolApproval,
+  isUnsettled: (approval: ToolApproval, state: ApprovalState) => boolean,
+): Promise<ToolApproval> {
+  const { namespace, name, uid } = first.metadata;
   const deadline = systemClock.now().getTime() + EFFECT_WAIT_MS;
-  for (let approval = decided; ; ) {
+  for (let approval = first; ; ) {
     const now = systemClock.now();
-    const state = currentState(approval, now);
-    if (state.stage !== "decided" || state.obstacle || now.getTime() >= deadline) return approval;
+    if (!isUnsettled(approval, currentState(approval, now)) || now.getTime() >= deadline) return approval;
     await systemClock.sleep(POLL_MS);
     // The decision is written, so a failure to read it back is no failure of the command.
     const current = await kube.find(approvals(namespace), name).catch(() => undefined);

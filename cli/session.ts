@@ -53,9 +53,14 @@ export async function approvalNamed({ kube, scope }: Session, given: string): Pr
   return found[0];
 }
 
-/** The time that lies a flag's duration before or after now. */
-export function timeFrom(flag: string, duration: string, direction: 1 | -1): string {
+/** A flag's duration, in milliseconds. */
+export function parseDuration(flag: string, duration: string): number {
   const { data } = Duration.safeParse(duration);
   if (!data || durationMs(data) === 0) throw new InvalidInput(`${flag}: expected a duration such as 90s, 30m or 1h30m`);
-  return new Date(Date.now() + direction * durationMs(data)).toISOString();
+  return durationMs(data);
+}
+
+/** The time that lies a flag's duration before or after now. */
+export function timeFrom(flag: string, duration: string, direction: 1 | -1): string {
+  return new Date(Date.now() + direction * parseDuration(flag, duration)).toISOString();
 }

@@ -9,6 +9,7 @@ export const APPROVAL_LISTING: Listing = {
     { name: "Tool", type: "string", jsonPath: ".spec.request.tool.name" },
     { name: "Decided By", type: "string", jsonPath: ".spec.decision.decidedBy" },
     { name: "Destination", type: "string", jsonPath: ".spec.request.destination", priority: 1 },
+    { name: "Waiting", type: "boolean", jsonPath: ".status.agentWaiting", priority: 1 },
     { name: "Expires", type: "string", jsonPath: ".spec.request.expiresAt", priority: 1 },
     AGE,
   ],

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Conditions, ObjectMeta, validations, writtenOnce } from "./meta.ts";
 import { API_VERSION, APPROVALS } from "./names.ts";
 import { ApprovalRequest, Finding, ShownEffect } from "./request.ts";
-import { Digest, EffectClass, Origin, PersonalClass, Tier, Timestamp } from "./scalars.ts";
+import { Digest, Duration, EffectClass, Origin, PersonalClass, Tier, Timestamp } from "./scalars.ts";
 
 export const Verdict = z.enum(["Approve", "Deny", "Edit", "Grant"]);
 export type Verdict = z.infer<typeof Verdict>;
@@ -37,6 +37,9 @@ export const ApprovalDecision = z.strictObject({
   argumentDigest: Digest.describe("The digest that the approver saw. It must equal spec.request.argumentDigest."),
   message: z.string().max(1000).optional().describe("The reason. The agent sees a denial's. Required to unblock T4."),
   arguments: z.string().max(16_384).optional().describe("For Edit: the new arguments, as a JSON object."),
+  validFor: Duration.optional().describe(
+    "For Approve and Edit: how long the agent has to make the call, in place of spec.request.tokenTTL.",
+  ),
   scope: GrantScope.optional().describe("For Grant: which calls are covered. The narrowest useful scope if absent."),
   expiresAt: Timestamp.optional().describe("For Grant: when it ends."),
   maxUses: z.int().min(1).max(1_000_000).optional().describe("For Grant: how many calls it covers. Any if absent."),
@@ -72,6 +75,7 @@ export const ApprovalStatus = z
   .strictObject({
     phase: Phase.optional().describe("Sums up the conditions."),
     conditions: Conditions.optional().describe("Notified, Approved and Executed."),
+    agentWaiting: z.boolean().optional().describe("Until the call is made: whether its agent is waiting to make it."),
     token: z
       .strictObject({
         epoch: z.string().max(200).describe("The incarnation of the token store in which the token may exist."),

@@ -80,6 +80,7 @@ export const ApprovalRequest = ShownCall.extend({
   requestedAt: Timestamp.describe("When the request was made."),
   expiresAt: Timestamp.describe("When the request expires if nobody has decided."),
   tokenTTL: Duration.describe("How long the agent has to repeat the call once it is approved."),
+  hold: Duration.optional().describe("Set where policy has the call wait for the decision: for how long."),
   refusalTTL: Duration.describe("How long a denial stands."),
   notify: z.array(Route).optional().describe("Who is told in chat, and when."),
   previous: z

@@ -14,6 +14,7 @@ export class OperatorMetrics {
   readonly recordGaps = this.#counter("record_gaps_total", "Records that sidecars dropped, or owed when they ended.");
   readonly recordFailures = this.#counter("record_failures_total", "Batches of records that Redis did not take.");
   readonly unreviewedDropped = this.#counter("unreviewed_dropped_total", "Review items that left the window unseen.");
+  readonly unjudgedReplies = this.#counter("unjudged_replies_total", "Model replies whose tool calls were not judged.");
   readonly deliveries = this.#counter("chat_deliveries_total", "Calls to a chat service.", ["receiver", "result"]);
   readonly eventFailures = this.#counter("event_failures_total", "Events that could not be written.");
   readonly drifts = this.#counter("policy_drifts_total", "Manual changes to managed policies.", ["state"]);

@@ -47,6 +47,7 @@ export const Settings = z.strictObject({
     perMinutePerOrigin: Count,
     retention: Milliseconds,
     maxGrant: Milliseconds,
+    maxValidFor: Milliseconds,
     /** Service accounts that may decide although a pod runs as them, as user names. */
     serviceAccounts: z.array(z.string()),
   }),

@@ -47,7 +47,7 @@ const ChartValues = z.strictObject({
       sidecarUsername: z.string(),
     }),
   }),
-  approvals: shape.approvals,
+  approvals: shape.approvals.partial({ maxValidFor: true }),
   gitops: z.strictObject({
     ...shape.gitops.shape,
     maxOverride: Duration,

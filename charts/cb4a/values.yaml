@@ -66,6 +66,8 @@ approvals:
   # How long finished approvals and ended overrides stay as resources.
   retention: 1h
   maxGrant: 7d
+  # The longest that an approver can make one approval last, for an agent that comes back later.
+  maxValidFor: 1d
   # Pods that may decide, as system:serviceaccount:NAMESPACE:NAME. An injected pod never may.
   serviceAccounts: []
 

@@ -1,21 +1,24 @@
 import { currentState } from "#core/approval/history.ts";
 import { notInEffect } from "#core/approval/status.ts";
 import { describeState, isOpen } from "#core/audit/describe.ts";
+import { describeProgress } from "#core/audit/progress.ts";
 import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { visible } from "#core/contract/text.ts";
 import { narrowestScope } from "#core/decide/grant.ts";
 import { GrantScope, type ToolApproval } from "#crds/approval.ts";
-import { awaitEffect, type Draft, writeDecision } from "../decide.ts";
+import { approvals } from "#kube/resources.ts";
+import { awaitCall, awaitEffect, type Draft, writeDecision } from "../decide.ts";
 import { editedArguments } from "../edit-arguments.ts";
 import { printData } from "../output.ts";
 import { Prompt } from "../prompt.ts";
-import { approvalNamed, type Session, timeFrom } from "../session.ts";
+import { approvalNamed, parseDuration, type Session, timeFrom } from "../session.ts";
 import { approvalsIn } from "./list.ts";
 import { decisionText, requestText } from "./show.ts";
 
 interface Flags {
   yes?: boolean;
   reason?: string;
+  validFor?: string;
   edit?: boolean;
   set?: string[];
   for?: string;
@@ -28,8 +31,8 @@ interface Flags {
 }
 
 const DONE = {
-  Approve: "approved: it runs once, when the agent repeats the call",
-  Edit: "approved with new arguments: the agent is told to call again with them",
+  Approve: "approved",
+  Edit: "approved with new arguments",
   Grant: "granted",
   Deny: "denied",
 };
@@ -37,12 +40,15 @@ const DONE = {
 export async function approve(session: Session, name: string | undefined, flags: Flags): Promise<void> {
   const edits = flags.edit || flags.set;
   if (edits && flags.for) throw new InvalidInput("an edit is approved once, so it cannot be combined with --for");
+  if (flags.validFor && flags.for)
+    throw new InvalidInput("--valid-for is for one call and --for makes a grant, so they cannot be combined");
+  if (flags.validFor !== undefined) parseDuration("--valid-for", flags.validFor);
   if (!flags.for && (flags.uses || flags.target || flags.host || flags.class || flags.data || !flags.review))
     throw new InvalidInput("the grant options need --for");
   if (name === undefined) {
     if (flags.yes || edits || flags.for)
       throw new InvalidInput("--yes, --edit, --set and --for need the name of a request");
-    return Prompt.with((prompt) => offerPending(session, prompt, flags.reason));
+    return Prompt.with((prompt) => offerPending(session, prompt, flags));
   }
 
   // With -o, standard output is for the result alone.
@@ -57,7 +63,7 @@ export async function approve(session: Session, name: string | undefined, flags:
   const preview = await writeDecision(session.kube, approval, draft, { dryRun: true });
   const details = decisionText(preview.spec.decision);
   if (details) tell(`\n${details}`);
-  const question = draft.verdict === "Grant" ? "\nGrant this?" : "\nApprove this one call?";
+  const question = draft.verdict === "Grant" ? "\nGrant this?" : `\n${approvalQuestion(flags)}`;
   if (!flags.yes && !(await Prompt.with((prompt) => prompt.confirm(question))))
     throw new Error("not approved: the request is still open");
 
@@ -67,26 +73,31 @@ export async function approve(session: Session, name: string | undefined, flags:
   tell(result);
 }
 
-/** Says that a call will run only once that is so. */
+const approvalQuestion = ({ validFor }: Flags): string =>
+  `Approve this one call${validFor ? `, valid for ${validFor}` : ""}?`;
+
+/** Says what became of the decision, and of the call. */
 async function describeResult({ kube }: Session, decided: ToolApproval, verdict: Draft["verdict"]): Promise<string> {
-  const approval = await awaitEffect(kube, decided);
+  const approval = await awaitCall(kube, await awaitEffect(kube, decided));
   const { name } = approval.metadata;
   const state = currentState(approval, new Date());
   if (state.stage === "closed") return `${name}: ${describeState(approval)}`;
-  if (state.stage !== "decided") return `${name} ${DONE[verdict]}`;
+  if (verdict === "Deny" || state.stage === "granted" || state.stage === "usedUp") return `${name} ${DONE[verdict]}`;
+  if (state.stage !== "decided") return `${name} ${DONE[verdict]}. ${describeProgress(approval, new Date())}`;
   const cause = state.obstacle ? notInEffect(state.obstacle) : "the operator has not put it into effect yet";
   return `${name} approved, but ${visible(cause)}. The decision stands, and takes effect once that is mended: run kubectl cb4a doctor`;
 }
 
 async function draftDecision({ editor }: Session, { spec: { request } }: ToolApproval, flags: Flags): Promise<Draft> {
-  const { reason: message } = flags;
+  const { reason: message, validFor } = flags;
   if (flags.edit || flags.set)
     return {
       verdict: "Edit",
       message,
+      validFor,
       arguments: await editedArguments(request.arguments, flags.set ?? [], flags.edit ? editor : undefined),
     };
-  if (!flags.for) return { verdict: "Approve", message };
+  if (!flags.for) return { verdict: "Approve", message, validFor };
   const narrowest = narrowestScope(request, request.origin);
   const {
     target: targets = narrowest.targets,
@@ -99,7 +110,7 @@ async function draftDecision({ editor }: Session, { spec: { request } }: ToolApp
   return { verdict: "Grant", message, scope, expiresAt: timeFrom("--for", flags.for, 1), maxUses: flags.uses };
 }
 
-async function offerPending(session: Session, prompt: Prompt, reason?: string): Promise<void> {
+async function offerPending(session: Session, prompt: Prompt, flags: Flags): Promise<void> {
   // A T4 call is not what somebody who came to say yes should meet first.
   const open = (await approvalsIn(session))
     .filter((one) => isOpen(one, new Date()))
@@ -108,15 +119,19 @@ async function offerPending(session: Session, prompt: Prompt, reason?: string): 
     console.log(
       `Nothing waits for a decision in ${session.scope ? `the namespace ${session.scope}` : "any namespace"}.`,
     );
-  for (const [index, approval] of open.entries()) {
+  for (const [index, listed] of open.entries()) {
+    // Its agent may have left while the person read the earlier ones.
+    const current = await session.kube.find(approvals(listed.metadata.namespace), listed.metadata.name);
+    const approval = current?.metadata.uid === listed.metadata.uid && current ? current : listed;
     console.log(`\n(${index + 1} of ${open.length}) ${requestText(approval)}`);
-    const answer = (await prompt.ask("\nApprove this one call? [y]es, [d]eny, [N]ext, [q]uit:"))?.toLowerCase();
+    const answer = (await prompt.ask(`\n${approvalQuestion(flags)} [y]es, [d]eny, [N]ext, [q]uit:`))?.toLowerCase();
     if (answer === undefined || /^q(uit)?$/.test(answer)) return;
     const verdict = /^y(es)?$/.test(answer) ? "Approve" : /^d(eny)?$/.test(answer) ? "Deny" : undefined;
     if (!verdict) continue;
     const asksWhy = verdict === "Deny" || approval.spec.request.tier === 4;
-    const message = reason ?? (asksWhy ? await prompt.ask("Reason:") : undefined);
-    await writeDecision(session.kube, approval, { verdict, message: message || undefined }).then(
+    const message = flags.reason ?? (asksWhy ? await prompt.ask("Reason:") : undefined);
+    const validFor = verdict === "Approve" ? flags.validFor : undefined;
+    await writeDecision(session.kube, approval, { verdict, message: message || undefined, validFor }).then(
       async (decided) => console.log(await describeResult(session, decided, verdict)),
       (error) => {
         console.error(`error: ${visible(errorMessage(error))}`);

@@ -1,5 +1,6 @@
 import { currentState } from "#core/approval/history.ts";
 import { phase } from "#core/approval/status.ts";
+import { isAgentWaiting, needsAgent } from "#core/approval/waiting.ts";
 import { approvalHeadline, isOpen } from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { approvals } from "#kube/resources.ts";
@@ -26,7 +27,13 @@ export async function list(
       items.map(grantRow),
       "No grants",
     );
-  else printTable(session, ["NAME", "TIER", "PHASE", "AGENT", "AGE", "EFFECT"], items.map(requestRow), "No requests");
+  else
+    printTable(
+      session,
+      ["NAME", "TIER", "PHASE", "WAITING", "AGENT", "AGE", "EFFECT"],
+      items.map(requestRow),
+      "No requests",
+    );
 }
 
 function requestRow(approval: ToolApproval) {
@@ -34,11 +41,13 @@ function requestRow(approval: ToolApproval) {
     metadata,
     spec: { request },
   } = approval;
+  const state = currentState(approval, new Date());
   return [
     metadata.namespace,
     metadata.name,
     `T${request.tier}`,
-    phase(currentState(approval, new Date())),
+    phase(state),
+    needsAgent(state) ? (isAgentWaiting(approval) ? "yes" : "no") : "-",
     request.origin.workload,
     ago(request.requestedAt),
     approvalHeadline(approval),

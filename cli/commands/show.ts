@@ -8,6 +8,7 @@ import {
   scopeFacts,
   TIER_NAMES,
 } from "#core/audit/describe.ts";
+import { describeWaiting } from "#core/audit/progress.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import { factsText, printData, until } from "../output.ts";
 import { approvalNamed, type Session } from "../session.ts";
@@ -28,11 +29,15 @@ export function requestText(approval: ToolApproval): string {
   const facts = [
     ...requestFacts(request),
     ...fact("Arguments", argumentLines(request.arguments)),
-    ...fact("State", [
+    ...fact(
+      "State",
       isOpen(approval, new Date())
-        ? `Waiting for a decision, for another ${until(request.expiresAt)}.`
-        : describeState(approval),
-    ]),
+        ? [
+            `Waiting for a decision, for another ${until(request.expiresAt)}.`,
+            ...describeWaiting(approval, "approve with --valid-for, such as --valid-for 8h"),
+          ]
+        : [describeState(approval)],
+    ),
     ...fact("Reason", [decision?.message]),
     ...fact("Chat", [notified?.message]),
     ...fact("Trace", [request.traceId]),

@@ -1,5 +1,5 @@
 import { recordSummary } from "#core/audit/describe.ts";
-import type { Entry } from "#core/audit/entry.ts";
+import { type Entry, recordTime } from "#core/audit/entry.ts";
 import type { Stage } from "#core/audit/timeline.ts";
 import { unique } from "#core/contract/group.ts";
 import { shorten } from "#core/contract/text.ts";
@@ -64,7 +64,7 @@ export async function trace(session: Session, id: string | undefined, flags: Fla
 
 function recordRow({ namespace, workload, record }: Entry) {
   const { traceId, tier, result, what } = recordSummary(record);
-  return [namespace, record.at.slice(11, 19), traceId, workload, tier && `T${tier}`, result, what];
+  return [namespace, recordTime(record).slice(11, 19), traceId, workload, tier && `T${tier}`, result, what];
 }
 
 function timelineText(stages: Stage[]): string {

@@ -1,5 +1,7 @@
 import type { Answer } from "#core/contract/link.ts";
 import type { ToolApproval } from "#crds/approval.ts";
+import { findCondition } from "#crds/conditions.ts";
+import { durationMs } from "#crds/scalars.ts";
 import { approvalRef, refusalEnd, toRefusal } from "./refusals.ts";
 import { type ApprovalState, type CloseReason, isGrant, isPastDeadline, THE_AGENT } from "./state.ts";
 
@@ -47,7 +49,7 @@ function stageAnswer(stored: ToolApproval, state: ApprovalState, now: Date): Ans
         : { state: "approved", approval };
     case "sent": {
       // A sidecar that took the token and never reported has probably died with the call.
-      const isSilent = !lastHeard(state) && (state.lost || isPastDeadline(state, now));
+      const isSilent = !lastHeard(state) && (state.lost || isPastDeadline(state, now) || isOverdue(stored, now));
       return isSilent || state.execution?.result === "unknown"
         ? { state: "uncertain", approval }
         : { state: "closed", approval, reason: "spent" };
@@ -103,6 +105,13 @@ function refusesOriginal(stored: ToolApproval, state: ApprovalState, now: Date):
   if (state.revoked || refusalEnd(stored) <= now) return false;
   const wasUsed = state.stage === "sent" || state.releases > 0;
   return state.stage === "denied" || (state.decision?.verdict === "Edit" && wasUsed);
+}
+
+/** A longer approval gives its agent more time to come back, and gives a call that is under way no more time to end. */
+function isOverdue({ spec: { request, decision }, status }: ToolApproval, now: Date): boolean {
+  const executed = findCondition(status?.conditions, "Executed");
+  if (!decision?.validFor || executed?.reason !== "Taken") return false;
+  return Date.parse(executed.lastTransitionTime) + durationMs(request.tokenTTL) <= now.getTime();
 }
 
 /** When the call came to rest, with a result or with a question of the server's. Absent while it is under way. */

@@ -2,18 +2,25 @@ import { count } from "#core/contract/text.ts";
 import type { ApprovalStatus, ExecutionResult, Phase, ToolApproval } from "#crds/approval.ts";
 import { type ConditionState, updateConditions } from "#crds/conditions.ts";
 import { type ApprovalState, type CloseReason, hasLapsed, isGrant } from "./state.ts";
+import { needsAgent } from "./waiting.ts";
 
 /** The state as the resource shows it. */
-export function approvalStatus(approval: ToolApproval, state: ApprovalState, now: Date): ApprovalStatus {
-  const { obstacle: _earlier, ...status } = approval.status ?? {};
+export function approvalStatus(
+  approval: ToolApproval,
+  state: ApprovalState,
+  agentWaiting: boolean,
+  now: Date,
+): ApprovalStatus {
+  const { obstacle: _obstacle, agentWaiting: _agentWaiting, ...status } = approval.status ?? {};
   const conditions = {
     Notified: notifiedCondition(approval),
     Approved: approvedCondition(approval, state),
-    Executed: executedCondition(state, now),
+    Executed: executedCondition(approval, state, now),
   };
   return {
     ...status,
     phase: phase(state),
+    ...(needsAgent(state) && { agentWaiting }),
     ...(isGrant(state) && status.token && { uses: state.uses }),
     ...(state.releases > 0 && { releases: state.releases }),
     ...(state.stage === "decided" && state.obstacle && { obstacle: state.obstacle }),
@@ -46,7 +53,8 @@ export const phase = (state: ApprovalState): Phase =>
   state.stage === "closed" ? CLOSED_PHASES[state.reason] : STAGE_PHASES[state.stage];
 
 export function approvedCondition(approval: ToolApproval, state: ApprovalState): ConditionState {
-  const { decidedBy, decidedAt, via, verdict, expiresAt } = state.decision ?? {};
+  const { decidedBy, decidedAt, via, verdict, expiresAt, validFor } = state.decision ?? {};
+  const lasting = validFor ? `, valid for ${validFor}` : "";
   const by = `by ${decidedBy} via ${via}`;
   switch (state.stage) {
     case "open":
@@ -66,8 +74,8 @@ export function approvedCondition(approval: ToolApproval, state: ApprovalState):
     default:
       if (verdict === "Grant") return ["True", "Granted", `Granted ${by}, until ${expiresAt}.`];
       return verdict === "Edit"
-        ? ["True", "Edited", `Approved with new arguments ${by}.`]
-        : ["True", "Approved", `Approved ${by}.`];
+        ? ["True", "Edited", `Approved with new arguments ${by}${lasting}.`]
+        : ["True", "Approved", `Approved ${by}${lasting}.`];
   }
 }
 
@@ -82,8 +90,17 @@ const RESULTS: Record<ExecutionResult, ConditionState> = {
   unsent: ["False", "NotSent", "The call was never sent."],
 };
 
-export function executedCondition(state: ApprovalState, now: Date): ConditionState {
-  if (state.stage === "sent") return sentCondition(state, now);
+const HANDED_OVER: ConditionState = [
+  "True",
+  "Succeeded",
+  "The call was handed to the agent, which runs it itself. CB4A cannot see whether it ran.",
+];
+
+/** Whether it is a model's proposal of a tool in the agent's own pod. */
+export const isRunByAgent = ({ spec }: ToolApproval): boolean => spec.request.tool.protocol === "model";
+
+export function executedCondition(approval: ToolApproval, state: ApprovalState, now: Date): ConditionState {
+  if (state.stage === "sent") return isRunByAgent(approval) ? handOverCondition(state, now) : sentCondition(state, now);
   if (state.uses > 0) return ["True", "Used", `Calls that it has covered: ${state.uses}.`];
   if (state.releases > 0) {
     const handed = isGrant(state)
@@ -94,6 +111,14 @@ export function executedCondition(state: ApprovalState, now: Date): ConditionSta
   }
   if (state.stage === "closed" && state.execution) return RESULTS[state.execution.result];
   return ["False", "NotRun", "The call has not run."];
+}
+
+/** A proposal's continuation is its own traffic, such as a push, which the sidecar may never see. */
+function handOverCondition(state: Extract<ApprovalState, { stage: "sent" }>, now: Date): ConditionState {
+  const { continuation, execution } = state;
+  const result = execution?.result ?? (continuation?.state === "Awaited" ? "succeeded" : undefined);
+  if (result === "succeeded" && continuation?.state !== "Sent") return HANDED_OVER;
+  return sentCondition({ ...state, continuation: undefined }, now);
 }
 
 function sentCondition(state: Extract<ApprovalState, { stage: "sent" }>, now: Date): ConditionState {

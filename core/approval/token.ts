@@ -29,7 +29,10 @@ export function approvalToken(
 }
 
 /** Time in which the operator or Redis was away is made up for, but not past the request's own window. */
-export function tokenExpiry({ spec: { request, decision } }: ToolApproval, now: Date): string {
+export function tokenExpiry({ spec: { request, decision } }: ToolApproval, maxValidMs: number, now: Date): string {
   if (decision?.verdict === "Grant") return decision.expiresAt ?? now.toISOString();
-  return new Date(Math.min(now.getTime(), Date.parse(request.expiresAt)) + durationMs(request.tokenTTL)).toISOString();
+  const lifetimeMs = decision?.validFor
+    ? Math.min(durationMs(decision.validFor), maxValidMs)
+    : durationMs(request.tokenTTL);
+  return new Date(Math.min(now.getTime(), Date.parse(request.expiresAt)) + lifetimeMs).toISOString();
 }

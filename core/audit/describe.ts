@@ -1,12 +1,14 @@
 import { currentState } from "#core/approval/history.ts";
-import { approvedCondition, executedCondition, phase } from "#core/approval/status.ts";
+import { approvedCondition, phase } from "#core/approval/status.ts";
 import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
+import { hasUnjudgedReply } from "#core/contract/record.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
 import type { GrantScope, ToolApproval } from "#crds/approval.ts";
 import type { ApprovalRequest, Finding, ShownEffect } from "#crds/request.ts";
 import type { AuditRecord } from "./entry.ts";
 import { describeGap } from "./gaps.ts";
+import { describeProgress } from "./progress.ts";
 
 /** How a request reads to a person, the same in a terminal, in chat and in the Inspector. */
 
@@ -106,11 +108,8 @@ export function approvalHeadline({ spec: { request, decision } }: ToolApproval):
 
 /** Where a request stands, as a sentence or two. It needs no leader to have written the status. */
 export function describeState(approval: ToolApproval, now: Date = new Date()): string {
-  const state = currentState(approval, now);
-  const [, , approved] = approvedCondition(approval, state);
-  const [, , executed] = executedCondition(state, now);
-  const wasUsed = phase(state) === "Consumed" || state.releases > 0;
-  return visible(wasUsed ? `${approved} ${executed}` : approved);
+  const [, , approved] = approvedCondition(approval, currentState(approval, now));
+  return visible([approved, describeProgress(approval, now)].filter(Boolean).join(" "));
 }
 
 /** Where a request stands, as a heading. */
@@ -137,7 +136,7 @@ export function recordSummary(record: AuditRecord): { traceId?: string; tier?: n
         traceId: call.traceId,
         tier: call.tier,
         result: outcome?.status ?? execution?.result ?? record.action,
-        what: headline(call),
+        what: headline(call) + (hasUnjudgedReply(record) ? " (tool calls in the reply were not judged)" : ""),
       };
     }
     case "approval":

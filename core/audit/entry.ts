@@ -79,6 +79,10 @@ export function recordTraceIds(record: AuditRecord): string[] {
   return record.kind === "note" ? [record.traceId] : [];
 }
 
+/** When a record's result came about. A call that was held was read long before it was sent or answered. */
+export const recordTime = (record: AuditRecord): string =>
+  record.kind === "call" ? (record.execution?.startedAt ?? record.answeredAt ?? record.at) : record.at;
+
 export function recordApprovalName(record: AuditRecord): string | undefined {
   if (record.kind === "approval") return record.name;
   if (record.kind !== "call") return undefined;

@@ -29,20 +29,22 @@ export function approvalResolution({ decision, reason }: ApprovalRecord): Resolu
 /** Each request once, and only those that were answered or timed out. */
 export function settledApprovals(entries: Entry[]): ApprovalRecord[] {
   const settled = filterByKind(entries, "approval").flatMap(({ record }) => (approvalResolution(record) ? record : []));
-  return [...new Map(settled.map((record) => [record.request.traceId, record])).values()];
+  return [...new Map(settled.map((record) => [`${record.request.traceId} ${record.name}`, record])).values()];
 }
 
 export function computeStats(entries: Entry[]): Stats {
   const times = entries.map(({ record }) => record.at).sort();
   const [from, to] = [times[0], times.at(-1)];
   const calls = filterByKind(entries, "call").map(({ record }) => record);
-  const atTier = (tier: number) => calls.filter(({ call }) => call.tier === tier).length;
+  // The attempts at one action share a trace, and count once.
+  const actions = [...new Map(calls.map((record) => [record.call.traceId, record])).values()];
+  const atTier = (tier: number) => actions.filter(({ call }) => call.tier === tier).length;
   const proposed = calls.filter(({ call }) => call.tool.protocol === "model");
   const settled = settledApprovals(entries);
   return {
     from,
     to,
-    calls: { total: calls.length, byTier: { 1: atTier(1), 2: atTier(2), 3: atTier(3), 4: atTier(4) } },
+    calls: { total: actions.length, byTier: { 1: atTier(1), 2: atTier(2), 3: atTier(3), 4: atTier(4) } },
     modelProposals: {
       total: distinctCalls(proposed),
       disallowed: distinctCalls(proposed.filter(({ action }) => action !== "allow" && action !== "review")),

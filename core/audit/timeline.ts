@@ -8,6 +8,7 @@ import {
   type EntryWith,
   filterByKind,
   recordApprovalName,
+  recordTime,
   recordTraceIds,
 } from "./entry.ts";
 
@@ -60,8 +61,13 @@ export function timeline(entries: Entry[]): Stage[] {
   const calls = filterByKind(entries, "call").sort((a, b) => a.record.at.localeCompare(b.record.at));
   const [first] = calls;
   const approvals = filterByKind(entries, "approval");
+  const decidedAt = approvals.flatMap(({ record }) =>
+    record.phase === "Pending" ? [] : Date.parse(record.decision?.decidedAt ?? record.at),
+  );
   const stages = [
-    ...calls.flatMap((entry) => [...callEvents(entry.record, entry === first)].map((event) => toStage(event, entry))),
+    ...calls.flatMap((entry) =>
+      [...callEvents(entry.record, entry === first, decidedAt)].map((event) => toStage(event, entry)),
+    ),
     ...approvals.flatMap((entry) => [...approvalEvents(entry.record)].map((event) => toStage(event, entry))),
     ...(first ? [...laterEvents(entries)].map((event) => toStage(event, first)) : []),
   ];
@@ -91,42 +97,32 @@ function toStage(event: StageEvent, { namespace, workload, record }: EntryWith<"
   };
 }
 
-function* callEvents(
-  {
-    at,
-    answeredAt = at,
-    call,
-    action,
-    enforced,
-    shadow,
-    authority,
-    outcome,
-    execution,
-    uninspected,
-    basis,
-  }: CallRecord,
-  first: boolean,
-): Generator<StageEvent> {
+/** `decidedAt` has the times at which people decided, or their requests ended. */
+function* callEvents(record: CallRecord, first: boolean, decidedAt: number[]): Generator<StageEvent> {
+  const { at, call, action, enforced, shadow, authority, outcome, execution, uninspected, basis } = record;
+  const answeredAt = recordTime(record);
   if (first && call.goal) yield { stage: "goal", at, source: "reported", text: call.goal };
   const proposer = call.tool.protocol === "model" ? "the model" : `the agent, over ${call.tool.protocol}`;
   yield { stage: "proposal", at, text: `${call.tool.name}, proposed by ${proposer}` };
   yield { stage: "arguments", at, text: call.arguments };
   const rules = unique(call.findings.map(({ rule }) => rule)).join(", ");
-  const remarks = [
+  const judged = [
+    `T${call.tier} ${action}: ${headline(call, 200)}`,
     rules && `rules: ${rules}`,
     basis && `basis: ${basis}`,
     authority?.kind === "clear" && `cleared by ${authority.rules.join(", ")}`,
-    authority?.kind === "grant" && `covered by the grant ${authority.approval.name}`,
-    authority?.kind === "token" && `allowed by the approval ${authority.approval.name}`,
     !enforced && "not enforced",
     shadow && `Audit would ${shadow.action} at T${shadow.tier}`,
+  ].filter(Boolean);
+  const answered = [
+    authority?.kind === "grant" && `covered by the grant ${authority.approval.name}`,
+    authority?.kind === "token" && `allowed by the approval ${authority.approval.name}`,
     outcome?.executed === "no" && `told ${outcome.status} (${outcome.reason})`,
-  ];
-  yield {
-    stage: "decision",
-    at: first ? at : answeredAt,
-    text: [`T${call.tier} ${action}: ${headline(call, 200)}`, ...remarks].filter(Boolean).join("; "),
-  };
+  ].filter(Boolean);
+  // A call that was held is judged before the person decides, and gets its answer after.
+  const wasHeld = decidedAt.some((time) => Date.parse(at) < time && time <= Date.parse(answeredAt));
+  if (first && wasHeld) yield { stage: "decision", at, text: [...judged, "held for a person"].join("; ") };
+  yield { stage: "decision", at: first && !wasHeld ? at : answeredAt, text: [...judged, ...answered].join("; ") };
   if (!execution) return;
   const { result, status, startedAt, finishedAt, observed } = execution;
   const sent = result === "released" ? "released to the agent" : `sent to ${call.destination}`;
@@ -154,8 +150,9 @@ function* approvalEvents({
   const told = notified.length > 0 ? ` (sent to ${notified.join(", ")})` : "";
   yield { stage: "shown", at: request.requestedAt, text: `${name}: ${headline(request, 200)}` };
   if (decision) {
-    const { verdict, decidedBy, decidedAt = at, via, message, arguments: edited } = decision;
-    const text = [`${verdict} by ${decidedBy} via ${via}${told}`, edited, message].filter(Boolean).join(": ");
+    const { verdict, decidedBy, decidedAt = at, via, message, validFor, arguments: edited } = decision;
+    const lasting = validFor ? `, valid for ${validFor}` : "";
+    const text = [`${verdict} by ${decidedBy} via ${via}${lasting}${told}`, edited, message].filter(Boolean).join(": ");
     yield { stage: "approval", at: decidedAt, text };
   }
   if (phase === "Expired" || phase === "Revoked" || reason === "RefusalStands")

@@ -54,6 +54,9 @@ export const CallRecord = z.object({
 });
 export type CallRecord = z.infer<typeof CallRecord>;
 
+export const hasUnjudgedReply = ({ uninspected }: CallRecord): boolean =>
+  uninspected?.startsWith(UNJUDGED_MODEL_REPLY) ?? false;
+
 /** Something learned about a call after its record was written. */
 export const NoteRecord = z.object({
   kind: z.literal("note"),

@@ -57,6 +57,7 @@ function decisionContext(
     policies: () => policyStore.compile(policyStore.named(request.policies)),
     key: keys.derive("digest", namespace),
     maxGrantMs: settings.approvals.maxGrant,
+    maxValidMs: settings.approvals.maxValidFor,
     now,
   };
 }

@@ -2,9 +2,10 @@ import express, { Router } from "express";
 import { parseInput } from "#core/contract/errors.ts";
 import { PolicyReport, ROUTES } from "#core/contract/link.ts";
 import { Question } from "#core/contract/opinion.ts";
-import { RecordBatch, SidecarStart } from "#core/contract/record.ts";
+import { hasUnjudgedReply, RecordBatch, SidecarStart } from "#core/contract/record.ts";
 import { visible } from "#core/contract/text.ts";
 import type { GapTracker } from "../audit/gap-tracker.ts";
+import { noteUnjudged } from "../audit/unjudged-replies.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { EventPublisher } from "../event-publisher.ts";
 import { namespaceObject } from "../event-publisher.ts";
@@ -12,6 +13,7 @@ import type { OperatorMetrics } from "../metrics.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { AuditStore } from "../store/audit-store.ts";
 import type { PolicyReports } from "../store/policy-reports.ts";
+import type { RecentSet } from "../store/recent.ts";
 import type { SharedCache } from "../store/shared-cache.ts";
 import { caller, type Identities, type Identity } from "./identity.ts";
 import type { Snapshots } from "./snapshots.ts";
@@ -24,12 +26,13 @@ interface Ports {
   gaps: Pick<GapTracker, "listen" | "receive">;
   policyStore: Pick<PolicyStore, "routesIn">;
   publisher: Pick<EventPublisher, "announce">;
-  metrics: Pick<OperatorMetrics, "calls" | "opinions">;
+  metrics: Pick<OperatorMetrics, "calls" | "opinions" | "unjudgedReplies">;
   semantic?: Pick<Semantic, "ask">;
   stores: {
     audit: Pick<AuditStore, "append">;
     policyReports: Pick<PolicyReports, "confirm">;
     cache: Pick<SharedCache, "isFirst">;
+    unjudged: RecentSet;
   };
 }
 
@@ -74,7 +77,10 @@ async function storeRecords(
   { id, records }: RecordBatch,
 ): Promise<void> {
   const { origin } = identity;
+  const unjudged = records.filter((record) => record.kind === "call").filter(hasUnjudgedReply);
+  if (unjudged.length > 0) await noteUnjudged(stores.unjudged, origin, unjudged);
   if (!(await stores.audit.append({ ...origin, pod: identity.pod().metadata.name }, records, id))) return;
+  metrics.unjudgedReplies.inc(unjudged.length);
   for (const record of records) {
     if (record.kind === "call") metrics.calls.inc({ tier: record.call.tier, action: record.action });
     if (record.kind !== "note" || record.topic !== "escalation") continue;

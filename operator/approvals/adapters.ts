@@ -18,7 +18,7 @@ import { ContinuationStore } from "../store/continuations.ts";
 import type { Grants } from "../store/grants.ts";
 import type { SharedCache } from "../store/shared-cache.ts";
 import type { TokenStore } from "../store/tokens.ts";
-import type { ApprovalPorts, ApprovalRepository } from "./ports.ts";
+import type { ApprovalPorts, ApprovalRepository, WaitingPort } from "./ports.ts";
 
 /** The parts of the operator that approvals are built on. */
 export interface Dependencies {
@@ -30,7 +30,14 @@ export interface Dependencies {
   publisher: EventPublisher;
   metrics: OperatorMetrics;
   log: Log;
-  stores: { redis: Redis; tokens: TokenStore; grants: Grants; audit: AuditStore; cache: SharedCache };
+  stores: {
+    redis: Redis;
+    tokens: TokenStore;
+    grants: Grants;
+    audit: AuditStore;
+    cache: SharedCache;
+    waiting: WaitingPort;
+  };
   telemetry?: Telemetry;
 }
 
@@ -43,6 +50,7 @@ export function connectPorts(
     tokens: stores.tokens,
     grants: stores.grants,
     continuations: new ContinuationStore(stores.redis),
+    waiting: stores.waiting,
     isFirst: (key, keepMs) => stores.cache.isFirst(key, keepMs),
     digestKey: (namespace) => keys.derive("digest", namespace),
     clock: systemClock,

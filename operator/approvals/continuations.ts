@@ -1,6 +1,7 @@
 import { type ClosedAnswer, whyNotContinuable } from "#core/approval/answer.ts";
 import { currentState } from "#core/approval/history.ts";
 import { isGrant } from "#core/approval/state.ts";
+import { isRunByAgent } from "#core/approval/status.ts";
 import type { Answer, Continuation, GatedCall } from "#core/contract/link.ts";
 import type { ContinuationStatus, ToolApproval } from "#crds/approval.ts";
 import type { Origin, Tier } from "#crds/scalars.ts";
@@ -8,7 +9,7 @@ import { HttpError } from "../api/http.ts";
 import { findToken, liveState } from "./observe.ts";
 import type { ApprovalPorts, ContinuationRight } from "./ports.ts";
 
-type Ports = Omit<ApprovalPorts, "grants" | "isFirst">;
+type Ports = Omit<ApprovalPorts, "grants" | "isFirst" | "waiting">;
 
 /** No grant covers T4. */
 const HIGHEST_GRANTED_TIER = 3;
@@ -94,5 +95,8 @@ async function recordContinuation(
   state: ContinuationStatus["state"],
 ): Promise<void> {
   if (parent.spec.decision?.verdict === "Grant") return;
-  await approvals.patchStatus(parent, { continuation: { state, since: clock.now().toISOString() } });
+  const continuation = { state, since: clock.now().toISOString() };
+  // The report on a proposal said only that it was handed over. Now its call is under way, and will report for itself.
+  const supersedes = state === "Sent" && isRunByAgent(parent) && parent.status?.continuation?.state !== "Sent";
+  await approvals.patchStatus(parent, { continuation, ...(supersedes && { execution: null }) });
 }

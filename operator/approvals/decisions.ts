@@ -7,10 +7,16 @@ import { narrowestScope, whyUngrantable } from "#core/decide/grant.ts";
 import { refusedAlready } from "#core/decide/refusal.ts";
 import { redactText } from "#core/detect/redact.ts";
 import type { Policies } from "#core/policy/policies.ts";
-import { ApprovalDecision, type ToolApproval } from "#crds/approval.ts";
-import { formatDuration } from "#crds/scalars.ts";
+import { ApprovalDecision, type ToolApproval, type Verdict } from "#crds/approval.ts";
+import { durationMs, formatDuration } from "#crds/scalars.ts";
 
-const VERDICT_FIELDS = { arguments: "Edit", scope: "Grant", expiresAt: "Grant", maxUses: "Grant" } as const;
+const VERDICT_FIELDS: Partial<Record<keyof ApprovalDecision, Verdict[]>> = {
+  arguments: ["Edit"],
+  validFor: ["Approve", "Edit"],
+  scope: ["Grant"],
+  expiresAt: ["Grant"],
+  maxUses: ["Grant"],
+};
 
 export interface DecisionContext {
   /** The approvals of the namespace. */
@@ -19,6 +25,7 @@ export interface DecisionContext {
   policies(): Policies;
   key: DigestKey;
   maxGrantMs: number;
+  maxValidMs: number;
   now: Date;
 }
 
@@ -38,9 +45,9 @@ export function parseDecision(approval: ToolApproval, written: unknown, now: Dat
       "spec.decision.argumentDigest: this is not the digest of the request, so you have seen another call",
     );
   }
-  for (const [field, verdict] of Object.entries(VERDICT_FIELDS)) {
-    if (field in decision && decision.verdict !== verdict)
-      throw new InvalidInput(`spec.decision.${field}: only the verdict ${verdict} has this field`);
+  for (const [field, verdicts] of Object.entries(VERDICT_FIELDS)) {
+    if (field in decision && !verdicts.includes(decision.verdict))
+      throw new InvalidInput(`spec.decision.${field}: only the verdict ${verdicts.join(" or ")} has this field`);
   }
   // A person may name whom to write to instead, and may paste a secret by mistake.
   const { message } = decision;
@@ -54,9 +61,14 @@ export function parseDecision(approval: ToolApproval, written: unknown, now: Dat
 export function completeDecision(
   { spec: { request } }: ToolApproval,
   decision: ApprovalDecision,
-  { known, policies, key, maxGrantMs, now }: DecisionContext,
+  { known, policies, key, maxGrantMs, maxValidMs, now }: DecisionContext,
 ): Partial<ApprovalDecision> {
   const { origin } = request;
+  const validMs = decision.validFor === undefined ? undefined : durationMs(decision.validFor);
+  if (validMs !== undefined && (validMs === 0 || validMs > maxValidMs))
+    throw new InvalidInput(
+      `spec.decision.validFor: an approval can last from 1s to ${formatDuration(maxValidMs)}, the chart's approvals.maxValidFor`,
+    );
   if (decision.verdict === "Edit") {
     if (decision.arguments === undefined)
       throw new InvalidInput("spec.decision.arguments: an Edit needs the new arguments");

@@ -12,6 +12,7 @@ export interface ApprovalPorts {
   tokens: TokenPort;
   grants: GrantPort;
   continuations: ContinuationPort;
+  waiting: WaitingPort;
   /** True for the first caller only, across replicas. */
   isFirst(key: string, keepMs: number): Promise<boolean>;
   digestKey(namespace: string): DigestKey;
@@ -32,7 +33,11 @@ export interface ApprovalRepository {
   withdraw(approval: ToolApproval): Promise<ToolApproval | undefined>;
   /** Fails if it has changed since it was read. */
   replaceStatus(approval: ToolApproval, status: ApprovalStatus): Promise<ToolApproval>;
-  patchStatus(approval: ToolApproval, fields: ApprovalStatus): Promise<ToolApproval>;
+  /** A field that is `null` is removed. */
+  patchStatus(
+    approval: ToolApproval,
+    fields: { [Field in keyof ApprovalStatus]: ApprovalStatus[Field] | null },
+  ): Promise<ToolApproval>;
   delete(approval: ToolApproval): Promise<void>;
 }
 
@@ -89,10 +94,22 @@ export interface ContinuationPort {
   take(origin: Origin, digest: Digest, id: string): Promise<"taken" | "spent" | "lost">;
 }
 
+/** The uids of the requests for which a sidecar has lately been waiting. */
+export interface WaitingPort {
+  mark(uids: string[], keepMs: number): Promise<void>;
+  list(): Promise<string[]>;
+}
+
 /** The sidecar that is asking. */
 export interface Caller {
   origin: Origin;
   pod: string;
   /** What its policies say about a new request. */
-  terms(): { windowMs: number; tokenTtlMs: number; refusalTtlMs: number; notify: ApprovalRequest["notify"] };
+  terms(): {
+    windowMs: number;
+    tokenTtlMs: number;
+    refusalTtlMs: number;
+    holdMs: number;
+    notify: ApprovalRequest["notify"];
+  };
 }

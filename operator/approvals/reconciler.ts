@@ -12,9 +12,11 @@ import type { ApprovalPorts } from "./ports.ts";
 /** How often to ask what no watch tells: whether a token was taken, and whether a workload is gone. */
 const POLL_MS = { store: 1000, workload: 5000 };
 
-export interface ReconcilerPorts extends Omit<ApprovalPorts, "continuations" | "isFirst"> {
+export interface ReconcilerPorts extends Omit<ApprovalPorts, "continuations" | "isFirst" | "waiting"> {
   /** How long a finished approval is kept. */
   retentionMs: number;
+  maxValidMs: number;
+  isAgentWaiting(approval: ToolApproval): boolean;
   isWorkloadGone(request: ApprovalRequest): Promise<boolean>;
   onPhaseChange(approval: ToolApproval, from: Phase | undefined): void;
   /** Puts its present phase in the audit store, once. */
@@ -41,13 +43,13 @@ export async function reconcileApproval(ports: ReconcilerPorts, given: ToolAppro
 
 /** At most once depends on this write coming before the mint, and on its failing if anyone wrote in between. */
 async function prepare(
-  { approvals, tokens, clock }: ReconcilerPorts,
+  { approvals, tokens, clock, maxValidMs }: ReconcilerPorts,
   approval: ToolApproval,
 ): Promise<{ approval: ToolApproval; failure?: ApprovalEvent }> {
   if (approval.status?.token || currentState(approval, clock.now()).stage !== "decided") return { approval };
   const epoch = await tokens.writableEpoch().catch(storeFailed);
   if (typeof epoch !== "string") return { approval, failure: epoch };
-  const token = { epoch, expiresAt: tokenExpiry(approval, clock.now()) };
+  const token = { epoch, expiresAt: tokenExpiry(approval, maxValidMs, clock.now()) };
   return { approval: await approvals.replaceStatus(approval, { ...approval.status, token }) };
 }
 
@@ -84,7 +86,7 @@ async function writeStatus(
   approval: ToolApproval,
   state: ApprovalState,
 ): Promise<ToolApproval> {
-  const status = approvalStatus(approval, state, ports.clock.now());
+  const status = approvalStatus(approval, state, ports.isAgentWaiting(approval), ports.clock.now());
   if (isDeepStrictEqual(status, approval.status)) return approval;
   const written = await ports.approvals.replaceStatus(approval, status);
   if (status.phase !== approval.status?.phase) ports.onPhaseChange(written, approval.status?.phase);

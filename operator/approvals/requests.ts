@@ -62,7 +62,7 @@ export class Requests {
     earlier?: ToolApproval,
   ): Promise<Opened> {
     const previous = await this.#previousRun(caller.origin, call, earlier);
-    const { windowMs, tokenTtlMs, refusalTtlMs, notify } = caller.terms();
+    const { windowMs, tokenTtlMs, refusalTtlMs, holdMs, notify } = caller.terms();
     const now = this.#ports.clock.now();
     const request: ApprovalRequest = {
       ...call,
@@ -71,6 +71,7 @@ export class Requests {
       requestedAt: now.toISOString(),
       expiresAt: new Date(now.getTime() + windowMs).toISOString(),
       tokenTTL: formatDuration(tokenTtlMs),
+      hold: holdMs > 0 && call.tier < 4 ? formatDuration(Math.min(holdMs, windowMs)) : undefined,
       refusalTTL: formatDuration(refusalTtlMs),
       notify,
       previous,

@@ -37,11 +37,11 @@ export async function approvalRoutes(dependencies: Dependencies, signal: AbortSi
       response.json(answer);
     })
     .get(`${ROUTES.requests}/:name`, async ({ params, query }, response) => {
-      const waiting = new AbortController();
-      const stop = (): void => waiting.abort();
-      void ports.clock.sleep(parseInput(WaitQuery, query).waitSeconds * 1000, waiting.signal).then(stop);
-      response.once("close", stop);
-      response.json(await service.wait(caller(response), params.name as string, waiting.signal));
+      const waitMs = parseInput(WaitQuery, query).waitSeconds * 1000;
+      const left = new AbortController();
+      response.once("close", () => left.abort());
+      if (response.closed) left.abort();
+      response.json(await service.wait(caller(response), params.name as string, waitMs, left.signal));
     })
     .delete(`${ROUTES.requests}/:name`, async ({ params }, response) => {
       response.json(await service.withdraw(caller(response), params.name as string));

@@ -12,6 +12,7 @@ import { liveState } from "./observe.ts";
 import type { ApprovalPorts, Caller } from "./ports.ts";
 import { Requests } from "./requests.ts";
 import { offerToken } from "./tokens.ts";
+import { OpenPolls } from "./waiting.ts";
 
 const REMEMBER_TOLD_MS = 86_400_000;
 
@@ -19,10 +20,12 @@ const REMEMBER_TOLD_MS = 86_400_000;
 export class ApprovalService {
   readonly #ports: ApprovalPorts;
   readonly #requests: Requests;
+  readonly #polls: OpenPolls;
 
   constructor(ports: ApprovalPorts & LimitPorts, signal: AbortSignal) {
     this.#ports = ports;
     this.#requests = new Requests(ports, new RequestLimits(ports, signal));
+    this.#polls = new OpenPolls(ports);
   }
 
   /** The first of these that has an answer gives it. What a person said of this very call comes before any grant. */
@@ -40,16 +43,21 @@ export class ApprovalService {
     );
   }
 
-  /** Answers once the request is no longer pending, or when the signal aborts. */
-  async wait({ origin }: Caller, name: string, signal: AbortSignal): Promise<Answer> {
-    const { approvals } = this.#ports;
+  /** Answers once the request is no longer pending, the time is up, or the caller has `left`. With no time, it only looks. */
+  async wait({ origin }: Caller, name: string, waitMs: number, left: AbortSignal): Promise<Answer> {
+    const { approvals, clock } = this.#ports;
     const first = await this.#findOwn(origin, name);
     const { uid } = first.metadata;
     const cached = approvals.cached(origin.namespace, name);
     let latest = cached?.metadata.uid === uid ? cached : (first as ToolApproval | undefined);
     let wake = (): void => {};
     const done = new AbortController();
-    signal.addEventListener("abort", () => wake(), { signal: done.signal });
+    let isOver = waitMs === 0;
+    void clock.sleep(waitMs, AbortSignal.any([left, done.signal])).then(() => {
+      isOver = true;
+      wake();
+    });
+    if (!isOver) this.#polls.add(uid ?? "", done.signal);
     approvals.follow(done.signal, (now, before) => {
       if ((now ?? before)?.metadata.uid !== uid) return;
       latest = now;
@@ -62,7 +70,7 @@ export class ApprovalService {
         });
         const answer = await this.#answer(latest);
         if (answer.state === "closed" && answer.reason !== "spent") await this.#markTold(first);
-        if (answer.state !== "pending" || signal.aborted) return answer;
+        if (answer.state !== "pending" || isOver) return answer;
         await changed;
       }
       return inTrace(first, { state: "closed", approval: approvalRef(first), reason: "revoked" });

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { isAgentWaiting } from "#core/approval/waiting.ts";
 import {
   describeState,
   type Fact,
@@ -8,15 +9,19 @@ import {
   stateHeading,
   TIER_NAMES,
 } from "#core/audit/describe.ts";
+import { describeWaiting } from "#core/audit/progress.ts";
 import { count, shorten } from "#core/contract/text.ts";
 import type { ToolApproval } from "#crds/approval.ts";
-import type { Origin } from "#crds/scalars.ts";
+import { durationMs, formatDuration, type Origin } from "#crds/scalars.ts";
 import type { Card } from "./channel.ts";
 
 /** What a phone shows without much scrolling. */
 const LIMITS = { line: 200, lines: 4, arguments: 500 };
 
-export function requestCard(approval: ToolApproval, now: Date): Card {
+/** A working day. */
+const OFFERED_MS = 8 * 3_600_000;
+
+export function requestCard(approval: ToolApproval, now: Date, maxValidMs = OFFERED_MS): Card {
   const {
     metadata: { namespace, name, uid = "" },
     spec: { request },
@@ -30,15 +35,23 @@ export function requestCard(approval: ToolApproval, now: Date): Card {
     request.tier === 4
       ? `Blocked. It runs only after: kubectl cb4a approve ${where} --reason TEXT`
       : `Expires at ${request.expiresAt.slice(0, 16).replace("T", " ")} UTC.`;
+  const offeredMs = Math.min(OFFERED_MS, maxValidMs);
+  const offersLonger =
+    open && request.tier < 4 && !isAgentWaiting(approval) && offeredMs > durationMs(request.tokenTTL);
+  const validFor = offersLonger ? formatDuration(offeredMs) : undefined;
+  const lengthen = validFor ? `approve it as valid for ${validFor}` : "use kubectl cb4a approve --valid-for";
   const heading = !open ? stateHeading(approval, now) : request.tier === 4 ? "Alert" : "Approval needed";
   return {
     subject: uid,
     title: `${heading}: T${request.tier} ${TIER_NAMES[request.tier]}`,
-    facts: open ? facts : [...fact("State", [describeState(approval, now)]), ...facts],
+    facts: open
+      ? [...facts, ...fact("Waiting", describeWaiting(approval, lengthen))]
+      : [...fact("State", [describeState(approval, now)]), ...facts],
     footer: [open && advice, wasCut ? `Shortened here. In full: kubectl cb4a show ${where}` : `Request: ${where}`]
       .filter(Boolean)
       .join("\n"),
     choices: open ? (request.tier === 4 ? ["Deny"] : ["Approve", "Deny"]) : [],
+    validFor,
   };
 }
 

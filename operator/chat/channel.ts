@@ -1,6 +1,7 @@
 import type { Request } from "express";
 import type { Dispatcher } from "undici";
 import type { Fact } from "#core/audit/describe.ts";
+import type { Duration } from "#crds/scalars.ts";
 
 export type Choice = "Approve" | "Deny";
 
@@ -12,7 +13,21 @@ export interface Card {
   facts: Fact[];
   footer: string;
   choices: Choice[];
+  /** Where the agent is not waiting: how long an approval to offer beside the ordinary one. */
+  validFor?: Duration;
 }
+
+export interface Button extends Pick<Reply, "choice" | "validFor"> {
+  id: string;
+  label: string;
+}
+
+export const buttons = ({ choices, validFor }: Card): Button[] => [
+  ...choices.map((choice) => ({ id: choice, label: choice, choice })),
+  ...(validFor
+    ? [{ id: "Longer", label: `Approve, valid for ${validFor}`, choice: "Approve" as const, validFor }]
+    : []),
+];
 
 /** A person's answer to a message, from a source that the channel has authenticated. */
 export interface Reply {
@@ -20,6 +35,8 @@ export interface Reply {
   ref: string;
   choice: Choice;
   message?: string;
+  /** How long an approval is to last. */
+  validFor?: Duration;
   /** Set where the sender could alter `ref`: the subject that the button was made for. */
   subject?: string;
   /** Set for a reply that may have been answered before, by an earlier leader. */

@@ -114,7 +114,7 @@ export class ChatDecisions {
   async #decide(
     approval: ToolApproval,
     { settings }: Receiver,
-    { person, choice: verdict, message }: Reply,
+    { person, choice: verdict, message, validFor }: Reply,
   ): Promise<void> {
     const {
       metadata: { namespace, name, uid },
@@ -136,6 +136,7 @@ export class ChatDecisions {
     const decision: ApprovalDecision = {
       verdict,
       message,
+      validFor,
       argumentDigest: spec.request.argumentDigest,
       decidedBy,
       via: `${settings.type}/${settings.name}`,

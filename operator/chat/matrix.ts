@@ -43,10 +43,10 @@ const REACTIONS: [Choice, RegExp][] = [
   ["Approve", /^(👍|✅)/u],
   ["Deny", /^(👎|❌)/u],
 ];
-/** A bare word approves, since "approve? not sure" must not. `unblock` and `deny` take a reason. */
+/** A bare word approves, since "approve? not sure" must not. It may have a duration. `unblock` and `deny` take a reason. */
 const WORDS: [Choice, RegExp][] = [
-  ["Approve", /^(?:approve[.!]?$|unblock:?\s+(.+))/is],
-  ["Deny", /^deny\b[:,.]?\s*(.*)/is],
+  ["Approve", /^(?:approve(?:\s+for\s+(?<validFor>(?:\d{1,6}[dhms]){1,3}))?[.!]?$|unblock:?\s+(?<reason>.+))/is],
+  ["Deny", /^deny\b[:,.]?\s*(?<reason>.*)/is],
 ];
 const HOW: Record<Choice, string> = {
   Approve: "👍 or reply “approve” to approve.",
@@ -55,8 +55,9 @@ const HOW: Record<Choice, string> = {
 
 const html = (text: string): string => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-function renderCard({ title, facts, footer, choices }: Card): object {
-  const closing = [footer, ...choices.map((choice) => HOW[choice])].filter(Boolean).join("\n");
+function renderCard({ title, facts, footer, choices, validFor }: Card): object {
+  const longer = validFor && `Reply “approve for ${validFor}” to keep this one approval valid for that long.`;
+  const closing = [footer, ...choices.map((choice) => HOW[choice]), longer].filter(Boolean).join("\n");
   return {
     msgtype: "m.text",
     body: `${title}\n${factText(facts)}\n${closing}`,
@@ -76,11 +77,13 @@ function parseReply(room: string, event: unknown): Reply | undefined {
   const text = isReaction ? (relation.key ?? "") : body.replace(/^(>.*\n)+/, "").trim();
   const [choice, pattern] = (isReaction ? REACTIONS : WORDS).find(([, one]) => one.test(text)) ?? [];
   if (!target || !choice) return undefined;
+  const { reason, validFor } = pattern?.exec(text)?.groups ?? {};
   return {
     person: data.sender,
     ref: `${room} ${target}`,
     choice,
-    message: isReaction ? undefined : pattern?.exec(text)?.[1] || undefined,
+    message: reason || undefined,
+    validFor: validFor?.toLowerCase(),
   };
 }
 

@@ -2,9 +2,10 @@ import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
+import { Duration } from "#crds/scalars.ts";
 import { HttpError } from "../api/http.ts";
 import { factText } from "./cards.ts";
-import type { Card, Channel, ChannelPorts } from "./channel.ts";
+import { buttons, type Card, type Channel, type ChannelPorts } from "./channel.ts";
 import { isSigned, jsonApi, sign } from "./http.ts";
 
 const Created = z.object({ id: z.string() });
@@ -15,6 +16,7 @@ const Click = z.object({
     person: z.string(),
     subject: z.string(),
     choice: z.enum(["Approve", "Deny"]),
+    validFor: Duration.optional(),
     signature: z.string(),
   }),
 });
@@ -41,17 +43,25 @@ export function mattermost(
     fetchMethod: async (person) =>
       lookUpId("POST", "/channels/direct", [await lookUpId("GET", "/users/me"), await users.forceFetch(person)]),
   });
-  const signed = (person: string, subject: string, choice: string): string => JSON.stringify([person, subject, choice]);
+  const signed = (person: string, subject: string, choice: string, validFor?: string): string =>
+    JSON.stringify([person, subject, choice, ...(validFor ? [validFor] : [])]);
 
-  function renderCard(person: string, { subject, title, facts, footer, choices }: Card): object {
-    const actions = choices.map((choice) => ({
-      id: choice.toLowerCase(),
-      name: choice,
+  function renderCard(person: string, card: Card): object {
+    const { subject, title, facts, footer } = card;
+    const actions = buttons(card).map(({ id, label, choice, validFor }) => ({
+      id: id.toLowerCase(),
+      name: label,
       type: "button",
       style: choice === "Approve" ? "primary" : "danger",
       integration: {
         url: `${callbackUrl.replace(/\/$/, "")}/chat/${name}`,
-        context: { person, subject, choice, signature: sign(signingKey, signed(person, subject, choice)) },
+        context: {
+          person,
+          subject,
+          choice,
+          validFor,
+          signature: sign(signingKey, signed(person, subject, choice, validFor)),
+        },
       },
     }));
     return {
@@ -71,15 +81,15 @@ export function mattermost(
       const {
         user_id: clicker,
         post_id: ref,
-        context: { person, subject, choice, signature },
+        context: { person, subject, choice, validFor, signature },
       } = parseInput(Click, parseJson(String(body)));
       if (
-        !isSigned(signingKey, signed(person, subject, choice), signature) ||
+        !isSigned(signingKey, signed(person, subject, choice, validFor), signature) ||
         clicker !== (await users.forceFetch(person))
       ) {
         throw new HttpError(403, "forbidden", "this button was not made for this user");
       }
-      const heard = await onReply({ person, ref, choice, subject });
+      const heard = await onReply({ person, ref, choice, validFor, subject });
       return { ephemeral_text: fenced(heard?.text ?? "This request no longer exists.") };
     },
   };

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { LRUCache } from "lru-cache";
+import { currentState } from "#core/approval/history.ts";
+import { isAgentWaiting, needsAgent } from "#core/approval/waiting.ts";
 import { isOpen } from "#core/audit/describe.ts";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { Notification, ToolApproval } from "#crds/approval.ts";
@@ -12,6 +14,7 @@ import { refusalAgainst } from "../approvals/refusals.ts";
 import type { Informers } from "../cluster/informers.ts";
 import { Controller } from "../controllers/controller.ts";
 import type { EventPublisher } from "../event-publisher.ts";
+import type { Settings } from "../settings.ts";
 import { requestCard } from "./cards.ts";
 import type { Receivers } from "./receivers.ts";
 import { RequestGroups } from "./request-groups.ts";
@@ -22,11 +25,24 @@ interface Ports {
   kube: Pick<Kube, "patchStatus">;
   informers: Informers;
   publisher: Pick<EventPublisher, "event">;
+  settings: Pick<Settings, "approvals">;
   log: Log;
 }
 
-const shownState = ({ status }: ToolApproval): string =>
-  `${status?.obstacle ? "NotInEffect" : (status?.phase ?? "Pending")}/${findCondition(status?.conditions, "Executed")?.reason ?? "NotRun"}`;
+/** A message is updated when this changes. */
+function shownState(approval: ToolApproval): string {
+  const { obstacle, phase = "Pending", conditions, continuation } = approval.status ?? {};
+  const executed = findCondition(conditions, "Executed")?.reason ?? "NotRun";
+  const isWaiting = needsAgent(currentState(approval, new Date())) && isAgentWaiting(approval);
+  return [
+    obstacle ? "NotInEffect" : phase,
+    executed,
+    isWaiting && "Waiting",
+    continuation?.state === "Sent" && "Continued",
+  ]
+    .filter(Boolean)
+    .join("/");
+}
 
 /** Sends each request to chat, and keeps its messages true. What was sent is in the status, so a restart loses nothing. */
 export class ChatNotifier {
@@ -99,7 +115,7 @@ export class ChatNotifier {
     try {
       const receiver = this.#receivers.named(sent.receiver);
       if (!receiver) throw new Error("the operator has no receiver of that name");
-      const card = requestCard(approval, new Date());
+      const card = requestCard(approval, new Date(), this.#ports.settings.approvals.maxValidFor);
       if (ref) await receiver.use((channel) => channel.update(person, ref, card));
       else if (await this.#groups.tryToGroup(approval, receiver, person)) return { ...sent, shows: "Grouped" };
       return { ...sent, shows, ref: ref ?? (await receiver.use((channel) => channel.send(person, card))) };

@@ -2,8 +2,9 @@ import { on } from "node:events";
 import { WebSocket } from "undici";
 import * as z from "zod";
 import { shorten } from "#core/contract/text.ts";
+import { Duration } from "#crds/scalars.ts";
 import { factText } from "./cards.ts";
-import type { Card, Channel, ChannelPorts, Reply } from "./channel.ts";
+import { buttons, type Card, type Channel, type ChannelPorts, type Reply } from "./channel.ts";
 import { ChatError, jsonApi } from "./http.ts";
 
 const LIMITS = { header: 150, section: 3000, message: 12_000 };
@@ -12,17 +13,23 @@ const MAX_CONNECTION_MS = 300_000;
 
 const Result = z.looseObject({ ok: z.boolean(), error: z.string().optional() });
 const Envelope = z.object({ type: z.string(), envelope_id: z.string().optional(), payload: z.unknown().optional() });
+/** A button's value: its choice, and for a longer approval a space and the duration. */
+const Pressed = z
+  .string()
+  .transform((value): unknown => value.split(" "))
+  .pipe(z.tuple([z.enum(["Approve", "Deny"]), Duration.optional()]));
 const Click = z.object({
   type: z.literal("block_actions"),
   user: z.object({ id: z.string() }),
   container: z.object({ channel_id: z.string(), message_ts: z.string() }),
-  actions: z.tuple([z.object({ value: z.enum(["Approve", "Deny"]) })]),
+  actions: z.tuple([z.object({ value: Pressed })]),
 });
 
 const parseReply = ({ user, container, actions: [{ value }] }: z.infer<typeof Click>): Reply => ({
   person: user.id,
   ref: `${container.channel_id} ${container.message_ts}`,
-  choice: value,
+  choice: value[0],
+  validFor: value[1],
 });
 
 const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -32,20 +39,21 @@ const plain = (text: string, limit: number) => ({
   text: shorten(escaped(text), limit),
 });
 
-function renderCard({ title, facts, footer, choices }: Card): object {
+function renderCard(card: Card): object {
+  const { title, facts, footer } = card;
   const share = Math.min(LIMITS.section, Math.floor(LIMITS.message / Math.max(1, facts.length)));
-  const buttons = choices.map((choice) => ({
+  const elements = buttons(card).map(({ id, label, choice, validFor }) => ({
     type: "button",
-    action_id: choice,
-    value: choice,
-    text: plain(choice, 75),
+    action_id: id,
+    value: validFor ? `${choice} ${validFor}` : choice,
+    text: plain(label, 75),
     style: choice === "Approve" ? "primary" : "danger",
   }));
   const blocks = [
     { type: "header", text: plain(title, LIMITS.header) },
     ...facts.map((one) => ({ type: "section", text: plain(factText([one]), share) })),
     ...(footer ? [{ type: "context", elements: [plain(footer, 500)] }] : []),
-    ...(buttons.length > 0 ? [{ type: "actions", elements: buttons }] : []),
+    ...(elements.length > 0 ? [{ type: "actions", elements }] : []),
   ];
   return { text: escaped(title), blocks, unfurl_links: false, unfurl_media: false };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
+import { Duration } from "#crds/scalars.ts";
 import { HttpError } from "../api/http.ts";
 import type { Channel, ChannelPorts } from "./channel.ts";
 import { callService, isSigned, sign } from "./http.ts";
@@ -12,6 +13,7 @@ const Answer = z.strictObject({
   person: z.string(),
   choice: z.enum(["Approve", "Deny"]),
   message: z.string().max(1000).optional(),
+  validFor: Duration.optional(),
 });
 
 /** For any other service. Each direction signs `DIRECTION.TIMESTAMP.BODY`, so neither can be played back as the other. */

@@ -9,6 +9,8 @@ import { isUnfinished } from "#kube/pod.ts";
 import { objectKey } from "#kube/resources.ts";
 import { connectPorts, type Dependencies } from "../approvals/adapters.ts";
 import { type ReconcilerPorts, reconcileApproval } from "../approvals/reconciler.ts";
+import { WAITING_TICK_MS, WaitingAgents } from "../approvals/waiting.ts";
+import { repeat } from "../repeat.ts";
 import { Controller } from "./controller.ts";
 
 type ControllerDependencies = Omit<Dependencies, "policyStore" | "telemetry">;
@@ -26,8 +28,12 @@ export class ApprovalController {
   ) {
     this.#dependencies = dependencies;
     const { informers, settings, log } = dependencies;
+    const shared = connectPorts(dependencies);
+    const waiting = new WaitingAgents(shared);
     const ports: ReconcilerPorts = {
-      ...connectPorts(dependencies),
+      ...shared,
+      maxValidMs: settings.approvals.maxValidFor,
+      isAgentWaiting: (approval) => waiting.has(approval),
       retentionMs: settings.approvals.retention,
       async isWorkloadGone({ origin, pod: name }) {
         const pod = informers.pods.get(origin.namespace, name);
@@ -39,6 +45,11 @@ export class ApprovalController {
     const controller = new Controller(informers.approvals, { signal, log }, (approval) =>
       reconcileApproval(ports, approval),
     );
+    void repeat("the look for waiting agents", WAITING_TICK_MS, { signal, log }, async () => {
+      await waiting.refresh();
+      for (const approval of informers.approvals.all())
+        if (waiting.isOutdated(approval)) controller.touch(objectKey(approval), 0);
+    });
     informers.approvals.follow(signal, (now, before) => {
       if (!now) this.#recorded.delete(before?.metadata.uid);
       if (now?.spec.decision?.verdict !== "Deny" || before?.spec.decision) return;

@@ -7,11 +7,13 @@ import type { Kube } from "#kube/client.ts";
 import { isStatus } from "#kube/client.ts";
 import { configMaps } from "#kube/resources.ts";
 import type { Telemetry } from "#runtime/telemetry.ts";
+import { unjudgedCheck } from "../audit/unjudged-replies.ts";
 import type { Receivers } from "../chat/receivers.ts";
 import type { Keys } from "../cluster/keys.ts";
 import { certificateExpiry } from "../cluster/keys.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { Settings } from "../settings.ts";
+import type { RecentSet } from "../store/recent.ts";
 import type { SidecarUsers } from "../store/sidecar-users.ts";
 import type { TokenStore } from "../store/tokens.ts";
 import type { PolicyCoverage } from "./policy-coverage.ts";
@@ -25,16 +27,23 @@ interface Ports {
   settings: Pick<Settings, "namespace" | "sidecar" | "audit" | "redis">;
   semantic?: Pick<Semantic, "health">;
   telemetry?: Pick<Telemetry, "health">;
-  stores: { redis: Pick<Redis, "info">; tokens: Pick<TokenStore, "epoch">; users: Pick<SidecarUsers, "lastError"> };
+  stores: {
+    redis: Pick<Redis, "info">;
+    tokens: Pick<TokenStore, "epoch">;
+    users: Pick<SidecarUsers, "lastError">;
+    unjudged: RecentSet;
+  };
 }
 
 /** Writes down what only the operator can see, for `kubectl cb4a doctor`. */
 export async function reportHealth(ports: Ports, coverage: PolicyCoverage, receivers: Receivers): Promise<void> {
   const { kube, settings } = ports;
+  const [redis, unjudged] = await Promise.all([redisChecks(ports), unjudgedCheck(ports.stores.unjudged)]);
   const checks = [
-    ...(await redisChecks(ports)),
+    ...redis,
     certificateCheck(ports),
     sidecarCheck(coverage),
+    unjudged,
     ...integrationChecks(ports),
     ...receivers.checks(),
   ];

@@ -33,8 +33,10 @@ local function drop(stream)
       if size <= budget and tonumber(string.match(id, "%d+")) >= oldest then return end
       redis.call("XDEL", stream, id)
       size = size - #json - ${OVERHEAD_BYTES}
-      if review ~= "" and redis.call("HDEL", queue, review) == 1 and string.sub(review, 1, 5) == "item:" then
-        unreviewed = unreviewed + 1
+      -- A later attempt in the same trace may have taken this one's place in the queue.
+      if review ~= "" and redis.call("HGET", queue, review) == id then
+        redis.call("HDEL", queue, review)
+        if string.sub(review, 1, 5) == "item:" then unreviewed = unreviewed + 1 end
       end
     end
   end

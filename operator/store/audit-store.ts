@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { appendToChain, type ChainHead, newChain } from "#core/audit/chain.ts";
 import type { AuditRecord, Entry } from "#core/audit/entry.ts";
+import { hasUnjudgedReply } from "#core/contract/record.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import type { Settings } from "../settings.ts";
 import { APPEND, auditKeys } from "./audit-scripts.ts";
@@ -16,7 +17,9 @@ export type StoredEntry = { id: string; json: string };
 type Heads = Record<AuditStream, ChainHead>;
 
 const chooseStream = (record: AuditRecord): AuditStream =>
-  record.kind === "call" && record.call.tier === 1 && !record.outcome ? "routine" : "notable";
+  record.kind === "call" && record.call.tier === 1 && !record.outcome && !hasUnjudgedReply(record)
+    ? "routine"
+    : "notable";
 
 function reviewQueueField(record: AuditRecord): string {
   if (record.kind === "call" && record.review) return `item:${record.call.traceId}`;

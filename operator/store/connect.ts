@@ -10,6 +10,7 @@ import type { Settings } from "../settings.ts";
 import { AuditStore } from "./audit-store.ts";
 import { Grants } from "./grants.ts";
 import { PolicyReports } from "./policy-reports.ts";
+import { RecentSet } from "./recent.ts";
 import { ReviewQueue } from "./review-queue.ts";
 import { RunStore } from "./run-store.ts";
 import { SharedCache } from "./shared-cache.ts";
@@ -35,6 +36,10 @@ export interface Stores {
   policyReports: PolicyReports;
   cache: SharedCache;
   users: SidecarUsers;
+  /** The requests that agents wait for. */
+  waiting: RecentSet;
+  /** Where a model's reply passed unjudged. */
+  unjudged: RecentSet;
 }
 
 /** `findSecret` gives nothing for a key that was not mounted. */
@@ -69,6 +74,8 @@ export async function connectStores(
     runs: new RunStore(redis),
     policyReports: new PolicyReports(redis),
     cache: new SharedCache(redis),
+    waiting: new RecentSet(redis, "waiting", 100_000),
+    unjudged: new RecentSet(redis, "unjudged", 1000),
     users: new SidecarUsers(redis, { url, sentinel, user }, ports),
   };
 }

@@ -199,8 +199,10 @@ describe("the signed webhook", () => {
     const outcomes = await Promise.all(
       Array.from({ length: 100 }, (_, index) => agent.email(`burst-${index}@example.com`)),
     );
-    expect(outcomes.filter(({ status }) => status === "pending")).toHaveLength(20);
-    expect(outcomes.filter(({ reason }) => reason === "too-many-pending")).toHaveLength(80);
+    expect(outcomes.map(({ reason }) => reason).sort()).toEqual([
+      ...Array(20).fill("approval-required"),
+      ...Array(80).fill("too-many-pending"),
+    ]);
     await eventually(() => hookEvents("17 more requests").length > 0 && hookEvents("RequestsCapped").length > 0);
     expect(hookEvents("Deployment/runaway").filter(({ body }) => JSON.parse(body).event === "message")).toHaveLength(
       3 + 1 + 1,

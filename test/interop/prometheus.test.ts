@@ -42,7 +42,9 @@ afterAll(() => world?.stop());
 test("the first blocked call, and the first over a cap, each fire their alert", async () => {
   expect(await firing()).toEqual([]);
   expect((await agent.email("ann@example.com", githubToken())).status).toBe("blocked");
-  expect((await agent.email("bob@example.com")).status).toBe("unavailable");
+  // A blocked call has room of its own, so it takes another request to fill the cap.
+  expect((await agent.email("bob@example.com")).status).toBe("pending");
+  expect((await agent.email("cy@example.com")).reason).toBe("too-many-pending");
   await eventually(async () => (await firing()).length === 2);
   expect((await firing()).sort()).toEqual(["Cb4aCallBlocked", "Cb4aRequestsCapped"]);
 });

@@ -19,6 +19,10 @@ groups:
         expr: sum(increase(cb4a_operator_requests_refused_total[10m])) > 0
         labels: {severity: warning}
         annotations: {summary: "An agent has met the caps on requests for approval."}
+      - alert: Cb4aModelRepliesUnjudged
+        expr: sum(increase(cb4a_operator_unjudged_replies_total[10m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "A model's reply reached an agent with its tool calls unjudged. Run kubectl cb4a doctor."}
       - alert: Cb4aChatFailing
         expr: sum by (receiver) (increase(cb4a_operator_chat_deliveries_total{result="failed"}[5m])) > 0
         for: 5m

@@ -41,6 +41,10 @@ spec:
           type: string
           jsonPath: .spec.request.destination
           priority: 1
+        - name: Waiting
+          type: boolean
+          jsonPath: .status.agentWaiting
+          priority: 1
         - name: Expires
           type: string
           jsonPath: .spec.request.expiresAt
@@ -363,6 +367,11 @@ spec:
                       type: string
                       maxLength: 24
                       pattern: ^([0-9]{1,6}[dhms])+$
+                    hold:
+                      description: "Set where policy has the call wait for the decision: for how long."
+                      type: string
+                      maxLength: 24
+                      pattern: ^([0-9]{1,6}[dhms])+$
                     refusalTTL:
                       description: How long a denial stands.
                       type: string
@@ -431,6 +440,11 @@ spec:
                       description: "For Edit: the new arguments, as a JSON object."
                       type: string
                       maxLength: 16384
+                    validFor:
+                      description: "For Approve and Edit: how long the agent has to make the call, in place of spec.request.tokenTTL."
+                      type: string
+                      maxLength: 24
+                      pattern: ^([0-9]{1,6}[dhms])+$
                     scope:
                       description: "For Grant: which calls are covered. The narrowest useful scope if absent."
                       type: object
@@ -715,6 +729,9 @@ spec:
                       observedGeneration:
                         description: The generation that this condition was worked out from.
                         type: integer
+                agentWaiting:
+                  description: "Until the call is made: whether its agent is waiting to make it."
+                  type: boolean
                 token:
                   description: Written once, before the token is minted, so that no restore or failover can mint it again.
                   type: object

@@ -81,3 +81,8 @@ seccompProfile: {type: RuntimeDefault}
 {{- define "cb4a.celDuration" -}}
 {{- range regexFindAll "[0-9]+[dhms]" . -1 }}{{ if hasSuffix "d" . }}{{ mul (trimSuffix "d" . | atoi) 24 }}h{{ else }}{{ . }}{{ end }}{{ end -}}
 {{- end }}
+
+{{/* An upgrade with --reuse-values lacks this value. */}}
+{{- define "cb4a.maxValidFor" -}}
+{{ .Values.approvals.maxValidFor | default "1d" }}
+{{- end }}

@@ -40,6 +40,13 @@ spec:
       expression: '!variables.decides || object.spec.decision.?decidedBy.orValue("") == request.userInfo.username'
     - message: letting a T4 call through needs a reason in spec.decision.message
       expression: '!variables.decides || variables.verb != "unblock" || object.spec.decision.?message.orValue("").trim() != ""'
+    # CEL's durations have no days.
+    - message: spec.decision.validFor must be at most {{ include "cb4a.maxValidFor" . }}
+      expression: >-
+        !variables.decides || !has(object.spec.decision.validFor)
+        || string(object.spec.decision.validFor).findAll("[0-9]+[dhms]")
+             .map(part, duration(part.replace("d", "h")).getSeconds() * (part.endsWith("d") ? 24 : 1)).sum()
+           <= duration("{{ include "cb4a.celDuration" (include "cb4a.maxValidFor" .) }}").getSeconds()
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -13,7 +13,7 @@
   "timing" .Values.operator.timing
   "sidecar" (merge (dict "image" (include "cb4a.image" .) "imagePullPolicy" .Values.image.pullPolicy "imagePullSecrets" .Values.image.pullSecrets) .Values.sidecar)
   "redis" $redis
-  "approvals" .Values.approvals
+  "approvals" (merge (dict "maxValidFor" (include "cb4a.maxValidFor" .)) .Values.approvals)
   "gitops" (pick .Values.gitops "manualEdits" "maxOverride")
   "audit" .Values.audit
   "receivers" .Values.receivers }}

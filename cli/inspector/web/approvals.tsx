@@ -10,6 +10,7 @@ import {
   requestFacts,
   stateHeading,
 } from "#core/audit/describe.ts";
+import { describeWaiting } from "#core/audit/progress.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { call, type Polled, useAction } from "./api.ts";
 import { DecisionDetails, DecisionForm } from "./decision-form.tsx";
@@ -70,7 +71,13 @@ function Request({ approval, onDecided }: { approval: ToolApproval; onDecided():
       <small>
         {name}, open until {clock(request.expiresAt)}
       </small>
-      <Facts facts={[...requestFacts(request), ...fact("Arguments", argumentLines(request.arguments))]} />
+      <Facts
+        facts={[
+          ...requestFacts(request),
+          ...fact("Arguments", argumentLines(request.arguments)),
+          ...fact("Waiting", describeWaiting(approval, "choose a time under “Valid for”")),
+        ]}
+      />
       <DecisionForm approval={approval} onDecided={onDecided} />
     </article>
   );

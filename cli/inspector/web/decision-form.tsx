@@ -7,6 +7,7 @@ import { Facts, Problem, TierBadge } from "./parts.tsx";
 type Draft = Omit<ApprovalDecision, "argumentDigest">;
 
 const GRANT_MINUTES = { "15 minutes": 15, "1 hour": 60, "8 hours": 480, "1 day": 1440 };
+const VALID_FOR = { "1 hour": "1h", "8 hours": "8h", "1 day": "1d" };
 
 function readDraft(verdict: Verdict, form: HTMLFormElement): Draft {
   const field = (name: string) => String(new FormData(form).get(name) ?? "").trim() || undefined;
@@ -16,6 +17,7 @@ function readDraft(verdict: Verdict, form: HTMLFormElement): Draft {
     verdict,
     message: field("reason"),
     arguments: field("arguments"),
+    validFor: verdict === "Deny" ? undefined : field("validFor"),
     expiresAt,
     maxUses: Number(field("uses")) || undefined,
   };
@@ -67,6 +69,19 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
             <input name="uses" type="number" min={1} placeholder="any" />
           </label>
         </div>
+      )}
+      {mode !== "Grant" && (
+        <label>
+          Valid for
+          <select name="validFor">
+            <option value="">{request.tokenTTL}, as policy says</option>
+            {Object.entries(VALID_FOR).map(([name, duration]) => (
+              <option key={name} value={duration}>
+                {name}
+              </option>
+            ))}
+          </select>
+        </label>
       )}
       <label>
         {request.tier === 4 ? "Reason (required to unblock)" : "Reason (optional; the agent sees a denial's)"}

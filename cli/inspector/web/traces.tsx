@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { fact, recordSummary } from "#core/audit/describe.ts";
-import type { Entry } from "#core/audit/entry.ts";
+import { type Entry, recordTime } from "#core/audit/entry.ts";
 import type { Stage } from "#core/audit/timeline.ts";
 import { unique } from "#core/contract/group.ts";
 import { usePolling } from "./api.ts";
@@ -36,7 +36,7 @@ function Records({ selector }: { selector: string }) {
             const { traceId, tier, result, what } = recordSummary(record);
             return (
               <li key={hash}>
-                <time>{clock(record.at)}</time>
+                <time>{clock(recordTime(record))}</time>
                 <span class={`badge t${tier}`}>{tier ? `T${tier}` : "–"}</span>
                 <span class="grow">
                   {traceId ? <a href={traceLink(namespace, traceId)}>{what}</a> : what}

@@ -41,7 +41,8 @@ export class MemoryApprovals implements ApprovalRepository {
   async patchStatus({ metadata: { name, uid } }, fields) {
     const current = this.#items.get(name);
     if (current?.metadata.uid !== uid) throw new StaleWrite(name);
-    return this.#put({ ...current, status: { ...current.status, ...fields } });
+    const merged = Object.entries({ ...current.status, ...fields }).filter(([, value]) => value !== null);
+    return this.#put({ ...current, status: Object.fromEntries(merged) });
   }
 
   async delete({ metadata: { name, uid } }) {

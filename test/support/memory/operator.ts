@@ -8,6 +8,7 @@ import { completeDecision, parseDecision } from "#operator/approvals/decisions.t
 import { reconcileApproval } from "#operator/approvals/reconciler.ts";
 import { Revocations } from "#operator/approvals/revocations.ts";
 import { ApprovalService } from "#operator/approvals/service.ts";
+import { WaitingAgents } from "#operator/approvals/waiting.ts";
 import type { Clock } from "#runtime/clock.ts";
 import { MemoryApprovals, StaleWrite } from "./approvals.ts";
 import { MemoryStore } from "./store.ts";
@@ -17,6 +18,8 @@ const DEFAULTS = {
   windowMs: 30 * MINUTE,
   tokenTtlMs: 5 * MINUTE,
   refusalTtlMs: 60 * MINUTE,
+  holdMs: 0,
+  maxValidMs: 1440 * MINUTE,
   retentionMs: 60 * MINUTE,
   maxGrantMs: 1440 * MINUTE,
   maxPendingPerOrigin: 1000,
@@ -42,12 +45,16 @@ export class MemoryOperator {
   #approvals = new MemoryApprovals();
   #settings;
   #ports;
+  #waiting: WaitingAgents;
 
   constructor(clock: Clock, settings: Partial<typeof DEFAULTS> = {}) {
     const { tokens, grants, continuations, isFirst } = this.store;
     this.#settings = { ...DEFAULTS, ...settings };
     this.#ports = {
       ...{ approvals: this.#approvals, tokens, grants, continuations, isFirst, clock },
+      waiting: this.store.waiting(clock),
+      isAgentWaiting: (approval) => this.#waiting.has(approval),
+      maxValidMs: this.#settings.maxValidMs,
       digestKey: () => this.digestKey,
       limits: this.#settings,
       retentionMs: this.#settings.retentionMs,
@@ -55,6 +62,7 @@ export class MemoryOperator {
       isWorkloadGone: async () => false,
       ...{ countRefusal() {}, onPhaseChange() {}, async record() {}, log: { error() {} } },
     };
+    this.changeLeader();
     const { signal } = new AbortController();
     setMaxListeners(0, signal);
     void new Revocations(this.#ports).start(signal);
@@ -66,12 +74,7 @@ export class MemoryOperator {
       withdraw: (name) => service.withdraw(caller, name),
       report: (report) => service.report(caller, report),
       continue: (continuation) => service.continue(caller, continuation),
-      wait(name, waitMs, given) {
-        const waiting = new AbortController();
-        const ended = AbortSignal.any([waiting.signal, ...(given ? [given] : [])]);
-        void clock.sleep(waitMs, ended).then(() => waiting.abort());
-        return service.wait(caller, name, waiting.signal).finally(() => waiting.abort());
-      },
+      wait: (name, waitMs, left = signal) => service.wait(caller, name, waitMs, left),
     };
   }
 
@@ -99,6 +102,7 @@ export class MemoryOperator {
       policies: () => policiesAt([], now),
       key: this.digestKey,
       maxGrantMs: this.#settings.maxGrantMs,
+      maxValidMs: this.#settings.maxValidMs,
       now,
     });
     const stamp = { decidedAt: now.toISOString(), decidedBy: "alice", via: "kubectl" };
@@ -116,8 +120,14 @@ export class MemoryOperator {
     await setImmediate();
   }
 
+  /** The new one remembers nothing. */
+  changeLeader() {
+    this.#waiting = new WaitingAgents(this.#ports);
+  }
+
   /** One pass of the leader. */
   async reconcile() {
+    await this.#waiting.refresh().catch(() => undefined);
     for (const approval of this.approvals()) {
       await reconcileApproval(this.#ports, approval).catch((error) => {
         if (!(error instanceof StaleWrite) && !this.store.failure) throw error;

@@ -1,10 +1,10 @@
 import { type Token, tokenKey } from "#core/contract/token.ts";
-import type { ContinuationPort, GrantPort, TokenPort } from "#operator/approvals/ports.ts";
+import type { ContinuationPort, GrantPort, TokenPort, WaitingPort } from "#operator/approvals/ports.ts";
 
 const slotKey = ({ origin, argumentDigest, tier }) => tokenKey(origin, argumentDigest, tier);
 const rightsKey = (origin, digest) => `rights:${JSON.stringify(origin)}:${digest}`;
 
-/** What the scripts of operator/store do in Redis, over a map. Nothing in it expires. */
+/** What the scripts of operator/store do in Redis, over a map. No token in it expires. */
 export class MemoryStore {
   /** While this is set, every operation fails with it. */
   failure: string | undefined;
@@ -80,6 +80,16 @@ export class MemoryStore {
       return "taken";
     }),
   };
+
+  /** Its members lapse by this clock. */
+  waiting = (clock): WaitingPort => ({
+    mark: this.#atomic((uids, keepMs) => {
+      for (const uid of uids) this.#data.set(`waiting:${uid}`, +clock.now() + keepMs);
+    }),
+    list: this.#atomic(() =>
+      [...this.#data].flatMap(([key, until]) => (until > clock.now() && /^waiting:(.*)/.exec(key)?.[1]) || []),
+    ),
+  });
 
   #atomic(operation) {
     return async (...args) => {
