@@ -40,7 +40,11 @@ beforeAll(async () => {
   };
   world = await World.start({
     secrets,
-    values: ({ service }) => ({ receivers: receivers(`http://127.0.0.1:${service.callbacks.port}`) }),
+    values: ({ service }) => ({
+      receivers: receivers(`http://127.0.0.1:${service.callbacks.port}`),
+      // A burst can outlast the tests' short lease, and a new leader groups afresh.
+      operator: { timing: { lease: "15s", watchSilence: "30s" } },
+    }),
   });
   await world.sidecar("first");
   await world.bind("ann", "cb4a-approver");
@@ -128,6 +132,19 @@ describe("Mattermost", () => {
     expect(answers.filter(({ ephemeral_text }) => /Approved\.|Denied\./.test(ephemeral_text))).toHaveLength(1);
   });
 
+  test("where the agent is not waiting, a button makes the approval last longer", async () => {
+    const pending = await agent.email("later@example.com");
+    await notified(pending);
+    const [post] = postsAbout("later@");
+    expect(post.message).toContain("The agent is not waiting.");
+    const { integration } = post.actions.at(-1);
+    const stretched = { integration: { ...integration, context: { ...integration.context, validFor: "1d" } } };
+    expect((await mattermost.click("ann", post, stretched)).status).toBe(403);
+    await press("ann", post, "Approve, valid for 8h");
+    expect((await world.reaches(pending, "Approved")).spec.decision.validFor).toBe("8h");
+    await eventually(() => postsAbout("later@")[0].message.includes("has not come back"));
+  });
+
   test("T4 is an alert with no button that approves", async () => {
     await notified(await agent.email("alert@example.com", githubToken()));
     const [post] = postsAbout("alert@");
@@ -170,6 +187,10 @@ test("Slack: over Socket Mode, within its limits, in plain text", async () => {
   await eventually(
     () => message().text.startsWith("Denied") && !message().blocks.some(({ type }) => type === "actions"),
   );
+
+  const other = [...slack.messages.values()].find(({ blocks }) => JSON.stringify(blocks).includes("second@"));
+  slack.click("UANN", other, other.blocks.at(-1).elements.at(-1).value);
+  expect((await world.reaches(second, "Approved")).spec.decision.validFor).toBe("8h");
 });
 
 describe("the signed webhook", () => {

@@ -75,10 +75,12 @@ test("an edit and a grant are shown before they are made, and a grant can be rev
   const [edited, granted] = [await agent.email("wrong@example.com"), await agent.email("team@example.com")];
   await press(cardOf(edited), "Edit");
   await cardOf(edited).getByLabel("New arguments").fill('{"to": "right@example.com"}');
+  await cardOf(edited).getByText("The agent is not waiting.").waitFor();
+  await cardOf(edited).getByRole("combobox").selectOption("8 hours");
   await press(cardOf(edited), "Preview");
   await cardOf(edited).getByText("send email to right@example.com").waitFor();
   await press(cardOf(edited), "Approve the edit");
-  await world.reaches(edited, "Approved");
+  expect((await world.reaches(edited, "Approved")).spec.decision.validFor).toBe("8h");
 
   await press(cardOf(granted), "Grant");
   await cardOf(granted).getByLabel("At most").fill("3");
