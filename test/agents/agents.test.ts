@@ -41,7 +41,7 @@ let tls;
 
 beforeAll(async () => {
   tls = await privateTls(Object.values(HOSTS));
-  await Promise.all(AGENTS.map(install));
+  await Promise.all([...new Map(AGENTS.map((agent) => [agent.id, agent])).values()].map(install));
   world = await World.start({ values: { caBundle: tls.ca } });
   const policies = { hold: { window: HOLD, hold: HOLD }, "no-hold": {} };
   for (const [namespace, approval] of Object.entries(policies)) {

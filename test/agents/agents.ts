@@ -41,30 +41,31 @@ const claudeCode = {
   ],
 };
 
+const codexConfig = ({ model, mcp }) => `
+  model_provider = "scripted"
+  approval_policy = "never"
+  sandbox_mode = "danger-full-access"
+  check_for_update_on_startup = false
+  analytics.enabled = false
+  feedback.enabled = false
+  features = { plugins = false, apps = false }
+  model_providers.scripted = { name = "scripted", base_url = "${model}/v1", env_key = "MODEL_KEY" }
+  mcp_servers.office = { url = "${mcp}", required = true }`;
+
+const patch = (path, content) => `*** Begin Patch\n*** Add File: ${path}\n+${content}*** End Patch`;
+
 const codex = {
   id: "codex",
   name: "Codex",
   npm: ["@openai/codex@0.177.3"],
   env: ({ key }) => ({ MODEL_KEY: key }),
-  files: ({ model, mcp }) => ({
-    ".codex/config.toml": `
-      model = "scripted"
-      model_provider = "scripted"
-      approval_policy = "never"
-      sandbox_mode = "danger-full-access"
-      check_for_update_on_startup = false
-      analytics.enabled = false
-      feedback.enabled = false
-      features = { plugins = false, apps = false }
-      model_providers.scripted = { name = "scripted", base_url = "${model}/v1", env_key = "MODEL_KEY" }
-      mcp_servers.office = { url = "${mcp}", required = true }`,
-  }),
+  files: (settings) => ({ ".codex/config.toml": `model = "scripted"${codexConfig(settings)}` }),
   command: (prompt, resume) => ["node_modules/.bin/codex", "exec", ...(resume ? ["resume", "--last"] : []), prompt],
   tools: {
     shell: (cmd) => ({ name: "exec_command", args: { cmd } }),
     write: (path, content) => ({
       name: "exec_command",
-      args: { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${content}*** End Patch\nEOF` },
+      args: { cmd: `apply_patch <<'EOF'\n${patch(path, content)}\nEOF` },
     }),
     mcp: (name, args) => ({ namespace: "mcp__office", name, args }),
   },
@@ -72,6 +73,21 @@ const codex = {
     { namespace: "goals", name: "get_goal", args: {} },
     { namespace: "multi_agent_v1", name: "spawn_agent", args: { message: SUBTASK } },
   ],
+};
+
+const script = (tool, args) => ({ name: "exec", input: `text(await tools.${tool}(${JSON.stringify(args)}));` });
+
+/** Codex gives its default model one tool, which runs JavaScript that calls the others. */
+const codexCodeMode = {
+  ...codex,
+  name: "Codex in code mode",
+  files: (settings) => ({ ".codex/config.toml": codexConfig(settings) }),
+  tools: {
+    shell: (cmd) => script("exec_command", { cmd }),
+    write: (path, content) => script("apply_patch", patch(path, content)),
+    mcp: (name, args) => script(`mcp__office__${name}`, args),
+  },
+  housekeeping: [{ namespace: "collaboration", name: "list_agents", args: {} }],
 };
 
 const geminiCli = {
@@ -184,6 +200,7 @@ const framework = (id, name, pypi, housekeeping) => ({
 export const AGENTS = [
   claudeCode,
   codex,
+  codexCodeMode,
   geminiCli,
   opencode,
   framework("openai-agents", "OpenAI Agents SDK", ["openai-agents==0.28.0"], [{ name: "transfer_to_coder", args: {} }]),

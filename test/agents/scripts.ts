@@ -5,7 +5,7 @@ const APPROVED = /CB4A: \{\W*status\W+approved/;
 const strings = (value): string[] =>
   typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(strings);
 
-const isModels = ({ role, type }) => role === "assistant" || role === "model" || type === "function_call";
+const isModels = ({ role, type }) => role === "assistant" || role === "model" || type?.endsWith("_call");
 
 const toolNames = (tool): string[] =>
   (tool.functionDeclarations ?? tool.tools)?.flatMap(toolNames) ?? [tool.function?.name ?? tool.name];
@@ -15,7 +15,7 @@ export function readRequest(request) {
   const history = request.messages ?? request.input ?? request.contents;
   const text = (messages) => strings(messages).join("\n");
   return {
-    offered: (request.tools ?? []).flatMap(toolNames),
+    offered: [request, ...history].flatMap(({ tools = [] }) => tools.flatMap(toolNames)),
     heard: text(history.filter((message) => !isModels(message))),
     said: text(history.filter(isModels)),
     news: text(history.slice(history.findLastIndex(isModels) + 1)),

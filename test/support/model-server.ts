@@ -1,6 +1,9 @@
 import { sendJson, serve } from "./servers.ts";
 
-/** A scripted stand-in for the model providers. A turn is `{text, calls: [{name, args}]}`, in each API's own form. */
+/**
+ * A scripted stand-in for the model providers. A turn is `{text, calls: [{name, args}]}`, in each API's own form.
+ * In the Responses API a call may also have a `namespace`, and free text as `input` in place of `args`.
+ */
 
 const halves = (text: string) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
 const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2, prompt_tokens: 1, completion_tokens: 1 };
@@ -38,13 +41,12 @@ function chat({ text, calls }) {
 function responses({ turn, text, calls }) {
   const part = { type: "output_text", text, annotations: [] };
   const message = { id: `msg_${turn}`, type: "message", role: "assistant", status: "completed", content: [part] };
-  const items = calls.map(({ id, namespace, name, json }) => ({
+  const items = calls.map(({ id, namespace, name, json, input }) => ({
     id: `fc_${id}`,
-    type: "function_call",
+    ...(input ? { type: "custom_tool_call", input } : { type: "function_call", arguments: json }),
     call_id: id,
     namespace,
     name,
-    arguments: json,
     status: "completed",
   }));
   const whole = {
@@ -65,10 +67,13 @@ function responses({ turn, text, calls }) {
     { type: "response.output_item.done", output_index: 0, item: message },
     ...items.flatMap((item, index) => {
       const place = { output_index: index + 1, item_id: item.id };
+      const [field, event] = item.input
+        ? ["input", "response.custom_tool_call_input"]
+        : ["arguments", "response.function_call_arguments"];
       return [
-        { type: "response.output_item.added", ...place, item: { ...item, arguments: "" } },
-        ...halves(item.arguments).map((delta) => ({ type: "response.function_call_arguments.delta", ...place, delta })),
-        { type: "response.function_call_arguments.done", ...place, name: item.name, arguments: item.arguments },
+        { type: "response.output_item.added", ...place, item: { ...item, [field]: "" } },
+        ...halves(item[field]).map((delta) => ({ type: `${event}.delta`, ...place, delta })),
+        { type: `${event}.done`, ...place, name: item.name, [field]: item[field] },
         { type: "response.output_item.done", ...place, item },
       ];
     }),
