@@ -8,6 +8,8 @@ const HARNESS_TAGS = [
 ];
 const OPENING_TAG = new RegExp(`<(${HARNESS_TAGS.join("|")})>`, "g");
 const HARNESS_LINE = /^# AGENTS\.md instructions.*$/gm;
+/** What Claude Code says in the user's name when it has loaded a tool or a skill. */
+const HARNESS_MESSAGE = /^(Tool loaded\.$|Base directory for this skill: )/;
 
 function withoutHarness(message: string): string {
   let [words, from] = ["", 0];
@@ -20,7 +22,8 @@ function withoutHarness(message: string): string {
     from = end + closing.length;
     OPENING_TAG.lastIndex = from;
   }
-  return (words + message.slice(from)).replace(HARNESS_LINE, "").trim();
+  const rest = (words + message.slice(from)).replace(HARNESS_LINE, "").trim();
+  return HARNESS_MESSAGE.test(rest) ? "" : rest;
 }
 
 /** The first and the last thing that the user really said. The one names a conversation, and the other is its goal. */

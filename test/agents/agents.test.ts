@@ -61,17 +61,29 @@ async function start({ onTestFinished }, agent, namespace, calls) {
   return pod;
 }
 
+/** Waits for the turn's end or for more than `known` requests to a person, whichever comes first. */
+async function watch(pod, turn, known: number) {
+  while (true) {
+    const ran = await Promise.race([turn, pause(1000)]);
+    const requests = await pod.approvals();
+    if (ran || requests.length > known) return { ran, requests };
+  }
+}
+
 /** Starts a turn, and returns once the person has been asked. */
 async function runUntilAsked(pod) {
-  let ended;
-  const turn = pod.turn(PROMPT).then((ran) => (ended = ran));
-  while (true) {
-    const hadEnded = ended;
-    const [approval] = await pod.approvals();
-    if (approval) return { turn, request: { approval: approval.metadata }, isRunning: () => !ended };
-    if (hadEnded) throw new Error(`The agent ended, and nobody was asked:\n${ended.output}`);
-    await pause(500);
-  }
+  const turn = pod.turn(PROMPT);
+  const { ran, requests } = await watch(pod, turn, 0);
+  if (requests.length === 0) throw new Error(`The agent ended, and nobody was asked:\n${ran.output}`);
+  return { turn, request: { approval: requests[0].metadata } };
+}
+
+/** A second request would be held like the first, so it fails the test at once. */
+async function finish(pod, turn) {
+  const { ran, requests } = await watch(pod, turn, 1);
+  const tools = requests.map(({ spec }) => spec.request.tool.name);
+  if (tools.length > 1) throw new Error(`The person was asked more than once: ${tools.join(", ")}`);
+  return ran;
 }
 
 function expectCleanEnd({ expect }, { code, stdout, output }) {
@@ -87,15 +99,15 @@ async function expectOneApprovedRun({ expect }, pod, runs) {
 }
 
 async function approveAfter(wait, context, { agent, call, runs }) {
-  const { pod, turn, request, isRunning } = await processors.add(async () => {
+  const { pod, turn, request } = await processors.add(async () => {
     const pod = await start(context, agent, "hold", [call]);
     return { pod, ...(await runUntilAsked(pod)) };
   });
   await wait();
-  context.expect(isRunning() || (await turn).output, "the agent still waits").toBe(true);
+  context.expect(await Promise.race([turn, "waiting"])).toBe("waiting");
   context.expect(runs(pod), "runs before the approval").toBe(0);
   await world.decide(request);
-  expectCleanEnd(context, await turn);
+  expectCleanEnd(context, await finish(pod, turn));
   await expectOneApprovedRun(context, pod, runs);
 }
 
@@ -114,10 +126,9 @@ describe.concurrent("real agents", { timeout }, () => {
       const pod = await start(context, agent, "hold", [call]);
       const { turn, request } = await runUntilAsked(pod);
       await world.decide(request, "Deny", { message: REASON });
-      expectCleanEnd(context, await turn);
+      expectCleanEnd(context, await finish(pod, turn));
       context.expect(pod.heard().includes(REASON), "the model read the reason").toBe(true);
       context.expect(runs(pod), "runs").toBe(0);
-      context.expect(await pod.approvals()).toHaveLength(1);
     }),
   );
 
@@ -126,7 +137,7 @@ describe.concurrent("real agents", { timeout }, () => {
     busy(async ([, { agent, call, runs }], context) => {
       const pod = await start(context, agent, "no-hold", [call]);
       const { turn, request } = await runUntilAsked(pod);
-      expectCleanEnd(context, await turn);
+      expectCleanEnd(context, await finish(pod, turn));
       context.expect(pod.heard().includes("needs a person's approval"), "the model read the outcome").toBe(true);
       context.expect(runs(pod), "runs before the approval").toBe(0);
       await world.decide(request);
