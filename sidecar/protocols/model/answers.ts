@@ -10,7 +10,7 @@ import type { Editor } from "./apis/editor.ts";
 import { Inference, type InferencePorts } from "./inference.ts";
 import { noticeLine } from "./notices.ts";
 import { callKey } from "./proposal-codec.ts";
-import type { ProposedCallPorts, StoppedCall } from "./proposed-calls.ts";
+import { type ProposedCallPorts, type StoppedCall, stoppedText } from "./proposed-calls.ts";
 import { AnswerRelay, type Relayed } from "./relay.ts";
 import { withCall } from "./stand-in.ts";
 import type { Turn } from "./turn.ts";
@@ -38,13 +38,15 @@ export class Answers {
 
   /** True if the agent got a whole answer. */
   async relay(reply: Reply, checks: ReplyChecks): Promise<boolean> {
-    const { editor, writer, conversation } = this.#turn;
+    const { editor, rewritable, writer, conversation } = this.#turn;
     let relayed = await this.#relayOne(reply, checks);
     const answered: StoppedCall[] = [];
     while (relayed?.unfinished && editor) {
       const { unfinished, stopped } = relayed;
       const next =
-        this.#turn.answers < MAX_ANSWERS && (await writer.keepAliveDuring(this.#askAgain(editor, unfinished, stopped)));
+        rewritable &&
+        this.#turn.answers < MAX_ANSWERS &&
+        (await writer.keepAliveDuring(this.#askAgain(editor, unfinished, stopped)));
       if (next) answered.push(...stopped);
       relayed = next ? next.relayed : await this.#endTurn(editor, unfinished, stopped);
     }
@@ -109,7 +111,7 @@ export class Answers {
   }
 
   async #endTurn(editor: Editor, last: JsonObject, stopped: StoppedCall[]): Promise<Relayed | undefined> {
-    const text = stopped.map(({ call, outcome }) => `CB4A stopped ${call.name}. ${outcome.message}`).join("\n");
+    const text = stoppedText(stopped, this.#turn);
     const body = Readable.from([Buffer.from(editor.say(text, this.#turn.writer.framing !== undefined, last))]);
     if (this.#turn.signal.aborted) return undefined;
     await new AnswerRelay({ status: 200, headers: {}, body }, this.#turn, true, this.#ports).run();

@@ -46,7 +46,7 @@ export class ModelCodec implements Codec {
     const turn = this.#beginTurn(sent);
     const earlier = pairCalls(this.#dialect.calls(sent), this.#dialect.results(sent));
     reportResults(earlier, turn.conversation);
-    const restored = turn.editor !== undefined && restoreStoppedCalls(earlier);
+    const restored = turn.rewritable && restoreStoppedCalls(earlier);
     adoptRequests(earlier, turn, this.#ports.clock.now());
 
     const retried = await this.#ports.interrupted.take(this.#request);
@@ -101,10 +101,11 @@ export class ModelCodec implements Codec {
       conversations.sessionFor(stored) ??
       (opening ? sha256(opening).slice(0, 12) : "unnamed");
     const conversation = conversations.open(session);
-    const editor = isSigned(headers) ? undefined : dialect.editor;
-    conversation.askedModel(headers["x-cb4a-goal"] ?? last, editor !== undefined);
+    const { editor } = dialect;
+    const rewritable = editor !== undefined && !isSigned(headers);
+    conversation.askedModel(headers["x-cb4a-goal"] ?? last, rewritable);
     return {
-      ...{ signal: this.signal, dialect, editor, conversation },
+      ...{ signal: this.signal, dialect, editor, rewritable, conversation },
       join: editor?.joiner(),
       writer: new AnswerWriter(exchange, dialect.streams(sent, url) ? dialect.framing(exchange) : undefined, clock),
       offered: dialect.offered(sent),

@@ -39,6 +39,7 @@ export async function tellDecisions(
   const { conversation, editor, writer, signal } = turn;
   const { awaited, reminders, hasTools } = conversation;
   conversation.hasTools ||= turn.offered.length > 0;
+  if (!turn.rewritable) return undefined;
   // A request for a title or a summary could do nothing about a decision.
   if (!editor || (hasTools && turn.offered.length === 0) || awaited.length + reminders.length === 0) return undefined;
   const open = awaited.filter(({ answer }) => !answer);

@@ -5,9 +5,10 @@ import type { Conversations } from "../../conversations/conversations.ts";
 import type { Decisions } from "../../link/decisions.ts";
 import type { ReleasedCall, Submit } from "../../pipeline/codec.ts";
 import { explainAnswer } from "../../pipeline/outcomes.ts";
+import { outcomeJson } from "../respond.ts";
 import type { CallSlot } from "./apis/dialect.ts";
 import { callKey, ProposalCodec, type ProposalPorts, readArguments } from "./proposal-codec.ts";
-import { describeCall, type ParsedCall, STOPPED_TOOL, shellStandIn, stoppedToolStandIn } from "./stand-in.ts";
+import { describeCall, type ParsedCall, STOPPED_TOOL, shellStandIn, stoppedToolStandIn, withCall } from "./stand-in.ts";
 import type { Turn } from "./turn.ts";
 
 export interface ProposedCallPorts extends ProposalPorts {
@@ -23,6 +24,15 @@ export interface StoppedCall {
   parts: JsonObject[];
   outcome: Outcome;
 }
+
+/** What the agent reads in place of these calls. Where the model cannot be told, this is all that it will know of them. */
+export const stoppedText = (stopped: StoppedCall[], { rewritable }: Turn): string =>
+  stopped
+    .map(
+      ({ call, outcome }) =>
+        `CB4A stopped ${call.name}. ${rewritable ? outcome.message : outcomeJson(withCall(outcome, call))}`,
+    )
+    .join("\n");
 
 interface Proposed {
   /** A stream may repeat a call. Judging it again would spend a second approval. */
@@ -99,7 +109,7 @@ export class ProposedCalls {
 
   /** Puts a stand-in in the place of each stopped call that can have one, and gives the others. */
   replaceStopped(): StoppedCall[] {
-    const { editor, offered, conversation } = this.#turn;
+    const { editor, rewritable, offered, conversation } = this.#turn;
     const takesStoppedTool = !editor || offered.some(({ name }) => name === STOPPED_TOOL);
     return [...this.#calls.values()].flatMap(({ slots, ruling: outcome }) => {
       if (!isOutcome(outcome)) return [];
@@ -107,7 +117,7 @@ export class ProposedCalls {
       const awaited = conversation.awaited.find(({ name }) => name === outcome.approval?.name);
       if (awaited) awaited.call = describeCall(call);
       const standIn =
-        shellStandIn(call, outcome, editor !== undefined) ?? (takesStoppedTool && stoppedToolStandIn(call, outcome));
+        shellStandIn(call, outcome, rewritable) ?? (takesStoppedTool && stoppedToolStandIn(call, outcome));
       if (!standIn) return { call, outcome, parts: slots.flatMap(({ parts }) => parts) };
       for (const slot of slots) slot.write(standIn);
       return [];

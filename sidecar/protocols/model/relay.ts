@@ -6,7 +6,7 @@ import { decodeUtf8, MAX_MESSAGE_BYTES, tooLarge } from "../body.ts";
 import { objectAt, objectsIn } from "./apis/dialect.ts";
 import type { Edit } from "./apis/editor.ts";
 import type { Framing, StreamEvent } from "./apis/framing.ts";
-import { type ProposedCallPorts, ProposedCalls, type StoppedCall } from "./proposed-calls.ts";
+import { type ProposedCallPorts, ProposedCalls, type StoppedCall, stoppedText } from "./proposed-calls.ts";
 import { Recording } from "./recording.ts";
 import type { Turn } from "./turn.ts";
 
@@ -78,13 +78,15 @@ export class AnswerRelay {
     if (relayed.unfinished) return relayed;
     const changed = this.#calls.stops || this.#edit.unsigned;
     if (changed) for (const message of messages) editor?.editWhole(message, this.#edit);
+    const note = this.#noteOn(relayed);
+    if (note) editor?.addText?.(objectAt(answer), note);
     this.#calls.deliver();
     writer.end(changed ? stringifyJson(answer) : bytes);
     return relayed;
   }
 
   async #relayStream(framing: Framing): Promise<Relayed> {
-    const { dialect, editor, writer } = this.#turn;
+    const { dialect, editor, rewritable, writer } = this.#turn;
     const assembler = dialect.assembler();
     let [held, heldBytes]: [HeldEvent[], number] = [[], 0];
     writer.open();
@@ -95,7 +97,9 @@ export class AnswerRelay {
       held.push({ event, value });
       heldBytes += event.raw.length;
       if (heldBytes > MAX_MESSAGE_BYTES) throw tooLarge("a tool call", MAX_MESSAGE_BYTES);
-      if (!this.#enforced || !(assembler.open || this.#calls.stops)) {
+      // A note on a later call would have to come before this one.
+      const holds = assembler.open || this.#calls.stops || (!rewritable && this.#calls.size > 0);
+      if (!this.#enforced || !holds) {
         await this.#flush(held);
         [held, heldBytes] = [[], 0];
       }
@@ -108,6 +112,11 @@ export class AnswerRelay {
       for (const part of assembler.unfinished()) this.#edit.removed.add(part);
     }
     const relayed = await this.#settle(collect);
+    const note = this.#noteOn(relayed);
+    if (note && editor?.addText) {
+      for await (const event of framing.events(Readable.from([Buffer.from(editor.say(note, true, {}))])))
+        await this.#flush([{ event, value: event.read() }], { ...this.#edit, goesOn: true });
+    }
     await this.#flush(held);
     if (!relayed.unfinished) writer.end();
     return relayed;
@@ -130,10 +139,14 @@ export class AnswerRelay {
     return { stopped, calls, unfinished: answer };
   }
 
+  /** Where the model cannot be told of the calls that were taken from among others, the answer itself tells of them. */
+  #noteOn({ stopped, calls }: Relayed): string {
+    return this.#turn.rewritable || stopped.length === calls ? "" : stoppedText(stopped, this.#turn);
+  }
+
   /** Events keep their bytes unless something in the answer has changed. */
-  async #flush(held: HeldEvent[]): Promise<void> {
+  async #flush(held: HeldEvent[], edit = this.#edit): Promise<void> {
     const { join, writer, answers } = this.#turn;
-    const edit = this.#edit;
     const changed = this.#calls.stops || edit.unsigned || edit.removed.size > 0 || answers > 1;
     this.#calls.deliver();
     for (const { event, value } of held) {

@@ -9,8 +9,10 @@ import type { Offered } from "./routing.ts";
 export interface Turn {
   signal: AbortSignal;
   dialect: Dialect;
-  /** Absent where the request cannot be changed, because it is signed or its API has no editor. */
+  /** Absent where the API has none. */
   editor?: Editor;
+  /** False where the request is signed or there is no editor. The model can then be neither asked again nor told. */
+  rewritable: boolean;
   join?: ReturnType<Editor["joiner"]>;
   writer: AnswerWriter;
   conversation: Conversation;

@@ -219,7 +219,9 @@ describe("in any API", () => {
 
   test("a signed request is never changed or sent again", async () => {
     const { agent, heard } = converse(client, {}, { calls: [EMAIL] });
-    expect(await ask(agent.sidecar, {}, { "signature-input": "sig1=()" })).toContain("cb4a_call_stopped");
+    expect(await ask(agent.sidecar, {}, { "signature-input": "sig1=()" })).toMatch(
+      /CB4A stopped send_email.*approval-required.*ann@example.com/,
+    );
     expect(heard).toHaveLength(1);
   });
 

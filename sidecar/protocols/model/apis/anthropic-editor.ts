@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { objectAt, objectsIn, textAt } from "./dialect.ts";
-import { type Edit, type Editor, withText } from "./editor.ts";
+import { type Edit, type Editor, insertedBefore, withText } from "./editor.ts";
 import { sseStream } from "./framing.ts";
 
 const isDropped = (block: JsonObject, { removed, unsigned }: Edit): boolean =>
@@ -72,6 +72,9 @@ export const anthropicEditor: Editor = {
       { type: "message_delta", delta: ending, usage },
       { type: "message_stop" },
     ]);
+  },
+  addText(answer, text) {
+    answer.content = insertedBefore(answer.content, ({ type }) => type === "tool_use", { type: "text", text });
   },
   editWhole(answer, edit) {
     answer.content = objectsIn(answer.content).filter((block) => !isDropped(block, edit));

@@ -1,4 +1,4 @@
-import type { JsonObject } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 
 /**
  * Lets the sidecar speak in a conversation. An agent has no way to run a call that failed before it began, so a stopped
@@ -18,6 +18,8 @@ export interface Editor {
   followUp(request: JsonObject, answer: JsonObject, outcomes: string[]): void;
   /** The body of an answer that holds only this text, to follow the model's `last`. */
   say(text: string, streamed: boolean, last: JsonObject): Buffer | string;
+  /** Puts a text before the calls of a whole answer. Some models refuse a history with text after a call. */
+  addText?(answer: JsonObject, text: string): void;
   editWhole(answer: JsonObject, edit: Edit): void;
   /** Takes every event of each answer in turn, and gives what makes one stream of them. It may change them in place. */
   joiner(): (event: JsonObject, edit: Edit) => JsonObject | undefined;
@@ -41,4 +43,15 @@ export interface Edit {
 /** A message's content with a text after it, where content is a string or a list of parts. */
 export function withText(content: JsonObject[string] | undefined, text: string, type = "text"): JsonObject[string] {
   return Array.isArray(content) ? [...content, { type, text }] : `${content ?? ""}\n\n${text}`;
+}
+
+/** The blocks with one more, before the first call among them. */
+export function insertedBefore(
+  content: Json | undefined,
+  isCall: (block: JsonObject) => boolean,
+  added: JsonObject,
+): Json[] {
+  const blocks = [content].flat().filter(isJsonObject);
+  const first = blocks.findIndex(isCall);
+  return blocks.toSpliced(first === -1 ? blocks.length : first, 0, added);
 }

@@ -65,6 +65,10 @@ export const openAiChatEditor: Editor = {
     if (!streamed) return stringifyJson({ ...base, object: "chat.completion", choices: [{ ...choice, message }] });
     return `${sseStream([{ ...base, object: "chat.completion.chunk", choices: [{ ...choice, delta: message }] }])}data: [DONE]\n\n`;
   },
+  addText({ choices }, text) {
+    const message = objectAt(objectsIn(choices)[0]?.message);
+    message.content = withText(message.content, text);
+  },
   editWhole({ choices }, edit) {
     for (const { message } of objectsIn(choices)) keepCalls(objectAt(message), edit);
   },
