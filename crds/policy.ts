@@ -54,7 +54,7 @@ export const Endpoint = z.strictObject({
     .optional()
     .describe("Covers this path and all below it. * matches any run of characters. Every path if absent."),
   protocol: z
-    .enum(["MCP", "OpenAI", "Anthropic", "Gemini", "HTTP"])
+    .enum(["MCP", "OpenAI", "Anthropic", "Gemini", "Bedrock", "Ollama", "HTTP"])
     .describe("What is served there. HTTP means a plain API, although its path looks like another protocol's."),
 });
 export type Endpoint = z.infer<typeof Endpoint>;

@@ -309,6 +309,8 @@ spec:
                           - OpenAI
                           - Anthropic
                           - Gemini
+                          - Bedrock
+                          - Ollama
                           - HTTP
                 trustedServers:
                   description: Servers whose own hints may lower a tool's class.

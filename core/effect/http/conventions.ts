@@ -60,7 +60,7 @@ const namesChange = (segments: string[]): boolean =>
 
 export interface InferenceCall {
   /** Absent where the answer proposes no tool calls, so that nothing need read it. */
-  protocol?: "OpenAI" | "Anthropic" | "Gemini";
+  protocol?: "OpenAI" | "Anthropic" | "Gemini" | "Bedrock" | "Ollama";
   /** Whether other APIs end their paths in the same way. */
   common: boolean;
   /** The path before the call's own name. */
@@ -77,7 +77,10 @@ const INFERENCE_CALLS: { suffix: RegExp; protocol?: InferenceCall["protocol"]; c
   { suffix: /:((stream)?rawPredict|predict|countTokens|embedContent|batchEmbedContents)$/i },
   { suffix: /\/(messages\/count_tokens|audio\/(transcriptions|translations|speech))$/ },
   { suffix: /(?<=\/v\d)\/(completions|embeddings|moderations|rerank)$/ },
-  { suffix: /\/api\/(chat|generate|embed|embeddings|show)$/, common: true },
+  { suffix: /\/model\/(.{1,2048}\/count-tokens|[\w.]{1,40}\.[\w-]{0,40}(embed|rerank)[\w.:-]{0,60}\/invoke)$/ },
+  { suffix: /\/model\/.{1,2048}\/(converse(-stream)?|invoke(-with-response-stream)?)$/, protocol: "Bedrock" },
+  { suffix: /\/api\/chat$/, protocol: "Ollama", common: true },
+  { suffix: /\/api\/(generate|embed|embeddings|show)$/, common: true },
   { suffix: /\/(completions|embeddings|moderations|rerank|responses\/(input_tokens|compact))$/, common: true },
 ];
 
@@ -106,7 +109,12 @@ const CLOUDFLARE_GATEWAY = "gateway.ai.cloudflare.com";
 /** Their `/v1/messages` sends a message to a person. */
 const MESSAGING_HOST = /(^|\.)(webexapis\.com|ciscospark\.com|nexmo\.com|vonage\.com|zulipchat\.com|360dialog\.io)\.?$/;
 
+/** In a region, with FIPS, or as a VPC endpoint. A bucket can have the same name, but has `s3` before its region. */
+const BEDROCK_RUNTIME =
+  /^(vpce-[\w-]+\.)?bedrock-runtime(-fips)?\.[a-z]{2,4}(-[a-z]+)+-\d+\.((vpce\.)?amazonaws\.com(\.cn)?|api\.aws)\.?$/;
+
 export function isInferencePath({ base, name, common }: InferenceCall, { url, headers }: Head): boolean {
+  if (name.startsWith("/model/")) return base === "" && BEDROCK_RUNTIME.test(url.hostname);
   const mount = url.hostname === CLOUDFLARE_GATEWAY ? base.replace(/^\/v1\/[^/]+\/[^/]+/, "/ai") : base;
   const segments = segmentsWithout(MODEL_ADDRESSES, mount);
   if (!isMountPoint(segments, 3)) return false;

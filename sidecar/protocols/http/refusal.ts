@@ -15,6 +15,7 @@ export interface Refusal {
 /** As much as is known of a request, even of one that could not be read. */
 export type RefusedRequest = Pick<Proposal, "protocol" | "destination" | "host" | "headers"> & { push?: Push };
 
+const OLLAMA_CALL = /\/api\/(chat|generate|embed|embeddings)$/;
 const GRPC_CODES: Record<number, number> = { 400: 3, 403: 7, 502: 2, 503: 14 };
 const KUBERNETES_REASONS: Record<number, string> = {
   400: "BadRequest",
@@ -42,7 +43,9 @@ function inClientForm(outcome: Outcome, status: number, request: RefusedRequest)
   if (request.protocol === "git") return gitReply(outcome, status, request);
   if (request.protocol === "grpc") return grpcReply(outcome, status);
   const service = awsService(request.host, request.headers);
-  return service ? awsReply(outcome, status, service, request) : json(status, outcome);
+  if (service) return awsReply(outcome, status, service, request);
+  // Ollama's clients show only this field.
+  return json(status, OLLAMA_CALL.test(request.destination) ? { ...outcome, error: spelledOut(outcome) } : outcome);
 }
 
 function json(status: number, value: unknown, headers: Record<string, string> = {}): Refusal {

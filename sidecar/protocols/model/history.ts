@@ -70,6 +70,8 @@ export class HistoryScreen {
         // A thinking block is signed, and the provider refuses one that was altered.
         if (screening.removed.length > before && isJsonObject(value) && value.type === "thinking")
           members[key] = { type: "text", text: "[redacted thinking]" };
+        if (screening.removed.length > before && isJsonObject(value) && value.reasoningContent)
+          members[key] = { text: "[redacted thinking]" };
       }
       // A key is text that leaves, too.
       if (typeof key === "string" && key.length > 2 * SHORTEST && !this.#sent.has(key))

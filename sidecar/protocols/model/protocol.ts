@@ -19,18 +19,20 @@ export class ModelProtocol {
   /** Absent if the request does not have the form of a model's. */
   async codecFor(request: AgentRequest, isModelEndpoint: boolean): Promise<ModelCodec | undefined> {
     const { method, url, headers } = request.exchange;
-    const dialect = DIALECTS.find(({ path }) => path.test(url.pathname));
+    const dialects = DIALECTS.filter(({ path }) => path.test(url.pathname));
+    const [dialect] = dialects;
     if (!dialect) return undefined;
-    const codec = (body: Promise<JsonObject>) => new ModelCodec(request, dialect, body, this.#ports);
+    const codec = (body: Promise<JsonObject>, chosen = dialect) => new ModelCodec(request, chosen, body, this.#ports);
     if (method === "GET") return STORED_RESPONSE.test(url.pathname) ? codec(Promise.resolve({})) : undefined;
-    if (method !== "POST" || !headers["content-type"]?.includes("json")) return undefined;
+    const isJson = headers["content-type"]?.includes("json");
+    if (method !== "POST" || !(isJson || (isModelEndpoint && dialect.takesAnyContentType))) return undefined;
 
     const body = readRequest(request);
     // One that cannot be read is a model's too, or its response would pass unjudged.
-    const asksModel = await body.then(
-      (sent) => dialect.isRequest(sent, url),
-      () => isModelEndpoint,
+    const chosen = await body.then(
+      (sent) => dialects.find((one) => one.isRequest(sent, url)),
+      () => (isModelEndpoint && isJson ? dialect : undefined),
     );
-    return asksModel ? codec(body) : undefined;
+    return chosen && codec(body, chosen);
   }
 }

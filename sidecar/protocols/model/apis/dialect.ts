@@ -45,6 +45,8 @@ export interface Dialect {
   path: RegExp;
   /** Other APIs have paths such as `/messages` too. */
   isRequest(body: JsonObject, url: URL): boolean;
+  /** True where the server reads a body as JSON whatever its type, so that clients leave the type out. */
+  takesAnyContentType?: true;
   /** How the client will read the answer if it is a stream. */
   framing(head: RequestHead): Framing;
   /** Whether it will read the answer as a stream, whatever type that is given. */
