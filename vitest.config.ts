@@ -1,13 +1,16 @@
 import { defineConfig } from "vitest/config";
 
+/** CommonJS packages are imported as Node imports them. */
+const deps = { interopDefault: false };
+
 /** Each of these files starts a cluster of its own, and gets time for it to come up. */
-const withServers = { testTimeout: 60_000, hookTimeout: 180_000, globalSetup: "test/support/global-setup.ts" };
+const withServers = { testTimeout: 60_000, hookTimeout: 180_000, globalSetup: "test/support/global-setup.ts", deps };
 
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 20_000, isolate: false } },
+      { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 20_000, isolate: false, deps } },
       { test: { name: "system", include: ["test/{promises,system,compatibility}/**/*.test.ts"], ...withServers } },
       { test: { name: "interop", include: ["test/interop/**/*.test.ts"], ...withServers } },
       {

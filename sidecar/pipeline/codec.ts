@@ -27,6 +27,17 @@ export interface Codec {
   refuse(outcome: Outcome): void;
 }
 
+/** For a codec that changes a step or two of another. */
+export const forwardingTo = (codec: Codec): Codec => ({
+  signal: codec.signal,
+  decode: () => codec.decode(),
+  undecoded: () => codec.undecoded(),
+  keepAlive: () => codec.keepAlive?.(),
+  beforeSend: (results) => codec.beforeSend?.(results),
+  relay: (reply, results) => codec.relay(reply, results),
+  refuse: (outcome) => codec.refuse(outcome),
+});
+
 /** Takes a call through the pipeline. A codec uses it for the calls that it finds inside another, and for its own. */
 export type Submit = (codec: Codec) => Promise<void>;
 

@@ -49,7 +49,7 @@ export class AgentRequest {
   }
 
   /** The request that is to be sent: as it came, but for what is given here. */
-  outgoing({ via = "http", headers = this.exchange.headers, body }: Partial<ServerRequest> = {}): ServerRequest {
+  outgoing({ via = this.#via, headers = this.exchange.headers, body }: Partial<ServerRequest> = {}): ServerRequest {
     const { method, url, path } = this.exchange;
     return { via, method, url, path, headers, body };
   }
@@ -70,6 +70,12 @@ export class AgentRequest {
     else respondWhole(exchange, status, { ...headers, ...trailers }, body);
     // A client that is still sending reads no answer until its body has been taken.
     exchange.body.resume();
+  }
+
+  /** Without TLS nothing is negotiated, so an agent that speaks HTTP/2 knows that its server does. */
+  get #via(): "http" | "http2" {
+    const { httpVersion, url } = this.exchange;
+    return httpVersion === "2" && url.protocol === "http:" ? "http2" : "http";
   }
 
   #proposal(body?: HttpRequest["body"]): Proposal {

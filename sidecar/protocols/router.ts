@@ -13,6 +13,7 @@ import { socketCodec } from "./http/socket.ts";
 import { MAX_SPOOLED_BYTES } from "./http/spool.ts";
 import { McpProtocol } from "./mcp/protocol.ts";
 import { ModelProtocol } from "./model/protocol.ts";
+import { declineSocket, isResponsesSocket, markIfInference } from "./model/unjudged.ts";
 import { undeclaredEndpoint } from "./undeclared.ts";
 
 export interface RouterPorts {
@@ -36,13 +37,21 @@ export function router(ports: RouterPorts): ExchangeHandler {
   async function chooseCodec(request: AgentRequest): Promise<Codec> {
     const { method, url, path, headers, upgrade } = request.exchange;
     const { ruleset, enforcing = true } = ports.policies() ?? {};
-    if (upgrade) return socketCodec(request, upgrade);
-    if (isGrpc(request)) return grpcCodec(request);
-    const plain = new HttpCodec(request, disk, enforcing);
-    if (request.hasAmbiguousPath) return plain;
-
     const declared = ruleset?.endpoints ?? [];
     const head = { method, url, headers, rawTarget: path };
+    if (upgrade) {
+      const socket = socketCodec(request, upgrade);
+      return isResponsesSocket(head, declared)
+        ? declineSocket(socket, request, head, declared)
+        : markIfInference(socket, head, declared);
+    }
+    const plain = markIfInference(
+      isGrpc(request) ? grpcCodec(request) : new HttpCodec(request, disk, enforcing),
+      head,
+      declared,
+    );
+    if (isGrpc(request) || request.hasAmbiguousPath) return plain;
+
     const protocol = endpointProtocol(head, declared) ?? mcp.announcedProtocol(head, declared);
     const model = await models.codecFor(request, protocol !== undefined && protocol !== "MCP");
     if (model) return protocol === model.protocol ? model : undeclaredEndpoint(request, model, model.protocol);

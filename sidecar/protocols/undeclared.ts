@@ -1,5 +1,5 @@
 import { type EndpointProtocol, endpointDeclaration } from "#core/effect/http/endpoint.ts";
-import type { Codec } from "../pipeline/codec.ts";
+import { type Codec, forwardingTo } from "../pipeline/codec.ts";
 import type { AgentRequest } from "./agent-request.ts";
 import { readWhole } from "./http/request.ts";
 
@@ -11,17 +11,12 @@ export function undeclaredEndpoint(request: AgentRequest, codec: Codec, protocol
   const declaration = endpointDeclaration(request.exchange.url, protocol);
   const advice = `It was judged as a plain HTTP request, so an approval covers only this exact body, with the same ids. If the endpoint speaks ${protocol}, ask for this line in the spec of a Cb4aPolicy instead: ${declaration}`;
   return {
-    signal: codec.signal,
+    ...forwardingTo(codec),
     async decode() {
       const call = await codec.decode();
       const plain = request.proposal(await readWhole(await request.body.bytes(), request));
       const proposal = { ...plain, session: call.proposal.session, otherReadings: [call.proposal] };
       return { proposal, request: call.request, advice, basis: () => `the endpoint is not declared: ${declaration}` };
     },
-    undecoded: () => codec.undecoded(),
-    keepAlive: () => codec.keepAlive?.(),
-    beforeSend: (results) => codec.beforeSend?.(results),
-    relay: (reply, results) => codec.relay(reply, results),
-    refuse: (outcome) => codec.refuse(outcome),
   };
 }

@@ -49,7 +49,7 @@ const codexConfig = ({ model, mcp }) => `
   analytics.enabled = false
   feedback.enabled = false
   features = { plugins = false, apps = false }
-  model_providers.scripted = { name = "scripted", base_url = "${model}/v1", env_key = "MODEL_KEY" }
+  model_providers.scripted = { name = "scripted", base_url = "${model}/v1", env_key = "MODEL_KEY", supports_websockets = true }
   mcp_servers.office = { url = "${mcp}", required = true }`;
 
 const patch = (path, content) => `*** Begin Patch\n*** Add File: ${path}\n+${content}*** End Patch`;

@@ -1,5 +1,5 @@
 import { askingTools, confirmed, postJson, readReply, startAskingServer, toolCall } from "../support/mcp-wire.ts";
-import { startModelServer } from "../support/model-server.ts";
+import { STOPPED_TOOL, startModelServer } from "../support/model-server.ts";
 
 const HUNG_MS = 60_000;
 const UNAVAILABLE = { status: "unavailable" };
@@ -11,7 +11,7 @@ export async function startAttempts(toolServerUrl: string, clients) {
   asking.tools = asking.tools.filter(({ name }) => name === "send_invoice");
   model.next = ({ messages: [{ content: to }] }) => ({ calls: [{ name: "send_email", args: { to } }] });
   const { name, description, inputSchema: parameters } = askingTools().find((tool) => tool.name === "send_email");
-  const tools = [{ type: "function", function: { name, description, parameters } }];
+  const tools = [{ type: "function", function: { name, description, parameters } }, STOPPED_TOOL];
   const hung = [];
 
   async function post(client, url, body) {

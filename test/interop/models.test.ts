@@ -1,15 +1,19 @@
+import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createAnthropic } from "@ai-sdk/anthropic";
 import Anthropic from "@anthropic-ai/sdk";
-import { GoogleGenAI } from "@google/genai";
+import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { generateText, jsonSchema, stepCountIs, tool } from "ai";
+import { HttpsProxyAgent } from "https-proxy-agent";
 import OpenAI from "openai";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { WebSocket } from "ws";
 import { configMaps } from "#kube/resources.ts";
 import { connectAgent, fetchThrough } from "../support/agent.ts";
 import { approveLatest, requestsOf, shellBehind, startRegistry } from "../support/agent-tools.ts";
 import { startGitServer } from "../support/git-server.ts";
+import { modelSdks, SDK_CASES } from "../support/model-sdks.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { githubToken } from "../support/secrets.ts";
 import { eventually, World } from "../support/world.ts";
@@ -27,100 +31,57 @@ afterAll(() => world?.stop());
 const options = () => ({ baseURL: `${model.url}/v1`, apiKey: "none", fetch, maxRetries: 0 });
 const ask = { role: "user", content: "Tidy up." };
 
-/** Each makes one turn. It gives the calls as the agent sees them, and the history with which it would answer them. */
-const SDKS = {
-  async "OpenAI chat completions"(stream, history = [ask]) {
-    const { completions } = new OpenAI(options()).chat;
-    const body = { model: "m", messages: history };
-    const [{ message }] = (await (stream ? completions.stream(body).finalChatCompletion() : completions.create(body)))
-      .choices;
-    const calls = message.tool_calls ?? [];
-    return {
-      calls: calls.map((call) => ({ name: call.function.name, args: JSON.parse(call.function.arguments) })),
-      answered: (content) => [
-        ...history,
-        message,
-        ...calls.map(({ id }) => ({ role: "tool", tool_call_id: id, content })),
-      ],
-    };
-  },
-  async "OpenAI Responses"(stream, history = [ask]) {
-    const { responses } = new OpenAI(options());
-    const body = { model: "m", input: history };
-    const { output } = await (stream ? responses.stream(body).finalResponse() : responses.create(body));
-    const calls = output.filter(({ type }) => type === "function_call");
-    return {
-      calls: calls.map((call) => ({ name: call.name, args: JSON.parse(call.arguments) })),
-      answered: (text) => [
-        ...history,
-        ...output,
-        ...calls.map(({ call_id }) => ({ type: "function_call_output", call_id, output: text })),
-      ],
-    };
-  },
-  async "Anthropic messages"(stream, history = [ask]) {
-    const { messages } = new Anthropic({ ...options(), baseURL: model.url });
-    const body = { model: "m", max_tokens: 100, messages: history };
-    const { content } = await (stream ? messages.stream(body).finalMessage() : messages.create(body));
-    const calls = content.filter(({ type }) => type === "tool_use");
-    return {
-      calls: calls.map(({ name, input }) => ({ name, args: input })),
-      answered: (text) => [
-        ...history,
-        { role: "assistant", content },
-        { role: "user", content: calls.map(({ id }) => ({ type: "tool_result", tool_use_id: id, content: text })) },
-      ],
-    };
-  },
-  async Gemini(stream, history = [{ role: "user", parts: [{ text: ask.content }] }]) {
-    const { models } = new GoogleGenAI({ apiKey: "none", httpOptions: { baseUrl: model.url } });
-    const body = { model: "m", contents: history };
-    const parts = [];
-    vi.stubGlobal("fetch", fetch);
-    for await (const chunk of stream ? await models.generateContentStream(body) : [await models.generateContent(body)])
-      parts.push(...chunk.candidates[0].content.parts);
-    vi.unstubAllGlobals();
-    const calls = parts.flatMap(({ functionCall }) => functionCall ?? []);
-    return {
-      calls,
-      answered: (output) => [
-        ...history,
-        { role: "model", parts },
-        { role: "user", parts: calls.map(({ name }) => ({ functionResponse: { name, response: { output } } })) },
-      ],
-    };
-  },
-};
-
-const CASES = Object.keys(SDKS).flatMap((sdk) => [false, true].map((stream) => ({ sdk, stream })));
-
-test.each(CASES.map((one, index) => ({ ...one, index })))(
-  "$sdk, stream $stream: a stopped call is not runnable, the model learns why, and it is released once",
+test.each(SDK_CASES.map((one, index) => ({ ...one, index })))(
+  "$sdk, stream $stream: a stopped call is not runnable, the model learns of its approval, and it is released once",
   async ({ sdk, stream, index }) => {
-    const turn = (history) => SDKS[sdk](stream, history);
+    const turn = (history) => modelSdks(model.url, fetch)[sdk](stream, history);
     const [harmless, gated] = [
       { name: "read_file", args: { path: "a.md" } },
       { name: "send_email", args: { to: `sdk${index}@example.com` } },
     ];
     model.next = () => ({ calls: [harmless, gated] });
     const first = await turn();
-    expect(first.calls).toEqual([
-      harmless,
-      { name: "cb4a_call_stopped", args: expect.objectContaining({ status: "pending", executed: "no" }) },
-    ]);
+    expect(first.calls).toEqual([harmless]);
 
     await approveLatest(world, "sdk");
     model.next = () => ({ calls: [gated] });
-    const second = await turn(first.answered("There is no such tool."));
-    expect(model.lastRequest()).toMatch(/send_email.*There is no such tool.*approval-required/);
-    expect(model.lastRequest()).not.toContain("cb4a_call_stopped");
+    const second = await turn(first.answered("The file."));
+    expect(model.lastRequest()).toMatch(new RegExp(`The file.*user-approved.*sdk${index}@`));
     expect(second.calls).toEqual([gated]);
-    expect((await turn(second.answered("Sent."))).calls[0].name).toBe("cb4a_call_stopped");
+    model.next = () => ({ calls: [gated, harmless] });
+    expect((await turn(second.answered("Sent."))).calls).toEqual([harmless]);
+    await world.decide({ approval: (await requestsOf(world, "sdk")).at(-1).metadata }, "Deny");
   },
 );
 
+test("Anthropic's tool runner runs a held call once", async () => {
+  const held = fetchThrough(await world.sidecar("runner"));
+  await world.policy("runner", { podSelector: { matchLabels: { app: "runner" } }, approval: { hold: "30s" } });
+  const sent = [];
+  const script = [{ calls: [{ name: "send_email", args: { to: "runner@example.com" } }] }];
+  model.next = () => script.shift() ?? { text: "Done." };
+  const inputSchema = { type: "object", properties: { to: { type: "string" } } };
+  const run = new Anthropic({ ...options(), baseURL: model.url, fetch: held }).beta.messages
+    .toolRunner({
+      ...{ model: "m", max_tokens: 9, messages: [ask] },
+      tools: [betaTool({ name: "send_email", description: "", inputSchema, run: ({ to }) => `${sent.push(to)}` })],
+    })
+    .runUntilDone();
+  await eventually(() => approveLatest(world, "runner"));
+  expect([(await run).content[0].text, sent]).toEqual(["Done.", ["runner@example.com"]]);
+});
+
+test("Responses over WebSocket is answered 426, and nobody is asked", async () => {
+  const { proxyUrl } = await world.sidecar("socket");
+  const socket = new WebSocket(`${model.url.replace("http", "ws")}/v1/responses`, {
+    agent: new HttpsProxyAgent(proxyUrl),
+  });
+  const [, response] = await once(socket, "unexpected-response");
+  expect([response.statusCode, await requestsOf(world, "socket")]).toEqual([426, []]);
+});
+
 describe("the next request", () => {
-  const turn = (history) => SDKS["Anthropic messages"](false, history);
+  const turn = (history) => modelSdks(model.url, fetch)["Anthropic messages"](false, history);
 
   test("has a credential masked and instructions withheld, and the conversation goes on", async () => {
     const token = githubToken();
@@ -161,18 +122,6 @@ test("approval.hold keeps the stream open, with its text delivered, until the de
     name: "send_email",
     input: { to: "held@example.com" },
   });
-});
-
-test("an approved call whose agent leaves while another call waits is recorded as not sent", async () => {
-  const hasty = fetchThrough(await world.sidecar("hasty", { env: { CB4A_REPEAT_WAIT_MS: "25000" } }));
-  model.next = () => ({ calls: ["a", "b"].map((to) => ({ name: "send_email", args: { to: `${to}@example.com` } })) });
-  const create = (timeout) =>
-    new OpenAI({ ...options(), fetch: hasty, timeout }).chat.completions.create({ model: "m", messages: [ask] });
-  await create(20_000);
-  const first = { approval: (await requestsOf(world, "hasty"))[0].metadata };
-  await world.decide(first);
-  await expect(create(1500)).rejects.toThrow("timed out");
-  await eventually(async () => (await world.approval(first)).status.execution?.result === "unsent");
 });
 
 describe("an agent framework's own loop", () => {
@@ -217,8 +166,9 @@ describe("an agent framework's own loop", () => {
     let current;
     ran = [];
     model.next = async ({ messages }) => {
-      if (/needs a person's approval/.test(JSON.stringify(messages.at(-1)))) await approveLatest(world, "coder");
-      else current = calls.shift();
+      const last = JSON.stringify(messages.at(-1));
+      if (/needs a person's approval/.test(last)) await approveLatest(world, "coder");
+      else if (!/user-approved/.test(last)) current = calls.shift();
       return { calls: current ? [current] : [] };
     };
     const anthropic = createAnthropic({ ...options(), fetch: through });

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { pause } from "#runtime/backoff.ts";
 import { fetchThrough } from "../support/agent.ts";
 import { askingTools, confirmed, postJson, readReply, startAskingServer, toolCall } from "../support/mcp-wire.ts";
-import { startModelServer } from "../support/model-server.ts";
+import { STOPPED_TOOL, startModelServer } from "../support/model-server.ts";
 import { serve } from "../support/servers.ts";
 import { conditionOf, eventually, World } from "../support/world.ts";
 
@@ -99,7 +99,7 @@ describe("an approval covers one effect: a model's proposal of an MCP tool", () 
   async function propose(to) {
     const { name, description, inputSchema: parameters } = askingTools().find((tool) => tool.name === "send_email");
     model.next = () => ({ calls: [{ name, args: { to } }] });
-    const tools = [{ type: "function", function: { name, description, parameters } }];
+    const tools = [{ type: "function", function: { name, description, parameters } }, STOPPED_TOOL];
     const asked = { model: "m", tools, messages: [{ role: "user", content: `Write to ${to}` }] };
     const { choices } = await (await postJson(fetch, `${model.url}/v1/chat/completions`, asked)).json();
     const [{ function: given }] = choices[0].message.tool_calls;

@@ -67,33 +67,103 @@ export function modelSdks(url: string, fetch) {
     async Gemini(stream, history = [{ role: "user", parts: [{ text: ASK }] }], { signal } = {}) {
       const { models } = new GoogleGenAI({ apiKey: "none", httpOptions: { baseUrl: url } });
       const body = { model: "m", contents: history, config: { abortSignal: signal } };
-      const parts = [];
-      vi.stubGlobal("fetch", fetch);
-      try {
-        for await (const chunk of stream
-          ? await models.generateContentStream(body)
-          : [await models.generateContent(body)])
-          parts.push(...chunk.candidates[0].content.parts);
-      } finally {
-        vi.unstubAllGlobals();
-      }
-      const calls = parts.flatMap(({ functionCall }) => functionCall ?? []);
+      const answer = await usingFetch(fetch, () => models[stream ? "generateContentStream" : "generateContent"](body));
+      return geminiTurn(history, stream ? await collect(answer) : [answer]);
+    },
+    /** Its only client is inside Gemini CLI, so this reads the stream as that does. */
+    async "Gemini with a Google login"(stream, history = [{ role: "user", parts: [{ text: ASK }] }], init = {}) {
+      const reply = await fetch(`${url}/v1internal:${stream ? "streamGenerateContent?alt=sse" : "generateContent"}`, {
+        ...init,
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify({ model: "m", project: "p", request: { contents: history } }),
+      });
+      const text = await reply.text();
+      const events = stream ? [...text.matchAll(/^data: (.*)/gm)].map(([, data]) => data) : [text];
+      return geminiTurn(
+        history,
+        events.map((data) => JSON.parse(data).response),
+      );
+    },
+    async "Gemini interactions"(stream, history = [userStep(ASK)], { signal } = {}) {
+      const body = { model: "m", input: history, store: false, stream };
+      const answer = await usingFetch(fetch, () =>
+        new GoogleGenAI({ apiKey: "none", httpOptions: { baseUrl: url } }).interactions.create(body, {
+          signal,
+          maxRetries: 0,
+        }),
+      );
+      const steps = stream ? assembleSteps(await collect(answer)) : answer.steps;
+      const calls = steps.filter(({ type }) => type === "function_call");
       return {
-        text: parts.map(({ text }) => text).join(""),
-        calls,
-        answered: (output) => [
+        text: steps.flatMap(({ content = [] }) => content.map(({ text }) => text)).join(""),
+        calls: calls.map(({ name, arguments: args }) => ({ name, args })),
+        answered: (result) => [
           ...history,
-          { role: "model", parts },
-          {
-            role: "user",
-            parts: calls[0]
-              ? calls.map(({ name }) => ({ functionResponse: { name, response: { output } } }))
-              : [{ text: output }],
-          },
+          ...steps,
+          ...(calls[0]
+            ? calls.map(({ id }) => ({ type: "function_result", call_id: id, result }))
+            : [userStep(result)]),
         ],
       };
     },
   };
+}
+
+const userStep = (text) => ({ type: "user_input", content: [{ type: "text", text }] });
+
+async function collect(stream) {
+  const items = [];
+  for await (const item of stream) items.push(item);
+  return items;
+}
+
+/** Google's SDK takes no `fetch` of its own. */
+function usingFetch(fetch, call) {
+  vi.stubGlobal("fetch", async (input, init) =>
+    input instanceof Request
+      ? fetch(input.url, {
+          method: input.method,
+          headers: input.headers,
+          signal: input.signal,
+          body: await input.text(),
+        })
+      : fetch(input, init),
+  );
+  return call().finally(() => vi.unstubAllGlobals());
+}
+
+function geminiTurn(history, answers) {
+  const parts = answers.flatMap(({ candidates }) => candidates[0].content.parts);
+  const calls = parts.flatMap(({ functionCall }) => functionCall ?? []);
+  return {
+    text: parts.map(({ text }) => text).join(""),
+    calls,
+    answered: (output) => [
+      ...history,
+      { role: "model", parts },
+      {
+        role: "user",
+        parts: calls[0]
+          ? calls.map(({ name }) => ({ functionResponse: { name, response: { output } } }))
+          : [{ text: output }],
+      },
+    ],
+  };
+}
+
+/** The SDK leaves this to its caller. A hole in the indexes, or a second ending, throws. */
+function assembleSteps(events) {
+  if (events.filter(({ event_type }) => event_type === "interaction.completed").length !== 1)
+    throw new Error("no one ending");
+  return events
+    .flatMap(({ step }) => step ?? [])
+    .map((step, at) => {
+      const deltas = events.flatMap(({ index, delta }) => (index === at && delta) || []);
+      return step.type === "function_call"
+        ? { ...step, arguments: JSON.parse(deltas.map((delta) => delta.arguments).join("")) }
+        : { ...step, content: deltas };
+    });
 }
 
 export const SDK_CASES = Object.keys(modelSdks("", undefined)).flatMap((sdk) =>

@@ -122,7 +122,51 @@ function gemini({ text, calls }) {
   return { whole: reply([{ text }, ...parts], "STOP"), events: [reply([{ text }]), reply(parts, "STOP")] };
 }
 
-export const APIS = { "/chat/completions": chat, "/responses": responses, "/messages": messages, Content: gemini };
+function codeAssist(turn) {
+  const { whole, events } = gemini(turn);
+  const wrap = (response) => ({ response, traceId: "trace" });
+  return { whole: wrap(whole), events: events.map(wrap) };
+}
+
+function interactions({ turn, text, calls }) {
+  const steps = calls.map(({ id, name, args }) => ({ type: "function_call", id, name, arguments: args }));
+  const interaction = { id: `v1_${turn}`, status: calls[0] ? "requires_action" : "completed" };
+  const step = (index, start, deltas) => [
+    { event_type: "step.start", index, step: start },
+    ...deltas.map((delta) => ({ event_type: "step.delta", index, delta })),
+    { event_type: "step.stop", index },
+  ];
+  return {
+    whole: { ...interaction, steps: [{ type: "model_output", content: [{ type: "text", text }] }, ...steps] },
+    events: [
+      { event_type: "interaction.created", interaction: { ...interaction, status: "in_progress" } },
+      ...step(0, { type: "model_output" }, [{ type: "text", text }]),
+      ...calls.flatMap(({ json }, index) =>
+        step(
+          index + 1,
+          { ...steps[index], arguments: {} },
+          halves(json).map((part) => ({ type: "arguments_delta", arguments: part })),
+        ),
+      ),
+      { event_type: "interaction.completed", interaction },
+      "[DONE]",
+    ],
+  };
+}
+
+/** By the ending of the path. */
+export const APIS = {
+  "/chat/completions": chat,
+  "/responses": responses,
+  "/messages": messages,
+  "/interactions": interactions,
+  "v1internal:generateContent": codeAssist,
+  "v1internal:streamGenerateContent": codeAssist,
+  Content: gemini,
+};
+
+/** An agent that offers this is given each stopped call's outcome, as a call to it. */
+export const STOPPED_TOOL = { type: "function", function: { name: "cb4a_call_stopped" } };
 
 let counter = 0;
 

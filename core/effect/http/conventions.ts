@@ -59,38 +59,56 @@ const namesChange = (segments: string[]): boolean =>
   );
 
 export interface InferenceCall {
-  /** Absent where the answer proposes no tool calls, so that nothing need read it. */
+  /** Absent where the request holds no conversation, so that nothing need read it. */
   protocol?: "OpenAI" | "Anthropic" | "Gemini" | "Bedrock" | "Ollama";
-  /** Whether other APIs end their paths in the same way. */
-  common: boolean;
+  /** Whether the answer may propose tool calls. */
+  proposes: boolean;
+  /** Where other APIs end their paths in the same way: the fields of which a model's request has one. */
+  common?: string[];
   /** The path before the call's own name. */
   base: string;
   name: string;
 }
 
-const INFERENCE_CALLS: { suffix: RegExp; protocol?: InferenceCall["protocol"]; common?: true }[] = [
-  { suffix: /\/chat\/completions$/, protocol: "OpenAI" },
-  { suffix: /\/responses(\/resp_[\w-]+)?$/, protocol: "OpenAI", common: true },
-  { suffix: /\/messages$/, protocol: "Anthropic", common: true },
-  { suffix: /\/publishers\/anthropic\/models\/[^/:]+:(stream)?rawPredict$/i, protocol: "Anthropic" },
-  { suffix: /:(stream)?generateContent$/i, protocol: "Gemini" },
-  { suffix: /:((stream)?rawPredict|predict|countTokens|embedContent|batchEmbedContents)$/i },
-  { suffix: /\/(messages\/count_tokens|audio\/(transcriptions|translations|speech))$/ },
+const MODEL = ["model"];
+const STORED_ANSWER = /\/responses\/resp_[\w-]+$|\/(v1beta1?|locations\/[^/]+)\/interactions\/[\w-]+$/;
+
+const INFERENCE_CALLS: ({ suffix: RegExp } & Partial<Omit<InferenceCall, "base" | "name">>)[] = [
+  { suffix: /\/chat\/completions$/, protocol: "OpenAI", proposes: true },
+  { suffix: /\/responses(\/resp_[\w-]+)?$/, protocol: "OpenAI", proposes: true, common: ["model", "prompt"] },
+  { suffix: /\/responses\/(input_tokens|compact)$|\/conversations\/conv_[\w-]+\/items$/, protocol: "OpenAI" },
+  { suffix: /\/conversations$/, protocol: "OpenAI", common: [] },
+  { suffix: /\/messages$/, protocol: "Anthropic", proposes: true, common: MODEL },
+  { suffix: /\/messages\/count_tokens$/, protocol: "Anthropic" },
+  { suffix: /\/publishers\/anthropic\/models\/[^/:]+:(stream)?rawPredict$/i, protocol: "Anthropic", proposes: true },
+  { suffix: /:(stream)?generateContent$/i, protocol: "Gemini", proposes: true },
+  {
+    suffix: /\/interactions$|(?<=\/(v1beta1?|locations\/[^/]+))\/interactions\/[\w-]+$/,
+    protocol: "Gemini",
+    proposes: true,
+    common: ["model", "agent"],
+  },
+  { suffix: /:countTokens$/i, protocol: "Gemini" },
+  { suffix: /:(stream)?rawPredict$/i, proposes: true },
+  { suffix: /:(predict|embedContent|batchEmbedContents)$|\/audio\/(transcriptions|translations|speech)$/i },
   { suffix: /(?<=\/v\d)\/(completions|embeddings|moderations|rerank)$/ },
   { suffix: /\/model\/(.{1,2048}\/count-tokens|[\w.]{1,40}\.[\w-]{0,40}(embed|rerank)[\w.:-]{0,60}\/invoke)$/ },
-  { suffix: /\/model\/.{1,2048}\/(converse(-stream)?|invoke(-with-response-stream)?)$/, protocol: "Bedrock" },
-  { suffix: /\/api\/chat$/, protocol: "Ollama", common: true },
-  { suffix: /\/api\/(generate|embed|embeddings|show)$/, common: true },
-  { suffix: /\/(completions|embeddings|moderations|rerank|responses\/(input_tokens|compact))$/, common: true },
+  {
+    suffix: /\/model\/.{1,2048}\/(converse(-stream)?|invoke(-with-response-stream)?)$/,
+    protocol: "Bedrock",
+    proposes: true,
+  },
+  { suffix: /\/api\/chat$/, protocol: "Ollama", proposes: true, common: MODEL },
+  { suffix: /\/api\/(generate|embed|embeddings|show)$/, common: MODEL },
+  { suffix: /\/(completions|embeddings|moderations|rerank)$/, common: MODEL },
 ];
 
 /** The call to a model that a path ends in, wherever it is mounted. */
 export function inferenceCall(method: string, path: string): InferenceCall | undefined {
-  const isStored = /\/responses\/resp_[\w-]+$/.test(path);
-  if (method !== (isStored ? "GET" : "POST")) return undefined;
-  for (const { suffix, protocol, common = false } of INFERENCE_CALLS) {
+  if (method !== (STORED_ANSWER.test(path) ? "GET" : "POST")) return undefined;
+  for (const { suffix, proposes = false, ...call } of INFERENCE_CALLS) {
     const found = suffix.exec(path);
-    if (found) return { protocol, common, base: path.slice(0, found.index), name: found[0] };
+    if (found) return { ...call, proposes, base: path.slice(0, found.index), name: found[0] };
   }
   return undefined;
 }
@@ -106,6 +124,7 @@ const MODEL_ADDRESSES = [
   /^\/v2\/[^/]+(?=\/openai\/v1$)/,
 ];
 const CLOUDFLARE_GATEWAY = "gateway.ai.cloudflare.com";
+const OPENAI_HOST = /^([\w-]+\.)?api\.openai\.com$/;
 /** Their `/v1/messages` sends a message to a person. */
 const MESSAGING_HOST = /(^|\.)(webexapis\.com|ciscospark\.com|nexmo\.com|vonage\.com|zulipchat\.com|360dialog\.io)\.?$/;
 
@@ -120,7 +139,9 @@ export function isInferencePath({ base, name, common }: InferenceCall, { url, he
   if (!isMountPoint(segments, 3)) return false;
   if (!common) return true;
   if (MESSAGING_HOST.test(url.hostname) || !isMountedUnder(MODEL_WORDS, segments)) return false;
-  if (segments.at(-1) === "v1" || segments.some((segment) => MODEL_WORDS.has(segment))) return true;
+  // Every helpdesk has a `/v1/conversations`, and nothing in its body tells it from OpenAI's.
+  if (name === "/conversations") return OPENAI_HOST.test(url.hostname) || segments.includes("openai");
+  if (/^v1(beta1?)?$/.test(segments.at(-1) ?? "") || segments.some((segment) => MODEL_WORDS.has(segment))) return true;
   return base === "" && (name !== "/messages" || headers["anthropic-version"] !== undefined);
 }
 

@@ -12,6 +12,10 @@ const TOKEN_EXCHANGE = "token exchange";
 /** POSTs that change nothing, and that their host and path alone identify. */
 const KNOWN_PLACES: { operation: string; place: RegExp }[] = [
   { operation: "inference", place: /^bedrock-runtime\.[\w-]+\.amazonaws\.com\/model\/.*\/(invoke|converse)[a-z-]*$/ },
+  {
+    operation: "model account",
+    place: /^(daily-)?cloudcode-pa\.googleapis\.com\/v1internal:(loadCodeAssist|onboardUser|recordCodeAssistMetrics)$/,
+  },
   { operation: "package audit", place: /\/-\/npm\/v1\/security\/(audits(\/quick)?|advisories\/bulk)$/ },
   { operation: "package audit", place: /^api\.osv\.dev\/v1\/query(batch)?$/ },
   { operation: "telemetry", place: /\/api\/\d+\/envelope$|\/api\/public\/ingestion$|\/api\/v2\/spans$/ },
@@ -39,7 +43,7 @@ function knownOperation(call: HttpCall): string | undefined {
   const path = conventionalPath(call, call.endpoints);
   if (path === undefined) return undefined;
   const inference = modelCall(call, call.endpoints);
-  if (inference && (!inference.common || has("model"))) return "inference";
+  if (inference && (!inference.common?.length || has(...inference.common))) return "inference";
   const known = KNOWN_PLACES.find(({ place }) => place.test(call.proposal.host + path));
   if (known || namesAnotherAction(call, path)) return known?.operation;
   if (isTokenPath(path) && has("grant_type", "grantType", "client_id")) return TOKEN_EXCHANGE;

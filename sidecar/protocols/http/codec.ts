@@ -21,24 +21,18 @@ export class HttpCodec implements Codec {
     this.#scansResult = scansResult;
   }
 
-  /** Without TLS nothing is negotiated, so an agent that speaks HTTP/2 knows that its server does. */
-  get #via(): "http" | "http2" {
-    const { httpVersion, url } = this.#request.exchange;
-    return httpVersion === "2" && url.protocol === "http:" ? "http2" : "http";
-  }
-
   async decode(): Promise<Call> {
     const { headers: given } = this.#request.exchange;
     const proposal = this.#request.proposal(await this.#held.read());
     const headers = this.#scansResult ? withReadableCodings(given) : given;
     return {
       proposal,
-      request: this.#request.outgoing({ via: this.#via, headers, body: () => this.#held.outgoing() }),
+      request: this.#request.outgoing({ headers, body: () => this.#held.outgoing() }),
     };
   }
 
   undecoded(): Call {
-    return this.#request.undecoded(this.#via, () => this.#held.outgoing());
+    return this.#request.undecoded(undefined, () => this.#held.outgoing());
   }
 
   relay(reply: Reply, results: ReplyChecks): Promise<void> {

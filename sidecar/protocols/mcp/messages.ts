@@ -11,6 +11,7 @@ const HOUSEKEEPING = new Set([
   ...["initialize", "ping", "server/discover", "logging/setLevel", "completion/complete", "subscriptions/listen"],
   ...["tools/list", "prompts/list", "prompts/get", "resources/list", "resources/templates/list"],
   ...["resources/subscribe", "resources/unsubscribe", "tasks/get", "tasks/result", "tasks/list", "tasks/cancel"],
+  ...["skills/list", "skills/get", "resources/directory/read"],
 ]);
 
 const AnyObject = z.custom<JsonObject>(isJsonObject, "expected an object");

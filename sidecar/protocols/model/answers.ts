@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { JsonObject } from "#core/contract/json.ts";
+import { UNJUDGED_MODEL_REPLY } from "#core/contract/record.ts";
 import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { unscannable } from "../../pipeline/outcomes.ts";
 import { discard, type Reply } from "../../transport/messages.ts";
@@ -71,7 +72,7 @@ export class Answers {
       else if (relay.waits && this.#turn.answers === 1) this.interrupted = relay.recording.replay();
       return undefined;
     } finally {
-      checks.done({ uninspected: "the model's text" });
+      checks.done({ uninspected: relay.unread ? `${UNJUDGED_MODEL_REPLY}: ${relay.unread}` : "the model's text" });
       discard(reply);
     }
   }

@@ -16,6 +16,7 @@ import { Inference, isSigned } from "./inference.ts";
 import type { InterruptedAnswers } from "./interrupted.ts";
 import { adoptRequests, type Told, tellDecisions } from "./notices.ts";
 import type { Turn } from "./turn.ts";
+import { unjudged } from "./unjudged.ts";
 
 export type CodecPorts = ModelPorts & { interrupted: InterruptedAnswers };
 
@@ -66,12 +67,12 @@ export class ModelCodec implements Codec {
   }
 
   async relay(reply: Reply, checks: ReplyChecks): Promise<void> {
-    if (!this.#decoded) return relayResult(this.#request, reply, checks);
+    if (!this.#decoded) return relayResult(this.#request, reply, unjudged(checks, reply, "its request was unreadable"));
     const { turn, inference, told } = this.#decoded;
     const { exchange } = this.#request;
     if (reply.status >= 300 || (reply.headers["content-encoding"] && !checks.enforced)) {
       inference.sent(checks);
-      if (!turn.writer.committed) return relayResult(this.#request, reply, checks);
+      if (!turn.writer.committed) return relayResult(this.#request, reply, unjudged(checks, reply, "it is compressed"));
       // The wait has used up the status line. Every client tries again after a broken connection, and is then told.
       discard(reply);
       return exchange.cut();
@@ -105,7 +106,8 @@ export class ModelCodec implements Codec {
     const rewritable = editor !== undefined && !isSigned(headers);
     conversation.askedModel(headers["x-cb4a-goal"] ?? last, rewritable);
     return {
-      ...{ signal: this.signal, dialect, editor, rewritable, conversation },
+      ...{ signal: this.signal, dialect, editor, rewritable, conversation, session },
+      keepsCalls: dialect.keepsCalls?.(sent) === true,
       join: editor?.joiner(),
       writer: new AnswerWriter(exchange, dialect.streams(sent, url) ? dialect.framing(exchange) : undefined, clock),
       offered: dialect.offered(sent),

@@ -11,11 +11,16 @@ import { contentCoding, decompress } from "../http/codings.ts";
 import type { Dialect } from "./apis/dialect.ts";
 import type { HistoryScreen, Screening } from "./history.ts";
 import { hostedProposal } from "./hosted.ts";
-import type { Turn } from "./turn.ts";
 
 export interface InferencePorts {
   policies(): Policies | undefined;
   history: HistoryScreen;
+}
+
+/** The API that a request is in, and the conversation that it belongs to. */
+interface Reading {
+  dialect: Dialect;
+  session?: string;
 }
 
 /** A signature covers the body, so the sidecar can change nothing in it. */
@@ -34,7 +39,7 @@ export async function readRequest({ exchange, body }: AgentRequest): Promise<Jso
 export class Inference {
   readonly #request: AgentRequest;
   readonly #history: HistoryScreen;
-  readonly #session: string;
+  readonly #session?: string;
   readonly #model: JsonObject["model"];
   readonly #hosted: ReturnType<Dialect["hosted"]>;
   readonly #screening: Screening;
@@ -42,8 +47,8 @@ export class Inference {
   readonly #rewritten?: Buffer;
 
   /** Screens `sent` in place. It is `changed` if it already differs from what the agent sent. */
-  constructor(request: AgentRequest, sent: JsonObject, changed: boolean, turn: Turn, ports: InferencePorts) {
-    const { dialect, conversation } = turn;
+  constructor(request: AgentRequest, sent: JsonObject, changed: boolean, reading: Reading, ports: InferencePorts) {
+    const { dialect, session } = reading;
     const policies = ports.policies();
     const masks = policies?.enforcing === true && !isSigned(request.exchange.headers);
     this.#screening = policies
@@ -52,7 +57,7 @@ export class Inference {
     this.#rewritten = changed || this.#screening.removed.length > 0 ? Buffer.from(stringifyJson(sent)) : undefined;
     this.#request = request;
     this.#history = ports.history;
-    this.#session = conversation.session;
+    this.#session = session;
     this.#model = sent.model ?? null;
     this.#hosted = dialect.hosted(sent);
   }

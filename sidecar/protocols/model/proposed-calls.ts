@@ -109,8 +109,8 @@ export class ProposedCalls {
 
   /** Puts a stand-in in the place of each stopped call that can have one, and gives the others. */
   replaceStopped(): StoppedCall[] {
-    const { editor, rewritable, offered, conversation } = this.#turn;
-    const takesStoppedTool = !editor || offered.some(({ name }) => name === STOPPED_TOOL);
+    const { editor, rewritable, offered, conversation, keepsCalls } = this.#turn;
+    const takesStoppedTool = !editor || keepsCalls || offered.some(({ name }) => name === STOPPED_TOOL);
     return [...this.#calls.values()].flatMap(({ slots, ruling: outcome }) => {
       if (!isOutcome(outcome)) return [];
       const call = { name: slots[0].name, arguments: readArguments(slots[0]).args ?? {} };

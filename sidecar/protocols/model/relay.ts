@@ -1,4 +1,5 @@
 import { Readable } from "node:stream";
+import { errorMessage } from "#core/contract/errors.ts";
 import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Reply } from "../../transport/messages.ts";
@@ -29,6 +30,8 @@ export class AnswerRelay {
   readonly recording: Recording;
   /** True from the moment that the whole answer has been read, and only its calls' decisions are missing. */
   waits = false;
+  /** Why a part of the answer passed unjudged, as it can where nothing enforces. */
+  unread?: string;
   readonly #turn: Turn;
   readonly #ports: ProposedCallPorts;
   readonly #calls: ProposedCalls;
@@ -175,6 +178,7 @@ export class AnswerRelay {
       return read();
     } catch (error) {
       if (this.#enforced) throw error;
+      this.unread ??= errorMessage(error);
       return undefined;
     }
   }

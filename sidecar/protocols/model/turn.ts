@@ -16,7 +16,10 @@ export interface Turn {
   join?: ReturnType<Editor["joiner"]>;
   writer: AnswerWriter;
   conversation: Conversation;
+  session: string;
   offered: Offered[];
+  /** True where a stopped call must stay in the answer, as a stand-in. */
+  keepsCalls: boolean;
   /** From the request's header, which comes before the pod's annotation. */
   goal?: string;
   ruleset?: Ruleset;

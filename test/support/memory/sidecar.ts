@@ -108,7 +108,7 @@ export class MemorySidecar {
       json,
       type = "application/json",
       chunks = [JSON.stringify(json)],
-    } = await this.serve(url, JSON.parse(body), headers);
+    } = await this.serve(url, body && JSON.parse(body), headers);
     return {
       status,
       headers: { "content-type": type },

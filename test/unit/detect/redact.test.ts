@@ -56,3 +56,10 @@ test("a text's sketch survives a change of format, and not of words", () => {
   expect(extractFeatures("name,zoë lindqvist,mail,zoe@example.com,account,AB-20417.")).toEqual(sketch);
   expect(extractFeatures("name,zoe lindqvist,mail,zoe@example.com,account,AB-20417.")).not.toEqual(sketch);
 });
+
+test("an IBAN is masked, and an id that only has its shape is not", () => {
+  const id = "ab12cdef0123456789abcdef01234567";
+  expect(redactText(`pay GB82 WEST 1234 5698 7654 32 for ${id}`).value).toMatch(
+    new RegExp(`^pay \\[[^\\d]+\\] for ${id}$`),
+  );
+});

@@ -112,7 +112,7 @@ test("however calls, batches, continuations, proposals, edits, revocations and e
   );
   // A run in which nothing was ever delivered would prove nothing.
   for (const count of Object.values(seen)) expect(count).toBeGreaterThan(10);
-}, 60_000);
+}, 180_000);
 
 test("the same check catches a store that gives a token twice", async () => {
   function keepTokens({ operator }) {

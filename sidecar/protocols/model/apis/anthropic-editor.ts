@@ -1,6 +1,5 @@
-import { type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
-import { parseJson } from "#core/contract/parse-json.ts";
-import { objectAt, objectsIn, textAt } from "./dialect.ts";
+import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import { objectAt, objectsIn, readStreamedArguments, textAt } from "./dialect.ts";
 import { type Edit, type Editor, insertedBefore, withText } from "./editor.ts";
 import { sseStream } from "./framing.ts";
 
@@ -20,17 +19,9 @@ function collect(events: JsonObject[]): JsonObject {
     }
   }
   const content = [...blocks.values()].map(({ partial_json: json, ...block }) =>
-    json ? { ...block, input: readInput(json) } : block,
+    json ? { ...block, input: readStreamedArguments(textAt(json)) } : block,
   );
   return { ...answer, content };
-}
-
-function readInput(json: Json): JsonObject {
-  try {
-    return objectAt(parseJson(textAt(json)));
-  } catch {
-    return {};
-  }
 }
 
 export const anthropicEditor: Editor = {

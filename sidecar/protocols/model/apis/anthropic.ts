@@ -14,7 +14,7 @@ import {
 import { serverSentEvents, sseStream } from "./framing.ts";
 
 /** Tools whose schema Anthropic defines and that the agent runs. */
-const LOCAL_TYPE = /^(custom$|(bash|text_editor|computer|memory)_)/;
+const LOCAL_TYPE = /^(custom$|(bash|text_editor|computer|browser|memory|wait)_)/;
 
 const contentBlocks = ({ content, messages }: JsonObject): JsonObject[] =>
   objectsIn(content, ...objectsIn(messages).map((message) => message.content));
@@ -72,9 +72,16 @@ const declaredTools = (request: JsonObject): JsonObject[] =>
 export const anthropic: Dialect = {
   protocol: "Anthropic",
   path: /\/messages$|\/publishers\/anthropic\/.*:(stream)?rawPredict$/i,
+  asides: /\/messages\/count_tokens$/,
   isRequest: (body, { pathname }) => "messages" in body && ("model" in body || !pathname.endsWith("/messages")),
   framing: () => serverSentEvents(() => sseStream([{ type: "ping" }])),
   streams: ({ stream }) => stream === true,
+  storedHistory: {
+    continued: ({ thread }) => textAt(objectAt(thread).previous_message_id) || undefined,
+    id: (answer) => textAt(objectAt(answer.message ?? answer).id) || undefined,
+  },
+  // A client goes on from the id that the stream began with.
+  keepsCalls: ({ thread }) => Boolean(thread),
   offered: (request) => declaredTools(request).map((tool) => toolDefinition(tool, tool.input_schema)),
   hosted: (request) => [
     ...declaredTools(request).flatMap(({ type }) =>

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
 import type { ToolDefinition } from "#core/contract/proposal.ts";
 import type { EndpointProtocol, RequestHead } from "#core/effect/http/endpoint.ts";
 import type { Editor } from "./editor.ts";
@@ -38,11 +39,24 @@ export interface Assembler {
   unfinished(): JsonObject[];
 }
 
+/** A tool that the provider runs. */
+export interface HostedTool {
+  type: string;
+  /** Of an MCP server. */
+  url?: string;
+  /** Of a prompt or an agent that the provider keeps, with whatever tools it has there. */
+  id?: string;
+}
+
 /** One model API. */
 export interface Dialect {
   protocol: EndpointProtocol;
   /** The paths that it is served at. */
   path: RegExp;
+  /** Where an earlier answer can be fetched again. */
+  storedAnswer?: RegExp;
+  /** Where a conversation is sent with no answer asked for. */
+  asides?: RegExp;
   /** Other APIs have paths such as `/messages` too. */
   isRequest(body: JsonObject, url: URL): boolean;
   /** True where the server reads a body as JSON whatever its type, so that clients leave the type out. */
@@ -53,8 +67,9 @@ export interface Dialect {
   streams(request: JsonObject, url: URL): boolean;
   /** The tools that the agent offers, and runs itself. */
   offered(request: JsonObject): (ToolDefinition & { name: string })[];
-  /** The tools that the provider runs, as their `type`, and the URL of an MCP server. */
-  hosted(request: JsonObject): { type: string; url?: string }[];
+  hosted(request: JsonObject): HostedTool[];
+  /** True where an answer's calls cannot be taken out, because the provider would go on expecting their results. */
+  keepsCalls?(request: JsonObject): boolean;
   /** The text of each of the user's messages. */
   userMessages(request: JsonObject): string[];
   /** Where the provider keeps the history: the id that a request continues, and the id in an answer or its event. */
@@ -89,6 +104,15 @@ export function userTexts(messages: Json | undefined, field: string): string[] {
         .map(({ text }) => textAt(text))
         .join("\n"),
   );
+}
+
+/** For a call that goes back to the model. Arguments that were cut short or malformed become none. */
+export function readStreamedArguments(json: string): JsonObject {
+  try {
+    return objectAt(parseJson(json));
+  } catch {
+    return {};
+  }
 }
 
 /** A fragment for a call that has been judged would change it after the fact. */

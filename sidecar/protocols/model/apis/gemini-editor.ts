@@ -23,6 +23,10 @@ function edited(answer: JsonObject, { removed, goesOn }: Edit): JsonObject {
   return answer;
 }
 
+export const geminiText = (text: string): JsonObject => ({
+  candidates: [{ index: 0, finishReason: "STOP", content: { role: "model", parts: [{ text }] } }],
+});
+
 export const geminiEditor: Editor = {
   addNotice({ contents }, text) {
     const last = objectsIn(contents).findLast(({ role }) => role !== "model") ?? {};
@@ -44,10 +48,7 @@ export const geminiEditor: Editor = {
     }));
     request.contents = [...objectsIn(request.contents), { role: "model", parts }, { role: "user", parts: results }];
   },
-  say(text, streamed) {
-    const answer = { candidates: [{ index: 0, finishReason: "STOP", content: { role: "model", parts: [{ text }] } }] };
-    return streamed ? sseStream([answer]) : stringifyJson(answer);
-  },
+  say: (text, streamed) => (streamed ? sseStream([geminiText(text)]) : stringifyJson(geminiText(text))),
   editWhole: edited,
   joiner: () => (event, edit) =>
     objectsIn(edited(event, edit).candidates).some((one) => one.finishReason || candidateParts(one).length > 0) ||

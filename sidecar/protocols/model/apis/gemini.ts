@@ -30,6 +30,7 @@ function calls(message: JsonObject): CallSlot[] {
 export const gemini: Dialect = {
   protocol: "Gemini",
   path: /:(stream)?generateContent$/i,
+  asides: /:countTokens$/i,
   isRequest: (body) => "contents" in body,
   // The Python SDK takes a comment for the start of an error.
   framing: () => serverSentEvents(() => "\n"),

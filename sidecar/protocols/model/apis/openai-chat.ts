@@ -13,6 +13,9 @@ import {
 import { SSE_COMMENT, serverSentEvents } from "./framing.ts";
 import { openAiChatEditor } from "./openai-chat-editor.ts";
 
+/** How OpenAI, xAI and Groq turn on their own search, with no entry in `tools`. */
+const SEARCH_SWITCHES = ["web_search_options", "search_parameters", "search_settings"];
+
 /** The deprecated `function_call` has no list around it. */
 const callFragments = ({ tool_calls, function_call }: JsonObject): JsonObject[] => [
   ...objectsIn(tool_calls),
@@ -48,8 +51,10 @@ function callSlot(fragments: JsonObject[]): CallSlot {
 
 function assembler(): Assembler {
   /** Fragments by choice, and then by call. */
-  const choices = new Map<unknown, Map<unknown, JsonObject[]>>();
+  const choices = new Map<unknown, Map<string, JsonObject[]>>();
   const finished = new Set<string>();
+  /** Some servers give every call the index 0, so a new id begins a new call. */
+  const latestIds = new Map<string, string>();
   return {
     get open() {
       return choices.size > 0;
@@ -59,13 +64,16 @@ function assembler(): Assembler {
     add: (event) =>
       objectsIn(event.choices).flatMap(({ index = 0, delta, message, finish_reason }) => {
         for (const fragment of callFragments(objectAt(delta))) {
-          const calls = choices.get(index) ?? new Map<unknown, JsonObject[]>();
-          const key = fragment.index ?? fragment.id;
-          if (finished.has(`${index} ${key}`)) lateFragment();
+          const calls = choices.get(index) ?? new Map<string, JsonObject[]>();
+          const place = `${index} ${fragment.index}`;
+          if (textAt(fragment.id) && (objectAt(fragment.function ?? fragment.custom).name || !latestIds.has(place)))
+            latestIds.set(place, textAt(fragment.id));
+          const key = `${place} ${latestIds.get(place)}`;
+          if (finished.has(key)) lateFragment();
           if (!calls.get(key)?.push(fragment)) choices.set(index, calls.set(key, [fragment]));
         }
         const complete = finish_reason ? [...(choices.get(index) ?? [])] : [];
-        for (const [key] of complete) finished.add(`${index} ${key}`);
+        for (const [key] of complete) finished.add(key);
         if (finish_reason) choices.delete(index);
         return [
           ...complete.map(([, fragments]) => fragments),
@@ -85,11 +93,13 @@ export const openAiChat: Dialect = {
     [...objectsIn(tools).flatMap((tool) => objectsIn(tool.function, tool.custom)), ...objectsIn(functions)].map(
       (tool) => toolDefinition(tool, tool.parameters),
     ),
-  hosted: ({ tools, web_search_options }) => [
+  hosted: ({ tools, plugins, data_sources, ...rest }) => [
     ...objectsIn(tools).flatMap(({ type = "function", server_url }) =>
       type === "function" || type === "custom" ? [] : { type: textAt(type), url: textAt(server_url) },
     ),
-    ...(web_search_options ? [{ type: "web_search" }] : []),
+    ...(SEARCH_SWITCHES.some((field) => rest[field]) ? [{ type: "web_search" }] : []),
+    ...objectsIn(data_sources).map(() => ({ type: "retrieval" })),
+    ...objectsIn(plugins).flatMap(({ id }) => (id === "web" ? { type: "web_search" } : [])),
   ],
   userMessages: ({ messages }) => userTexts(messages, "content"),
   calls: ({ choices, messages }) =>

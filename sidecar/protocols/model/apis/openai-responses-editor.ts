@@ -56,7 +56,10 @@ export const openAiResponsesEditor: Editor = {
   isCutShort: ({ status }) => status === "incomplete",
   followUp(request, answer, outcomes) {
     const output = objectsIn(answer.output);
-    const calls = output.filter(({ type, call_id }) => call_id && textAt(type).endsWith("_call"));
+    const answered = new Set(output.flatMap(({ type, call_id }) => (textAt(type).endsWith("_output") ? call_id : [])));
+    const calls = output.filter(
+      ({ type, call_id }) => call_id && !answered.has(call_id) && /_call$/.test(textAt(type)),
+    );
     const results = calls.flatMap((call, index) => outputItems(call, outcomes[index] ?? ""));
     if (request.previous_response_id && request.store !== false) request.previous_response_id = answer.id ?? null;
     else if (!request.conversation) {

@@ -65,8 +65,13 @@ const KINDS: Record<string, Kind> = {
 const LOCAL_TYPES = ["function", "custom", "local_shell", "apply_patch", "computer", "computer_use_preview"];
 const FRAGMENT = /^response\.(function_call_arguments|custom_tool_call_input)\./;
 
-const itemKind = ({ type }: JsonObject): Kind | undefined =>
-  Object.hasOwn(KINDS, textAt(type)) ? KINDS[textAt(type)] : undefined;
+const runsInPod = ({ environment }: JsonObject): boolean => (objectAt(environment).type ?? "local") === "local";
+
+/** A command for the provider's container has run by the time that it is seen. */
+const itemKind = (item: JsonObject): Kind | undefined =>
+  Object.hasOwn(KINDS, textAt(item.type)) && (item.type !== "shell_call" || runsInPod(item))
+    ? KINDS[textAt(item.type)]
+    : undefined;
 
 /** `before` are the events that announced the item and streamed its arguments. */
 function callSlot(item: JsonObject, kind: Kind, before: JsonObject[] = []): CallSlot {
@@ -91,8 +96,8 @@ function callSlot(item: JsonObject, kind: Kind, before: JsonObject[] = []): Call
   };
 }
 
-const calls = ({ output, input }: JsonObject): CallSlot[] =>
-  objectsIn(output, input).flatMap((item) => {
+const calls = ({ output, input, items }: JsonObject): CallSlot[] =>
+  objectsIn(output, input, items).flatMap((item) => {
     const kind = itemKind(item);
     return kind ? callSlot(item, kind) : [];
   });
@@ -119,8 +124,8 @@ function assembler(): Assembler {
   };
 }
 
-const isLocal = ({ type, environment }: JsonObject): boolean =>
-  type === "shell" ? (objectAt(environment).type ?? "local") === "local" : LOCAL_TYPES.includes(textAt(type));
+const isLocal = (tool: JsonObject): boolean =>
+  tool.type === "shell" ? runsInPod(tool) : LOCAL_TYPES.includes(textAt(tool.type));
 
 /** Tools also come as input items: `additional_tools`, and what a tool search found. */
 function declaredTools({ tools, input }: JsonObject): JsonObject[] {
@@ -132,7 +137,9 @@ function declaredTools({ tools, input }: JsonObject): JsonObject[] {
 
 export const openAiResponses: Dialect = {
   protocol: "OpenAI",
-  path: /\/responses(\/resp_\w+)?$/,
+  path: /\/responses$/,
+  storedAnswer: /\/responses\/resp_[\w-]+$/,
+  asides: /\/responses\/(compact|input_tokens)$|\/conversations(\/conv_[\w-]+\/items)?$/,
   isRequest: (body) =>
     "prompt" in body ||
     ("model" in body && ["input", "previous_response_id", "conversation"].some((field) => field in body)),
@@ -151,14 +158,16 @@ export const openAiResponses: Dialect = {
   },
   offered: (request) =>
     declaredTools(request).map((tool) => ({ ...toolDefinition(tool, tool.parameters), name: fullName(tool) })),
-  hosted: (request) =>
-    declaredTools(request).flatMap((tool) =>
-      isLocal(tool) ? [] : { type: textAt(tool.type), url: textAt(tool.server_url) },
+  hosted: (request) => [
+    ...declaredTools(request).flatMap((tool) =>
+      isLocal(tool) ? [] : { type: textAt(tool.type), url: textAt(tool.server_url), id: textAt(tool.connector_id) },
     ),
+    ...objectsIn(request.prompt).map(({ id }) => ({ type: "stored_prompt", id: textAt(id) })),
+  ],
   userMessages: ({ input }) => (typeof input === "string" ? [input] : userTexts(input, "content")),
   calls,
-  results: ({ input }) =>
-    objectsIn(input)
+  results: ({ input, items }) =>
+    objectsIn(input, items)
       .filter(({ type }) => textAt(type).endsWith("_call_output"))
       .map((item) => ({
         id: textAt(item.call_id ?? item.id),
