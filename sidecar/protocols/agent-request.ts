@@ -72,10 +72,14 @@ export class AgentRequest {
     exchange.body.resume();
   }
 
-  /** Without TLS nothing is negotiated, so an agent that speaks HTTP/2 knows that its server does. */
+  /**
+   * Without TLS nothing is negotiated, so an agent that speaks HTTP/2 knows that its server does. So does one that signs
+   * `:authority`, as the AWS SDK for JavaScript does, and in HTTP/1.1 that header would be missing.
+   */
   get #via(): "http" | "http2" {
-    const { httpVersion, url } = this.exchange;
-    return httpVersion === "2" && url.protocol === "http:" ? "http2" : "http";
+    const { httpVersion, url, headers } = this.exchange;
+    const signsAuthority = headers.authorization?.includes("SignedHeaders=:authority");
+    return httpVersion === "2" && (url.protocol === "http:" || signsAuthority) ? "http2" : "http";
   }
 
   #proposal(body?: HttpRequest["body"]): Proposal {
