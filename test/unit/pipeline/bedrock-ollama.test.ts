@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import { describe, expect, test, vi } from "vitest";
+import { UNJUDGED_MODEL_REPLY } from "#core/contract/record.ts";
 import { endpointProtocol, modelCall } from "#core/effect/http/endpoint.ts";
 import { converse, eventStream, frame, namedFrames, REGION, reply } from "../../support/bedrock-ollama.ts";
 import { arn, bedrockClient, bedrockSdks, ollamaSdk } from "../../support/bedrock-ollama-sdks.ts";
@@ -153,9 +154,10 @@ describe("a Bedrock stream", () => {
     await expect(talk(client, {}, eventStream(sent)).turn()).rejects.toThrow("the response was cut");
   });
 
-  test("of another model family is relayed as plain HTTP", async () => {
+  test("of another model family is relayed as plain HTTP, and marked as not judged", async () => {
     const { sidecar } = talk(client, {}, { type: "application/json", body: Buffer.from('{"generation":"Hi"}') });
     expect(await (await post(sidecar, "meta.llama/invoke", { prompt: "Hello" })).json()).toEqual({ generation: "Hi" });
+    await vi.waitFor(() => expect(JSON.stringify(sidecar.records)).toContain(UNJUDGED_MODEL_REPLY));
   });
 });
 
@@ -218,6 +220,6 @@ describe("an endpoint", () => {
     "/model/amazon.titan-embed-text-v2%3A0/invoke",
     "/model/us.cohere.embed-v4%3A0/invoke",
   ])("at %s is a model's, and proposes nothing", (path) =>
-    expect(modelCall(head(BEDROCK + path), [])).toMatchObject({ protocol: undefined }),
+    expect(modelCall(head(BEDROCK + path), [])).toMatchObject({ proposes: false }),
   );
 });

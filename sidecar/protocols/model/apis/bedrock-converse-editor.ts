@@ -1,7 +1,6 @@
 import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
-import { parseJson } from "#core/contract/parse-json.ts";
 import { namedEvents } from "./aws-event-stream.ts";
-import { objectAt, objectsIn, textAt } from "./dialect.ts";
+import { objectAt, objectsIn, readStreamedArguments, textAt } from "./dialect.ts";
 import { type Edit, type Editor, insertedBefore } from "./editor.ts";
 
 const BLOCK_EVENTS = ["contentBlockStart", "contentBlockDelta", "contentBlockStop"];
@@ -33,19 +32,11 @@ function wholeBlock(pieces: JsonObject[]): JsonObject {
   const joined = (parts: JsonObject[], field: string): string => parts.map((part) => textAt(part[field])).join("");
   const partsOf = (kind: string): JsonObject[] => pieces.flatMap((piece) => objectsIn(piece[kind]));
   const [toolUse, reasoning] = [partsOf("toolUse"), partsOf("reasoningContent")];
-  if (toolUse[0]) return { toolUse: { ...toolUse[0], input: readInput(joined(toolUse, "input")) } };
+  if (toolUse[0]) return { toolUse: { ...toolUse[0], input: readStreamedArguments(joined(toolUse, "input")) } };
   if (!reasoning[0]) return { text: joined(pieces, "text") };
   const [redactedContent, signature] = [joined(reasoning, "redactedContent"), joined(reasoning, "signature")];
   const reasoningText = { text: joined(reasoning, "text"), ...(signature && { signature }) };
   return { reasoningContent: redactedContent ? { redactedContent } : { reasoningText } };
-}
-
-function readInput(json: string): JsonObject {
-  try {
-    return objectAt(parseJson(json));
-  } catch {
-    return {};
-  }
 }
 
 /** The events of an answer that holds only this text. */

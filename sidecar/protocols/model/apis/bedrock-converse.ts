@@ -75,6 +75,7 @@ const hostedType = (name: string): string => (name === "nova_grounding" ? "web_s
 export const bedrockConverse: Dialect = {
   protocol: "Bedrock",
   path: /\/model\/.{1,4096}\/converse(-stream)?$/,
+  takesAnyContentType: true,
   // A stored prompt needs no messages.
   isRequest: () => true,
   framing: () => namedEvents,

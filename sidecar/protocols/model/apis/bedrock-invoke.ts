@@ -22,6 +22,7 @@ function invoked(
     ...family,
     protocol: "Bedrock",
     path: /\/model\/.{1,4096}\/invoke(-with-response-stream)?$/,
+    asides: undefined,
     takesAnyContentType: true,
     isRequest: (body) => "messages" in body && isFamily(body),
     framing: () => chunkEvents,
