@@ -11,7 +11,6 @@ const TOKEN_EXCHANGE = "token exchange";
 
 /** POSTs that change nothing, and that their host and path alone identify. */
 const KNOWN_PLACES: { operation: string; place: RegExp }[] = [
-  { operation: "inference", place: /^bedrock-runtime\.[\w-]+\.amazonaws\.com\/model\/.*\/(invoke|converse)[a-z-]*$/ },
   {
     operation: "model account",
     place: /^(daily-)?cloudcode-pa\.googleapis\.com\/v1internal:(loadCodeAssist|onboardUser|recordCodeAssistMetrics)$/,

@@ -58,6 +58,14 @@ export const AGENT_TOOLS: Record<string, AgentTools[]> = {
     { names: "transfer_to_* transfer_back_to_*", description: /^Ask agent '/ },
     { names: "memory", class: "write", arguments: { command: /^[a-z_]+$/, path: /^\/memories(\/(?!.*\.\.)|$)/ } },
   ],
+  // Running a test or a build in the pod is a write, as it is from a shell.
+  "Any framework": [
+    {
+      names: "run_test run_tests run_*_tests run_pytest run_lint run_linter run_linters run_build run_typecheck",
+      class: "write",
+      arguments: { path: ANY, file_path: ANY },
+    },
+  ],
 };
 
 /** Tools that type into a running program, and the argument that holds the keys. */

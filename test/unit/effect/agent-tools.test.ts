@@ -29,6 +29,7 @@ const OWN_WORK = [
   ["final_result", { command: "rm -rf /", to: "ann@example.com", body: PLAN }],
   ["write_todos", { todos: [{ content: PLAN, status: "pending" }] }],
   ["memory", { command: "delete", path: "/memories/old.md" }],
+  ["run_tests", { path: "test/unit" }],
 ];
 
 describe.each(OWN_WORK)("%s", (name, args, description) => {
@@ -57,6 +58,7 @@ test.each([
   ["send_message", { target: "#general", message: "Hi" }, "Send a message to a channel."],
   ["task", { command: "git push --force" }, "Have the agent run a command."],
   ["skill", { name: "x", command: "git push --force" }],
+  ["run_tests", { command: "git push --force" }],
   ["Agent", { prompt: "Look", isolation: "remote" }],
   ["memory", { command: "delete", path: "/memories/../etc/passwd" }],
 ])("%s with %j only shares a name, and is gated", (name, args, description) => {
