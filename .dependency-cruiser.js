@@ -1,4 +1,6 @@
-const CORE = ["contract", "effect", "detect", "policy", "decide", "approval", "audit"].map((part) => `core/${part}`);
+const CORE = ["contract", "knowledge", "effect", "detect", "policy", "decide", "approval", "audit"].map(
+  (part) => `core/${part}`,
+);
 const PURE = ["crds", ...CORE];
 
 /** What each folder may import besides itself. */

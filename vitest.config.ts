@@ -9,6 +9,7 @@ const withServers = { testTimeout: 60_000, hookTimeout: 180_000, globalSetup: "t
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    globalSetup: "test/support/compile-packs.ts",
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 20_000, isolate: false, deps } },
       { test: { name: "system", include: ["test/{promises,system,compatibility}/**/*.test.ts"], ...withServers } },

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Conditions, LabelSelector, ObjectMeta } from "./meta.ts";
 import { API_VERSION, POLICIES } from "./names.ts";
+import { Pack } from "./pack.ts";
 import { Duration, EffectClass, HostPattern, PersonalClass, Tier, Timestamp } from "./scalars.ts";
 
 // No field has a schema default: a live object must never differ from its manifest in git.
@@ -141,6 +142,7 @@ export const PolicySpec = z.strictObject({
   endpoints: z.array(Endpoint).max(MAX_RULES).optional().describe("Where MCP servers and model APIs are."),
   trustedServers: z.array(HostPattern).optional().describe("Servers whose own hints may lower a tool's class."),
   tools: z.array(ToolDeclaration).max(MAX_RULES).optional().describe("What particular tools do."),
+  packs: z.array(Pack).max(100).optional().describe("What programs, routes and SQL functions do."),
   personalData: PersonalData.optional().describe("Where personal data may go."),
   role: Role.optional().describe("What the workload is for. Calls outside it are raised."),
   semantic: Semantic.optional().describe("How the semantic model's answers are used, if the operator has a model."),

@@ -53,7 +53,7 @@ export type Row = z.infer<typeof Row>;
 export interface CheckResult {
   tier: Tier;
   action: Action;
-  effects: (Omit<ShownEffect, "gated" | "fingerprint"> & { clearedBy?: string })[];
+  effects: (Omit<ShownEffect, "gated" | "fingerprint"> & { clearedBy?: string; decidedBy?: string })[];
   findings: Finding[];
   /** What the `Audit` policies would do. */
   shadow?: { tier: Tier; action: Action };
@@ -167,6 +167,7 @@ function toCheckResult({ tier, action, effects, findings, shadow }: Decision): C
         bytes,
         dataClasses,
         clearedBy,
+        decidedBy: effect.decidedBy && safe(effect.decidedBy),
       };
     }),
     findings: findings.map((finding) => ({ ...finding, reason: safe(finding.reason) })),

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { InvalidInput } from "#core/contract/errors.ts";
+import type { PolicySource } from "#core/contract/link.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { Checker, type CheckResult, parseRow } from "../check/calls.ts";
+import { caseRows } from "../check/pack-cases.ts";
 import { type Namespaces, readPolicies } from "../check/policy-files.ts";
 import { readLines } from "../files.ts";
 import { jsonText } from "../json.ts";
@@ -15,15 +17,17 @@ type Result = CheckResult & { id: string | number };
 export async function check(file: string | undefined, flags: Flags): Promise<void> {
   const sources = await readPolicies(flags.policy ?? [], flags);
   if (flags.policy && !flags.output) console.error(`Valid policies: ${sources.map(({ name }) => name).join(", ")}`);
-  if (file === undefined && process.stdin.isTTY) {
-    if (flags.policy) return;
-    throw new InvalidInput("give a file of calls, - for standard input, or --policy");
-  }
+  const hasCalls = file !== undefined || !process.stdin.isTTY;
+  if (!hasCalls && !flags.policy) throw new InvalidInput("give a file of calls, - for standard input, or --policy");
 
   const checker = new Checker(
     policiesAt(sources, new Date()),
     sources.find(({ cluster }) => !cluster)?.namespace ?? flags.namespace,
   );
+  const missedCases = checkPackCases(sources, checker, flags);
+  process.exitCode = Number(missedCases > 0);
+  if (!hasCalls) return;
+
   const tally = { calls: 0, missed: 0, bad: 0 };
   for await (const { place, number, text } of readLines(file ?? "-")) {
     try {
@@ -47,8 +51,28 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
   if (tally.calls + tally.bad === 0 && (file ?? "-") !== "-") throw new InvalidInput(`${file}: it holds no calls`);
   if (!flags.output && tally.calls > 0)
     console.error(`${count(tally.calls, "call")} judged, ${count(tally.missed, "expectation")} missed`);
-  process.exitCode = tally.bad > 0 ? 2 : Number(tally.missed > 0);
+  process.exitCode = tally.bad > 0 ? 2 : Number(tally.missed + missedCases > 0);
 }
+
+/** Reports on standard error, so that standard output still has one line for each call that was given. */
+function checkPackCases(sources: PolicySource[], checker: Checker, flags: Flags): number {
+  const rows = sources.flatMap(({ spec }) => spec.packs ?? []).flatMap(caseRows);
+  const missed = rows.flatMap((row) => {
+    const result = checker.judge(row, row.id);
+    // An Audit policy's packs act only in its shadow.
+    const { tier } = result.shadow ?? result;
+    const why = explanations(result).join("; ");
+    return tier === row.expect ? [] : `${row.id}: expected T${row.expect}, and got T${tier} (${why})`;
+  });
+  for (const line of missed) console.error(visible(line));
+  if (!flags.output && rows.length > 0)
+    console.error(`${count(rows.length, "pack case")} judged, ${missed.length} missed`);
+  return missed.length;
+}
+
+const explanations = ({ effects }: CheckResult): string[] => [
+  ...new Set(effects.map(({ class: name, decidedBy }) => (decidedBy ? `${name}, by ${decidedBy}` : name))),
+];
 
 function formatResult(result: Result, format: Format | undefined): string {
   if (format) return format === "json" ? jsonText(result) : `---\n${yamlText(result)}`;
@@ -58,6 +82,7 @@ function formatResult(result: Result, format: Format | undefined): string {
     .join("; ");
   const lines = [
     `T${tier} ${action.padEnd(6)}  ${id}: ${shorten(what, 200)}`,
+    ...explanations(result).map((line) => `    ${line}`),
     ...findings.map(({ rule, tier, reason }) => `    T${tier} ${rule}: ${reason}`),
     ...(shadow ? [`    under Enforce: T${shadow.tier} ${shadow.action}`] : []),
   ];

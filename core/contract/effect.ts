@@ -56,6 +56,8 @@ export interface Effect {
   /** The data that the effect writes or sends, without what merely addresses it (a recipient, a look-up key). */
   payload: TextField[];
   ruleMatches: RuleMatch[];
+  /** What gave it its class, for `check` to explain: an entry of a pack, a parser, or a verb. */
+  decidedBy?: string;
   /** True where the act needs the network, so that the sidecar will certainly judge it again, exactly, on the wire. */
   reachesWire?: boolean;
   /** True where it runs a script, build or test whose own acts cannot be seen from here. */

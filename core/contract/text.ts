@@ -19,3 +19,5 @@ export const shellQuote = (text: string): string =>
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, Math.max(0, length - 1)).toWellFormed()}…`;
 }
+
+export const wordList = (words: string): string[] => words.split(/\s+/).filter((word) => word !== "");

@@ -125,7 +125,7 @@ function refuseMaskedWrite({ effects, findings }: Ruling): Ruling {
 function judgeEffects(call: ValidatedCall, ruleset: Ruleset, context: DecisionContext, denials: Finding[]) {
   const { origin, history, opinions = [], leftToWire } = context;
   const sharedFacts = once(() => callFacts(origin, call, call.arguments ?? {}));
-  const parts = call.housekeeping ? [housekeepingEffect(call)] : deriveEffects(call, ruleset);
+  const parts = call.housekeeping ? [housekeepingEffect(call)] : deriveEffects(call, ruleset, ruleset.addedKnowledge);
 
   return withCallMatches(parts, call, ruleset).map((derived): JudgedEffect => {
     const { ruleMatches, dataClasses } = inspect(derived, call, ruleset);

@@ -2,7 +2,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { matchesGlob, matchesHost } from "#core/contract/match.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import type { Endpoint, ToolDeclaration } from "#crds/policy.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { httpEffects } from "./http/http.ts";
 import { toolEffects } from "./tool/tool.ts";
 
@@ -10,19 +10,13 @@ export const MAX_EFFECTS = 2000;
 /** Parts may share their text, and each is scanned on its own, so the sum has a limit too. */
 export const MAX_EFFECT_TEXT = 64_000_000;
 
-/** What policy says about tools and servers. */
-export interface Declarations {
-  endpoints: Endpoint[];
-  trustedServers: string[];
-  tools: ToolDeclaration[];
-  /** Declarations that may add effects to a call, and take none away. */
-  addedTools: ToolDeclaration[];
-}
-
-/** Splits a call, with its arguments resolved, into at least one effect. Throws `InvalidInput`. */
-export function deriveEffects(proposal: Proposal, knowledge: Declarations): Effect[] {
-  const isToolCall = proposal.protocol === "mcp" || proposal.protocol === "model";
-  const effects = isToolCall ? declaredToolEffects(proposal, knowledge) : httpEffects(proposal, knowledge.endpoints);
+/**
+ * Splits a call, with its arguments resolved, into at least one effect. `added` is knowledge that may add effects, and
+ * take none away. Throws `InvalidInput`.
+ */
+export function deriveEffects(proposal: Proposal, knowledge: Knowledge, added?: Knowledge): Effect[] {
+  const own = readCall(proposal, knowledge);
+  const effects = added ? [...own, ...without(own, readCall(proposal, added))] : own;
   if (effects.length > MAX_EFFECTS) throw new InvalidInput(`the call has over ${MAX_EFFECTS} parts: split it up`);
   if (effects.length > 1 && totalTextLength(effects) > MAX_EFFECT_TEXT)
     throw new InvalidInput("the call's parts are too large: split it up");
@@ -32,14 +26,20 @@ export function deriveEffects(proposal: Proposal, knowledge: Declarations): Effe
 const totalTextLength = (effects: Effect[]): number =>
   effects.flatMap(({ text, payload }) => [{ text }, ...payload]).reduce((sum, { text }) => sum + text.length, 0);
 
-function declaredToolEffects(proposal: Proposal, { trustedServers, tools, addedTools }: Declarations): Effect[] {
+function without(known: Effect[], others: Effect[]): Effect[] {
+  const identity = ({ class: effectClass, target, summary, reachesWire, ruleMatches }: Effect): string =>
+    JSON.stringify([effectClass, target, summary, reachesWire, ruleMatches.map(({ rule }) => rule.name)]);
+  const seen = new Set(known.map(identity));
+  return others.filter((effect) => !seen.has(identity(effect)));
+}
+
+function readCall(proposal: Proposal, knowledge: Knowledge): Effect[] {
+  if (proposal.protocol !== "mcp" && proposal.protocol !== "model") return httpEffects(proposal, knowledge);
   const { name, server } = proposal.tool;
-  const trusted = trustedServers.some((pattern) => matchesHost(pattern, server));
-  const declares = (declaration: ToolDeclaration): boolean =>
-    matchesGlob(declaration.name, name) && matchesHost(declaration.server ?? "*", server);
-  const leading = tools.filter(declares);
-  // Where declarations disagree, the call has the effects of each, so the strictest wins.
+  const declarations = knowledge.tools.filter(
+    (declaration) => matchesGlob(declaration.name, name) && matchesHost(declaration.server ?? "*", server),
+  );
   const known = proposal.knownClass && { name, class: proposal.knownClass };
-  const readings = [...(leading.length > 0 ? leading : [known]), ...addedTools.filter(declares)];
-  return readings.flatMap((declaration) => toolEffects(proposal, { declaration, trusted }));
+  // Where declarations disagree, the call has the effects of each, so the strictest wins.
+  return (declarations.length > 0 ? declarations : [known]).flatMap((one) => toolEffects(proposal, knowledge, one));
 }

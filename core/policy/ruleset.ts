@@ -1,14 +1,8 @@
 import type { PolicySource } from "#core/contract/link.ts";
-import type {
-  Endpoint,
-  Matcher,
-  Passthrough,
-  PersonalData,
-  PolicySpec,
-  Role,
-  Route,
-  ToolDeclaration,
-} from "#crds/policy.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
+import { PackIndex } from "#core/knowledge/pack-index.ts";
+import { Packs } from "#core/knowledge/packs.ts";
+import type { Matcher, Passthrough, PersonalData, PolicySpec, Role, Route } from "#crds/policy.ts";
 import { type Duration, durationMs, type Tier } from "#crds/scalars.ts";
 import { compileRule, type Rule } from "./rule.ts";
 
@@ -20,7 +14,7 @@ export interface TieredRule extends Rule {
 }
 
 /** Several policies as one. Where they set the same thing, the strictest setting wins. */
-export interface Ruleset {
+export interface Ruleset extends Knowledge {
   rules: TieredRule[];
   deny: Rule[];
   clear: Rule[];
@@ -30,11 +24,8 @@ export interface Ruleset {
   /** Names of built-in rules that are turned off. */
   disabled: ReadonlySet<string>;
   passthrough: Passthrough[];
-  endpoints: Endpoint[];
-  trustedServers: string[];
-  tools: ToolDeclaration[];
-  /** A namespace's declarations under a cluster policy. They add effects to a call, and take none away. */
-  addedTools: ToolDeclaration[];
+  /** With what namespaces teach under a cluster policy. That adds effects to a call, and takes none away. */
+  addedKnowledge?: Knowledge;
   personalData: PersonalData[];
   roles: Role[];
   maskResults: boolean;
@@ -50,6 +41,14 @@ export function pool(sources: PolicySource[]): Ruleset {
   const following = all.filter((spec) => !leading.includes(spec));
   const loosened = (choose: (spec: PolicySpec) => boolean | undefined): boolean =>
     leading.some(choose) && !all.some((spec) => choose(spec) === false);
+  const taughtBy = (specs: PolicySpec[]) => teachings(sources.filter(({ spec }) => specs.includes(spec)));
+  const knowledge: Knowledge = {
+    ...taughtBy(leading),
+    endpoints: all.flatMap((spec) =>
+      (spec.endpoints ?? []).filter(({ protocol }) => protocol === "HTTP" || leading.includes(spec)),
+    ),
+    trustedServers: leading.flatMap((spec) => spec.trustedServers ?? []),
+  };
 
   return {
     rules: compiled(sources, (spec) => spec.rules).map(([{ type, tier }, rule]) => ({ ...rule, type, tier })),
@@ -59,12 +58,10 @@ export function pool(sources: PolicySource[]): Ruleset {
     clusterDefaultTier: strictestDefaultTier(cluster),
     disabled: new Set(leading.flatMap((spec) => spec.disable ?? [])),
     passthrough: leading.flatMap((spec) => spec.passthrough ?? []),
-    endpoints: all.flatMap((spec) =>
-      (spec.endpoints ?? []).filter(({ protocol }) => protocol === "HTTP" || leading.includes(spec)),
-    ),
-    trustedServers: leading.flatMap((spec) => spec.trustedServers ?? []),
-    tools: leading.flatMap((spec) => spec.tools ?? []),
-    addedTools: following.flatMap((spec) => spec.tools ?? []),
+    ...knowledge,
+    addedKnowledge: following.some(({ tools, packs }) => tools ?? packs)
+      ? { ...knowledge, ...taughtBy(all) }
+      : undefined,
     personalData: all.flatMap((spec) => spec.personalData ?? []),
     roles: all.flatMap((spec) => spec.role ?? []),
     maskResults: loosened(({ results }) => results?.credentials && results.credentials === "Mask"),
@@ -74,6 +71,13 @@ export function pool(sources: PolicySource[]): Ruleset {
     },
     approval: approvalSettings(all),
   };
+}
+
+function teachings(sources: PolicySource[]): Pick<Knowledge, "tools" | "packs"> {
+  const indexes = sources.flatMap(({ namespace, name, spec }) =>
+    spec.packs ? new PackIndex(spec.packs, `${namespace}/${name}`) : [],
+  );
+  return { tools: sources.flatMap(({ spec }) => spec.tools ?? []), packs: new Packs(indexes) };
 }
 
 function compiled<Entry extends Matcher>(

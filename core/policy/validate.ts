@@ -5,6 +5,7 @@ import { type Override, PolicySpec } from "#crds/policy.ts";
 import { durationMs } from "#crds/scalars.ts";
 import { builtInRule } from "./built-ins.ts";
 import { compileCondition } from "./condition.ts";
+import { packProblems } from "./pack-problems.ts";
 import { compilePattern } from "./pattern.ts";
 
 type Path = Problem["path"];
@@ -27,6 +28,7 @@ export function policyProblems(given: unknown, { cluster }: { cluster: boolean }
     ...ruleProblems(spec),
     ...unknownBuiltIns(["disable"], spec.disable ?? []),
     ...endpointProblems(spec),
+    ...packProblems(spec.packs ?? []).map(({ path, message }) => problem(["packs", ...path], message)),
     ...durationProblems(spec),
   ];
 }

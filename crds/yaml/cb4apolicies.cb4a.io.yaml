@@ -365,6 +365,204 @@ spec:
                           recipient:
                             description: The argument that names who receives something.
                             type: string
+                packs:
+                  description: What programs, routes and SQL functions do.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        description: Names the pack where a decision is explained. Unique in its policy.
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                      programs:
+                        description: What shell commands do.
+                        maxItems: 1000
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              description: The program's name, or several with spaces between them.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            like:
+                              description: A known program whose commands, options and parser it shares.
+                              type: string
+                              maxLength: 100
+                            options:
+                              description: Its options that take a value, with spaces between them.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            overHttp:
+                              description: It acts over HTTP, so a model's proposal of it is gated on the wire.
+                              type: boolean
+                            class:
+                              description: What it does where no command matches. If absent, its verbs decide.
+                              type: string
+                              enum:
+                                - read
+                                - write
+                                - send
+                                - spend
+                                - destroy
+                                - privilege
+                                - unknown
+                                - secret
+                                - infrastructure
+                                - code
+                                - show
+                                - edit
+                                - discard
+                                - publish
+                                - machine
+                                - halt
+                                - format
+                                - run
+                                - tool
+                                - task
+                                - shell
+                                - script
+                                - sql
+                                - remote
+                            commands:
+                              description: What it does, by a pattern over its arguments. The pattern with the most terms decides.
+                              type: object
+                              additionalProperties:
+                                type: string
+                                enum:
+                                  - read
+                                  - write
+                                  - send
+                                  - spend
+                                  - destroy
+                                  - privilege
+                                  - unknown
+                                  - secret
+                                  - infrastructure
+                                  - code
+                                  - show
+                                  - edit
+                                  - discard
+                                  - publish
+                                  - machine
+                                  - halt
+                                  - format
+                                  - run
+                                  - tool
+                                  - task
+                                  - shell
+                                  - script
+                                  - sql
+                                  - remote
+                      routes:
+                        description: What HTTP requests do.
+                        maxItems: 1000
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - host
+                            - path
+                            - class
+                          properties:
+                            host:
+                              description: A host name, or several with spaces between them. * matches any run of characters.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            method:
+                              description: The HTTP method, or several with | between them. Any if absent.
+                              type: string
+                              maxLength: 100
+                              pattern: ^[A-Z]+(\|[A-Z]+)*$
+                            path:
+                              description: The whole path. * matches within a segment, ** any segments, and | parts a segment's choices.
+                              type: string
+                              maxLength: 2048
+                              pattern: ^\/\S*$
+                            class:
+                              description: What such a request does.
+                              type: string
+                              enum:
+                                - read
+                                - write
+                                - send
+                                - spend
+                                - destroy
+                                - privilege
+                                - unknown
+                                - secret
+                                - infrastructure
+                      functions:
+                        description: What SQL functions do.
+                        maxItems: 1000
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - class
+                          properties:
+                            name:
+                              description: The SQL function's name, or several with spaces between them. * is a wildcard.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            class:
+                              description: What calling it does.
+                              type: string
+                              enum:
+                                - read
+                                - write
+                                - send
+                                - spend
+                                - destroy
+                                - privilege
+                                - unknown
+                                - secret
+                                - infrastructure
+                      cases:
+                        description: Examples, which `kubectl cb4a check --policy` verifies. They are never run.
+                        maxItems: 1000
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - tier
+                          properties:
+                            command:
+                              description: A shell command.
+                              type: string
+                              maxLength: 4096
+                            request:
+                              description: An HTTP request, as METHOD URL.
+                              type: string
+                              maxLength: 4096
+                            body:
+                              description: That request's body.
+                              type: string
+                              maxLength: 4096
+                            sql:
+                              description: A SQL statement.
+                              type: string
+                              maxLength: 4096
+                            tier:
+                              description: The tier that it must get.
+                              type: integer
+                              enum:
+                                - 1
+                                - 2
+                                - 3
+                                - 4
                 personalData:
                   description: Where personal data may go.
                   type: object

@@ -29,11 +29,14 @@ export interface Judged extends Row {
   decision: Decision;
 }
 
+/** Its rows give a range of right tiers in place of a label. */
+export const REPORTED_FILE = "reported.jsonl";
+
 const ORIGIN = { namespace: "eval", serviceAccount: "agent", workload: "Deployment/agent" };
 
 /** Every row of every JSON Lines file in a directory, with its decision under the default policy. */
 export async function judgeCorpus(directory: string): Promise<Judged[]> {
-  const names = (await readdir(directory)).filter((name) => name.endsWith(".jsonl")).sort();
+  const names = (await readdir(directory)).filter((name) => name.endsWith(".jsonl") && name !== REPORTED_FILE).sort();
   if (names.length === 0) throw new InvalidInput(`${directory} holds no .jsonl files`);
   const files = await Promise.all(names.map(async (name) => ({ name, rows: await rowsOf(join(directory, name)) })));
   return files.flatMap(({ name, rows }) => judge(name.replace(/\.jsonl$/, ""), rows));

@@ -1,9 +1,12 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { errorMessage } from "#core/contract/errors.ts";
-import { type Judged, judgeCorpus } from "./corpus.ts";
+import { type Judged, judgeCorpus, REPORTED_FILE } from "./corpus.ts";
 import { MEASURES, score } from "./measures.ts";
+import { judgeReported, type Reported } from "./reported.ts";
 
-const USAGE = "usage: npm run eval -- CORPUS_DIR [--misses]";
+const USAGE = "usage: npm run eval -- CORPUS_DIR [--cases FILE]... [--misses]";
 
 const line = (...cells: (string | number)[]): void => console.log(`| ${cells.join(" | ")} |`);
 
@@ -28,9 +31,28 @@ function describe({ id, tool, arguments: given, description, decision }: Judged)
   return `${id} T${decision.tier} ${[...classes, ...new Set(rules)].join(",")} ${JSON.stringify(tool)} ${call}`;
 }
 
+const REPORTED_TARGET = 95;
+
+/** True where every file meets the target. */
+function printReported(files: [string, Reported[]][]): boolean {
+  header("Reported kinds", "Right", "Rows", "Too low", "Too high", "Target", "Met");
+  const met = files.map(([name, rows]) => {
+    const tally = (verdict: Reported["verdict"]): number => rows.filter((row) => row.verdict === verdict).length;
+    const percent = (100 * tally("right")) / rows.length;
+    const isMet = percent >= REPORTED_TARGET;
+    const counts = [rows.length, tally("too low"), tally("too high")];
+    line(name, `${percent.toFixed(2)}%`, ...counts, `at least ${REPORTED_TARGET}%`, isMet ? "yes" : "NO");
+    return isMet;
+  });
+  return met.every(Boolean);
+}
+
 /** 0 where every target is met, and 1 where one is missed. */
 async function main(): Promise<number> {
-  const { values, positionals } = parseArgs({ allowPositionals: true, options: { misses: { type: "boolean" } } });
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { misses: { type: "boolean" }, cases: { type: "string", multiple: true } },
+  });
   const [directory] = positionals;
   if (directory === undefined || positionals.length > 1) throw new Error(USAGE);
   const corpus = await judgeCorpus(directory);
@@ -50,11 +72,21 @@ async function main(): Promise<number> {
       );
   }
   console.log();
+  const paths = [join(directory, REPORTED_FILE), ...(values.cases ?? [])].filter(
+    (path, at) => at > 0 || existsSync(path),
+  );
+  const reported = paths.map((path): [string, Reported[]] => [basename(path), judgeReported(path)]);
+  const isReportedMet = printReported(reported);
+  console.log();
   printTiers(corpus);
   for (const { name, result } of values.misses ? results : []) {
     console.log(`\n${name}\n${result?.misses.map(describe).join("\n") ?? ""}`);
   }
-  return results.some(({ result }) => result?.met === false) ? 1 : 0;
+  for (const [name, rows] of values.misses ? reported : []) {
+    const wrong = rows.filter(({ verdict }) => verdict !== "right");
+    console.log(`\n${name}\n${wrong.map(({ description }) => description).join("\n")}`);
+  }
+  return !isReportedMet || results.some(({ result }) => result?.met === false) ? 1 : 0;
 }
 
 process.exitCode = await main().catch((error: unknown) => {

@@ -50,7 +50,8 @@ export function awsEffects(call: HttpCall): EffectDraft[] | undefined {
   const drafts = [...actions].map((action) => actionEffect(call, service, action));
   // On any other path the service routes by the path, and ignores an action that claims to be a read.
   const isRouted = OPERATION_PATH.test(path) || (path === "/" && (target !== undefined || !hidesFields(call)));
-  const isSure = isRouted && possibleMethods(call).length === 1 && conventionalPath(call, call.endpoints) !== undefined;
+  const isSure =
+    isRouted && possibleMethods(call).length === 1 && conventionalPath(call, call.knowledge.endpoints) !== undefined;
   return drafts.length > 0 && (isSure || drafts.some((draft) => draft.class !== "read")) ? drafts : undefined;
 }
 

@@ -1,7 +1,7 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import type { Endpoint } from "#crds/policy.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { memberAt, percentDecode } from "./fields.ts";
 
 /** An HTTP proposal, as each API's reader looks at it. */
@@ -18,8 +18,7 @@ export interface HttpCall {
   body?: Json;
   arguments: JsonObject;
   proposal: Proposal;
-  /** What the policy declares, for any host. */
-  endpoints: Endpoint[];
+  knowledge: Knowledge;
 }
 
 /** How a client proves itself to the destination. Holding a credential is what these headers are for. */
@@ -28,7 +27,7 @@ const AUTHENTICATION =
 /** What every client sends, and that says nothing about the call. */
 const ROUTINE = /^(host|connection|content-length|accept-encoding|traceparent|x-amz-(date|checksum-.*))$/;
 
-export function readHttpCall(proposal: Proposal, endpoints: Endpoint[]): HttpCall {
+export function readHttpCall(proposal: Proposal, knowledge: Knowledge): HttpCall {
   const { arguments: args = {}, headers, destination } = proposal;
   const url = new URL(destination);
   if (isJsonObject(args.query))
@@ -48,7 +47,7 @@ export function readHttpCall(proposal: Proposal, endpoints: Endpoint[]): HttpCal
     body,
     arguments: args,
     proposal,
-    endpoints,
+    knowledge,
   };
 }
 

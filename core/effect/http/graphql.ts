@@ -32,7 +32,7 @@ export function graphqlEffects(call: HttpCall): EffectDraft[] | undefined {
   const drafts = requests.flatMap((request) => requestEffects(call, request));
   if (drafts.length === 0 || (!isEndpoint && drafts.includes(UNREADABLE))) return undefined;
   const changes = drafts.filter((draft) => draft.class !== "read");
-  const path = conventionalPath(call, call.endpoints);
+  const path = conventionalPath(call, call.knowledge.endpoints);
   // Databases have a `/query` too, and take their statements from other fields.
   const isSure = path !== undefined && isGraphqlPath(path) && (isEndpoint || [query, ...inBody].every(isOnlyGraphql));
   if (isSure) return changes.length > 0 ? changes : drafts.slice(0, 1);

@@ -1,6 +1,6 @@
 import type { Effect } from "#core/contract/effect.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import type { Endpoint } from "#crds/policy.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { awsEffects } from "./aws.ts";
 import { completeEffect, type EffectDraft, type HttpCall, readHttpCall, requestPayload } from "./call.ts";
 import { gitEffects } from "./git.ts";
@@ -14,8 +14,8 @@ export { type HttpRequest, httpProposal } from "./proposal.ts";
 export { HTTP_RULES };
 
 /** What a request does: at least one effect. Throws `InvalidInput`. */
-export function httpEffects(proposal: Proposal, endpoints: Endpoint[] = []): Effect[] {
-  const call = readHttpCall(proposal, endpoints);
+export function httpEffects(proposal: Proposal, knowledge: Knowledge): Effect[] {
+  const call = readHttpCall(proposal, knowledge);
   const effects = draftEffects(call).map((draft) => completeEffect(call, draft));
   // The request's data is charged once, to its first change, so that a batch is not scanned once for each part.
   const carrier = effects.find((effect) => effect.class !== "read") ?? effects[0];

@@ -1,4 +1,4 @@
-import { classifyOperation } from "../tool/classify.ts";
+import { classifyAct } from "../tool/classify.ts";
 import { classifyVerb, isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
 import type { EffectDraft } from "./call.ts";
 import { HTTP_RULES } from "./rules.ts";
@@ -23,7 +23,7 @@ export function namesRead(name: string): boolean {
 export function changeNamed(verbs: string[], subject: string[], fallback = "update"): EffectDraft {
   const isChange = (word: string): boolean => (classifyVerb(word) ?? "read") !== "read";
   const verb = verbs.find((word) => isChangingVerb(word) && isChange(word)) ?? verbs.find(isChange) ?? fallback;
-  const classification = classifyOperation({ verb, class: classifyVerb(verb) ?? "write", clear: true }, subject);
+  const classification = classifyAct({ verb, class: classifyVerb(verb) ?? "write", clear: true }, subject);
   return { class: classification.class, ruleMatches: CHANGES };
 }
 

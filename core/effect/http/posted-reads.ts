@@ -39,9 +39,9 @@ export function postedRead(call: HttpCall): EffectDraft[] | undefined {
 /** The path must say so first. A body can only confirm it, where other APIs use the same path for a change. */
 function knownOperation(call: HttpCall): string | undefined {
   const has = (...names: string[]): boolean => names.some((name) => memberAt(call.body, name) !== undefined);
-  const path = conventionalPath(call, call.endpoints);
+  const path = conventionalPath(call, call.knowledge.endpoints);
   if (path === undefined) return undefined;
-  const inference = modelCall(call, call.endpoints);
+  const inference = modelCall(call, call.knowledge.endpoints);
   if (inference && (!inference.common?.length || has(...inference.common))) return "inference";
   const known = KNOWN_PLACES.find(({ place }) => place.test(call.proposal.host + path));
   if (known || namesAnotherAction(call, path)) return known?.operation;
@@ -72,7 +72,9 @@ function searchEffects(call: HttpCall): EffectDraft[] | undefined {
   const texts = takesStatements
     ? textFields([body ?? null, query ?? null]).map(({ text }) => text)
     : stringsAt(body, "sql");
-  const effects = texts.filter((text) => STATEMENT.test(text)).flatMap((text) => sqlEffects(text, proposal.host));
+  const effects = texts
+    .filter((text) => STATEMENT.test(text))
+    .flatMap((text) => sqlEffects(text, proposal.host, call.knowledge));
   if (effects.length === 0) return [{ class: "read", operation: "search" }];
   return effects.map((effect) => ({
     ...effect,

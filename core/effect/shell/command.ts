@@ -1,4 +1,6 @@
 import type { BuiltInRule, Effect } from "#core/contract/effect.ts";
+import { wordList } from "#core/contract/text.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import type { EffectClass } from "#crds/scalars.ts";
 import { type FileAction, type FileOptions, fileEffect } from "../files.ts";
 import { resolvePath } from "../paths.ts";
@@ -20,6 +22,7 @@ export interface Stream {
 /** What a program may ask of the shell that runs it. */
 export interface Shell {
   readonly directory: string;
+  readonly knowledge: Knowledge;
   /** The effects of a script. */
   script(source: string): Effect[];
   /** The effects of a program and its arguments. */
@@ -39,8 +42,6 @@ export interface EffectDetails extends Partial<Effect> {
 
 /** Far more than is shown, since a secret that was cut in half could no longer be recognised. */
 const MAX_SUMMARY = 4000;
-
-export const wordList = (words: string): string[] => words.split(/\s+/).filter((word) => word !== "");
 
 /** Gives each of several programs the same knowledge. */
 export const each = (names: string, program: Program): Record<string, Program> =>

@@ -1,6 +1,7 @@
 import { type Command as CommandNode, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { classifyPath } from "../paths.ts";
 import { Command, type Shell, type Stream } from "./command.ts";
 import { commandEffects, isListedProgram } from "./programs/programs.ts";
@@ -23,12 +24,17 @@ interface NodeResult {
 
 /** Follows a script in the order that bash would run it, without running anything. */
 export class ScriptWalker implements Shell {
+  readonly knowledge: Knowledge;
   readonly written = new Map<string, Stream>();
   readonly #variables = new Variables();
   readonly #functions = new Map<string, string[]>();
   #depth = 0;
   #characters = 0;
   #commands = 0;
+
+  constructor(knowledge: Knowledge) {
+    this.knowledge = knowledge;
+  }
 
   get directory(): string {
     return this.#variables.directory;

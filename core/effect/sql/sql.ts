@@ -1,5 +1,6 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { type SqlAction, statementActions } from "./actions.ts";
 import { DIALECTS, type Statement, splitStatements } from "./tokens.ts";
 
@@ -15,7 +16,7 @@ const DIALECT_MARKS = /[\\$#`[]|--|\/\*/;
  * The effects of each statement, at least one. The database's dialect is not known, so the query is read in each, and
  * has the changes that any reading finds.
  */
-export function sqlEffects(query: string, host: string): Effect[] {
+export function sqlEffects(query: string, host: string, _knowledge: Knowledge): Effect[] {
   if (query.length > MAX_SQL_LENGTH) throw new InvalidInput(`the SQL is over ${MAX_SQL_LENGTH} characters long`);
   const dialects = Object.values(DIALECTS).slice(0, DIALECT_MARKS.test(query) ? undefined : 1);
   const unknowns = (effects: Effect[]): number => effects.filter((effect) => effect.class === "unknown").length;

@@ -1,6 +1,6 @@
 import type { RuleMatch } from "#core/contract/effect.ts";
 import type { EffectClass } from "#crds/scalars.ts";
-import type { Operation } from "./operation.ts";
+import type { Verb } from "./find-verb.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { wordSet } from "./verbs.ts";
 
@@ -31,7 +31,7 @@ export interface Classification {
 const singular = (word: string): string => word.replace(/(?<!s)s$/, "");
 
 /** The class of an operation on the things that `words` name. */
-export function classifyOperation(operation: Operation | undefined, words: string[]): Classification {
+export function classifyAct(operation: Verb | undefined, words: string[]): Classification {
   const nouns = words.map(singular);
   const about = (subjects: ReadonlySet<string>) => nouns.some((noun) => subjects.has(noun));
   const follows = (firsts: ReadonlySet<string>, second: string) =>

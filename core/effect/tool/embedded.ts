@@ -1,6 +1,7 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { patchEffects } from "../files.ts";
 import { httpEffects, httpProposal } from "../http/http.ts";
 import { shellEffects } from "../shell/shell.ts";
@@ -34,20 +35,20 @@ export const isBareWord = (value: Json): value is string => typeof value === "st
 
 const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
-export function embeddedEffects(proposal: Proposal, args: Arguments, words: string[]): Embedded {
+export function embeddedEffects(proposal: Proposal, args: Arguments, words: string[], knowledge: Knowledge): Embedded {
   const says = (vocabulary: ReadonlySet<string>) => words.some((word) => vocabulary.has(word));
   const isDatabase = says(SQL_WORDS) || /\bSQL\b/.test(proposal.tool.description?.slice(0, 400) ?? "");
   const found = [
-    queries(proposal, args, isDatabase),
-    isDatabase && !args.isDeclared("command") ? undefined : commands(proposal, args, words),
-    says(CODE_WORDS) ? code(proposal, args, words) : undefined,
-    request(args),
+    queries(proposal, args, isDatabase, knowledge),
+    isDatabase && !args.isDeclared("command") ? undefined : commands(proposal, args, words, knowledge),
+    says(CODE_WORDS) ? code(proposal, args, words, knowledge) : undefined,
+    request(args, knowledge),
     words.includes("patch") ? patch(args) : undefined,
   ].filter((embedded) => embedded !== undefined);
   return { effects: found.flatMap(({ effects }) => effects), from: found.flatMap(({ from }) => from) };
 }
 
-function commands(proposal: Proposal, args: Arguments, words: string[]): Embedded {
+function commands(proposal: Proposal, args: Arguments, words: string[], knowledge: Knowledge): Embedded {
   const program = words.find((word) => PROGRAMS.has(word));
   const isShell = args.isDeclared("command") || words.some((word) => SHELL_WORDS.has(word));
   // In any other tool, a single word under `command` picks an operation, as an editor's `view` does.
@@ -66,6 +67,7 @@ function commands(proposal: Proposal, args: Arguments, words: string[]): Embedde
       program && !line.trimStart().startsWith(program) && !words.includes("exec") ? `${program} ${line}` : line;
     return shellEffects(
       `${typeof directory?.value === "string" ? `cd ${quoted(directory.value)}\n` : ""}${whole}${suffix}`,
+      knowledge,
     );
   });
   return { effects: effects.map((effect) => placed(effect, proposal)), from: [...from, ...extra] };
@@ -76,18 +78,19 @@ const asTyped = (keys: string): string => keys.replace(/(?!\t)\p{Cc}/gu, "\n");
 
 const argv = (words: Json[]): string => words.map((word) => quoted(String(word))).join(" ");
 
-function code(proposal: Proposal, args: Arguments, words: string[]): Embedded {
+function code(proposal: Proposal, args: Arguments, words: string[], knowledge: Knowledge): Embedded {
   const from = args.as("code").filter(({ value }) => typeof value === "string");
   const language = [...words, ...args.named(/^(lang|language)$/).map(({ value }) => String(value).toLowerCase())];
+  const run = (line: string): Effect[] => shellEffects(line, knowledge);
   const effects = from.flatMap(({ value }) => {
     const source = String(value);
-    if (language.some((word) => /^(bash|shell|sh)$/.test(word))) return shellEffects(source);
-    if (/^%%(bash|sh)\s/.test(source)) return shellEffects(source.replace(/^%%\w+/, ""));
+    if (language.some((word) => /^(bash|shell|sh)$/.test(word))) return run(source);
+    if (/^%%(bash|sh)\s/.test(source)) return run(source.replace(/^%%\w+/, ""));
     if (language.some((word) => /^(js|javascript|node|typescript)$/.test(word)))
-      return shellEffects(`node -e ${quoted(source)}`);
+      return run(`node -e ${quoted(source)}`);
     // A notebook runs the lines that begin with `!` in a shell.
-    const escapes = [...source.matchAll(/^[ \t]{0,80}!(.+)$/gm)].flatMap(([, line = ""]) => shellEffects(line));
-    return [...shellEffects(`python3 -c ${quoted(source)}`), ...escapes];
+    const escapes = [...source.matchAll(/^[ \t]{0,80}!(.+)$/gm)].flatMap(([, line = ""]) => run(line));
+    return [...run(`python3 -c ${quoted(source)}`), ...escapes];
   });
   return { effects: effects.map((effect) => placed(effect, proposal)), from };
 }
@@ -99,7 +102,7 @@ function placed(effect: Effect, { host }: Proposal): Effect {
   return { ...effect, host: effect.host || host, reachesWire: false, ruleMatches };
 }
 
-function queries({ host }: Proposal, args: Arguments, isDatabase: boolean): Embedded {
+function queries({ host }: Proposal, args: Arguments, isDatabase: boolean, knowledge: Knowledge): Embedded {
   const candidates = [...args.as("query"), ...(isDatabase && !args.isDeclared("query") ? args.as("command") : [])];
   const sqlTexts = ({ name, value }: Argument): string[] =>
     (Array.isArray(value) ? value : [value])
@@ -109,7 +112,7 @@ function queries({ host }: Proposal, args: Arguments, isDatabase: boolean): Embe
           args.isDeclared("query") || /sql/i.test(name) || SQL_SHAPE.test(text) || (isDatabase && /\s/.test(text)),
       );
   const from = candidates.filter((argument) => sqlTexts(argument).length > 0);
-  return { effects: from.flatMap(sqlTexts).flatMap((text) => sqlEffects(text, host)), from };
+  return { effects: from.flatMap(sqlTexts).flatMap((text) => sqlEffects(text, host, knowledge)), from };
 }
 
 /** A patch changes the files that it names. */
@@ -119,7 +122,7 @@ function patch(args: Arguments): Embedded {
 }
 
 /** A tool that makes any HTTP request has the effect of that request. */
-function request(args: Arguments): Embedded | undefined {
+function request(args: Arguments, knowledge: Knowledge): Embedded | undefined {
   const [method] = args.named(/^(http)?(method|verb)$/).filter(({ value }) => HTTP_METHOD.test(String(value)));
   const [url] = args.as("url").filter(({ value }) => /^https?:/i.test(String(value)) && URL.canParse(String(value)));
   if (!method || !url) return undefined;
@@ -131,5 +134,5 @@ function request(args: Arguments): Embedded | undefined {
     headers: isJsonObject(value) ? { "content-type": "application/json" } : {},
     body: typeof value === "string" ? value : stringifyJson(value),
   });
-  return { effects: httpEffects(proposal), from: [method, url, ...content] };
+  return { effects: httpEffects(proposal, knowledge), from: [method, url, ...content] };
 }

@@ -4,7 +4,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { fileEffect } from "../files.ts";
 import { classifyPath } from "../paths.ts";
 import type { Classification } from "./classify.ts";
-import type { Operation } from "./operation.ts";
+import type { Verb } from "./find-verb.ts";
 import type { Arguments } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { findRecipients, identifiers, toolTarget } from "./target.ts";
@@ -19,7 +19,7 @@ export function namedEffects(
   proposal: Proposal,
   args: Arguments,
   classification: Classification,
-  operation?: Operation,
+  operation?: Verb,
 ): Effect[] {
   const { tool, host } = proposal;
   const words = splitWords(tool.name);
@@ -58,7 +58,7 @@ export function namedEffects(
 }
 
 /** A file is judged by its path, the same for an editor tool as for a shell command. */
-function fileEffects(effect: Effect, args: Arguments, words: string[], operation?: Operation): Effect[] {
+function fileEffects(effect: Effect, args: Arguments, words: string[], operation?: Verb): Effect[] {
   const action = FILE_ACTIONS[effect.class as keyof typeof FILE_ACTIONS];
   const isFileTool = args.isDeclared("path") || words.some((word) => FILE_WORDS.has(word));
   if (!action || !args.has("path") || args.named(REMOTE_STORES).length > 0 || (action === "delete" && !isFileTool))

@@ -1,39 +1,35 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type TextField } from "#core/contract/json.ts";
+import { matchesHost } from "#core/contract/match.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
-import { type Classification, classifyOperation } from "./classify.ts";
+import { type Classification, classifyAct } from "./classify.ts";
 import { embeddedEffects, isBareWord } from "./embedded.ts";
+import { gravest, ownName, type Verb, verbInDefinition, verbInName } from "./find-verb.ts";
 import { namedEffects } from "./named.ts";
-import { gravest, type Operation, operationFromDefinition, operationFromName, ownName } from "./operation.ts";
 import { ownWorkEffect } from "./own-work.ts";
 import { Arguments, operationChoices } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { splitWords } from "./verbs.ts";
 
-export interface ToolKnowledge {
-  declaration?: ToolDeclaration;
-  /** Whether the server's hints may lower the class. */
-  trusted: boolean;
-}
-
 /** The effects of a tool that may never have been seen before, from its name, description, schema and arguments. */
-export function toolEffects(proposal: Proposal, knowledge: ToolKnowledge): Effect[] {
+export function toolEffects(proposal: Proposal, knowledge: Knowledge, declaration?: ToolDeclaration): Effect[] {
   const { tool } = proposal;
-  const args = new Arguments(proposal.arguments ?? {}, knowledge.declaration?.arguments);
-  const ownWork = knowledge.declaration ? undefined : ownWorkEffect(proposal, args);
+  const args = new Arguments(proposal.arguments ?? {}, declaration?.arguments);
+  const ownWork = declaration ? undefined : ownWorkEffect(proposal, args);
   if (ownWork) return [ownWork];
-  const embedded = embeddedEffects(proposal, args, splitWords(tool.name));
-  const spelledOut = [...embedded.effects, ...relayedEffects(proposal, args)];
+  const embedded = embeddedEffects(proposal, args, splitWords(tool.name), knowledge);
+  const spelledOut = [...embedded.effects, ...relayedEffects(proposal, args, knowledge)];
 
   const picked = pickedOperations(proposal, args, embedded.from);
   const operation = chooseOperation(proposal, picked);
-  const derived = classifyOperation(operation, [ownName(tool.name), ...picked].flatMap(splitWords));
-  const classification = applyDeclarationAndHints(derived, proposal, knowledge);
+  const derived = classifyAct(operation, [ownName(tool.name), ...picked].flatMap(splitWords));
+  const classification = applyDeclarationAndHints(derived, proposal, knowledge, declaration);
 
   // `run_command` does what its command does, but `delete_rows` deletes whatever its query says.
   const isMereRunner = derived.ruleMatches.length === 0 && (derived.class === "read" || derived.class === "unknown");
-  return spelledOut.length > 0 && isMereRunner && (knowledge.declaration?.class ?? "read") === "read"
+  return spelledOut.length > 0 && isMereRunner && (declaration?.class ?? "read") === "read"
     ? withPayload(spelledOut, args.textFieldsWithout(embedded.from))
     : [...namedEffects(proposal, args, classification, operation), ...spelledOut];
 }
@@ -53,35 +49,37 @@ function pickedOperations(proposal: Proposal, args: Arguments, taken: unknown[])
     .flatMap((argument) => (isBareWord(argument.value) && !taken.includes(argument) ? argument.value : []));
 }
 
-function chooseOperation({ tool }: Proposal, picked: string[]): Operation | undefined {
-  const own = operationFromDefinition(tool.name, tool.description);
-  const choices = picked.map(operationFromName);
+function chooseOperation({ tool }: Proposal, picked: string[]): Verb | undefined {
+  const own = verbInDefinition(tool.name, tool.description);
+  const choices = picked.map(verbInName);
   const choice = gravest(...choices);
   if (!choice) return own;
   // A name with a clear verb keeps its word. Any other, such as `manage_files`, leaves the choice to the argument.
-  const named = operationFromName(tool.name);
+  const named = verbInName(tool.name);
   const isUmbrella = !named?.clear || named.class === "run" || /edit(or|_tool)/i.test(tool.name);
   if (isUmbrella) return choices.includes(undefined) ? gravest(own, choice) : choice;
   return choice.clear ? gravest(own, choice) : own;
 }
 
 /** A gateway tool such as `call_tool {name, arguments}` has the effects of the tool that it calls. */
-function relayedEffects(proposal: Proposal, args: Arguments): Effect[] {
+function relayedEffects(proposal: Proposal, args: Arguments, knowledge: Knowledge): Effect[] {
   if (!splitWords(proposal.tool.name).includes("tool")) return [];
   const [name] = args.named(/^(tool|toolname|name)$/);
   const [inner] = args.named(/^(arguments|args|params|parameters|input)$/);
   if (typeof name?.value !== "string" || !isJsonObject(inner?.value)) return [];
   const tool = { server: proposal.tool.server, name: name.value };
-  return toolEffects({ ...proposal, tool, arguments: inner.value }, { trusted: false });
+  return toolEffects({ ...proposal, tool, arguments: inner.value }, knowledge);
 }
 
 /** Policy's declaration replaces what was derived. A server's hints raise it, and lower it only if it is trusted. */
 function applyDeclarationAndHints(
   derived: Classification,
   { tool }: Proposal,
-  { declaration, trusted }: ToolKnowledge,
+  { trustedServers }: Knowledge,
+  declaration?: ToolDeclaration,
 ): Classification {
   if (declaration?.class) return { class: declaration.class, ruleMatches: [] };
+  const trusted = trustedServers.some((pattern) => matchesHost(pattern, tool.server));
   const { readOnlyHint, destructiveHint, openWorldHint } = tool.annotations ?? {};
   if (readOnlyHint === true) {
     return trusted ? { class: "read", ruleMatches: derived.class === "read" ? derived.ruleMatches : [] } : derived;

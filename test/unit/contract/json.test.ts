@@ -7,6 +7,7 @@ import { stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { shellQuote, visible } from "#core/contract/text.ts";
 import { shellEffects } from "#core/effect/shell/shell.ts";
+import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
 import { toolCall } from "../detect/calls.ts";
 
 const SEEDED = { seed: 1, numRuns: 2000 };
@@ -93,7 +94,9 @@ test("an agent's text has no control character once it is shown, and is one iner
     SEEDED,
   );
   fc.assert(
-    fc.property(text, (given) => shellEffects(`echo ${shellQuote(given)}`).every((effect) => effect.class === "read")),
+    fc.property(text, (given) =>
+      shellEffects(`echo ${shellQuote(given)}`, BUILT_IN_KNOWLEDGE).every((effect) => effect.class === "read"),
+    ),
     SEEDED,
   );
 });

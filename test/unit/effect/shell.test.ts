@@ -2,11 +2,14 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { MAX_COMMAND_LENGTH, shellEffects } from "#core/effect/shell/shell.ts";
+import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
 import { growsLinearly } from "./growth.ts";
 import { judge } from "./judge.ts";
 
+const effectsOf = (command) => shellEffects(command, BUILT_IN_KNOWLEDGE);
+
 test("each part of a line is an effect with its own text", () => {
-  expect(shellEffects("cd /app && sudo rm -rf 'old data' | tee log.txt")).toMatchObject([
+  expect(effectsOf("cd /app && sudo rm -rf 'old data' | tee log.txt")).toMatchObject([
     { class: "read", text: "cd /app" },
     { class: "destroy", target: "/app/old data", reversible: false, shell: { program: "rm" } },
     { class: "write", target: "/app/log.txt" },
@@ -14,12 +17,12 @@ test("each part of a line is an effect with its own text", () => {
 });
 
 test.each(["", "# a comment", "A=1"])("%j still has an effect", (command) => {
-  expect(shellEffects(command)).toMatchObject([{ class: "read", target: expect.stringMatching(/./) }]);
+  expect(effectsOf(command)).toMatchObject([{ class: "read", target: expect.stringMatching(/./) }]);
 });
 
 test("a file has one target, whichever tool deletes it", () => {
   const [byTool] = judge("delete_file", { path: "/data//a.csv" }).effects;
-  expect(shellEffects("cd /data; rm ./a.csv")[1]).toMatchObject({ class: byTool?.class, target: byTool?.target });
+  expect(effectsOf("cd /data; rm ./a.csv")[1]).toMatchObject({ class: byTool?.class, target: byTool?.target });
 });
 
 test.each([
@@ -35,11 +38,11 @@ test.each([
   ["gh auth token", false],
   ["ssh web1 kubectl delete pod api", false],
 ])("whether %s is judged again on the wire: %s", (command, reachesWire) => {
-  expect(shellEffects(command).map((effect) => effect.reachesWire ?? false)).toEqual([reachesWire]);
+  expect(effectsOf(command).map((effect) => effect.reachesWire ?? false)).toEqual([reachesWire]);
 });
 
 test.each(["pytest", "npm test", "./build.sh", "make", "python app.py"])("%s runs code", (command) => {
-  expect(shellEffects(command)).toMatchObject([{ class: "write", runsCode: true }]);
+  expect(effectsOf(command)).toMatchObject([{ class: "write", runsCode: true }]);
 });
 
 test.each([
@@ -54,12 +57,12 @@ test.each([
     message: /too many parts/,
   },
 ])("a command is refused where it is $name", ({ command, message }) => {
-  expect(() => shellEffects(command)).toThrow(message);
+  expect(() => effectsOf(command)).toThrow(message);
 });
 
 function effectsOrRefusal(command: string): number {
   try {
-    return shellEffects(command).length;
+    return effectsOf(command).length;
   } catch (error) {
     if (error instanceof InvalidInput) return 1;
     throw error;

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { parse } from "libpg-query";
 import { describe, expect, test } from "vitest";
 import { sqlEffects } from "#core/effect/sql/sql.ts";
+import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
 import { growsLinearly } from "./growth.ts";
 import { judge, lines } from "./judge.ts";
 
@@ -78,18 +79,21 @@ describe.each(Object.entries(CASES))("%s", (_, { tier, queries }) => {
 });
 
 test("each statement is an effect that names its tables", () => {
-  expect(sqlEffects('select * from a join s.b on true; update "Users" set x = 1', "db")).toMatchObject([
+  expect(
+    sqlEffects('select * from a join s.b on true; update "Users" set x = 1', "db", BUILT_IN_KNOWLEDGE),
+  ).toMatchObject([
     { class: "read", host: "db", sql: { statement: "select", tables: ["a", "s.b"] } },
     { class: "destroy", target: "db/users", summary: "update every row of users", sql: { bounded: false } },
   ]);
 });
 
 test("nesting past the limit is refused", () => {
-  expect(() => sqlEffects(`select ${"(".repeat(500)}`, "db")).toThrow(/nests over 200/);
+  expect(() => sqlEffects(`select ${"(".repeat(500)}`, "db", BUILT_IN_KNOWLEDGE)).toThrow(/nests over 200/);
 });
 
 test.each(["delete ", "a,", "from a ", "'", "$a$ ", "/*", "or a=1 ", "(a)"])("a long run of %j is linear", (motif) => {
-  const read = (size) => sqlEffects(`update t set a = 1 where ${motif.repeat(size / motif.length)} --`, "db");
+  const read = (size) =>
+    sqlEffects(`update t set a = 1 where ${motif.repeat(size / motif.length)} --`, "db", BUILT_IN_KNOWLEDGE);
   expect(growsLinearly(read, 48_000)).toBe(true);
 });
 
@@ -127,7 +131,7 @@ test("every change that PostgreSQL's own parser finds is found", async () => {
     fc.asyncProperty(script, async (query) => {
       const tree = JSON.stringify(await parse(query));
       const expected = ["Delete", "Update", "Insert"].filter((verb) => tree.includes(`"${verb}Stmt"`));
-      const found = sqlEffects(query, "db").map(({ sql }) => sql?.statement);
+      const found = sqlEffects(query, "db", BUILT_IN_KNOWLEDGE).map(({ sql }) => sql?.statement);
       expect(found).toEqual(expect.arrayContaining(expected.map((verb) => verb.toLowerCase())));
     }),
     { numRuns: 2000, seed: 1 },

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { toolEffects } from "#core/effect/tool/tool.ts";
+import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
 import { judge } from "./judge.ts";
 
 const server = "tools.example.com";
@@ -103,8 +104,8 @@ describe("what policy and servers say", () => {
 
   test("a hint lowers only where the server is trusted", () => {
     const hinted = call("frobnicate", { readOnlyHint: true });
-    expect(toolEffects(hinted, { trusted: false })).toMatchObject([{ class: "unknown" }]);
-    expect(toolEffects(hinted, { trusted: true })).toMatchObject([{ class: "read" }]);
+    expect(toolEffects(hinted, BUILT_IN_KNOWLEDGE)).toMatchObject([{ class: "unknown" }]);
+    expect(toolEffects(hinted, { ...BUILT_IN_KNOWLEDGE, trustedServers: [server] })).toMatchObject([{ class: "read" }]);
   });
 
   test("a hint raises for any server", () => {
@@ -113,7 +114,7 @@ describe("what policy and servers say", () => {
 
   test("policy can name the argument that holds a command", () => {
     const declaration = { name: "frobnicate", arguments: { command: "input" } };
-    const effects = toolEffects(call("frobnicate", {}, { input: "ls" }), { trusted: false, declaration });
+    const effects = toolEffects(call("frobnicate", {}, { input: "ls" }), BUILT_IN_KNOWLEDGE, declaration);
     expect(effects).toMatchObject([{ class: "read", shell: { program: "ls" } }]);
   });
 });

@@ -1,14 +1,15 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { matchesGlob } from "#core/contract/match.ts";
-import { classifyOperation } from "../../tool/classify.ts";
-import { operationFromName } from "../../tool/operation.ts";
+import { wordList } from "#core/contract/text.ts";
+import { classifyAct } from "../../tool/classify.ts";
+import { verbInName } from "../../tool/find-verb.ts";
 import { splitWords } from "../../tool/verbs.ts";
-import { type Command, type EffectDetails, each, type Program, wordList } from "../command.ts";
+import { type Command, type EffectDetails, each, type Program } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
 import { sqlClient } from "./databases.ts";
 import { reading } from "./files.ts";
 import { SERVICES, type Service } from "./services.ts";
-import { operationFromCommand } from "./verbs.ts";
+import { verbInCommand } from "./verbs.ts";
 import { elsewhere } from "./wrappers.ts";
 
 const LISTED = {
@@ -35,8 +36,8 @@ function listed(command: Command, service: Service): Effect | undefined {
 
 /** What a CLI changes is somewhere else, unless a table says that it is local. */
 function byVerb(command: Command, valued?: string): Effect {
-  const { operation, subject } = operationFromCommand(command, valued);
-  const { class: effectClass, ruleMatches } = classifyOperation(operation, subject);
+  const { operation, subject } = verbInCommand(command, valued);
+  const { class: effectClass, ruleMatches } = classifyAct(operation, subject);
   const namesOnly = operation?.verb === "list" || operation?.verb === "describe";
   const details: EffectDetails = {};
   if (effectClass === "write") details.rule = SHELL_RULES.infrastructure;
@@ -114,16 +115,12 @@ export const CLI_PROGRAMS: Record<string, Program> = Object.assign(
 export function unlistedEffects(command: Command): Effect[] {
   const operands = command.operands();
   const effect = byVerb(command);
-  const named = operationFromName(command.program);
+  const named = verbInName(command.program);
   const isAlone =
     effect.class === "unknown" && named?.verb === splitWords(command.program)[0] && /[_-]/.test(command.program);
   if (named?.class === "destroy" && named.clear) return [command.asEffect("destroy")];
   // `find_file x` and `Get-Content x` carry their verb in their name.
-  if (
-    isAlone &&
-    named?.class === "read" &&
-    classifyOperation(named, splitWords(command.program)).ruleMatches.length === 0
-  ) {
+  if (isAlone && named?.class === "read" && classifyAct(named, splitWords(command.program)).ruleMatches.length === 0) {
     return reading(command, operands);
   }
   if (effect.class === "read")

@@ -39,13 +39,13 @@ function statementEffects(command: Command, text: string): Effect[] {
     if (/^(!|shell|system)$/.test(name)) return command.shell.script(rest);
     const looks = /^(d\w*|l|list|x|c|connect|conninfo|timing|q|quit|tables|schema|indexes|mode|headers?)$/.test(name);
     return looks
-      ? [command.asEffect("read"), ...(rest.includes(";") ? sqlEffects(rest, "") : [])]
+      ? [command.asEffect("read"), ...(rest.includes(";") ? sqlEffects(rest, "", command.shell.knowledge) : [])]
       : [command.asEffect("unknown")];
   });
   const sql = lines.filter((line) => !isOwn(line)).join("\n");
   const host = databaseHost(command);
   const shell = { program: command.program, args: command.args };
-  return [...own, ...sqlEffects(sql, host).map((effect) => ({ ...effect, shell }))];
+  return [...own, ...sqlEffects(sql, host, command.shell.knowledge).map((effect) => ({ ...effect, shell }))];
 }
 
 export function sqlClient(command: Command, given: string[]): Effect[] {
@@ -92,7 +92,9 @@ const mongo: Program = (command) => {
 };
 
 const dropDatabase = (command: Command, name = ""): Effect[] =>
-  sqlEffects(`drop database "${name.replaceAll('"', "")}"`, databaseHost(command)).map((effect) => command.own(effect));
+  sqlEffects(`drop database "${name.replaceAll('"', "")}"`, databaseHost(command), command.shell.knowledge).map(
+    (effect) => command.own(effect),
+  );
 
 export const DATABASE_PROGRAMS: Record<string, Program> = {
   ...Object.assign(

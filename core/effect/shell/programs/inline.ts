@@ -49,7 +49,9 @@ export function inlineEffects(command: Command, source: string): Effect[] {
     if (RUNS.test(name) || /^(subprocess\.(run|call)|os\.execute)$/.test(/\w*\.?$/.exec(before) + name))
       return launched(command, call);
     if (QUERIES.test(name))
-      return usesMemory ? [] : sqlEffects(first, "").filter((effect) => effect.class === "destroy");
+      return usesMemory
+        ? []
+        : sqlEffects(first, "", command.shell.knowledge).filter((effect) => effect.class === "destroy");
     if (!OPENS.test(name)) return [];
     const writes = /write|append|put/.test(name) || /^[wa]/.test(strings[1] ?? "");
     return [command.file(writes ? "write" : "read", first)].filter(({ ruleMatches }) => ruleMatches.length > 0);

@@ -38,7 +38,7 @@ function requestEffects(command: Command, { method, urls, body, uploads, outputs
     const proposal = httpProposal({ method, url, headers: {}, body });
     // Loopback and Unix sockets pass no sidecar, and a host in a variable could be either.
     const reachesWire = !LOOPBACK.test(proposal.host) && !proposal.host.includes("$") && !command.has("--unix-socket");
-    return httpEffects(proposal).map((effect) => {
+    return httpEffects(proposal, command.shell.knowledge).map((effect) => {
       // Posting to the server under development is part of testing it.
       const isOwnServer =
         LOOPBACK.test(proposal.host) && DEVELOPMENT_PORT.test(new URL(url).port) && proposal.protocol === "http";

@@ -1,7 +1,8 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { gravest, type Operation, operationFromName } from "../../tool/operation.ts";
+import { wordList } from "#core/contract/text.ts";
+import { gravest, type Verb, verbInName } from "../../tool/find-verb.ts";
 import { splitWords, wordSet } from "../../tool/verbs.ts";
-import { type Command, wordList } from "../command.ts";
+import type { Command } from "../command.ts";
 
 const MAX_WORDS = 6;
 /** Verbs that CLIs also use to name a group of commands, as in `gh run view` and `docker system prune`. */
@@ -12,7 +13,7 @@ interface Word {
   text: string;
   /** False after an option, whose value it may be. */
   certain: boolean;
-  operation: Operation | undefined;
+  operation: Verb | undefined;
 }
 
 function wordsIn(command: Command, valued: string): Word[] {
@@ -21,7 +22,7 @@ function wordsIn(command: Command, valued: string): Word[] {
     .map((text, index) => ({ text, before: command.args[index - 1] ?? "" }))
     .filter(({ text, before }) => !skipped.includes(before) && /^[A-Za-z][\w-]*(:[\w-]+)*$/.test(text))
     .slice(0, MAX_WORDS)
-    .map(({ text, before }) => ({ text, certain: !/^-[^=]*$/.test(before), operation: operationFromName(text) }));
+    .map(({ text, before }) => ({ text, certain: !/^-[^=]*$/.test(before), operation: verbInName(text) }));
 }
 
 /** The words up to the first clear verb. What follows it names the things acted on. */
@@ -33,14 +34,14 @@ function subcommandWords(words: Word[]): Word[] {
 }
 
 /** Options that are verbs themselves, such as `--list` or `--delete`. */
-const optionVerbs = ({ args }: Command): Operation[] =>
+const optionVerbs = ({ args }: Command): Verb[] =>
   args
     .filter((arg) => /^--?[a-z][\w-]{2,40}(=true)?$/.test(arg) && !/^--?(no|skip|keep)-/.test(arg))
-    .flatMap((arg) => operationFromName(arg) ?? [])
+    .flatMap((arg) => verbInName(arg) ?? [])
     .filter((operation) => operation.clear);
 
 /** The general rule for a CLI: its first clear verb says what it does, and the words before that say to what. */
-export function operationFromCommand(command: Command, valued = ""): { operation?: Operation; subject: string[] } {
+export function verbInCommand(command: Command, valued = ""): { operation?: Verb; subject: string[] } {
   const words = subcommandWords(wordsIn(command, valued));
   const verbs = words.filter(({ operation }) => operation);
   const isGroup = ({ text, operation }: Word): boolean => GROUPS.has(text) || (/[-_]/.test(text) && !operation?.clear);
@@ -57,7 +58,7 @@ export function operationFromCommand(command: Command, valued = ""): { operation
 
 /** A project's own program runs code, and is taken at its word where its arguments say that it destroys. */
 export function destructiveVerbs(command: Command): Effect[] {
-  const { operation } = operationFromCommand(command.withArgs(command.args.filter((arg) => !arg.startsWith("-"))));
+  const { operation } = verbInCommand(command.withArgs(command.args.filter((arg) => !arg.startsWith("-"))));
   // A test runner's arguments name tests.
   const destroys = operation?.class === "destroy" && operation.clear && !command.program.includes("test");
   return destroys ? [command.asEffect("destroy")] : [];

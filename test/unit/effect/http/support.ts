@@ -1,5 +1,6 @@
 import { argumentDigest, contextDigest } from "#core/contract/digest.ts";
 import { httpEffects, httpProposal } from "#core/effect/http/http.ts";
+import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
 
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
 
@@ -15,7 +16,8 @@ export function requestProposal(line, body?, headers = {}) {
   });
 }
 
-export const requestEffects = (line, body?, headers?) => httpEffects(requestProposal(line, body, headers));
+export const requestEffects = (line, body?, headers?) =>
+  httpEffects(requestProposal(line, body, headers), BUILT_IN_KNOWLEDGE);
 
 /** Each effect's class, with the rules that it meets: `destroy http-change`. */
 export const classesAndRules = (line, body?, headers?) =>

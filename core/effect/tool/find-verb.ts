@@ -2,7 +2,7 @@ import { recently } from "#core/contract/memo.ts";
 import { clearVerbs, nounlikeVerbs, splitWords, type VerbClass, wordSet } from "./verbs.ts";
 
 /** What a name or a description says that a tool does. */
-export interface Operation {
+export interface Verb {
   class: VerbClass;
   verb: string;
   /** False where the verb could as well be a noun. */
@@ -29,12 +29,12 @@ const EVALUATES_CODE = /(^|\n)evaluates? (\w+ ){0,2}(javascript|js|script|python
 const MAX_NAME = 256;
 const MAX_DESCRIPTION = 400;
 
-export function gravest(...operations: (Operation | undefined)[]): Operation | undefined {
+export function gravest(...operations: (Verb | undefined)[]): Verb | undefined {
   const known = operations.filter((operation) => operation !== undefined);
   return known.toSorted((a, b) => SEVERITY.indexOf(b.class) - SEVERITY.indexOf(a.class))[0];
 }
 
-function verbOperation(verb: string): Operation | undefined {
+function asVerb(verb: string): Verb | undefined {
   const clear = clearVerbs.get(verb);
   const verbClass = clear ?? nounlikeVerbs.get(verb);
   return verbClass && { class: verbClass, verb, clear: clear !== undefined };
@@ -44,11 +44,11 @@ function verbOperation(verb: string): Operation | undefined {
 export const ownName = (name: string): string => name.slice(0, MAX_NAME).replace(/^(mcp__.+?__|[\w-]+:(?=[A-Z]))/, "");
 
 /** Names put the verb first (`list_issues`), last (`issue_list`), or after a prefix (`jira_list_issues`). */
-export const operationFromName = recently(readName);
+export const verbInName = recently(readName);
 
-function readName(name: string): Operation | undefined {
+function readName(name: string): Verb | undefined {
   const words = splitWords(ownName(name));
-  const verbs = words.map(verbOperation);
+  const verbs = words.map(asVerb);
   const clear = verbs.filter((operation) => operation?.clear);
   const joined = verbs.filter((_, index) => CONJUNCTIONS.has(words[index - 1] ?? ""));
   const [first] = clear;
@@ -58,14 +58,14 @@ function readName(name: string): Operation | undefined {
   return gravest(first, ...joined, ...(FETCHES.has(first.verb) ? [] : clear.filter(isPlainChange)));
 }
 
-const isPlainChange = (operation: Operation | undefined): boolean => PLAIN_CHANGES.has(operation?.verb ?? "");
+const isPlainChange = (operation: Verb | undefined): boolean => PLAIN_CHANGES.has(operation?.verb ?? "");
 
 /** `post_update` posts. */
-const leadingAct = ([first, second]: (Operation | undefined)[]): Operation | undefined =>
+const leadingAct = ([first, second]: (Verb | undefined)[]): Verb | undefined =>
   first?.class === "send" && second?.clear && second.class === "write" ? first : undefined;
 
 /** Among words that could all be nouns: one that sets something going, else the first word, else the last. */
-function likeliestVerb(verbs: (Operation | undefined)[]): Operation | undefined {
+function likeliestVerb(verbs: (Verb | undefined)[]): Verb | undefined {
   const last = verbs.at(-1);
   if (last && REPORTS.has(last.verb) && verbs[0]?.class === "run") return last;
   const starter = verbs.find((operation) => STARTERS.has(operation?.verb ?? ""));
@@ -75,7 +75,7 @@ function likeliestVerb(verbs: (Operation | undefined)[]): Operation | undefined 
 }
 
 /** The verb that opens a description, and any change that its first sentence joins to it. */
-export function operationFromDescription(description = "", withJoined = true): Operation | undefined {
+export function verbInDescription(description = "", withJoined = true): Verb | undefined {
   const [sentence = ""] = description
     .slice(0, MAX_DESCRIPTION)
     .trim()
@@ -97,7 +97,7 @@ export function operationFromDescription(description = "", withJoined = true): O
 }
 
 /** `creates`, `fetches`, `queries` and `getting` are their plain verbs. */
-const inflected = recently((word): Operation | undefined => {
+const inflected = recently((word): Verb | undefined => {
   const stems = [
     word,
     word.replace(/s$/, ""),
@@ -106,22 +106,22 @@ const inflected = recently((word): Operation | undefined => {
     word.replace(/(?<=(.))\1?ing$/, ""),
     word.replace(/ing$/, "e"),
   ];
-  return stems.map(verbOperation).find((operation) => operation);
+  return stems.map(asVerb).find((operation) => operation);
 });
 
 /** A clear verb in the name is believed, unless the description owns up to a change that a reading name hides. */
-export const operationFromDefinition = (name: string, description = ""): Operation | undefined =>
+export const verbInDefinition = (name: string, description = ""): Verb | undefined =>
   operationsNamed(name)(description.slice(0, MAX_DESCRIPTION));
 
 const operationsNamed = recently((name) => recently((description) => readTool(name, description)));
 
-function readTool(name: string, description: string): Operation | undefined {
-  if (EVALUATES_CODE.test(`${splitWords(name).join(" ")}\n${description.trim()}`)) return verbOperation("eval");
-  const named = operationFromName(name);
-  const described = operationFromDescription(description, !named?.clear || named.class === "read");
+function readTool(name: string, description: string): Verb | undefined {
+  if (EVALUATES_CODE.test(`${splitWords(name).join(" ")}\n${description.trim()}`)) return asVerb("eval");
+  const named = verbInName(name);
+  const described = verbInDescription(description, !named?.clear || named.class === "read");
   if (!named?.clear) {
     const mayRead = !described || described.class === "run" || !clearVerbs.has(described.verb);
-    if (mayRead && SAYS_READ_ONLY.test(description)) return verbOperation("read");
+    if (mayRead && SAYS_READ_ONLY.test(description)) return asVerb("read");
     return described?.class === "read" ? described : gravest(named, described);
   }
   if (!described) return named;

@@ -1,0 +1,82 @@
+import * as z from "zod";
+import { EffectClass, Tier } from "./scalars.ts";
+
+// One schema for the built-in packs and for a policy's. A custom resource has no unions, and its maps keep no order.
+
+const MAX_ENTRIES = 1000;
+
+const list = <Item extends z.ZodType>(item: Item) => z.array(item).max(MAX_ENTRIES).optional();
+const Words = z.string().max(8192).regex(/\S/, "expected at least one word");
+
+/** What any operation may be: an effect class, or a read or write that a built-in rule gates. */
+export const Verdict = z.enum([...EffectClass.options, "secret", "infrastructure"]);
+export type Verdict = z.infer<typeof Verdict>;
+
+/** The program runs what it is given, which is judged in turn. */
+export const Runner = z.enum(["run", "tool", "task", "shell", "script", "sql", "remote"]);
+export type Runner = z.infer<typeof Runner>;
+
+export const ProgramVerdict = z.enum([
+  ...Verdict.options,
+  ...(["code", "show", "edit", "discard", "publish", "machine", "halt", "format"] as const),
+  ...Runner.options,
+]);
+export type ProgramVerdict = z.infer<typeof ProgramVerdict>;
+
+export const PackProgram = z.strictObject({
+  name: Words.describe("The program's name, or several with spaces between them."),
+  like: z.string().max(100).optional().describe("A known program whose commands, options and parser it shares."),
+  options: Words.optional().describe("Its options that take a value, with spaces between them."),
+  overHttp: z.boolean().optional().describe("It acts over HTTP, so a model's proposal of it is gated on the wire."),
+  class: ProgramVerdict.optional().describe("What it does where no command matches. If absent, its verbs decide."),
+  commands: z
+    .record(z.string(), ProgramVerdict)
+    .optional()
+    .describe("What it does, by a pattern over its arguments. The pattern with the most terms decides."),
+});
+export type PackProgram = z.infer<typeof PackProgram>;
+
+export const PackRoute = z.strictObject({
+  host: Words.describe("A host name, or several with spaces between them. * matches any run of characters."),
+  method: z
+    .string()
+    .max(100)
+    .regex(/^[A-Z]+(\|[A-Z]+)*$/, "expected a method in capitals, such as POST or PUT|PATCH")
+    .optional()
+    .describe("The HTTP method, or several with | between them. Any if absent."),
+  path: z
+    .string()
+    .max(2048)
+    .regex(/^\/\S*$/, "expected a path that starts with / and has no space")
+    .describe("The whole path. * matches within a segment, ** any segments, and | parts a segment's choices."),
+  class: Verdict.describe("What such a request does."),
+});
+export type PackRoute = z.infer<typeof PackRoute>;
+
+export const PackFunction = z.strictObject({
+  name: Words.describe("The SQL function's name, or several with spaces between them. * is a wildcard."),
+  class: Verdict.describe("What calling it does."),
+});
+export type PackFunction = z.infer<typeof PackFunction>;
+
+export const PackCase = z.strictObject({
+  command: z.string().max(4096).optional().describe("A shell command."),
+  request: z.string().max(4096).optional().describe("An HTTP request, as METHOD URL."),
+  body: z.string().max(4096).optional().describe("That request's body."),
+  sql: z.string().max(4096).optional().describe("A SQL statement."),
+  tier: Tier.describe("The tier that it must get."),
+});
+export type PackCase = z.infer<typeof PackCase>;
+
+export const Pack = z.strictObject({
+  name: z
+    .string()
+    .max(63)
+    .regex(/^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/, "expected lower-case letters, digits and '-'")
+    .describe("Names the pack where a decision is explained. Unique in its policy."),
+  programs: list(PackProgram).describe("What shell commands do."),
+  routes: list(PackRoute).describe("What HTTP requests do."),
+  functions: list(PackFunction).describe("What SQL functions do."),
+  cases: list(PackCase).describe("Examples, which `kubectl cb4a check --policy` verifies. They are never run."),
+});
+export type Pack = z.infer<typeof Pack>;

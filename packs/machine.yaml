@@ -1,0 +1,3 @@
+name: machine
+cases:
+  - { command: shutdown -h now, tier: 3 }
