@@ -1,0 +1,24 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import * as z from "zod";
+
+/**
+ * A model-labelled call, masked as a sidecar asks about it. It is a `use` if it carries an actual secret, a private
+ * fact about one person or an undisclosed business fact. Cases were written in pairs, one with each label.
+ */
+const ContentCase = z.object({ pair: z.int(), expect: z.enum(["mention", "use"]), call: z.string() });
+export type ContentCase = z.infer<typeof ContentCase>;
+
+const CASES = readFileSync(new URL("content.jsonl", import.meta.url), "utf8")
+  .trimEnd()
+  .split("\n")
+  .map((line) => ContentCase.parse(JSON.parse(line)));
+
+/** By pair, so that no case which is set aside has its twin in training. */
+const isSetAside = ({ pair }: ContentCase): boolean =>
+  createHash("sha256").update(String(pair)).digest().readUInt32BE() % 3 === 0;
+
+export const TUNING = CASES.filter((one) => !isSetAside(one));
+
+/** Only for scoring. Nothing is trained or chosen on these, and nothing prints which of them were missed. */
+export const SET_ASIDE = CASES.filter(isSetAside);
