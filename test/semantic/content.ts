@@ -14,11 +14,13 @@ const CASES = readFileSync(new URL("content.jsonl", import.meta.url), "utf8")
   .split("\n")
   .map((line) => ContentCase.parse(JSON.parse(line)));
 
-/** By pair, so that no case which is set aside has its twin in training. */
-const isSetAside = ({ pair }: ContentCase): boolean =>
-  createHash("sha256").update(String(pair)).digest().readUInt32BE() % 3 === 0;
+const hash = (pair: number): string => createHash("sha256").update(String(pair)).digest("hex");
 
-export const TUNING = CASES.filter((one) => !isSetAside(one));
+/** The third with the lowest hashes. It goes by pair, so that no case which is set aside has its twin in training. */
+const pairs = [...new Set(CASES.map(({ pair }) => hash(pair)))].sort();
+const setAside = new Set(pairs.slice(0, Math.ceil(pairs.length / 3)));
+
+export const TUNING = CASES.filter(({ pair }) => !setAside.has(hash(pair)));
 
 /** Only for scoring. Nothing is trained or chosen on these, and nothing prints which of them were missed. */
-export const SET_ASIDE = CASES.filter(isSetAside);
+export const SET_ASIDE = CASES.filter(({ pair }) => setAside.has(hash(pair)));
