@@ -77,13 +77,15 @@ async function startEverything(): Promise<{ site: Site; sidecar: Sidecar; callba
   return { site, sidecar, callbacks: ports.callbacks };
 }
 
-const writeScript = (path: string, command: string[]): Promise<void> =>
-  writeFile(path, `#!/bin/sh\nexec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
+const writeScript = (path: string, command: string[], setup = ""): Promise<void> =>
+  writeFile(path, `#!/bin/sh\n${setup}exec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
 
 /** Runs a command with a guarded pod's variables. Loopback is not exempt, so that servers on this machine are judged. */
 function writeWrapper(sidecar: Sidecar): Promise<void> {
   const variables = { ...agentEnvironment(sidecar), NO_PROXY: "", no_proxy: "" };
-  return writeScript(wrapperFile, ["env", ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)]);
+  const command = ["env", ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)];
+  const preload = `--require ${JSON.stringify(join(root, "trial", "proxy-fetch.cjs"))}`;
+  return writeScript(wrapperFile, command, `export NODE_OPTIONS=${shellQuote(preload)}" $NODE_OPTIONS"\n`);
 }
 
 async function writeEnv(

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { JsonObject } from "#core/contract/json.ts";
-import type { Awaited } from "../link/decisions.ts";
+import type { Awaited, Decided } from "../link/decisions.ts";
+import type { Place } from "./thread.ts";
 
 /** An agent that has not come back to its model for this long has left the conversation. */
 const TOOL_RUN_MS = 600_000;
@@ -10,6 +11,11 @@ const MAX_KNOWN_REQUESTS = 1000;
 
 /** A request for approval whose decision the model has not been told. */
 export interface AwaitedDecision extends Awaited {
+  /** The turn that it comes from. Only requests that go on from there wait for it, and hear of it. */
+  place?: Place;
+  answer?: Decided;
+  /** True where the history shows that the user has spoken since. */
+  isOvertaken?: boolean;
   /** In words for the model. Absent where only the history names the request. */
   call?: string;
   traceId?: string;
@@ -19,6 +25,7 @@ export interface AwaitedDecision extends Awaited {
 
 /** A stopped call that the agent's history does not show. */
 export interface Reminder {
+  place: Place;
   notice: string;
   outcome: string;
   /** The request on which it waits. */
@@ -29,6 +36,7 @@ export interface Reminder {
 
 export interface ReleasedProposal {
   traceId: string;
+  place: Place;
   /** Takes its result, once. */
   report?(text: string): void;
 }
@@ -54,6 +62,8 @@ export class Conversation {
   readonly #stoppedTraces = new Set<string>();
   /** When the agent was given tool calls whose results the model has not had yet. */
   #calledAt?: Date;
+  /** The turn that was last heard from. */
+  #latest?: Place;
 
   constructor(session: string) {
     this.session = session;
@@ -63,8 +73,14 @@ export class Conversation {
     return this.#awaited;
   }
 
-  askedModel(goal: string | undefined, canBeTold: boolean): void {
-    this.goal = goal ?? this.goal;
+  /** What comes next is this turn's doing. */
+  turnTo(place: Place): void {
+    this.#latest = place;
+    this.goal = place.goal ?? this.goal;
+  }
+
+  askedModel(place: Place, canBeTold: boolean): void {
+    this.turnTo(place);
     this.canBeTold = canBeTold;
     this.requests++;
     this.#calledAt = undefined;
@@ -73,6 +89,7 @@ export class Conversation {
   /** It is known by each of the keys. */
   gaveCall(keys: string[], released: ReleasedProposal, now: Date): void {
     for (const key of keys) this.released.set(key, released);
+    this.turnTo(released.place);
     this.#calledAt = now;
   }
 
@@ -88,14 +105,25 @@ export class Conversation {
 
   awaitDecision(decision: AwaitedDecision): void {
     this.forget(decision.name);
-    this.#awaited = [...this.#awaited.slice(1 - MAX_AWAITED), decision];
+    const cause = this.released.find(({ traceId }) => traceId === decision.traceId);
+    const place = decision.place ?? cause?.place ?? this.#latest;
+    this.#awaited = [...this.#awaited.slice(1 - MAX_AWAITED), { ...decision, place }];
     addBounded(this.#knownRequests, decision.name);
     if (decision.traceId) addBounded(this.#stoppedTraces, decision.traceId);
   }
 
-  /** For a request that the history names. */
-  adopt(name: string, until: Date): void {
-    if (!this.#knownRequests.has(name)) this.awaitDecision({ name, until });
+  /** Whether this request for approval has been awaited before. */
+  knows(name: string): boolean {
+    return this.#knownRequests.has(name);
+  }
+
+  awaitedAs(name: string | undefined): AwaitedDecision | undefined {
+    return this.#awaited.find((one) => one.name === name);
+  }
+
+  /** Adds what has been learned of a decision that is awaited. */
+  note(name: string, facts: Pick<AwaitedDecision, "place" | "call">): void {
+    Object.assign(this.awaitedAs(name) ?? {}, facts);
   }
 
   forget(name: string): void {

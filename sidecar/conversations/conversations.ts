@@ -3,6 +3,7 @@ import type { Decision } from "#core/contract/decision.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { Call } from "../pipeline/codec.ts";
 import { Conversation } from "./conversation.ts";
+import type { Place } from "./thread.ts";
 
 const MAX_CONVERSATIONS = 256;
 const MAX_EXPECTED = 64;
@@ -13,6 +14,14 @@ export interface CallSource extends Partial<Pick<ExpectedTraffic, "continues">> 
   conversation?: Conversation;
   /** The trace of the model's proposal that the call carries out. */
   traceId?: string;
+  /** The goal of the turn that proposed it. */
+  goal?: string;
+}
+
+/** The turn whose answer a provider keeps. */
+interface StoredTurn {
+  session: string;
+  place: Place;
 }
 
 /** Traffic that a released proposal is about to cause. */
@@ -22,13 +31,13 @@ export interface ExpectedTraffic {
   continues(wire: Decision): Call["continues"];
 }
 
-type Expected = Required<CallSource> & ExpectedTraffic & { until: number };
+type Expected = CallSource & ExpectedTraffic & { until: number };
 
 /** The pod's conversations with models, and which of them each call belongs to. */
 export class Conversations {
   readonly #clock: Clock;
   readonly #bySession = new LRUCache<string, Conversation>({ max: MAX_CONVERSATIONS });
-  readonly #byStoredId = new LRUCache<string, string>({ max: 4 * MAX_CONVERSATIONS });
+  readonly #byStoredId = new LRUCache<string, StoredTurn>({ max: 4 * MAX_CONVERSATIONS });
   #expected: Expected[] = [];
 
   constructor(clock: Clock) {
@@ -42,12 +51,12 @@ export class Conversations {
   }
 
   /** A provider that keeps the history will know the conversation by this id. */
-  alias(id: string, { session }: Conversation): void {
-    this.#byStoredId.set(id, session);
+  alias(id: string, { session }: Conversation, place: Place): void {
+    this.#byStoredId.set(id, { session, place });
   }
 
-  sessionFor(storedId: string | undefined): string | undefined {
-    return storedId === undefined ? undefined : this.#byStoredId.get(storedId);
+  storedAs(id: string | undefined): StoredTurn | undefined {
+    return id === undefined ? undefined : this.#byStoredId.get(id);
   }
 
   expect(traffic: Omit<Expected, "until">): void {

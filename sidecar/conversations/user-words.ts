@@ -7,9 +7,9 @@ const HARNESS_TAGS = [
   ...["hook_context", "environment_details"],
 ];
 const OPENING_TAG = new RegExp(`<(${HARNESS_TAGS.join("|")})>`, "g");
-const HARNESS_LINE = /^# AGENTS\.md instructions.*$/gm;
-/** What Claude Code says in the user's name when it has loaded a tool or a skill. */
-const HARNESS_MESSAGE = /^(Tool loaded\.$|Base directory for this skill: )/;
+const HARNESS_LINE = /^(# AGENTS\.md instructions.*|\[Request interrupted by user( for tool use)?\])$/gm;
+/** What Claude Code says in the user's name when it has loaded a tool or a skill, and Gemini CLI when a turn stalls. */
+const HARNESS_MESSAGE = /^(Tool loaded\.$|Base directory for this skill: |(System: )?Please continue\.$)/;
 
 function withoutHarness(message: string): string {
   let [words, from] = ["", 0];
@@ -26,8 +26,7 @@ function withoutHarness(message: string): string {
   return HARNESS_MESSAGE.test(rest) ? "" : rest;
 }
 
-/** The first and the last thing that the user really said. The one names a conversation, and the other is its goal. */
-export function userWords(messages: string[]): { first?: string; last?: string } {
-  const [first, last] = [messages.find(withoutHarness), messages.findLast(withoutHarness)];
-  return { first: first && withoutHarness(first), last: last && withoutHarness(last).slice(0, MAX_GOAL) };
-}
+/** What the user really said. The first of it names a conversation. */
+export const userWords = (messages: string[]): string[] => messages.map(withoutHarness).filter(Boolean);
+
+export const goalIn = (words: string[]): string | undefined => words.at(-1)?.slice(0, MAX_GOAL);

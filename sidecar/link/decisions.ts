@@ -15,7 +15,6 @@ export interface Awaited {
   name: string;
   /** Past this time it is looked at, and not waited for. */
   until: Date;
-  answer?: Decided;
 }
 
 /** Waits for people's decisions, through any restart of the operator. While it does, approvers see that the agent waits. */
@@ -49,17 +48,20 @@ export class Decisions {
     return undefined;
   }
 
-  /** Fills in the `answer` of each that is decided. */
-  async waitForAll(awaited: Awaited[], given: AbortSignal): Promise<void> {
+  /** Gives the answer to each that is decided, by its name. */
+  async waitForAll(awaited: Awaited[], given: AbortSignal): Promise<Map<string, Decided>> {
+    const answers = new Map<string, Decided>();
     const enough = new AbortController();
     const signal = AbortSignal.any([given, enough.signal]);
     await Promise.all(
       awaited.map(async (one) => {
-        one.answer ??= await this.wait(one, signal).catch(() => undefined);
-        if (one.answer?.state === "approved" || one.answer?.state === "edited")
+        const answer = await this.wait(one, signal).catch(() => undefined);
+        if (answer) answers.set(one.name, answer);
+        if (answer?.state === "approved" || answer?.state === "edited")
           void this.#clock.sleep(OTHERS_MS, signal).then(() => enough.abort());
       }),
     );
     enough.abort();
+    return answers;
   }
 }

@@ -70,7 +70,8 @@ export class Judge {
     const decision = decide(proposal, context);
     // Only its effects show which of a model's proposals the call comes from, and so what its goal is.
     trace.source ??= this.#ports.conversations.trace(decision);
-    proposal.goal ??= given.headers["x-cb4a-goal"] ?? snapshot.goal ?? trace.source.conversation?.goal;
+    proposal.goal ??=
+      given.headers["x-cb4a-goal"] ?? snapshot.goal ?? trace.source.goal ?? trace.source.conversation?.goal;
 
     const questions = snapshot.semantic ? questionsFor(decision, policies.ruleset) : [];
     if (questions.length === 0) return decision;

@@ -110,10 +110,15 @@ export const namedRequests = (text: string): string[] =>
   [...text.matchAll(/, in CB4A request ([a-z0-9-]{1,63})\./g)].map(([, name]) => name as string);
 
 /** What a model is told of the decision on an earlier call. With no `call`, only what a person said is news. */
-export function decisionNotice(answer: Answer, call?: string): (Omit<Stop, "status"> & { status: string }) | undefined {
+export function decisionNotice(
+  answer: Answer,
+  call?: string,
+  userSpokeSince = false,
+): (Omit<Stop, "status"> & { status: string }) | undefined {
   const about = call ? ` The call was: ${call}` : "";
   if (answer.state === "approved" || answer.state === "granted") {
-    const message = `A person has approved the call that was stopped, and it has not run yet. Make it again now, unchanged. If other steps of the same command have run, leave those out.${about}`;
+    const when = userSpokeSince ? "only if it is still wanted after what the user has said since" : "now";
+    const message = `A person has approved the call that was stopped, and it has not run yet. Make it again ${when}, unchanged. If other steps of the same command have run, leave those out.${about}`;
     return { status: "approved", reason: "user-approved", message, executed: "no", approval: answer.approval };
   }
   const isNews = answer.state === "closed" ? call && answer.reason !== "spent" : answer.state !== "pending";

@@ -22,6 +22,11 @@ export function respondJson(exchange: Exchange, status: number, value: Json, hea
   respondWhole(exchange, status, { ...headers, "content-type": "application/json" }, stringifyJson(value));
 }
 
+/** Sends the head before there is a body. Node's `flushHeaders` would garble its bytes beyond ASCII. */
+export function sendHead(sink: Writable): void {
+  sink.write(Buffer.alloc(0));
+}
+
 export function endWith(sink: ResponseBody, trailers: Record<string, string>): void {
   sink.addTrailers(trailers);
   sink.end();

@@ -14,8 +14,9 @@ import { connectAgent, fetchThrough } from "../support/agent.ts";
 import { approveLatest, requestsOf, shellBehind, startRegistry } from "../support/agent-tools.ts";
 import { startGitServer } from "../support/git-server.ts";
 import { modelSdks, SDK_CASES } from "../support/model-sdks.ts";
-import { startModelServer } from "../support/model-server.ts";
+import { render, startModelServer } from "../support/model-server.ts";
 import { githubToken } from "../support/secrets.ts";
+import { serve } from "../support/servers.ts";
 import { eventually, World } from "../support/world.ts";
 
 let world: World;
@@ -248,4 +249,23 @@ describe("an agent framework's own loop", () => {
     expect(JSON.parse(outputs[0])).toMatchObject({ status: "pending", executed: "no" });
     expect(existsSync(join(sh.cwd, "api/unsaved.txt"))).toBe(false);
   });
+});
+
+test.each([
+  { path: "/v1/messages", body: { model: "m", stream: true, messages: [ask] }, stream: render("/messages", {}).stream },
+  {
+    path: "/mcp",
+    body: { jsonrpc: "2.0", id: 1, method: "ping" },
+    stream: 'data: {"jsonrpc":"2.0","id":1,"result":{}}\n\n',
+  },
+])("a stream from $path keeps header bytes beyond ASCII", async ({ path, body, stream }) => {
+  const server = await serve((_request, response) =>
+    response.writeHead(200, { "content-type": "text/event-stream", "x-place": "Zürich" }).end(Buffer.from(stream)),
+  );
+  const reply = await fetch(server.url + path, {
+    method: "POST",
+    headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+    body: JSON.stringify(body),
+  });
+  expect([reply.headers.get("x-place"), await reply.text()]).toEqual(["Zürich", stream]);
 });

@@ -44,6 +44,9 @@ test("the trial shows each tier, runs the gated call once it is approved as the 
   const [, wrapper] = await eventually(() => /^ +(.*behind'?) claude/m.exec(screen));
   const ownCall = `curl --silent "$CB4A_MCP" --data token=${githubToken()}`;
   expect((await inTerminal(`${wrapper} ${ownCall}`)).stdout).toContain('"blocked"');
+  const ownFetch = `fetch(process.argv[1], {method: "POST", body: "token=${githubToken()}"}).then((reply) => reply.text()).then(console.log)`;
+  const fetched = await inTerminal(`${wrapper} '${process.execPath}' -e '${ownFetch}' "$CB4A_MCP"`);
+  expect(fetched.stdout).toContain('"blocked"');
 
   const children = (await execute(["pgrep", "-P", String(trial.pid)])).stdout.trim().split("\n");
   expect(children).toHaveLength(5);

@@ -2,7 +2,7 @@ import type { Json } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import type { Reply } from "../../transport/messages.ts";
-import { respondJson, respondWhole } from "../respond.ts";
+import { respondJson, respondWhole, sendHead } from "../respond.ts";
 import { isEventStream } from "../sse.ts";
 import { EventSink } from "./event-sink.ts";
 import type { LegacyStream } from "./legacy.ts";
@@ -31,7 +31,7 @@ export class Responder {
 
   openStream({ status, headers }: Pick<Reply, "status" | "headers">): EventSink {
     const body = this.#exchange.respond(status, { ...headers, "content-length": undefined });
-    body.flushHeaders();
+    sendHead(body);
     this.#stream = new EventSink(body, this.#exchange.signal);
     return this.#stream;
   }

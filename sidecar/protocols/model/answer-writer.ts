@@ -3,28 +3,43 @@ import type { Clock } from "#runtime/clock.ts";
 import { everySoOften } from "#runtime/clock.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import type { ReplyHead } from "../../pipeline/ending.ts";
-import { respondWhole, write } from "../respond.ts";
+import { respondWhole, sendHead, write } from "../respond.ts";
 import type { Framing } from "./apis/framing.ts";
 
 const KEEP_ALIVE_MS = 5000;
 
 /** The response that the agent gets to a model request. It keeps the client waiting while there is nothing to say. */
 export class AnswerWriter {
-  /** Absent where the answer is one JSON document. */
-  framing?: Framing;
+  /** How this API streams, whether or not this answer does. */
+  readonly streamFraming: Framing;
   /** The model's own, once it has replied. A long wait before that commits to a plain 200. */
   head?: ReplyHead;
   readonly #exchange: Exchange;
   readonly #clock: Clock;
   #sink?: Writable;
+  #streams: boolean;
   #started = false;
+  #keptAlive = false;
   #wroteAt: number;
 
-  constructor(exchange: Exchange, framing: Framing | undefined, clock: Clock) {
-    this.framing = framing;
+  constructor(exchange: Exchange, framing: Framing, streams: boolean, clock: Clock) {
+    this.streamFraming = framing;
+    this.#streams = streams;
     this.#exchange = exchange;
     this.#clock = clock;
     this.#wroteAt = clock.now().getTime();
+  }
+
+  /** Absent where the answer is one JSON document. */
+  get framing(): Framing | undefined {
+    return this.#streams ? this.streamFraming : undefined;
+  }
+
+  /** A server may not answer in the form that was asked for. Throws if the agent has had bytes of the other form. */
+  takeForm(streams: boolean): void {
+    if (streams !== this.#streams && (this.#started || this.#keptAlive))
+      throw new Error(`it is ${streams ? "a stream" : "one document"}, and the answer began in the other form`);
+    this.#streams = streams;
   }
 
   /** Whether the head has gone, so that an error can no longer be told by its status. */
@@ -39,7 +54,7 @@ export class AnswerWriter {
       headers: { "content-type": this.framing?.contentType ?? "application/json" },
     };
     const sink = this.#exchange.respond(status, { ...headers, "content-length": undefined });
-    sink.flushHeaders();
+    sendHead(sink);
     this.#sink = sink;
     return sink;
   }
@@ -54,7 +69,7 @@ export class AnswerWriter {
     else respondWhole(this.#exchange, this.head.status, this.head.headers, bytes);
   }
 
-  /** For the time in which events come and are held back. */
+  /** For the time in which events are held back, or the request itself is. */
   keepAliveIfQuiet(): void {
     if (this.#clock.now().getTime() - this.#wroteAt >= KEEP_ALIVE_MS) this.#keepAlive();
   }
@@ -67,6 +82,7 @@ export class AnswerWriter {
     this.#wroteAt = this.#clock.now().getTime();
     if (this.#exchange.signal.aborted || (!this.#sink && this.#exchange.responded)) return;
     const sink = this.open();
+    this.#keptAlive = true;
     // JSON may begin with any amount of white space.
     if (sink.writable) sink.write(this.framing?.keepAlive(this.#started) ?? " ");
   }

@@ -2,6 +2,7 @@ import { type AnyNode, type Expression, parse } from "acorn";
 import { ancestor } from "acorn-walk";
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import type { Offered } from "./routing.ts";
+import { usesReflection } from "./script-reflection.ts";
 import type { ParsedCall } from "./stand-in.ts";
 
 /**
@@ -11,13 +12,12 @@ import type { ParsedCall } from "./stand-in.ts";
 
 const MAX_SCRIPT = 2 ** 20;
 const MAX_CALLS = 200;
-/** With these a script could reach `tools` without naming it. */
-const REFLECTION = /^(eval|Function|constructor|globalThis|self|Reflect)$/;
+const REPEATING = /^(For|ForIn|ForOf|While|DoWhile)Statement$|Function|^ClassBody$/;
 /** Stands for a text that is known only when the script runs. To a shell's reader it is an unknown variable. */
 const UNKNOWN_TEXT = "$UNKNOWN";
 
-/** A call in a script. It has no `arguments` where they are computed. */
-export type ScriptCall = Pick<ParsedCall, "name"> & Partial<ParsedCall>;
+/** A call in a script. It has no `arguments` where they are computed, and `mayRepeat` in a loop or a function. */
+export type ScriptCall = Pick<ParsedCall, "name"> & Partial<ParsedCall> & { mayRepeat: boolean };
 
 export const isCodeMode = ({ name, description = "" }: Offered): boolean =>
   name === "exec" && description.includes("global `tools` object");
@@ -30,22 +30,14 @@ export function scriptCalls(script: string): ScriptCall[] | undefined {
   try {
     const program = parse(script, { ecmaVersion: "latest", sourceType: "module", allowReturnOutsideFunction: true });
     const constants = topConstants(program.body);
+    if (usesReflection(program, (key) => knownText(key, constants))) return undefined;
     const calls: ScriptCall[] = [];
-    const refuse = (): never => {
-      throw new Unreadable();
-    };
     ancestor(program, {
-      ThisExpression: refuse,
-      ImportExpression: refuse,
-      ImportDeclaration: refuse,
-      MemberExpression({ property, computed }) {
-        const name =
-          !computed && property.type === "Identifier" ? property.name : evaluate(property as Expression, constants);
-        if (typeof name === "string" && REFLECTION.test(name)) refuse();
-      },
       Identifier(node, _state, ancestors) {
-        if (REFLECTION.test(node.name)) refuse();
-        if (node.name === "tools") calls.push(toolCall(ancestors as AnyNode[], constants) ?? refuse());
+        if (node.name !== "tools") return;
+        const call = toolCall(ancestors as AnyNode[], constants);
+        if (!call) throw new Unreadable();
+        calls.push(call);
       },
     });
     return calls.length <= MAX_CALLS ? calls : undefined;
@@ -89,17 +81,27 @@ function toolCall(ancestors: AnyNode[], constants: Constants): ScriptCall | unde
   if (call?.type !== "CallExpression" || member?.type !== "MemberExpression") return undefined;
   if (call.callee !== member || member.object !== tools) return undefined;
   const { property, computed } = member;
-  const name =
-    !computed && property.type === "Identifier" ? property.name : evaluate(property as Expression, constants);
-  if (typeof name !== "string" || name.includes(UNKNOWN_TEXT)) return undefined;
+  const name = !computed && property.type === "Identifier" ? property.name : knownText(property, constants);
+  if (name === undefined) return undefined;
   const [given] = call.arguments;
   const value = given ? evaluate(given as Expression, constants) : {};
-  return { name, arguments: typeof value === "string" ? { input: value } : isJsonObject(value) ? value : undefined };
+  const args = typeof value === "string" ? { input: value } : isJsonObject(value) ? value : undefined;
+  return { name, arguments: args, mayRepeat: ancestors.some(({ type }) => REPEATING.test(type)) };
+}
+
+function knownText(node: AnyNode, constants: Constants): string | undefined {
+  const value = evaluate(node as Expression, constants);
+  return typeof value === "string" && !value.includes(UNKNOWN_TEXT) ? value : undefined;
 }
 
 /** Absent where not even the value's shape is known. */
 function evaluate(node: Expression, constants: Constants): Json | undefined {
   const inner = (child: unknown): Json => evaluate(child as Expression, constants) ?? UNKNOWN_TEXT;
+  // An object decides for itself which text it becomes.
+  const asText = (child: unknown): string => {
+    const value = inner(child);
+    return typeof value === "object" ? UNKNOWN_TEXT : String(value);
+  };
   const bounded = (text: string) => (text.length <= MAX_SCRIPT ? text : undefined);
   switch (node.type) {
     case "Literal":
@@ -109,18 +111,19 @@ function evaluate(node: Expression, constants: Constants): Json | undefined {
     case "TemplateLiteral":
       return bounded(
         node.quasis
-          .map(({ value, tail }, index) => `${value.cooked}${tail ? "" : inner(node.expressions[index])}`)
+          .map(({ value, tail }, index) => `${value.cooked}${tail ? "" : asText(node.expressions[index])}`)
           .join(""),
       );
     case "BinaryExpression":
-      return node.operator === "+" ? bounded(`${inner(node.left)}${inner(node.right)}`) : undefined;
+      return node.operator === "+" ? bounded(`${asText(node.left)}${asText(node.right)}`) : undefined;
     case "ArrayExpression":
       return node.elements.map((element) => (element ? inner(element) : null));
     case "ObjectExpression": {
       const entries = node.properties.map((property) => {
         if (property.type !== "Property" || property.computed) return undefined;
         const { key, value } = property;
-        return [key.type === "Identifier" ? key.name : String(inner(key)), inner(value)] as const;
+        const name = key.type === "Identifier" ? key.name : asText(key);
+        return name === "toJSON" || name === "__proto__" ? undefined : ([name, inner(value)] as const);
       });
       return entries.every((entry) => entry !== undefined) ? (Object.fromEntries(entries) as JsonObject) : undefined;
     }

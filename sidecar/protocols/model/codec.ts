@@ -1,21 +1,19 @@
 import type { JsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
-import { sha256 } from "#core/effect/http/content.ts";
+import { parseJson } from "#core/contract/parse-json.ts";
 import type { EndpointProtocol } from "#core/effect/http/endpoint.ts";
-import { userWords } from "../../conversations/user-words.ts";
 import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
 import { discard, type Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "../http/result.ts";
-import { isEventStream } from "../sse.ts";
-import { AnswerWriter } from "./answer-writer.ts";
-import { Answers, type ModelPorts } from "./answers.ts";
+import { Answers, type BegunTurn, type ModelPorts, readingOf } from "./answers.ts";
 import type { Dialect } from "./apis/dialect.ts";
 import { pairCalls, reportResults, restoreStoppedCalls } from "./earlier-calls.ts";
-import { Inference, isSigned } from "./inference.ts";
-import type { InterruptedAnswers } from "./interrupted.ts";
+import { Inference } from "./inference.ts";
+import type { InterruptedAnswer, InterruptedAnswers } from "./interrupted.ts";
 import { adoptRequests, type Told, tellDecisions } from "./notices.ts";
-import type { Turn } from "./turn.ts";
+import { Progress } from "./progress.ts";
+import { beginTurn, type Turn } from "./turn.ts";
 import { unjudged } from "./unjudged.ts";
 
 export type CodecPorts = ModelPorts & { interrupted: InterruptedAnswers };
@@ -29,7 +27,7 @@ export class ModelCodec implements Codec {
   readonly #ports: CodecPorts;
   /** Dropped once it is decoded, so that it is not kept while the model thinks. */
   #parsed?: Promise<JsonObject>;
-  #decoded?: { turn: Turn; inference: Inference; told?: Told };
+  #decoded?: BegunTurn & { told?: Told };
   #checks?: ReplyChecks;
 
   constructor(request: AgentRequest, dialect: Dialect, parsed: Promise<JsonObject>, ports: CodecPorts) {
@@ -44,18 +42,25 @@ export class ModelCodec implements Codec {
   async decode(): Promise<Call> {
     const sent = (await this.#parsed) ?? {};
     this.#parsed = undefined;
-    const turn = this.#beginTurn(sent);
     const earlier = pairCalls(this.#dialect.calls(sent), this.#dialect.results(sent));
+    const parsed = { sent, earlier };
+    const { turn, follows } = beginTurn(this.#request.exchange, this.#dialect, parsed, this.#ports);
     reportResults(earlier, turn.conversation);
     const restored = turn.rewritable && restoreStoppedCalls(earlier);
-    adoptRequests(earlier, turn, this.#ports.clock.now());
+    adoptRequests(parsed, turn, this.#ports.clock.now());
 
-    const retried = await this.#ports.interrupted.take(this.#request);
-    const told = retried ? retried.told : await tellDecisions(sent, earlier, turn, this.#ports);
-    turn.wasTold = told?.changed === true;
-    const inference = new Inference(this.#request, sent, restored || turn.wasTold, turn, this.#ports);
-    this.#decoded = { turn, inference, told };
-    return retried ? this.#answeredAgain(await inference.call(), retried.reply) : inference.call();
+    const interrupted = await this.#ports.interrupted.take(this.#request);
+    if (interrupted) return this.#answerAgain(sent, turn, interrupted);
+    const told = await tellDecisions(parsed, turn, follows, this.#ports);
+    const wasTold = told?.changed === true;
+    const inference = new Inference(this.#request, sent, restored || wasTold, readingOf(turn), this.#ports);
+    this.#decoded = { turn, inference, told, progress: new Progress(turn.editor, wasTold), answered: [] };
+    return inference.call();
+  }
+
+  /** For a request that is itself held, because of the tools that it asks the provider to run. */
+  keepAlive(): void {
+    this.#decoded?.turn.writer.keepAliveIfQuiet();
   }
 
   undecoded(): Call {
@@ -78,49 +83,22 @@ export class ModelCodec implements Codec {
       return exchange.cut();
     }
     turn.writer.head = { status: reply.status, headers: reply.headers };
-    if (isEventStream(reply.headers["content-type"])) turn.writer.framing ??= this.#dialect.framing(exchange);
-    const answers = new Answers(this.#request, inference, turn, this.#ports);
+    const answers = new Answers(this.#request, this.#decoded, this.#ports);
     if (await answers.relay(reply, checks)) told?.delivered();
-    else if (answers.interrupted)
-      await this.#ports.interrupted.keep(this.#request, { reply: answers.interrupted, told });
+    else if (answers.interrupted) await this.#ports.interrupted.keep(this.#request, { ...answers.interrupted, told });
   }
 
   refuse(outcome: Outcome): void {
     this.#request.refuse(outcome);
   }
 
-  #beginTurn(sent: JsonObject): Turn {
-    const { exchange } = this.#request;
-    const { headers, url } = exchange;
-    const [dialect, { conversations, policies, clock }] = [this.#dialect, this.#ports];
-    const { first, last } = userWords(dialect.userMessages(sent));
-    const stored = dialect.storedHistory?.continued(sent);
-    // A conversation is known by its first words, which every later request repeats.
-    const opening = stored ?? first;
-    const session =
-      headers["x-cb4a-session"] ??
-      conversations.sessionFor(stored) ??
-      (opening ? sha256(opening).slice(0, 12) : "unnamed");
-    const conversation = conversations.open(session);
-    const { editor } = dialect;
-    const rewritable = editor !== undefined && !isSigned(headers);
-    conversation.askedModel(headers["x-cb4a-goal"] ?? last, rewritable);
-    return {
-      ...{ signal: this.signal, dialect, editor, rewritable, conversation, session },
-      keepsCalls: dialect.keepsCalls?.(sent) === true,
-      join: editor?.joiner(),
-      writer: new AnswerWriter(exchange, dialect.streams(sent, url) ? dialect.framing(exchange) : undefined, clock),
-      offered: dialect.offered(sent),
-      goal: headers["x-cb4a-goal"],
-      ruleset: policies()?.ruleset,
-      answers: 0,
-      wasTold: false,
-      waitedFor: new Set(),
-    };
-  }
-
   /** Nothing goes to the model: the agent gets the answer that its first attempt was waiting for. */
-  #answeredAgain({ proposal }: Call, reply: Reply): Call {
+  async #answerAgain(sent: JsonObject, turn: Turn, interrupted: InterruptedAnswer): Promise<Call> {
+    const { reply, asked, wasTold, answered, told } = interrupted;
+    const latest = asked ? (parseJson(asked.toString()) as JsonObject) : sent;
+    const inference = new Inference(this.#request, latest, asked !== undefined, readingOf(turn), this.#ports);
+    this.#decoded = { turn, inference, told, progress: new Progress(turn.editor, wasTold), answered };
+    const { proposal } = await inference.call();
     const deliver = () => this.relay(reply, this.#checks as ReplyChecks).then(() => true);
     return {
       proposal,

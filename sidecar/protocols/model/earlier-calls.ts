@@ -2,7 +2,7 @@ import { textFields } from "#core/contract/json.ts";
 import type { Conversation } from "../../conversations/conversation.ts";
 import type { CallSlot, ResultSlot } from "./apis/dialect.ts";
 import { callKey } from "./proposal-codec.ts";
-import { readStandIn } from "./stand-in.ts";
+import { StandInReader } from "./stand-in.ts";
 
 /** A released call is answered in the very next request, so only this many results need a look. */
 export const MAX_PARALLEL_CALLS = 32;
@@ -35,9 +35,10 @@ export function reportResults(earlier: EarlierCall[], conversation: Conversation
 
 /** Shows the model its own call and CB4A's outcome, where the agent saw a stand-in. True if there was one. */
 export function restoreStoppedCalls(earlier: EarlierCall[]): boolean {
+  const standIns = new StandInReader();
   let changed = false;
   for (const { call, result } of earlier) {
-    const stopped = call && readStandIn(call);
+    const stopped = call && standIns.read(call);
     if (!stopped) continue;
     call.write(stopped.call);
     result.fail(stopped.outcome);

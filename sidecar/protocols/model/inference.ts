@@ -44,7 +44,7 @@ export class Inference {
   readonly #hosted: ReturnType<Dialect["hosted"]>;
   readonly #screening: Screening;
   /** Absent where the agent's own bytes go. */
-  readonly #rewritten?: Buffer;
+  readonly rewritten?: Buffer;
 
   /** Screens `sent` in place. It is `changed` if it already differs from what the agent sent. */
   constructor(request: AgentRequest, sent: JsonObject, changed: boolean, reading: Reading, ports: InferencePorts) {
@@ -54,7 +54,7 @@ export class Inference {
     this.#screening = policies
       ? ports.history.screen(sent, dialect.results(sent), policies.ruleset, masks)
       : { fresh: [], removed: [] };
-    this.#rewritten = changed || this.#screening.removed.length > 0 ? Buffer.from(stringifyJson(sent)) : undefined;
+    this.rewritten = changed || this.#screening.removed.length > 0 ? Buffer.from(stringifyJson(sent)) : undefined;
     this.#request = request;
     this.#history = ports.history;
     this.#session = session;
@@ -65,7 +65,7 @@ export class Inference {
   /** The request is shown by its model's name, and its new texts are scanned. */
   async call(): Promise<Call> {
     const { exchange, body: given } = this.#request;
-    const body = this.#rewritten ?? (exchange.method === "POST" ? await given.bytes() : undefined);
+    const body = this.rewritten ?? (exchange.method === "POST" ? await given.bytes() : undefined);
     const request = this.#request.outgoing({ headers: this.#headers(), body });
     // Hashing megabytes is left for the rare request that needs an approval.
     const reread = async () => ({ request, proposal: this.#proposal({ sha256: sha256(body ?? "") }) });
@@ -81,14 +81,14 @@ export class Inference {
   }
 
   async parseAgain(): Promise<JsonObject> {
-    return this.#rewritten ? (parseJson(this.#rewritten.toString()) as JsonObject) : readRequest(this.#request);
+    return this.rewritten ? (parseJson(this.rewritten.toString()) as JsonObject) : readRequest(this.#request);
   }
 
   #headers(): Record<string, string> {
     const { headers } = this.#request.exchange;
     const { "content-encoding": _coding, "content-length": _length, ...plain } = headers;
     if (isSigned(headers) && headers.authorization?.includes("accept-encoding")) return headers;
-    return { ...(this.#rewritten ? plain : headers), "accept-encoding": "identity" };
+    return { ...(this.rewritten ? plain : headers), "accept-encoding": "identity" };
   }
 
   #proposal(binding: JsonObject): Proposal {

@@ -3,12 +3,19 @@ import { sha256 } from "#core/effect/http/content.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import type { Told } from "./notices.ts";
+import type { StoppedCall } from "./proposed-calls.ts";
+import { credentialDigest } from "./threads.ts";
 
 const MAX_ANSWERS = 16;
 const KEPT_MS = 300_000;
 
 export interface InterruptedAnswer {
   reply: Reply;
+  /** The request that it answers, where that is not the agent's own. */
+  asked?: Buffer;
+  wasTold: boolean;
+  /** The calls in the turn's earlier answers. */
+  answered: StoppedCall[];
   told?: Told;
 }
 
@@ -29,5 +36,6 @@ export class InterruptedAnswers {
   }
 }
 
-const requestKey = async ({ exchange, body }: AgentRequest): Promise<string> =>
-  `${exchange.url} ${sha256(await body.bytes())}`;
+async function requestKey({ exchange: { url, headers }, body }: AgentRequest): Promise<string> {
+  return [url, headers["x-cb4a-session"], credentialDigest(headers), sha256(await body.bytes())].join(" ");
+}

@@ -11,7 +11,7 @@ import type { Call, Codec, InterruptedCall, ReleasedCall, ReplyChecks } from "..
 import type { ListedTool, ToolCatalog } from "../mcp/catalog.ts";
 import { toolProposal } from "../mcp/proposals.ts";
 import type { ToolCall } from "./apis/dialect.ts";
-import { isCodeMode, scriptCalls } from "./code-mode.ts";
+import { isCodeMode, type ScriptCall, scriptCalls } from "./code-mode.ts";
 import { gatedPush, pushDoesAsSaid, pushesToNamedRemote } from "./push.ts";
 import { argumentsOnTheWire, predictRoute, type RemoteCall, trafficMatcher, type WaysOut } from "./routing.ts";
 import type { Turn } from "./turn.ts";
@@ -94,27 +94,33 @@ export class ProposalCodec implements Codec {
     const { listing } = route;
     const sent = listing ? argumentsOnTheWire(args, local.tool, listing) : args;
     if (listing) this.#remote.push({ listing, args: sent });
-    const parts = isCodeMode(local.tool) ? this.#scriptParts(local, ways) : undefined;
-    return {
+    const calls = isCodeMode(local.tool) ? this.#localCallsIn(String(args.input), ways) : undefined;
+    const parts = calls && [{ ...local, housekeeping: true }, ...calls.map((call) => scriptPart(local, call))];
+    const call: Call = {
       ...unrouted,
       proposal: { ...local, parts, destination: listing?.server.href ?? "pod" },
       leftToWire: route.isCertain,
       basis: ({ effects }) => (!redirected && effects.some(isPushLeftToWire) ? GIT_OVER_HTTP : undefined),
-      reread: listing && (async () => ({ ...unrouted, proposal: asWireCall(local, sent, listing), proposed: true })),
     };
+    if (listing)
+      return {
+        ...call,
+        reread: async () => ({ ...unrouted, proposal: asWireCall(local, sent, listing), proposed: true }),
+      };
+    const repeating = calls?.filter(({ mayRepeat }) => mayRepeat) ?? [];
+    if (!parts || repeating.length === 0) return call;
+    // A loop of harmless calls asks nobody, so only a script that is gated anyway gets this part.
+    const proposal = { ...call.proposal, parts: [...parts, repetitionPart(local, repeating)] };
+    return { ...call, reread: async () => ({ ...call, proposal }) };
   }
 
-  /** The script itself, which the digest binds, and each call in it that will not meet the sidecar as MCP. */
-  #scriptParts(script: Proposal, ways: WaysOut): Proposal[] | undefined {
-    const parts = scriptCalls(String(script.arguments?.input))?.flatMap(({ name, arguments: args }): Proposal[] => {
+  /** The calls in a script that will not meet the sidecar as MCP. */
+  #localCallsIn(script: string, ways: WaysOut): ScriptCall[] | undefined {
+    return scriptCalls(script)?.filter(({ name }) => {
       const { listing } = name.startsWith("mcp__") ? predictRoute({ name }, {}, [], ways) : {};
       if (listing) this.#remote.push({ listing });
-      const tool = { server: "pod", name };
-      return listing
-        ? []
-        : [args ? { ...script, tool, arguments: args } : { ...script, tool, arguments: {}, knownClass: "unknown" }];
+      return !listing;
     });
-    return parts && [{ ...script, housekeeping: true }, ...parts];
   }
 
   undecoded(): Call {
@@ -152,6 +158,18 @@ export class ProposalCodec implements Codec {
   refuse(outcome: Outcome): void {
     this.#ruling.resolve(outcome);
   }
+}
+
+/** The digest binds the script itself, and each call in it is judged as a part of it. */
+function scriptPart(script: Proposal, { name, arguments: args }: ScriptCall): Proposal {
+  const tool = { server: "pod", name };
+  return args ? { ...script, tool, arguments: args } : { ...script, tool, arguments: {}, knownClass: "unknown" };
+}
+
+/** One approval releases the whole script, so the approver must see that its calls are not counted. */
+function repetitionPart(script: Proposal, calls: ScriptCall[]): Proposal {
+  const names = [...new Set(calls.map(({ name }) => name))].join(", ");
+  return scriptPart(script, { name: `a script that can call ${names} any number of times`, mayRepeat: true });
 }
 
 const pushOnTheWire = ({ proposal }: Decision, traceId: string): InterruptedCall => ({

@@ -2,13 +2,16 @@ import type { JsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { Conversations } from "../../conversations/conversations.ts";
-import type { Decisions } from "../../link/decisions.ts";
+import type { CallMark } from "../../conversations/thread.ts";
+import type { Awaited, Decisions } from "../../link/decisions.ts";
 import type { ReleasedCall, Submit } from "../../pipeline/codec.ts";
 import { explainAnswer } from "../../pipeline/outcomes.ts";
 import { outcomeJson } from "../respond.ts";
 import type { CallSlot } from "./apis/dialect.ts";
+import type { Progress } from "./progress.ts";
 import { callKey, ProposalCodec, type ProposalPorts, readArguments } from "./proposal-codec.ts";
 import { describeCall, type ParsedCall, STOPPED_TOOL, shellStandIn, stoppedToolStandIn, withCall } from "./stand-in.ts";
+import { callMark } from "./threads.ts";
 import type { Turn } from "./turn.ts";
 
 export interface ProposedCallPorts extends ProposalPorts {
@@ -41,18 +44,33 @@ interface Proposed {
   ruling: ReleasedCall | Outcome;
 }
 
+const parsedCall = (slot: CallSlot): ParsedCall => ({ name: slot.name, arguments: readArguments(slot).args ?? {} });
+
+interface HeldCall {
+  proposed: Proposed;
+  pending: Outcome;
+  awaited: Awaited;
+}
+
+/** Where an API has no ids, or a server repeats one in a message, nothing says that two equal calls are the same. */
+const hasOwnId = (slot: CallSlot, among: CallSlot[]): boolean =>
+  slot.id !== slot.name && among.find(({ id }) => id === slot.id) === slot;
+
 const isOutcome = (ruling: Proposed["ruling"]): ruling is Outcome => "status" in ruling;
 
 /** The tool calls in one answer of a model. Each goes through the pipeline as a call of its own. */
 export class ProposedCalls {
   readonly #turn: Turn;
+  readonly #progress: Progress;
+  readonly #given: CallMark[] = [];
   readonly #ports: ProposedCallPorts;
   readonly #calls = new Map<string, Proposed>();
   readonly #undelivered = new Set<Proposed>();
   #stops = false;
 
-  constructor(turn: Turn, ports: ProposedCallPorts) {
+  constructor(turn: Turn, progress: Progress, ports: ProposedCallPorts) {
     this.#turn = turn;
+    this.#progress = progress;
     this.#ports = ports;
   }
 
@@ -66,11 +84,13 @@ export class ProposedCalls {
   }
 
   async propose(slots: CallSlot[]): Promise<void> {
-    for (const [position, slot] of slots.entries()) {
-      // With no ids, two equal calls in one message are two calls, and so are equal calls in two events.
-      const isNamed = slot.id !== slot.name && slots.findIndex(({ id }) => id === slot.id) === position;
-      const key = isNamed ? `${slot.id} ${callKey(slot)}` : String(this.#calls.size);
-      if (this.#calls.get(key)?.slots.push(slot)) continue;
+    for (const slot of slots) {
+      const key = hasOwnId(slot, slots) ? `${slot.id} ${callKey(slot)}` : `number ${this.#calls.size}`;
+      const repeated = this.#calls.get(key);
+      if (repeated) {
+        repeated.slots.push(slot);
+        continue;
+      }
       const proposed: Proposed = { slots: [slot], ...(await this.#judge(slot)) };
       this.#calls.set(key, proposed);
       this.#undelivered.add(proposed);
@@ -80,45 +100,43 @@ export class ProposedCalls {
 
   /** Waits for the decisions on the calls that are held. Nothing is spent until the wait is over. */
   async waitForDecisions(): Promise<void> {
-    const { conversation, waitedFor, writer, signal } = this.#turn;
-    const now = this.#ports.clock.now();
-    const held = [...this.#calls.values()].flatMap((proposed) => {
-      const outcome = isOutcome(proposed.ruling) && proposed.ruling.status === "pending" ? proposed.ruling : undefined;
-      const awaited = conversation.awaited.find(({ name }) => name === outcome?.approval?.name);
-      return outcome && awaited && awaited.until > now && !waitedFor.has(awaited.name)
-        ? { proposed, outcome, awaited }
-        : [];
-    });
+    const { conversation, writer, signal } = this.#turn;
+    const { decisions, clock } = this.#ports;
+    const held = [...this.#calls.values()].flatMap((proposed) => this.#asHeld(proposed) ?? []);
     if (held.length === 0) return;
-    await writer.keepAliveDuring(
-      this.#ports.decisions.waitForAll(
-        held.map(({ awaited }) => awaited),
-        signal,
-      ),
-    );
-    for (const { proposed, outcome, awaited } of held) {
-      const { answer } = awaited;
-      if (!answer && awaited.until <= this.#ports.clock.now()) waitedFor.add(awaited.name);
+    const requests = held.map(({ awaited }) => awaited);
+    const answers = await writer.keepAliveDuring(decisions.waitForAll(requests, signal));
+    for (const { proposed, pending, awaited } of held) {
+      const answer = answers.get(awaited.name);
+      if (!answer && awaited.until <= clock.now()) this.#progress.waitedOut(awaited.name);
       if (!answer || signal.aborted) continue;
       conversation.forget(awaited.name);
       if (answer.state === "approved" || answer.state === "granted")
         Object.assign(proposed, await this.#judge(proposed.slots[0]));
-      else proposed.ruling = { ...explainAnswer(answer), traceId: outcome.traceId };
+      else proposed.ruling = { ...explainAnswer(answer), traceId: pending.traceId };
     }
+  }
+
+  /** Absent unless the call is pending, and this turn may still wait for it. */
+  #asHeld(proposed: Proposed): HeldCall | undefined {
+    const { ruling } = proposed;
+    if (!isOutcome(ruling) || ruling.status !== "pending") return undefined;
+    const awaited = this.#turn.conversation.awaitedAs(ruling.approval?.name);
+    if (!awaited || awaited.until <= this.#ports.clock.now()) return undefined;
+    return this.#progress.hasWaitedOut(awaited.name) ? undefined : { proposed, pending: ruling, awaited };
   }
 
   /** Puts a stand-in in the place of each stopped call that can have one, and gives the others. */
   replaceStopped(): StoppedCall[] {
-    const { editor, rewritable, offered, conversation, keepsCalls } = this.#turn;
+    const { editor, rewritable, offered, keepsCalls } = this.#turn;
     const takesStoppedTool = !editor || keepsCalls || offered.some(({ name }) => name === STOPPED_TOOL);
     return [...this.#calls.values()].flatMap(({ slots, ruling: outcome }) => {
       if (!isOutcome(outcome)) return [];
-      const call = { name: slots[0].name, arguments: readArguments(slots[0]).args ?? {} };
-      const awaited = conversation.awaited.find(({ name }) => name === outcome.approval?.name);
-      if (awaited) awaited.call = describeCall(call);
+      const call = parsedCall(slots[0]);
       const standIn =
         shellStandIn(call, outcome, rewritable) ?? (takesStoppedTool && stoppedToolStandIn(call, outcome));
       if (!standIn) return { call, outcome, parts: slots.flatMap(({ parts }) => parts) };
+      this.#gave({ ...slots[0], ...standIn });
       for (const slot of slots) slot.write(standIn);
       return [];
     });
@@ -134,16 +152,28 @@ export class ProposedCalls {
   }
 
   async #judge(slot: CallSlot): Promise<Pick<Proposed, "codec" | "ruling">> {
+    const { conversation, place } = this.#turn;
     const codec = new ProposalCodec(slot, this.#turn, this.#ports);
+    conversation.turnTo(place);
     void this.#ports.submit(codec);
-    return { codec, ruling: await codec.ruling };
+    const ruling = await codec.ruling;
+    if (isOutcome(ruling) && ruling.approval)
+      conversation.note(ruling.approval.name, { place, call: describeCall(parsedCall(slot)) });
+    return { codec, ruling };
+  }
+
+  /** The request that follows from this turn is the one that shows these calls. */
+  #gave(call: CallSlot): void {
+    this.#given.push(callMark({ call, result: call }));
+    this.#turn.place.calls = this.#given;
   }
 
   /** Its traffic, and then its result, belong to its trace. */
   #follow(slot: CallSlot, codec: ProposalCodec, { decision, traceId, report }: ReleasedCall): void {
-    const { conversation } = this.#turn;
+    const { conversation, place } = this.#turn;
+    this.#gave(slot);
     const traffic = codec.expectedTraffic(decision, traceId);
-    if (traffic) this.#ports.conversations.expect({ conversation, traceId, ...traffic });
-    conversation.gaveCall([callKey(slot), `id ${slot.id}`], { traceId, report }, this.#ports.clock.now());
+    if (traffic) this.#ports.conversations.expect({ conversation, traceId, goal: place.goal, ...traffic });
+    conversation.gaveCall([callKey(slot), `id ${slot.id}`], { traceId, place, report }, this.#ports.clock.now());
   }
 }

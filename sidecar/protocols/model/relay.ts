@@ -7,6 +7,7 @@ import { decodeUtf8, MAX_MESSAGE_BYTES, tooLarge } from "../body.ts";
 import { objectAt, objectsIn } from "./apis/dialect.ts";
 import type { Edit } from "./apis/editor.ts";
 import type { Framing, StreamEvent } from "./apis/framing.ts";
+import type { Progress } from "./progress.ts";
 import { type ProposedCallPorts, ProposedCalls, type StoppedCall, stoppedText } from "./proposed-calls.ts";
 import { Recording } from "./recording.ts";
 import type { Turn } from "./turn.ts";
@@ -25,6 +26,10 @@ interface HeldEvent {
   value?: JsonObject;
 }
 
+function noEvent(): never {
+  throw new Error("it is no JSON document, and has no event of this API's streams");
+}
+
 /** Passes one answer of a model to the agent. Text goes on at once, and a tool call once it is whole and allowed. */
 export class AnswerRelay {
   readonly recording: Recording;
@@ -33,29 +38,48 @@ export class AnswerRelay {
   /** Why a part of the answer passed unjudged, as it can where nothing enforces. */
   unread?: string;
   readonly #turn: Turn;
+  readonly #progress: Progress;
+  readonly #type: string;
   readonly #ports: ProposedCallPorts;
   readonly #calls: ProposedCalls;
   readonly #enforced: boolean;
   readonly #edit: Edit & { removed: Set<unknown> };
 
-  constructor(reply: Reply, turn: Turn, enforced: boolean, ports: ProposedCallPorts) {
+  constructor(reply: Reply, turn: Turn, progress: Progress, enforced: boolean, ports: ProposedCallPorts) {
     this.recording = new Recording(reply);
     this.#turn = turn;
+    this.#progress = progress;
+    this.#type = String(reply.headers["content-type"]).toLowerCase();
     this.#ports = ports;
-    this.#calls = new ProposedCalls(turn, ports);
+    this.#calls = new ProposedCalls(turn, progress, ports);
     this.#enforced = enforced;
-    this.#edit = { removed: new Set(), goesOn: false, unsigned: turn.wasTold };
+    this.#edit = { removed: new Set(), goesOn: false, unsigned: progress.wasTold };
   }
 
   /** Throws if the answer cannot be judged. */
   async run(): Promise<Relayed> {
-    const { framing } = this.#turn.writer;
-    this.#turn.answers++;
+    const { writer } = this.#turn;
+    this.#progress.beginAnswer();
     try {
-      return await (framing ? this.#relayStream(framing) : this.#relayWhole());
+      writer.takeForm(await this.#isStream());
+      return await (writer.framing ? this.#relayStream(writer.framing) : this.#relayWhole());
     } finally {
       this.#calls.deliver(false);
     }
+  }
+
+  /** Neither the request nor the reply's label is sure to say, and some clients read whatever comes. */
+  async #isStream(): Promise<boolean> {
+    const { writer } = this.#turn;
+    const isLabelled = this.#type.includes(writer.streamFraming.contentType);
+    // A model may think for long between its head and its first event.
+    if (isLabelled) writer.open();
+    const isExpected = isLabelled || writer.framing !== undefined;
+    const first = await this.recording.firstCharacter();
+    if (first === undefined || writer.streamFraming.isJsonLines) return isExpected;
+    // What cannot be read as a document still passes where nothing enforces, which is not so of every stream.
+    if (!isExpected && !this.#enforced) return false;
+    return first !== "{" && first !== "[";
   }
 
   async #relayWhole(): Promise<Relayed> {
@@ -89,25 +113,29 @@ export class AnswerRelay {
   }
 
   async #relayStream(framing: Framing): Promise<Relayed> {
-    const { dialect, editor, rewritable, writer } = this.#turn;
+    const { dialect, editor, writer } = this.#turn;
     const assembler = dialect.assembler();
     let [held, heldBytes]: [HeldEvent[], number] = [[], 0];
-    writer.open();
+    let [last, hasText]: [HeldEvent | undefined, boolean] = [undefined, false];
     for await (const event of framing.events(this.recording)) {
       const value = this.#leniently(() => event.read());
       if (value) this.#noteId(value);
       await this.#calls.propose((value && this.#leniently(() => assembler.add(value))) ?? []);
+      if (!event.isFiller) last = { event, value };
+      hasText ||= event.raw.toString().trim() !== "";
       held.push({ event, value });
       heldBytes += event.raw.length;
       if (heldBytes > MAX_MESSAGE_BYTES) throw tooLarge("a tool call", MAX_MESSAGE_BYTES);
-      // A note on a later call would have to come before this one.
-      const holds = assembler.open || this.#calls.stops || (!rewritable && this.#calls.size > 0);
+      const holds = !last || assembler.open || this.#keepsCallsBack();
       if (!this.#enforced || !holds) {
         await this.#flush(held);
         [held, heldBytes] = [[], 0];
       }
       writer.keepAliveIfQuiet();
     }
+    if (hasText && !last) this.#leniently(noEvent);
+    if (last?.event.raw.includes("[DONE]") && !last.value)
+      await this.#calls.propose(this.#leniently(() => assembler.end?.()) ?? []);
 
     const collect = (): Promise<JsonObject> => this.#collect(framing);
     if (assembler.open && this.#enforced) {
@@ -123,6 +151,16 @@ export class AnswerRelay {
     await this.#flush(held);
     if (!relayed.unfinished) writer.end();
     return relayed;
+  }
+
+  /**
+   * Whether the rest of the answer waits for its end. A note on a later call would have to come before an earlier one.
+   * And if a later call is held until the client tries again, the agent would get the earlier one twice.
+   */
+  #keepsCallsBack(): boolean {
+    const { rewritable, ruleset } = this.#turn;
+    const mayHold = (ruleset?.approval.holdMs ?? 0) > 0;
+    return this.#calls.stops || (this.#calls.size > 0 && (mayHold || !rewritable));
   }
 
   async #settle(wholeAnswer: () => Promise<JsonObject>): Promise<Relayed> {
@@ -149,7 +187,8 @@ export class AnswerRelay {
 
   /** Events keep their bytes unless something in the answer has changed. */
   async #flush(held: HeldEvent[], edit = this.#edit): Promise<void> {
-    const { join, writer, answers } = this.#turn;
+    const { writer } = this.#turn;
+    const { join, answers } = this.#progress;
     const changed = this.#calls.stops || edit.unsigned || edit.removed.size > 0 || answers > 1;
     this.#calls.deliver();
     for (const { event, value } of held) {
@@ -169,7 +208,7 @@ export class AnswerRelay {
 
   #noteId(answer: JsonObject): void {
     const id = this.#turn.dialect.storedHistory?.id(answer);
-    if (id) this.#ports.conversations.alias(id, this.#turn.conversation);
+    if (id) this.#ports.conversations.alias(id, this.#turn.conversation, this.#turn.place);
   }
 
   /** An audit never breaks traffic. */

@@ -15,7 +15,10 @@ const SHELL_TOOL =
 const PACKED = /; : cb4a-([\w-]+); false/;
 /** Linux takes 128 kB in one argument, and a shell's command is one. */
 const MAX_PACKED = 64_000;
-const MAX_UNPACKED = 2 ** 20;
+/** For all the stand-ins in one request. */
+const MAX_UNPACKED = 4 * 2 ** 20;
+/** No deflated text grows by more. */
+const MAX_INFLATION = 1032;
 const MAX_DESCRIBED = 16_000;
 
 export interface ParsedCall {
@@ -61,18 +64,35 @@ export function shellStandIn(call: ParsedCall, outcome: Outcome, restorable: boo
   return { name, arguments: { ...Object.fromEntries(inert), ...("env" in args && { env: {} }), [field]: command } };
 }
 
-/** The call that a stand-in in the history took the place of, and its outcome. */
-export function readStandIn({ name, arguments: args }: ToolCall): { call: ParsedCall; outcome: string } | undefined {
-  const packed = SHELL_TOOL.test(name) && PACKED.exec(typeof args === "string" ? args : stringifyJson(args))?.[1];
-  if (!packed) return undefined;
-  try {
-    const text = inflateRawSync(Buffer.from(packed, "base64url"), { maxOutputLength: MAX_UNPACKED }).toString();
-    const [original, outcome] = parseJson(text) as Json[];
-    return isJsonObject(original) && typeof outcome === "string"
-      ? { call: { name, arguments: original }, outcome }
-      : undefined;
-  } catch {
-    // It only looked like one.
-    return undefined;
+/** Reads the stand-ins in one request's history, until their budget is spent. */
+export class StandInReader {
+  #left = MAX_UNPACKED;
+
+  /** The call that a stand-in took the place of, and its outcome. */
+  read({ name, arguments: args }: ToolCall): { call: ParsedCall; outcome: string } | undefined {
+    if (this.#left <= 0 || !SHELL_TOOL.test(name)) return undefined;
+    const packed = PACKED.exec(typeof args === "string" ? args : stringifyJson(args))?.[1];
+    if (!packed) return undefined;
+    try {
+      const [original, outcome] = parseJson(this.#unpack(Buffer.from(packed, "base64url"))) as Json[];
+      return isJsonObject(original) && typeof outcome === "string"
+        ? { call: { name, arguments: original }, outcome }
+        : undefined;
+    } catch {
+      // It only looked like one, or it is over the budget.
+      return undefined;
+    }
+  }
+
+  #unpack(packed: Buffer): string {
+    // One that fails may have cost as much as it could hold.
+    let cost = packed.length * MAX_INFLATION;
+    try {
+      const bytes = inflateRawSync(packed, { maxOutputLength: this.#left });
+      cost = bytes.length;
+      return bytes.toString();
+    } finally {
+      this.#left -= cost;
+    }
   }
 }

@@ -35,6 +35,8 @@ export interface Assembler {
   readonly open: boolean;
   /** Gives the calls that this event completes. */
   add(event: JsonObject): CallSlot[];
+  /** For an API whose streams may end, in good order, with calls open: completes those. */
+  end?(): CallSlot[];
   /** The `parts` of the calls that are still open. */
   unfinished(): JsonObject[];
 }

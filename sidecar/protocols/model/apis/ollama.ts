@@ -37,6 +37,7 @@ const jsonLine = (value: JsonObject): string => `${stringifyJson(value)}\n`;
 
 const jsonLines: Framing = {
   contentType: "application/x-ndjson",
+  isJsonLines: true,
   // Clients parse every line, even an empty one.
   keepAlive: () => jsonLine(ownAnswer("")),
   async *events(chunks) {
@@ -45,7 +46,7 @@ const jsonLines: Framing = {
         const text = decodeUtf8(raw).trimStart();
         return text.startsWith("{") ? objectAt(parseJson(text)) : undefined;
       };
-      yield { raw, read, encode: jsonLine };
+      yield { raw, isFiller: !raw.toString().trimStart().startsWith("{"), read, encode: jsonLine };
     }
   },
 };

@@ -55,12 +55,18 @@ function assembler(): Assembler {
   const finished = new Set<string>();
   /** Some servers give every call the index 0, so a new id begins a new call. */
   const latestIds = new Map<string, string>();
+  const openCalls = (): CallSlot[] => [...choices.values()].flatMap((calls) => [...calls.values()].map(callSlot));
   return {
     get open() {
       return choices.size > 0;
     },
-    unfinished: () =>
-      [...choices.values()].flatMap((calls) => [...calls.values()].flatMap((one) => callSlot(one).parts)),
+    unfinished: () => openCalls().flatMap(({ parts }) => parts),
+    // Some servers never send a `finish_reason`.
+    end() {
+      const calls = openCalls();
+      choices.clear();
+      return calls;
+    },
     add: (event) =>
       objectsIn(event.choices).flatMap(({ index = 0, delta, message, finish_reason }) => {
         for (const fragment of callFragments(objectAt(delta))) {
