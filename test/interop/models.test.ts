@@ -51,7 +51,11 @@ test.each(SDK_CASES.map((one, index) => ({ ...one, index })))(
     expect(second.calls).toEqual([gated]);
     model.next = () => ({ calls: [gated, harmless] });
     expect((await turn(second.answered("Sent."))).calls).toEqual([harmless]);
-    await world.decide({ approval: (await requestsOf(world, "sdk")).at(-1).metadata }, "Deny");
+    // A repeat that comes so soon is told that the approval is spent, and asks nobody.
+    const requests = (await requestsOf(world, "sdk")).filter(({ spec }) =>
+      JSON.stringify(spec).includes(gated.args.to),
+    );
+    expect(requests).toHaveLength(1);
   },
 );
 

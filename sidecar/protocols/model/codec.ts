@@ -8,12 +8,13 @@ import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "../http/result.ts";
 import { Answers, type BegunTurn, type ModelPorts, readingOf } from "./answers.ts";
 import type { Dialect } from "./apis/dialect.ts";
+import { beginTurn } from "./begin-turn.ts";
 import { pairCalls, reportResults, restoreStoppedCalls } from "./earlier-calls.ts";
 import { Inference } from "./inference.ts";
 import type { InterruptedAnswer, InterruptedAnswers } from "./interrupted.ts";
 import { adoptRequests, type Told, tellDecisions } from "./notices.ts";
 import { Progress } from "./progress.ts";
-import { beginTurn, type Turn } from "./turn.ts";
+import type { Turn } from "./turn.ts";
 import { unjudged } from "./unjudged.ts";
 
 export type CodecPorts = ModelPorts & { interrupted: InterruptedAnswers };

@@ -6,8 +6,9 @@ import { userWords } from "../../conversations/user-words.ts";
 import type { Decisions } from "../../link/decisions.ts";
 import { decisionNotice, namedRequests } from "../../pipeline/outcomes.ts";
 import type { ResultSlot } from "./apis/dialect.ts";
+import type { ParsedRequest } from "./begin-turn.ts";
 import { type EarlierCall, MAX_PARALLEL_CALLS, resultText } from "./earlier-calls.ts";
-import type { ParsedRequest, Turn } from "./turn.ts";
+import type { Turn } from "./turn.ts";
 
 /** A tool call times out in seconds, and a model request in minutes. So a conversation waits for a person here. */
 
