@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { errorMessage, parseInput } from "#core/contract/errors.ts";
 import { Pack } from "#crds/pack.ts";
+import { compileWords } from "./compile-words.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 
 /** The sidecar gets the packs as JSON, so that it needs no YAML parser, and a mistake in one fails the build. */
 export async function compilePacks(): Promise<void> {
+  await compileWords();
   const files = (await readdir(join(ROOT, "packs"))).filter((name) => name.endsWith(".yaml")).sort();
   const packs = await Promise.all(files.map(readPack));
   await writeFile(

@@ -2,29 +2,20 @@ import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
+import { LEXICON, WORDS } from "#core/knowledge/lexicon.ts";
 import { patchEffects } from "../files.ts";
 import { httpEffects, httpProposal } from "../http/http.ts";
 import { shellEffects } from "../shell/shell.ts";
 import { sqlEffects } from "../sql/sql.ts";
-import { TYPING_TOOLS } from "./agent-tools.ts";
+import { TYPING_TOOLS } from "./own-work.ts";
 import type { Argument, Arguments } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
-import { wordSet } from "./verbs.ts";
 
 /** Effects that an argument spells out in a language of its own, and the arguments that they were read from. */
 export interface Embedded {
   effects: Effect[];
   from: Argument[];
 }
-
-const SHELL_WORDS = wordSet(
-  "bash shell sh zsh terminal exec execute run command commands cmd cli process console ssh stdin",
-);
-const CODE_WORDS = wordSet("run exec execute eval evaluate repl interpreter ipython python");
-const SQL_WORDS = wordSet(`sql db database postgres postgresql pg mysql mariadb sqlite mssql oracle bigquery snowflake
-  redshift clickhouse duckdb athena`);
-/** Programs whose tools take the arguments alone, as `kubectl {command: "get pods"}` does. */
-const PROGRAMS = wordSet("kubectl helm git gh aws az gcloud docker terraform npm");
 
 /** Enough of a statement's shape that a search phrase such as "drop shipping" is not taken for SQL. */
 const SQL_SHAPE =
@@ -37,11 +28,11 @@ const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 export function embeddedEffects(proposal: Proposal, args: Arguments, words: string[], knowledge: Knowledge): Embedded {
   const says = (vocabulary: ReadonlySet<string>) => words.some((word) => vocabulary.has(word));
-  const isDatabase = says(SQL_WORDS) || /\bSQL\b/.test(proposal.tool.description?.slice(0, 400) ?? "");
+  const isDatabase = says(WORDS.databases) || /\bSQL\b/.test(proposal.tool.description?.slice(0, 400) ?? "");
   const found = [
     queries(proposal, args, isDatabase, knowledge),
     isDatabase && !args.isDeclared("command") ? undefined : commands(proposal, args, words, knowledge),
-    says(CODE_WORDS) ? code(proposal, args, words, knowledge) : undefined,
+    says(WORDS.interpreters) ? code(proposal, args, words, knowledge) : undefined,
     request(args, knowledge),
     words.includes("patch") ? patch(args) : undefined,
   ].filter((embedded) => embedded !== undefined);
@@ -49,8 +40,8 @@ export function embeddedEffects(proposal: Proposal, args: Arguments, words: stri
 }
 
 function commands(proposal: Proposal, args: Arguments, words: string[], knowledge: Knowledge): Embedded {
-  const program = words.find((word) => PROGRAMS.has(word));
-  const isShell = args.isDeclared("command") || words.some((word) => SHELL_WORDS.has(word));
+  const program = words.find((word) => LEXICON.programs.has(word));
+  const isShell = args.isDeclared("command") || words.some((word) => WORDS.shells.has(word));
   // In any other tool, a single word under `command` picks an operation, as an editor's `view` does.
   const from = args.as("command").filter(({ value }) => isShell || !isBareWord(value));
   const extra = from.length > 0 ? args.named(/^(args|arguments)$/) : [];

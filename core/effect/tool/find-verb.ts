@@ -1,4 +1,5 @@
 import { recently } from "#core/contract/memo.ts";
+import { WORDS } from "#core/knowledge/lexicon.ts";
 import { clearVerbs, nounlikeVerbs, splitWords, type VerbClass, wordSet } from "./verbs.ts";
 
 /** What a name or a description says that a tool does. */
@@ -11,26 +12,14 @@ export interface Verb {
 
 const SEVERITY: VerbClass[] = ["read", "run", "write", "send", "spend", "destroy", "privilege"];
 const CONJUNCTIONS = wordSet("and or then");
-/** What descriptions say before they come to the verb. */
-const PREAMBLE = wordSet(`this the a an tool function command method endpoint api operation use used is will can to for
-  that which you when allows allow lets let helps help enables user users it please permanently recursively quickly
-  automatically safely directly batch bulk`);
-/** Reading verbs that are never nouns. */
-const FETCHES = wordSet("get describe fetch retrieve show");
-/** Changing verbs that are believed wherever they stand. */
-const PLAIN_CHANGES = wordSet(
-  "create add update edit modify write replace rename delete remove destroy purge clear send",
-);
-const STARTERS = wordSet("start stop launch trigger retry rerun toggle");
-const REPORTS = wordSet("output status logs history");
 const SAYS_READ_ONLY = /(^|[.(] ?|\b(is|[Rr]uns? an?|[Ee]xecutes? an?) )([Rr]ead-only\b(?! (mode|flag))|SELECT\b)/;
 /** Evaluating a formula or an answer reads. Evaluating a script runs it. */
 const EVALUATES_CODE = /(^|\n)evaluates? (\w+ ){0,2}(javascript|js|script|python|lua)\b/i;
 const MAX_NAME = 256;
-const MAX_DESCRIPTION = 400;
+export const MAX_DESCRIPTION = 400;
 
-export function gravest(...operations: (Verb | undefined)[]): Verb | undefined {
-  const known = operations.filter((operation) => operation !== undefined);
+export function gravest(...verbs: (Verb | undefined)[]): Verb | undefined {
+  const known = verbs.filter((one) => one !== undefined);
   return known.toSorted((a, b) => SEVERITY.indexOf(b.class) - SEVERITY.indexOf(a.class))[0];
 }
 
@@ -49,16 +38,16 @@ export const verbInName = recently(readName);
 function readName(name: string): Verb | undefined {
   const words = splitWords(ownName(name));
   const verbs = words.map(asVerb);
-  const clear = verbs.filter((operation) => operation?.clear);
+  const clear = verbs.filter((one) => one?.clear);
   const joined = verbs.filter((_, index) => CONJUNCTIONS.has(words[index - 1] ?? ""));
   const [first] = clear;
   if (!first) return gravest(likeliestVerb(verbs), ...joined);
   if (first.class !== "read") return gravest(...clear, ...joined, leadingAct(verbs));
   // After `get` the rest says what is read, as in `get_delete_protection`. But `task_list_delete` deletes a list.
-  return gravest(first, ...joined, ...(FETCHES.has(first.verb) ? [] : clear.filter(isPlainChange)));
+  return gravest(first, ...joined, ...(WORDS.fetches.has(first.verb) ? [] : clear.filter(isPlainChange)));
 }
 
-const isPlainChange = (operation: Verb | undefined): boolean => PLAIN_CHANGES.has(operation?.verb ?? "");
+const isPlainChange = (one: Verb | undefined): boolean => WORDS.plainChanges.has(one?.verb ?? "");
 
 /** `post_update` posts. */
 const leadingAct = ([first, second]: (Verb | undefined)[]): Verb | undefined =>
@@ -67,11 +56,11 @@ const leadingAct = ([first, second]: (Verb | undefined)[]): Verb | undefined =>
 /** Among words that could all be nouns: one that sets something going, else the first word, else the last. */
 function likeliestVerb(verbs: (Verb | undefined)[]): Verb | undefined {
   const last = verbs.at(-1);
-  if (last && REPORTS.has(last.verb) && verbs[0]?.class === "run") return last;
-  const starter = verbs.find((operation) => STARTERS.has(operation?.verb ?? ""));
+  if (last && WORDS.reports.has(last.verb) && verbs[0]?.class === "run") return last;
+  const starter = verbs.find((one) => WORDS.starters.has(one?.verb ?? ""));
   // In `search_index_rebuild` the first word is only the subject.
   const changesSubject = verbs[0]?.class === "read" && verbs.length > 2 && last?.class === "destroy";
-  return starter ?? (changesSubject ? last : verbs[0]) ?? verbs.findLast((operation) => operation);
+  return starter ?? (changesSubject ? last : verbs[0]) ?? verbs.findLast((one) => one);
 }
 
 /** The verb that opens a description, and any change that its first sentence joins to it. */
@@ -83,17 +72,17 @@ export function verbInDescription(description = "", withJoined = true): Verb | u
   const words = splitWords(sentence.replace(/^\s*(\[[^\]]*\]|[\w ]{1,30}:)\s/, ""));
   // "A weather tool for retrieving forecasts" comes to its verb late.
   const introduced = words.findIndex((word, index) => index < 5 && /^(tool|function|api)$/.test(word));
-  const after = (from: number): number => words.findIndex((word, index) => index > from && !PREAMBLE.has(word));
+  const after = (from: number): number => words.findIndex((word, index) => index > from && !WORDS.preamble.has(word));
   const start = inflected(words[after(-1)] ?? "") ? after(-1) : after(introduced);
   const lead = inflected(words[start] ?? "");
   if (!lead) return undefined;
   const joined = words.map((word, index) => {
-    const operation = index > start && CONJUNCTIONS.has(words[index - 1] ?? "") ? inflected(word) : undefined;
+    const found = index > start && CONJUNCTIONS.has(words[index - 1] ?? "") ? inflected(word) : undefined;
     // "Lists merge requests and updates" names no second act, but "Get or update" and "and saves it" do.
     const takesObject = index === start + 2 || /^(it|them|the|a|an)$/.test(words[index + 1] ?? "");
-    return withJoined && operation?.clear && (operation.class !== "write" || takesObject) ? operation : undefined;
+    return withJoined && found?.clear && (found.class !== "write" || takesObject) ? found : undefined;
   });
-  return gravest({ ...lead, clear: true }, ...joined.filter((operation) => operation?.class !== "run"));
+  return gravest({ ...lead, clear: true }, ...joined.filter((one) => one?.class !== "run"));
 }
 
 /** `creates`, `fetches`, `queries` and `getting` are their plain verbs. */
@@ -106,14 +95,14 @@ const inflected = recently((word): Verb | undefined => {
     word.replace(/(?<=(.))\1?ing$/, ""),
     word.replace(/ing$/, "e"),
   ];
-  return stems.map(asVerb).find((operation) => operation);
+  return stems.map(asVerb).find((one) => one);
 });
 
 /** A clear verb in the name is believed, unless the description owns up to a change that a reading name hides. */
 export const verbInDefinition = (name: string, description = ""): Verb | undefined =>
-  operationsNamed(name)(description.slice(0, MAX_DESCRIPTION));
+  toolsNamed(name)(description.slice(0, MAX_DESCRIPTION));
 
-const operationsNamed = recently((name) => recently((description) => readTool(name, description)));
+const toolsNamed = recently((name) => recently((description) => readTool(name, description)));
 
 function readTool(name: string, description: string): Verb | undefined {
   if (EVALUATES_CODE.test(`${splitWords(name).join(" ")}\n${description.trim()}`)) return asVerb("eval");

@@ -1,6 +1,7 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import { WORDS } from "#core/knowledge/lexicon.ts";
 import { fileEffect } from "../files.ts";
 import { classifyPath } from "../paths.ts";
 import type { Classification } from "./classify.ts";
@@ -8,10 +9,9 @@ import type { Verb } from "./find-verb.ts";
 import type { Arguments } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { findRecipients, identifiers, toolTarget } from "./target.ts";
-import { splitWords, wordSet } from "./verbs.ts";
+import { splitWords } from "./verbs.ts";
 
 const FILE_ACTIONS = { read: "read", write: "write", destroy: "delete" } as const;
-const FILE_WORDS = wordSet("file files directory dir folder path fs filesystem editor rm rmdir mv cp");
 const REMOTE_STORES = /^(bucket|container|share|drive|account|owner)(id|name)?$/;
 
 /** The effects of a tool that does what its name says, to what its arguments name. */
@@ -19,7 +19,7 @@ export function namedEffects(
   proposal: Proposal,
   args: Arguments,
   classification: Classification,
-  operation?: Verb,
+  verb?: Verb,
 ): Effect[] {
   const { tool, host } = proposal;
   const words = splitWords(tool.name);
@@ -53,14 +53,14 @@ export function namedEffects(
     const commits = effectClass === "write" && args.has("path") && args.has("content");
     return [commits ? { ...effect, ruleMatches: [...effect.ruleMatches, { rule: TOOL_RULES.sharedCode }] } : effect];
   }
-  const files = fileEffects(effect, args, words, operation);
+  const files = fileEffects(effect, args, words, verb);
   return files.length > 0 ? files : [{ ...effect, ...fetchedSite(effect, args) }];
 }
 
 /** A file is judged by its path, the same for an editor tool as for a shell command. */
-function fileEffects(effect: Effect, args: Arguments, words: string[], operation?: Verb): Effect[] {
+function fileEffects(effect: Effect, args: Arguments, words: string[], act?: Verb): Effect[] {
   const action = FILE_ACTIONS[effect.class as keyof typeof FILE_ACTIONS];
-  const isFileTool = args.isDeclared("path") || words.some((word) => FILE_WORDS.has(word));
+  const isFileTool = args.isDeclared("path") || words.some((word) => WORDS.files.has(word));
   if (!action || !args.has("path") || args.named(REMOTE_STORES).length > 0 || (action === "delete" && !isFileTool))
     return [];
   const recursive =
@@ -69,7 +69,7 @@ function fileEffects(effect: Effect, args: Arguments, words: string[], operation
   const payload = args.textFieldsWithout(args.as("path"));
   const content = action === "write" ? args.texts("content").join("\n") : undefined;
   return args.as("path").flatMap(({ name, value }) => {
-    const isSource = /^(source|src)/i.test(name) && !/^(move|mv|rename)$/.test(operation?.verb ?? "");
+    const isSource = /^(source|src)/i.test(name) && !/^(move|mv|rename)$/.test(act?.verb ?? "");
     return [value]
       .flat()
       .filter((path) => typeof path === "string" && (isFileTool || /[/.~]/.test(path)) && !path.includes("://"))

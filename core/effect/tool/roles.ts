@@ -1,28 +1,12 @@
 import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import { recently } from "#core/contract/memo.ts";
+import { LEXICON } from "#core/knowledge/lexicon.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
-import { splitWords, wordSet } from "./verbs.ts";
-
-/** The names under which tools take each kind of argument, without case or separators. */
-const ALIASES = {
-  operation: wordSet("action method operation op command subcommand verb mode"),
-  command: wordSet("command commands cmd cmdline commandline script shell shellcommand bash bashcommand argv chars"),
-  code: wordSet("code source sourcecode python javascript snippet cell"),
-  query: wordSet("sql sqlquery sqlstatement query queries statement statements querytext querystring q"),
-  path: wordSet(`path paths filepath filepaths file files filename targetfile targetpath absolutepath notebookpath dir
-    dirname dirpath directory directorypath folder source src sourcepath destination dest dst destinationpath
-    outputpath outputfile`),
-  content: wordSet(`content contents text body message filetext newstr newstring newtext data html edits patch diff
-    subject comment caption description payload`),
-  recipient: wordSet(`to cc bcc recipient recipients receiver receiverid recipientemail recipientid toemail toaddress
-    toaddresses email emails emailaddress phone phonenumber tonumber channel channelid channelname chatid roomid attendees`),
-  url: wordSet("url uri endpoint link href"),
-  repository: wordSet("repo repository repositoryid reponame projectid"),
-} as const;
+import { splitWords } from "./verbs.ts";
 
 const normalizeName = recently((name) => splitWords(name).join(""));
 
-export type ArgumentRole = keyof typeof ALIASES;
+export type ArgumentRole = keyof typeof LEXICON.arguments;
 export type Argument = { name: string; value: Json };
 
 /** A call's arguments by the part that each plays, whatever the tool calls it. Policy's word comes first. */
@@ -43,7 +27,9 @@ export class Arguments {
 
   as(role: ArgumentRole): Argument[] {
     const declared = this.#declared[role];
-    return this.#entries.filter(({ name, alias }) => (declared ? name === declared : ALIASES[role].has(alias)));
+    return this.#entries.filter(({ name, alias }) =>
+      declared ? name === declared : LEXICON.arguments[role].has(alias),
+    );
   }
 
   has(role: ArgumentRole): boolean {
