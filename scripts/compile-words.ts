@@ -25,7 +25,7 @@ const FILES = {
     phrases: z.array(z.strictObject({ verbs: Words, objects: Words, class: VerbClass })),
     words: Lists,
     programs: z.record(z.string(), z.string()),
-    arguments: Lists,
+    argumentNames: Lists,
   }),
   "agent-tools": z.record(
     z.string(),

@@ -55,6 +55,6 @@ export const LEXICON = {
   phrasalVerbs: classes(compiled.phrasalVerbs),
   phrases: compiled.phrases.map(({ class: name, ...lists }) => ({ ...sets(lists), class: name as VerbClass })),
   programs: new Map(Object.entries(compiled.programs)),
-  arguments: sets(compiled.arguments),
+  arguments: sets(compiled.argumentNames),
   agentTools: Object.entries(agents).flatMap(([agent, list]) => list.map((listed) => agentTools(agent, listed))),
 };

@@ -186,7 +186,7 @@ programs:
   django: python manage.py
 
 # The names under which tools take each kind of argument, without case or separators.
-arguments:
+argumentNames:
   operation: action method operation op command subcommand verb mode
   command: command commands cmd cmdline commandline script shell shellcommand bash bashcommand argv chars clicommand
   code: code source sourcecode python javascript snippet cell
