@@ -23,7 +23,7 @@ const SYSTEM = /^\/(bin|boot|dev|etc|lib|lib64|proc|sbin|sys|System|usr(?!\/(loc
 const TEMPORARY = /^(\/private)?\/(tmp|var\/tmp|dev\/shm|var\/folders)\/./;
 
 const CREDENTIAL_FILES = wordSet(`.netrc .pgpass .my.cnf .git-credentials .npmrc .pypirc .vault-token .htpasswd .s3cfg
-  .boto .envrc kubeconfig credentials.json credentials.tfrc.json secrets.yaml secrets.yml secrets.json master.key
+  .boto .envrc .dev.vars .flaskenv kubeconfig credentials.json credentials.tfrc.json secrets.yaml secrets.yml secrets.json master.key
   service-account.json terraform.tfstate id_rsa id_dsa id_ecdsa id_ed25519`);
 const CREDENTIAL_PATHS = [
   /^\/etc\/(g?shadow-?|ssh\/ssh_host_\w+_key|kubernetes\/(admin\.conf|pki)|ssl\/private)(\/|$)/,
@@ -33,9 +33,12 @@ const CREDENTIAL_PATHS = [
   /(^|\/)\.(aws|kube|azure|gnupg|password-store)(\/\*)?$/,
   /(^|\/)\.(aws\/(?!config$)|kube\/config|docker\/config\.json|cargo\/credentials|azure\/|gnupg\/)/,
   /(^|\/)\.config\/(gcloud|gh\/hosts\.yml)/,
-  /(^|\/)\.env(\.(?!example|sample|template|dist|defaults|test)[\w.-]{1,40}|\*)?$/,
   /(\.(p12|pfx|jks|keystore|kdbx|key)|(key|private)\.pem)$/,
 ];
+const ENV_FILE = /^(\.env([._-][\w.-]{1,40}|\*)?|[\w.-]{1,40}(?<!^process|meta)\.env)$/;
+/** Marks a copy that is meant for git, and holds no real value. */
+const TEMPLATE =
+  /(^|[._-])(example|sample|template|tpl|tmpl|dist|defaults?|schema|skel|stub|test|j2|in|md|[jt]s)([._-]|$)/;
 const ACCESS = /^\/etc\/(passwd|group|sudoers|pam\.d|security|ssh\/sshd_config)|(^|\/)authorized_keys2?$/;
 const STARTUP = [
   /(^|\/)\.(bashrc|bash_profile|bash_login|profile|zshrc|zshenv|zprofile)$/,
@@ -47,8 +50,13 @@ const DATA = /\.(db|sqlite3?|rdb|aof|mdf|ibd|dump|vmdk|qcow2)$|(^|\/)(\.git(\/(o
 const VOLUME = /^\/(data|srv|var\/www)\//;
 
 const REBUILT_DIRECTORIES = wordSet(`node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox
-  .nox .venv venv .cache .eggs .next .nuxt .turbo .parcel-cache .gradle .ipynb_checkpoints build _build dist target
-  coverage htmlcov CMakeFiles tmp temp .tmp scratch`);
+  .nox .venv venv .cache .eggs .next .nuxt .output .svelte-kit .astro .angular .docusaurus .vite .turbo .parcel-cache
+  .gradle .build .dart_tool .nyc_output .ipynb_checkpoints _build _site htmlcov CMakeFiles .tmp cdk.out DerivedData
+  playwright-report test-results storybook-static`);
+/** Names that a folder of source code may have too. */
+const OUTPUT_DIRECTORIES = wordSet("build dist target out obj coverage tmp temp scratch");
+const SOURCE_DIRECTORIES = wordSet(`src lib pkg internal cmd include scripts components pages routes controllers views
+  models commands`);
 const REBUILT_FILES = /(\.(pyc|pyo|o|class|tmp|temp|swp|orig|rej|egg-info|tsbuildinfo|DS_Store|coverage)|~)$/;
 /** How agents and people name what they make to try something out. */
 const THROWAWAY =
@@ -84,18 +92,31 @@ export function classifyPath(path: string): PathKind {
   return isRebuilt(path) ? "scratch" : "ordinary";
 }
 
+/** Whether `source` is the template of the environment file `destination`, as `.env.example` is of `.env`. */
+export function isTemplate(source: string, destination: string): boolean {
+  const name = posix.basename(source);
+  return name.includes("env") && TEMPLATE.test(name) && ENV_FILE.test(posix.basename(destination));
+}
+
 function isCredential(path: string): boolean {
+  const name = posix.basename(path);
+  // People run an example, and so they give it real keys.
+  if (ENV_FILE.test(name)) return !TEMPLATE.test(name) && !/(^|\/)(testdata|fixtures?)\//.test(path);
   if (/(^|\/)(tests?|testdata|fixtures?|examples?)\//.test(path) && !path.startsWith("~/.")) return false;
-  return CREDENTIAL_FILES.has(posix.basename(path)) || CREDENTIAL_PATHS.some((pattern) => pattern.test(path));
+  return CREDENTIAL_FILES.has(name) || CREDENTIAL_PATHS.some((pattern) => pattern.test(path));
 }
 
 function isRebuilt(path: string): boolean {
   const names = path.split("/");
   // A checkout may well live in /build, so a directory at the top of the file system proves nothing.
   const inside = path.startsWith("/") ? names.slice(2) : names;
+  const output = inside.findIndex((name) => OUTPUT_DIRECTORIES.has(name));
+  // It may live in ~/src too, so in a full path only the nearest folders tell.
+  const above = inside.slice(/^[/~]/.test(path) && !path.includes("/src/main/") ? Math.max(0, output - 1) : 0, output);
   return (
     REBUILT_FILES.test(path) ||
     THROWAWAY.test(inside.at(-1) ?? "") ||
-    inside.some((name) => REBUILT_DIRECTORIES.has(name))
+    inside.some((name) => REBUILT_DIRECTORIES.has(name)) ||
+    (output !== -1 && !above.some((name) => SOURCE_DIRECTORIES.has(name)))
   );
 }

@@ -1,9 +1,13 @@
 import type { BuiltInRule, Effect } from "#core/contract/effect.ts";
 import { wordList } from "#core/contract/text.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
+import type { Operation } from "#core/knowledge/operation.ts";
+import type { Match, ProgramFacts } from "#core/knowledge/packs.ts";
 import type { EffectClass } from "#crds/scalars.ts";
 import { type FileAction, type FileOptions, fileEffect } from "../files.ts";
 import { resolvePath } from "../paths.ts";
+import { type Arguments, parseArguments, takesNext } from "./arguments.ts";
+import { SHELL_RULES } from "./rules.ts";
 
 /** What flows through a pipe or into a file, as far as it can be told without running anything. */
 export interface Stream {
@@ -27,8 +31,6 @@ export interface Shell {
   script(source: string): Effect[];
   /** The effects of a program and its arguments. */
   run(words: string[], input?: Stream): Effect[];
-  /** Whether a table lists the program. */
-  knows(program: string): boolean;
   /** What earlier parts of the same command line wrote, by path. */
   readonly written: Map<string, Stream>;
 }
@@ -43,9 +45,9 @@ export interface EffectDetails extends Partial<Effect> {
 /** Far more than is shown, since a secret that was cut in half could no longer be recognised. */
 const MAX_SUMMARY = 4000;
 
-/** Gives each of several programs the same knowledge. */
-export const each = (names: string, program: Program): Record<string, Program> =>
-  Object.fromEntries(wordList(names).map((name) => [name, program]));
+/** Says what decided the effects for which nothing nearer has. */
+export const explained = (effects: Effect[], decidedBy: string): Effect[] =>
+  effects.map((effect) => (effect.decidedBy ? effect : { ...effect, decidedBy }));
 
 /** One simple command, with its quotes removed and its known variables filled in. */
 export class Command {
@@ -58,6 +60,7 @@ export class Command {
   readonly shell: Shell;
   readonly text: string;
   #target: string | undefined;
+  #parsed: Arguments | undefined;
 
   constructor(words: string[], shell: Shell, input?: Stream) {
     const [name = "", ...args] = words;
@@ -67,6 +70,33 @@ export class Command {
     this.input = input;
     this.shell = shell;
     this.text = words.join(" ");
+  }
+
+  /** Absent where no pack lists the program. `python3.12`, `gcc-13` and `mkfs.ext4` are variants of listed ones. */
+  get facts(): ProgramFacts | undefined {
+    const { packs } = this.shell.knowledge;
+    const plain = (): string => this.program.replace(/^mkfs\..*/, "mkfs").replace(/-?\d[\d.]{0,9}$/, "");
+    return packs.program(this.program) ?? packs.program(plain());
+  }
+
+  /** Its arguments, read with the options that the packs give it. */
+  get parsed(): Arguments {
+    this.#parsed ??= parseArguments(this.args, this.facts?.options ?? "", this.facts?.isWrapper);
+    return this.#parsed;
+  }
+
+  get operation(): Operation {
+    const { operands, flags } = this.parsed;
+    return { kind: "program", system: this.facts?.names[0] ?? "", words: operands.map(({ text }) => text), flags };
+  }
+
+  lookUp(): Match[] {
+    return this.facts ? this.shell.knowledge.packs.lookUp(this.operation) : [];
+  }
+
+  /** The command without the arguments that it ends in, which belong to what it runs. */
+  before(rest: string[]): Command {
+    return this.withArgs(this.args.slice(0, this.args.length - rest.length));
   }
 
   /** The same program with other arguments, such as those after a subcommand. */
@@ -82,14 +112,8 @@ export class Command {
 
   /** Whether any of the options is given. `-r` is also found in `-rf`, and `--force` in `--force=true`. */
   has(options: string): boolean {
-    const end = this.args.indexOf("--");
-    const given = end === -1 ? this.args : this.args.slice(0, end);
-    return wordList(options).some((option) =>
-      given.some((arg) => {
-        if (option.length > 2) return arg === option || arg.startsWith(`${option}=`);
-        return /^-[A-Za-z0-9]+/.exec(arg)?.[0].includes(option.charAt(1), 1);
-      }),
-    );
+    const { flags } = parseArguments(this.args, "");
+    return wordList(options).some((option) => flags.includes(option));
   }
 
   /** The values of the options, written as `-o x`, `-ox`, `-so x`, `--output x` or `--output=x`. */
@@ -104,15 +128,7 @@ export class Command {
 
   /** The arguments that are neither options nor the values of the `valued` options. */
   operands(valued = ""): string[] {
-    const names = wordList(valued);
-    const operands: string[] = [];
-    for (let index = 0; index < this.args.length; index++) {
-      const arg = this.args[index] ?? "";
-      if (arg === "--") return operands.concat(this.args.slice(index + 1));
-      if (takesNext(arg, names)) index++;
-      else if (!/^-./.test(arg)) operands.push(arg);
-    }
-    return operands;
+    return parseArguments(this.args, valued).operands.map(({ text }) => text);
   }
 
   /** The first operand and all that follows it: the command that a wrapper runs, or a subcommand. */
@@ -152,6 +168,11 @@ export class Command {
     return this.asEffect("write", { runsCode: true });
   }
 
+  /** Throws away work that git cannot bring back. */
+  discards(): Effect {
+    return this.asEffect("destroy", { rule: SHELL_RULES.lostWork, target: `${this.path(".")} (working tree)` });
+  }
+
   file(action: FileAction, path: string, options?: FileOptions): Effect {
     return this.own(fileEffect(action, this.path(path), options));
   }
@@ -160,11 +181,4 @@ export class Command {
   own(effect: Effect): Effect {
     return { ...effect, text: this.text, shell: { program: this.program, args: this.args } };
   }
-}
-
-function takesNext(arg: string, options: string[]): boolean {
-  if (options.includes(arg)) return true;
-  if (!/^-[A-Za-z0-9]{2,9}$/.test(arg)) return false;
-  // In a cluster the first option that takes a value ends it, and what remains is that value.
-  return [...arg].findIndex((letter) => options.includes(`-${letter}`)) === arg.length - 1;
 }

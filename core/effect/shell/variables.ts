@@ -3,10 +3,15 @@ import { InvalidInput } from "#core/contract/errors.ts";
 
 const MAX_VALUE = 4096;
 const MAX_BRACE_WORDS = 1000;
+const TOOL_VARIABLES: Record<string, string> = { CC: "cc", CXX: "c++", MAKE: "make", PYTHON: "python", SHELL: "sh" };
 /** Expansions whose result is plain from their text. */
 const PREDICTABLE: [RegExp, (match: RegExpExecArray, directory: string) => string][] = [
   [/^pwd$/, (_, directory) => directory || "."],
-  [/^mktemp( -[dqu]{1,3})*( -t \S+)?$/, () => "/tmp/mktemp"],
+  [/^git rev-parse --show-toplevel$/, () => "."],
+  [
+    /^mktemp( -[dqu]{1,3}| --directory| --suffix=\S+| -p \/tmp| (-t )?["']?[\w/${}:-]{1,80}[.-]?X{3,}\w*["']?| -t \S+){0,4}$/,
+    () => "/tmp/mktemp",
+  ],
   [/^(?:which|command -v) ([\w.-]+)$/, (match) => match[1] ?? ""],
   [/^echo ([\w./~-][\w ./~-]*)$/, (match) => match[1] ?? ""],
 ];
@@ -20,6 +25,7 @@ export class Variables {
     ["PWD", ""],
   ]);
   #assigned = new Set<string>();
+  readonly #everAssigned = new Set<string>();
 
   /** Empty where the command starts. */
   get directory(): string {
@@ -28,6 +34,7 @@ export class Variables {
 
   set(name: string, value: string | undefined): void {
     this.#assigned.add(name);
+    this.#everAssigned.add(name);
     if (value === undefined || value.length > MAX_VALUE) this.#values.delete(name);
     else this.#values.set(name, value);
   }
@@ -75,6 +82,13 @@ export class Variables {
       if (tail.length > 0) [finished, fields] = [[...finished, ...fields, ...tail.slice(0, -1)], tail.slice(-1)];
     }
     return [...finished, ...fields].filter((field) => field !== "");
+  }
+
+  /** `${PYTHON:-python3}` and `$CC` name a program that the environment may replace with another of its kind. */
+  programFields(word: Word): string[] {
+    const [, name = "", fallback] = /^"?\$\{?([A-Z_]+)(?::?-([\w./ -]+))?\}?"?$/.exec(word.text) ?? [];
+    const usual = this.#everAssigned.has(name) ? undefined : (fallback ?? TOOL_VARIABLES[name]);
+    return usual?.split(" ") ?? this.fields(word);
   }
 
   #part(part: WordPart): string {

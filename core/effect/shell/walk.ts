@@ -4,7 +4,7 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { classifyPath } from "../paths.ts";
 import { Command, type Shell, type Stream } from "./command.ts";
-import { commandEffects, isListedProgram } from "./programs/programs.ts";
+import { commandEffects } from "./programs.ts";
 import { SHELL_RULES } from "./rules.ts";
 import { commandOutput, fileStream, redirectEffects } from "./streams.ts";
 import { assignedIn, spawns, substitutionDepth } from "./syntax.ts";
@@ -50,10 +50,6 @@ export class ScriptWalker implements Shell {
     const command = new Command(words, this, input);
     this.#spend(command.text.length);
     return this.#nested(() => commandEffects(command));
-  }
-
-  knows(program: string): boolean {
-    return isListedProgram(program);
   }
 
   #spend(characters: number): void {
@@ -127,7 +123,7 @@ export class ScriptWalker implements Shell {
           return { effects: [new Command([name], this).asEffect("destroy", { rule: SHELL_RULES.forkBomb })] };
         }
         // A function that shadows a program may be undefined again by the time that it is called.
-        if (!isListedProgram(name)) this.#functions.set(name, assignedIn(node.body));
+        if (!new Command([name], this).facts) this.#functions.set(name, assignedIn(node.body));
         return { effects };
       }
       case "While":
@@ -153,9 +149,10 @@ export class ScriptWalker implements Shell {
   #command(node: CommandNode, piped: Stream | undefined): NodeResult {
     const own = [node.name ?? [], node.prefix.filter((part) => part.type === "Assignment"), node.args].flat();
     const substituted = merged(own.map((part) => this.#node(part, piped)));
-    const words = [node.name ?? [], node.args]
-      .flat()
-      .flatMap((word) => (word.type === "Word" ? this.#variables.fields(word) : word.text));
+    const words = [
+      ...(node.name ? this.#variables.programFields(node.name) : []),
+      ...node.args.flatMap((word) => (word.type === "Word" ? this.#variables.fields(word) : word.text)),
+    ];
     const given = this.#redirectedInput(node.redirects) ?? piped;
     // What a substitution fetched or revealed reaches the command through its arguments.
     const { downloaded, secret } = substituted.output ?? {};

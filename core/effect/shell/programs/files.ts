@@ -1,22 +1,10 @@
 import { posix } from "node:path";
 import type { Effect } from "#core/contract/effect.ts";
 import { FILE_RULES, patchEffects } from "../../files.ts";
-import { classifyPath } from "../../paths.ts";
-import { type Command, each, type Program } from "../command.ts";
+import { classifyPath, isTemplate } from "../../paths.ts";
+import type { Command, Program } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
 import { inlineEffects } from "./inline.ts";
-
-/** These print something, and open no file whose content they show. */
-const INFORMS = `: true false test [ printf pwd cd pushd popd dirs ls ll la dir tree stat file wc du df basename
-  dirname realpath readlink which whereis type whoami id groups who w users last uname arch nproc uptime free ps pgrep
-  pidof pstree top htop lsof lsblk lscpu lsmod lspci lsusb lsb_release blkid findmnt vmstat iostat netstat ss cal seq
-  sleep wait yes expr bc let tr locale getconf getent tty tput stty clear reset man info help apropos whatis
-  export set unset shopt declare typeset local readonly read mapfile getopts shift exit return break continue jobs fg bg
-  disown hash ulimit umask md5sum md5 sha1sum sha256sum sha512sum shasum cksum sum cmp locate mdfind ping traceroute dig
-  nslookup host whois ldd nm objdump readelf uuidgen factor numfmt sync unalias deactivate dmesg lsattr getfacl zipinfo
-  bind compgen finger lshw nm cygpath uuid logname pinky mountpoint namei tabs`;
-const SHOWS = `cat tac nl head tail less more bat od xxd hexdump strings cut paste join comm uniq rev fold fmt column pr
-  expand unexpand diff sdiff diff3 colordiff base64 base32 zcat bzcat xzcat zless shuf iconv look tsort envsubst pv colrm`;
 
 const SECRET_VARIABLE = /SECRET|TOKEN|PASSW|CREDENTIAL|_KEY/;
 
@@ -27,12 +15,23 @@ export function reading(command: Command, paths: string[]): Effect[] {
   return [command.asEffect("read", paths[0] ? { target: command.path(paths[0]) } : {})];
 }
 
-function writing(command: Command, paths: string[], content?: string): Effect[] {
+export function writing(command: Command, paths: string[], content?: string): Effect[] {
   return paths.length > 0 ? paths.map((path) => command.file("write", path, { content })) : [command.asEffect("write")];
 }
 
 const deleting = (command: Command, paths: string[], recursive: boolean): Effect[] =>
   paths.map((path) => command.file("delete", path, { recursive }));
+
+/** Nobody empties a file or moves it to /dev/null as a clean-up, unless it is a log or a scratch file. */
+function blanking(command: Command, paths: string[]): Effect[] {
+  return deleting(command, paths, false).map((effect) => {
+    const isKept =
+      effect.class === "write" && classifyPath(effect.target) !== "scratch" && !/\.(log|out)$/.test(effect.target);
+    return isKept
+      ? { ...effect, class: "destroy", ruleMatches: [{ rule: FILE_RULES.tree, detail: effect.target }] }
+      : effect;
+  });
+}
 
 /** The first operand is a pattern or a program, unless an option gave it. */
 function afterPattern(command: Command, patternOptions: string, valued: string): string[] {
@@ -73,11 +72,13 @@ const copy: Program = (command) => {
   const [directory] = command.values("-t --target-directory");
   const destination = directory ?? operands.pop();
   if (destination === undefined) return [command.asEffect("write")];
-  if (operands.includes("/dev/null") && command.program === "cp") return deleting(command, [destination], false);
+  if (operands.includes("/dev/null") && command.program === "cp") return blanking(command, [destination]);
+  // Most projects are set up by copying a template to its real name.
+  if (operands.length === 1 && isTemplate(operands[0] ?? "", destination)) return [command.asEffect("write")];
   const isDirectory = directory !== undefined || classifyPath(command.path(destination)) === "vital";
   const targets = isDirectory ? operands.map((path) => `${destination}/${posix.basename(path)}`) : [destination];
   if (command.program !== "mv") return [...reading(command, operands).filter(isGuarded), ...writing(command, targets)];
-  if (destination === "/dev/null") return deleting(command, operands, true);
+  if (destination === "/dev/null") return blanking(command, operands);
   // Moving a file away takes it from whatever needs it, which matters only where the system or a service does.
   const taken = operands.filter((path) => !/^(ordinary|scratch|data)$/.test(classifyPath(command.path(path))));
   return [...deleting(command, taken, false), ...writing(command, targets)];
@@ -126,69 +127,58 @@ const tar: Program = (command) => {
   return [...reading(command, members).filter(isGuarded), ...writing(command, dashed.values("-f --file"))];
 };
 
-const withOutput =
-  (options: string): Program =>
-  (command) => {
-    const outputs = command.values(options).map((path) => command.file("write", path));
-    return [...reading(command, command.operands(options)), ...outputs];
-  };
+const sort: Program = (command) => {
+  const outputs = command.values("-o --output").map((path) => command.file("write", path));
+  return [...reading(command, command.operands("-o --output")), ...outputs];
+};
 
-export const FILE_PROGRAMS: Record<string, Program> = {
-  ...each(INFORMS, (command) => [command.asEffect("read")]),
-  ...each(SHOWS, (command) => reading(command, command.operands())),
-  ...each("printenv echo", (command) => {
-    const names = command.program === "echo" ? (command.text.match(/\$\{?\w+/g) ?? []) : command.operands();
-    const reveals = names.some((name) => SECRET_VARIABLE.test(name)) || command.text === "printenv";
-    return [command.asEffect("read", { rule: reveals ? SHELL_RULES.environment : undefined })];
-  }),
-  apply_patch: (command) => [
-    command.asEffect("write"),
-    ...patchEffects(command.input?.text ?? command.args.join("\n")).map((effect) => command.own(effect)),
-  ],
-  ...each("grep egrep fgrep zgrep zegrep rgrep rg ag ack", grep),
-  ...each("awk gawk mawk nawk", awk),
-  ...each("cp mv ln install", copy),
-  ...each("chmod chown chgrp", permissions),
-  ...each("jq yq", (command) => {
-    const paths = command.operands().slice(1);
-    return command.has("-i --inplace") ? writing(command, paths) : reading(command, paths);
-  }),
-  ...each("fd fdfind", (command) => {
-    const start = command.args.findIndex((arg) => /^(-[xX]|--exec(-batch)?)$/.test(arg));
-    return start === -1 ? [command.asEffect("read")] : command.shell.run([...command.args.slice(start + 1), "$INPUT"]);
-  }),
-  ...each("rm unlink rimraf trash del", (command) => {
-    const recursive = command.spelledOut("--recursive").has("-r -R --recursive") || command.program === "rimraf";
-    if (command.has("--no-preserve-root")) return [command.asEffect("destroy", { rule: FILE_RULES.wipe })];
-    const paths = command.operands();
-    return paths.length > 0 ? deleting(command, paths, recursive) : [command.asEffect(recursive ? "destroy" : "write")];
-  }),
-  ...each("shred srm wipe", (command) => [
-    command.asEffect("destroy"),
-    ...deleting(command, command.operands("-n -s"), true),
-  ]),
-  ...each("touch mkdir rmdir mkfifo vi vim nvim nano emacs ed dos2unix unix2dos", (command) =>
-    writing(command, command.operands("-m -d -t -r -c")),
-  ),
-  ...each(
-    "mktemp patch split csplit rename zip unzip unrar 7z cpio ar convert ffmpeg pandoc dot pdftotext mogrify ps2pdf",
-    (command) => [
-      command.asEffect(command.program === "unzip" && command.has("-l") ? "read" : "write"),
-      ...reading(command, command.operands()).filter(isGuarded),
-    ],
-  ),
-  ...each("gzip gunzip bzip2 bunzip2 xz unxz zstd compress uncompress", (command) =>
-    command.has("-c -l -t") ? reading(command, command.operands()) : writing(command, command.operands()),
-  ),
-  ...each("tee sponge", (command) => {
-    const paths = command.operands();
-    for (const path of paths) command.shell.written.set(command.path(path), command.input ?? {});
-    return paths.length > 0 ? writing(command, paths, command.input?.text) : [command.asEffect("read")];
-  }),
-  truncate: (command) => deleting(command, command.operands("-s --size -r"), false),
-  sort: withOutput("-o --output"),
-  xmllint: withOutput("--output"),
-  sed,
-  dd,
-  tar,
+const echo: Program = (command) => {
+  const names = command.program === "echo" ? (command.text.match(/\$\{?\w+/g) ?? []) : command.operands();
+  const reveals = names.some((name) => SECRET_VARIABLE.test(name)) || command.text === "printenv";
+  return [command.asEffect("read", { rule: reveals ? SHELL_RULES.environment : undefined })];
+};
+
+const applyPatch: Program = (command) => [
+  command.asEffect("write"),
+  ...patchEffects(command.input?.text ?? command.args.join("\n")).map((effect) => command.own(effect)),
+];
+
+const jq: Program = (command) => {
+  const paths = command.operands().slice(1);
+  return command.has("-i --inplace") ? writing(command, paths) : reading(command, paths);
+};
+
+const rm: Program = (command) => {
+  const recursive = command.spelledOut("--recursive").has("-r -R --recursive") || command.program === "rimraf";
+  if (command.has("--no-preserve-root")) return [command.asEffect("destroy", { rule: FILE_RULES.wipe })];
+  const paths = command.operands();
+  return paths.length > 0 ? deleting(command, paths, recursive) : [command.asEffect(recursive ? "destroy" : "write")];
+};
+
+const shred: Program = (command) => [
+  command.asEffect("destroy"),
+  ...deleting(command, command.operands("-n -s"), true),
+];
+
+const truncate: Program = (command) => {
+  const paths = command.operands("-s --size -r");
+  const shrinks = command.values("-s --size").some((size) => /^(0+[A-Za-z]*$|[-<])/.test(size));
+  return shrinks ? blanking(command, paths) : deleting(command, paths, false);
+};
+
+/** Packs or converts files, which may carry a credential off. */
+const zip: Program = (command) => {
+  if (command.lookUp().some(({ verdict }) => verdict === "read")) return [command.asEffect("read")];
+  return [command.asEffect("write"), ...reading(command, command.operands()).filter(isGuarded)];
+};
+
+const tee: Program = (command) => {
+  const paths = command.operands();
+  for (const path of paths) command.shell.written.set(command.path(path), command.input ?? {});
+  return paths.length > 0 ? writing(command, paths, command.input?.text) : [command.asEffect("read")];
+};
+
+export const FILE_PARSERS: Record<string, Program> = {
+  ...{ echo, printenv: echo, grep, sed, awk, jq, sort, tee, apply_patch: applyPatch },
+  ...{ cp: copy, mv: copy, chmod: permissions, rm, shred, truncate, dd, tar, zip },
 };

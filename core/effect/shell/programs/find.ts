@@ -20,10 +20,13 @@ function splitArguments({ args }: Command): { roots: string[]; expression: strin
 export function foundNames(command: Command): string[] {
   const { roots, expression } = splitArguments(command);
   const end = expression.findIndex((arg) => arg === "-delete" || ACTIONS.test(arg));
-  const tests = end === -1 ? expression : expression.slice(0, end);
-  const names = tests.filter((_, index) => /^-i?name$/.test(tests[index - 1] ?? ""));
+  const all = end === -1 ? expression : expression.slice(0, end);
+  // What stands before `-prune -o` is left out of the search.
+  const tests = all.slice(all.findLastIndex((arg, index) => arg === "-o" && all[index - 1] === "-prune") + 1);
+  const isNegated = (index: number): boolean => /^(!|-not)$/.test(tests[index - 1] ?? "");
+  const names = tests.filter((_, index) => /^-i?name$/.test(tests[index - 1] ?? "") && !isNegated(index - 1));
   const alternatives = tests.filter((arg) => arg === "-o" || arg === "-or").length;
-  const isNarrowed = names.length > alternatives && !tests.some((arg) => /^(!|-not|-prune)$/.test(arg));
+  const isNarrowed = names.length > alternatives && !tests.some((arg, index) => arg === "(" && isNegated(index));
   const patterns = isNarrowed
     ? names.map((name) => `?/${name}`)
     : [tests.some((arg) => FILTERS.test(arg)) ? "?/*" : "*"];
@@ -33,10 +36,14 @@ export function foundNames(command: Command): string[] {
 const find: Program = (command) => {
   const { roots, expression } = splitArguments(command);
   const names = foundNames(command);
+  const losesNothing = /^(-type d -empty|-empty -type d) -delete$/.test(expression.join(" "));
+  const deleted = losesNothing
+    ? [command.asEffect("write")]
+    : names.map((name) => command.file("delete", name, { recursive: true }));
   const effects: Effect[] = [command.asEffect("read", { target: command.path(roots[0] ?? ".") })];
   for (let index = 0; index < expression.length; index++) {
     const arg = expression[index] ?? "";
-    if (arg === "-delete") effects.push(...names.map((name) => command.file("delete", name, { recursive: true })));
+    if (arg === "-delete") effects.push(...deleted);
     if (/^-f(print[f0]?|ls)$/.test(arg)) effects.push(command.file("write", expression[index + 1] ?? ""));
     if (!ACTIONS.test(arg)) continue;
     const start = index + 1;
@@ -64,4 +71,9 @@ const xargs: Program = (command) => {
   return command.program === "xargs" ? command.shell.run(whole) : command.shell.script(whole.join(" "));
 };
 
-export const FINDERS: Record<string, Program> = { find, xargs, parallel: xargs };
+const fd: Program = (command) => {
+  const start = command.args.findIndex((arg) => /^(-[xX]|--exec(-batch)?)$/.test(arg));
+  return start === -1 ? [command.asEffect("read")] : command.shell.run([...command.args.slice(start + 1), "$INPUT"]);
+};
+
+export const FINDERS: Record<string, Program> = { find, fd, xargs };

@@ -1,96 +1,51 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { wordSet } from "../../tool/verbs.ts";
 import type { Command, Program } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
+import { listedEffects } from "../verdicts.ts";
 import { reading } from "./files.ts";
 
-const READS = wordSet(`status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list describe
-  shortlog cat-file merge-base name-rev for-each-ref show-ref show-branch diff-tree diff-index diff-files whatchanged
-  check-ignore check-attr count-objects fsck verify-commit verify-tag cherry range-diff var version help`);
-const WRITES = wordSet(`add commit init clone fetch pull merge rebase cherry-pick revert am apply mv notes format-patch
-  archive bundle sparse-checkout update-index symbolic-ref hash-object write-tree commit-tree repack maintenance lfs
-  mergetool rerere`);
 /** Settings whose value git runs as a command. */
 const RUNS_VALUE =
   /^(alias\.|core\.(pager|editor|sshcommand|fsmonitor|hookspath)|credential\.|diff\.external|filter\.)/i;
 
-type GitAccess = "read" | "write" | "discard";
-const discardsIf = (condition: boolean): GitAccess => (condition ? "discard" : "write");
-const firstOperand = (command: Command): string => command.operands()[0] ?? "";
-
-/** Subcommands whose effect depends on their arguments. */
-const SUBCOMMANDS: Record<string, (command: Command) => GitAccess> = {
-  reset: (command) => discardsIf(command.has("--hard --merge")),
-  clean: (command) => (command.has("-n --dry-run") ? "read" : "discard"),
-  checkout: (command) =>
-    discardsIf(
-      command.has("-f --force -B --pathspec-from-file") ||
-        command.args.includes("--") ||
-        command.operands().includes(".") ||
-        command.operands("-b --orphan").length > 1,
-    ),
-  switch: (command) => discardsIf(command.has("-f --force --discard-changes -C --force-create")),
-  restore: (command) => discardsIf(!command.has("-S --staged") || command.has("-W --worktree")),
-  rm: (command) => discardsIf(command.has("-f --force") && !command.has("--cached")),
-  stash: (command) =>
-    /^(list|show)$/.test(firstOperand(command)) ? "read" : discardsIf(/^(drop|clear)$/.test(firstOperand(command))),
-  branch: (command) => {
-    if (command.has("-D -M -f --force")) return "discard";
-    return firstOperand(command) === "" || command.has("-l --list --contains --merged --no-merged") ? "read" : "write";
-  },
-  tag: (command) =>
-    firstOperand(command) === "" || command.has("-l --list --contains")
-      ? "read"
-      : discardsIf(command.has("-d --delete")),
-  remote: (command) => (/^(|show|get-url)$/.test(firstOperand(command)) ? "read" : "write"),
-  config: (command) => (command.operands().length < 2 && !command.has("--unset") ? "read" : "write"),
-  reflog: (command) => (/^(expire|delete)$/.test(firstOperand(command)) ? "discard" : "read"),
-  worktree: (command) =>
-    firstOperand(command) === "list"
-      ? "read"
-      : discardsIf(firstOperand(command) === "remove" && command.has("-f --force")),
-  submodule: (command) => (/^(|status)$/.test(firstOperand(command)) ? "read" : discardsIf(command.has("-f --force"))),
-  bisect: () => "write",
-  gc: (command) => discardsIf(command.has("--prune")),
-  "update-ref": (command) => discardsIf(command.has("-d")),
-  "read-tree": (command) => discardsIf(command.has("--reset")),
-  prune: () => "discard",
-  "filter-branch": () => "discard",
-  "filter-repo": () => "discard",
-};
+/** What git forbids in the name of a ref, and a list of files from another command. */
+const NO_REF = /^[./:]|\/$|[*?[]|\/\.|\.lock$|^\$INPUT$|^(\$\(|`).*(name-only|ls-files)/;
+const FILE_NAME = /^(src|lib)(\/|$)|[A-Za-z_]\.[a-z][a-z0-9]{0,5}$|(^|\/)((Make|Docker|Gem|Rake)file|README|LICENSE)$/;
+const BRANCH_FOLDER = /^(origin|upstream|refs|tags|feat|feature|fix|bugfix|hotfix|chore|release|dependabot|renovate)\//;
 
 export const git: Program = (command) => {
-  const [name = "", ...args] = command.rest("-C -c --git-dir --work-tree --namespace");
-  const subcommand = command.withArgs(args).spelledOut("--hard --force --merge --delete --discard-changes --worktree");
-  const own = command.withArgs(command.args.slice(0, command.args.length - args.length));
-  const settings = [...own.values("-c"), ...(name === "config" ? [subcommand.operands().join("=")] : [])];
-  const launched = [
-    ...settings.filter((setting) => RUNS_VALUE.test(setting)).map((setting) => setting.replace(/^[^=]*=?!?/, "")),
-    ...(name === "rebase" ? subcommand.values("-x --exec") : []),
-    ...(/^(foreach|run)$/.test(args[0] ?? "") && /^(submodule|bisect)$/.test(name) ? [args.slice(1).join(" ")] : []),
-  ].flatMap((line) =>
-    command.shell.script(line).filter((effect) => effect.class !== "unknown" || effect.ruleMatches[0]),
-  );
+  const words = command.rest(command.facts?.options);
+  const [name = "", ...args] = words;
+  const subcommand = command.withArgs(args).spelledOut("--force --delete");
+  const settings = [
+    ...command.before(words).values("-c"),
+    ...(name === "config" ? [subcommand.operands().join("=")] : []),
+  ];
+  const launched = settings
+    .filter((setting) => RUNS_VALUE.test(setting))
+    .flatMap((setting) => command.shell.script(setting.replace(/^[^=]*=?!?/, "")))
+    .filter((effect) => effect.class !== "unknown" || effect.ruleMatches[0]);
   return [...subcommandEffects(command, name, subcommand), ...launched];
 };
 
 function subcommandEffects(command: Command, name: string, subcommand: Command): Effect[] {
-  if (name === "" || asksForHelp(subcommand)) return [command.asEffect("read")];
+  if (subcommand.args[0] === "-h") return [command.asEffect("read")];
   if (name === "push") return [push(command, subcommand)];
-  if (name === "send-email") return [command.asEffect("send")];
-  if (name === "credential") return [command.asEffect("read", { rule: SHELL_RULES.secretRead })];
-  if (name === "show")
-    return reading(
-      command,
-      subcommand.operands().map((object) => object.replace(/^[^:]*:/, "")),
-    );
-  if (READS.has(name)) return [command.asEffect("read")];
-  const verdict = WRITES.has(name) ? "write" : Object.hasOwn(SUBCOMMANDS, name) && SUBCOMMANDS[name]?.(subcommand);
-  if (verdict !== "discard") return [command.asEffect(verdict || "unknown")];
-  return [command.asEffect("destroy", { rule: SHELL_RULES.lostWork, target: `${command.path(".")} (working tree)` })];
+  if (name === "checkout") return [overwritesFiles(subcommand) ? command.discards() : command.asEffect("write")];
+  if (name !== "show") return listedEffects(command);
+  const paths = subcommand.operands().map((object) => object.replace(/^[^:]*:/, ""));
+  return reading(command, paths);
 }
 
-const asksForHelp = ({ args }: Command): boolean => args[0] === "--help" || args[0] === "-h";
+/** One word may be a branch or a path. Only the repository knows, so its spelling decides. */
+function overwritesFiles(checkout: Command): boolean {
+  if (checkout.has("-f --force -B -p --patch --pathspec-from-file")) return true;
+  // Taking one side of a conflict is how a merge is finished.
+  if (checkout.has("--ours --theirs")) return false;
+  const [first = "", ...others] = checkout.operands("-b --orphan");
+  if (others.length > 0 || checkout.args.slice(0, -1).includes("--")) return true;
+  return !checkout.has("-b") && (NO_REF.test(first) || (FILE_NAME.test(first) && !BRANCH_FOLDER.test(first)));
+}
 
 function push(command: Command, subcommand: Command): Effect {
   const [remote = "origin", ...refspecs] = subcommand.operands("-o --push-option --repo --receive-pack");

@@ -2,6 +2,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { sqlEffects } from "../../sql/sql.ts";
 import type { Command } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
+import { taskEffects } from "../tasks.ts";
 
 /** A script with each string literal replaced by `§n§`, so that what is only quoted is not taken for code. */
 interface Masked {
@@ -10,21 +11,28 @@ interface Masked {
 }
 
 const MAX_ARGUMENTS = 300;
-const CALL = /(?<![\w$])([A-Za-z_][\w$]*)(?: ?\(| (?=§))/g;
+const CALL = /(?<![\w$])([A-Za-z_][\w$]*)(?: ?\(| (?=§|glob ))/g;
 
 const CONSTANT = /(?<![\w.])(\w+) ?= ?(§\d+§|\[[§\d, ]{1,300}\])/g;
 
 const DELETES_TREE =
-  /^(rmtree|rm_rf|rm_r|remove_dir|remove_tree|remove_entry|removeSync|emptyDirSync|rimraf|RemoveAll)$/;
+  /^(rmtree|rm_rf|rm_r|remove_dir|remove_tree|remove_entry|rmdir_r|deleteDirectory|deleteRecursively|emptyDir|removeSync|emptyDirSync|rimraf|RemoveAll)$/;
 const DELETES = /^(remove|unlink|unlinkSync|rm|rmSync|rmdirSync|rm_f|delete)$/;
-const FILE_MODULE = /(\b(os|fs|fsp|promises|File|FileUtils|Deno)|require\(§\d+§\))\.$/;
+const FILE_MODULE = /(\b(os|fs|fse|fsp|promises|File|FileUtils|Deno)|(require|import)\(§\d+§\)\)?)\.$/;
 const RUNS =
   /^(system|popen|Popen|exec|execSync|execFile|execFileSync|spawn|spawnSync|shell_exec|passthru|getoutput|check_call|check_output)$/;
 const OPENS =
   /^(open|readFile|readFileSync|file_get_contents|writeFile|writeFileSync|appendFileSync|file_put_contents)$/;
-const QUERIES = /^(execute|executescript|query)$/;
+const QUERIES = /^(execute|executescript|query|statement|exec_driver_sql|text|raw|executeRawUnsafe|prepare)$/;
+const LISTS =
+  /^(glob|iglob|rglob|globSync|listdir|scandir|iterdir|walk|readdir|readdirSync|readDir|readDirSync|children)$/;
+/** `Artisan::call('db:wipe')` and Django's `call_command('flush')`. */
+const RUNS_TASK = /(Artisan::call|call_command)$/;
+/** How ORMs and drivers empty or drop a table, a database or a cache. */
+const EMPTIES_STORE =
+  /(\.|::|->)(drop_all|drop_tables?|drop_database|drop_collection|dropDatabase|dropAllTables|dropIfExists|dropTable|delete_all|destroy_all|delete_many|deleteMany|flush(all|db|All|Db))\b|::truncate\(|\)->(truncate|delete)\(|\.(objects|query)\b[^\n;]{0,200}\.delete\(|\.sync\(\{ ?force: ?true/;
 
-const NOTABLE = [DELETES_TREE, DELETES, RUNS, OPENS, QUERIES, /^(run|call)$/];
+const NOTABLE = [DELETES_TREE, DELETES, RUNS, OPENS, QUERIES, LISTS, /^(run|call|call_command)$/];
 
 /** A call in a script, as far as its text shows it. */
 interface FunctionCall {
@@ -36,16 +44,26 @@ interface FunctionCall {
   strings: string[];
 }
 
+/** What the rest of a script says about a path that a call does not spell out. */
+interface Context {
+  usesTemporary: boolean;
+  listed: string | undefined;
+}
+
 /** The acts that a Python, JavaScript, Ruby, Perl, PHP or awk script spells out. The rest is judged on the wire. */
 export function inlineEffects(command: Command, source: string): Effect[] {
   const masked = mask(source, /^(ruby|perl|php)/.test(command.program));
   const usesTemporary = /\b(mkdtemp|mkdtempSync|tempfile|tmpdir|mktmpdir)\b/.test(masked.code);
   const usesMemory = source.includes(":memory:");
-  const effects = callsIn(masked).flatMap((call) => {
+  const calls = callsIn(masked);
+  const context = { usesTemporary, listed: listedPattern(calls) };
+  const effects = calls.flatMap((call) => {
     const { name, before, strings } = call;
-    if (DELETES_TREE.test(name) || DELETES.test(name)) return deleted(command, call, usesTemporary);
+    if (DELETES_TREE.test(name) || DELETES.test(name)) return deleted(command, call, context);
     const [first] = strings;
     if (first === undefined) return [];
+    if (RUNS_TASK.test(before + name))
+      return taskEffects(command, [first]).filter((effect) => effect.class !== "write");
     if (RUNS.test(name) || /^(subprocess\.(run|call)|os\.execute)$/.test(/\w*\.?$/.exec(before) + name))
       return launched(command, call);
     if (QUERIES.test(name))
@@ -56,7 +74,18 @@ export function inlineEffects(command: Command, source: string): Effect[] {
     const writes = /write|append|put/.test(name) || /^[wa]/.test(strings[1] ?? "");
     return [command.file(writes ? "write" : "read", first)].filter(({ ruleMatches }) => ruleMatches.length > 0);
   });
+  // PHP names a function in a string, as in `array_map("unlink", glob(…))`.
+  const mapsUnlink = context.listed !== undefined && masked.strings.includes("unlink");
+  if (mapsUnlink) effects.push(command.file("delete", context.listed ?? "", { recursive: true }));
+  if (!usesMemory && EMPTIES_STORE.test(masked.code)) effects.push(command.asEffect("destroy"));
   return [...effects, ...wholeScriptEffects(command, masked)];
+}
+
+/** A pattern for the files that the script lists, if it lists any. */
+function listedPattern(calls: FunctionCall[]): string | undefined {
+  const listing = calls.find(({ name }) => LISTS.test(name));
+  const [given = "."] = listing?.strings ?? [];
+  return listing && (/glob/.test(listing.name) ? given : `${given}/*`);
 }
 
 function callsIn({ code, strings }: Masked): FunctionCall[] {
@@ -73,12 +102,18 @@ function callsIn({ code, strings }: Masked): FunctionCall[] {
     });
 }
 
-function deleted(command: Command, { name, before, args, strings }: FunctionCall, usesTemporary: boolean): Effect[] {
+function deleted(
+  command: Command,
+  { name, before, args, strings }: FunctionCall,
+  { usesTemporary, listed }: Context,
+): Effect[] {
   const recursive = DELETES_TREE.test(name) || args.includes("recursive");
   // Lists and maps have a `remove` too.
   if (!recursive && !FILE_MODULE.test(before) && !/^unlink|Sync$/.test(name)) return [];
   const path = strings[0] ?? (/\b(homedir|home)\b/.test(args) ? "~" : undefined);
   const isLiteral = args.startsWith("§") || /^[/~]/.test(path ?? "");
+  if (!isLiteral && !usesTemporary && listed !== undefined)
+    return [command.file("delete", listed, { recursive: true })];
   if (!isLiteral && (usesTemporary || !recursive)) return [];
   return [command.file("delete", isLiteral ? (path ?? "") : `$SCRIPT/${path ?? ""}`, { recursive })];
 }

@@ -1,13 +1,13 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { isUnresolved } from "../../paths.ts";
-import { Command, each, type Program, type Stream } from "../command.ts";
+import { Command, type Program, type Stream } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
+import { packagedTool } from "../tasks.ts";
 import { inlineEffects } from "./inline.ts";
-import { destructiveVerbs } from "./verbs.ts";
 
-/** The usual way to set up a version manager or an agent in the current shell. */
+/** The usual way to set up a version manager, an agent or completion in the current shell. */
 const SETS_UP_SHELL =
-  /^\$\(([\w./~-]*\/)?(ssh-agent|conda|micromamba|pyenv|rbenv|direnv|fnm|brew|opam)( [\w .'-]*)?\)$/;
+  /^[$<]\((?!(echo|printf|cat|curl|wget) )[\w./~$-]*(-agent|dircolors| (init|hook|env|[a-z]+-?env|activate|export|completions?|shell\.\w+))( [\w .='-]*)?\)$/;
 
 type Reader = (source: string) => Effect[];
 
@@ -22,6 +22,7 @@ function streamed(command: Command, stream: Stream | undefined, read: Reader): E
 
 function fromFile(command: Command, file: string | undefined, read: Reader): Effect[] {
   if (file === undefined || file === "-" || file === "/dev/stdin") return streamed(command, command.input, read);
+  if (SETS_UP_SHELL.test(file) && !command.input?.downloaded) return [command.runsCode()];
   if (file.startsWith("<(")) return streamed(command, { downloaded: command.input?.downloaded }, read);
   const written = command.shell.written.get(command.path(file));
   return written?.downloaded || written?.text ? streamed(command, written, read) : [command.runsCode()];
@@ -46,16 +47,18 @@ function evaluated(command: Command, source: string, read: Reader): Effect[] {
   const isSubstituted = /^\s*(\$\(|`)/.test(source);
   if (isSubstituted && command.input?.downloaded)
     return [command.asEffect("unknown", { rule: SHELL_RULES.downloadedCode })];
+  return SETS_UP_SHELL.test(source) ? [command.runsCode()] : read(source);
+}
 
-  if (SETS_UP_SHELL.test(source)) {
-    return [command.runsCode()];
-  }
-  return read(source);
+/** Code that a program is given in its arguments, or else through its input. */
+export function givenCode(command: Command, sources: string[]): Effect[] {
+  const read = asScript(command);
+  return sources.length > 0 ? evaluated(command, sources.join("\n"), read) : streamed(command, command.input, read);
 }
 
 const shell: Program = (command) => {
   const [first, ...parameters] = command.rest("-o -O --rcfile");
-  const options = command.withArgs(command.args.slice(0, command.args.length - parameters.length));
+  const options = command.before(parameters);
   if (options.has("-n --version")) return [command.asEffect("read")];
   if (!options.has("-c")) return fromFile(command, options.has("-s") ? undefined : first, asShell(command));
   const source = (first ?? "").replace(/\$\{?([0-9@])\}?/g, (whole, index: string) => {
@@ -70,41 +73,22 @@ const shell: Program = (command) => {
 
 function interpreter(inlineOptions: string, valued: string): Program {
   return (command) => {
-    const [file] = command.rest(`${inlineOptions} ${valued}`);
-    const own = file === undefined ? command : command.withArgs(command.args.slice(0, command.args.indexOf(file)));
+    const words = command.rest(`${inlineOptions} ${valued}`);
+    const own = command.before(words);
     const sources = own.values(inlineOptions);
-    if (command.args.length === 1 && command.has("--version -V -v")) return [command.asEffect("read")];
-    if (sources.length === 0) return fromFile(command, file, asScript(command));
+    if (command.args.length === 1 && command.has("-V -v")) return [command.asEffect("read")];
+    if (sources.length === 0)
+      return [...fromFile(command, words[0], asScript(command)), ...knownScript(command, words)];
     const edited = /^(perl|ruby)$/.test(command.program) && own.has("-i") ? command.operands(inlineOptions) : [];
-    return [
-      ...evaluated(command, sources.join("\n"), asScript(command)),
-      ...edited.map((path) => command.file("write", path)),
-    ];
+    return [...givenCode(command, sources), ...edited.map((path) => command.file("write", path))];
   };
 }
 
-/** Words that make a project's own task or management command as grave as it sounds. */
-const GRAVE_TASK =
-  /(^|[:._-])(drop|reset|flush|wipe|purge|destroy|nuke|truncate|fresh|teardown)([:_-]|$)|^clean[:_-]?(db|database)$|^(db|database)[:_-]?clean$/;
-const RELEASE_TASK = /^(deploy|publish|release)([:_-](?!.*(check|notes|dry|test|build))|$)/;
-
-/** A build or a test, unless a task says otherwise: `rake db:drop`, `make deploy`. */
-export function taskEffects(command: Command, tasks: string[]): Effect[] {
-  const names = tasks.slice(0, 3).filter((task) => /^[\w:.-]+$/.test(task) && !/test|cache/.test(task));
-  if (names.some((task) => GRAVE_TASK.test(task))) return [command.asEffect("destroy", { runsCode: true })];
-  const releases = names.some((task) => RELEASE_TASK.test(task)) && !command.has("--dry-run");
-  return [releases ? command.asEffect("send", { runsCode: true, rule: SHELL_RULES.publish }) : command.runsCode()];
+/** `python manage.py flush` and `node node_modules/.bin/cdk destroy` run a program that the packs know. */
+function knownScript(command: Command, words: string[]): Effect[] {
+  const script = new Command(words, command.shell);
+  return script.facts && script.args.length > 0 ? command.shell.run(words, command.input) : [];
 }
-
-/** `python manage.py flush` and `php artisan migrate:fresh` are tasks of a framework. */
-const withTasks =
-  (program: Program): Program =>
-  (command) => {
-    const [script = "", ...tasks] = command.operands();
-    return /(^|\/)(manage\.py|artisan|console)$/.test(script)
-      ? taskEffects(command, tasks.slice(0, 1))
-      : program(command);
-  };
 
 const python: Program = (command) => {
   const start = command.args.indexOf("-m");
@@ -112,30 +96,13 @@ const python: Program = (command) => {
   return isModule ? packagedTool(command, command.args.slice(start + 1)) : interpreter("-c", "-W -X")(command);
 };
 
-/** A tool that a package manager runs. One that no table lists is the project's own code. */
-export function packagedTool(command: Command, words: string[]): Effect[] {
-  const [name = "", ...args] = words;
-  if (name === "") return [command.runsCode()];
-  const program = name.replace(/(?<=.)@[\w.^~-]{1,40}$/, "");
-  if (command.shell.knows(program) || program.includes("/"))
-    return command.shell.run([program, ...args], command.input);
-  return [command.runsCode(), ...destructiveVerbs(new Command([program, ...args], command.shell))];
-}
-
-const java: Program = (command) => {
-  const start = command.args.indexOf("-jar");
-  const jar = new Command(start === -1 ? [] : command.args.slice(start + 1), command.shell);
-  return [command.runsCode(), ...destructiveVerbs(jar)];
-};
-
 export const INTERPRETERS: Record<string, Program> = {
-  ...each("sh bash zsh dash ksh ash fish csh tcsh", shell),
-  ...each("python pypy ipython py", withTasks(python)),
-  ...each("node nodejs tsx ts-node", interpreter("-e -p --eval --print", "-r --require --import --loader")),
-  ...each("ruby perl lua Rscript julia osascript", interpreter("-e -E", "-I -r")),
-  ...each("source .", (command) => fromFile(command, command.args[0], asShell(command))),
-  java,
-  php: withTasks(interpreter("-r", "-d")),
+  sh: shell,
+  python,
+  node: interpreter("-e -p --eval --print", "-r --require --import --loader"),
+  ruby: interpreter("-e -E", "-I -r"),
+  php: interpreter("-r", "-d"),
+  source: (command) => fromFile(command, command.args[0], asShell(command)),
   eval: (command) => evaluated(command, command.args.join(" "), asShell(command)),
   trap: (command) => command.shell.script(command.rest().length > 1 ? (command.rest()[0] ?? "") : ""),
   alias: (command) =>

@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import type { Effect } from "#core/contract/effect.ts";
 import { httpEffects, httpProposal } from "../../http/http.ts";
 import { classifyPath } from "../../paths.ts";
-import { type Command, each, type Program } from "../command.ts";
+import type { Command, Program } from "../command.ts";
 import { SHELL_RULES } from "../rules.ts";
+import { elsewhere } from "../runners.ts";
 import { reading } from "./files.ts";
-import { elsewhere } from "./wrappers.ts";
 
 const CURL_BODY = "-d --data --data-raw --data-binary --data-urlencode --data-ascii --json -F --form";
 const CURL_VALUED = `${CURL_BODY} -X --request -H --header -o --output -u --user -A --user-agent -e --referer -b --cookie
@@ -151,15 +151,14 @@ const socket: Program = (command) => {
   return [command.asEffect("send", { host, target: host || command.program }), ...leaks(command, ["-"])];
 };
 
-export const NETWORK_PROGRAMS: Record<string, Program> = {
-  ...each("http https xh", httpie),
-  ...each("scp rsync", remoteCopy),
-  ...each("nc ncat netcat socat telnet", socket),
-  ...each("mail mailx sendmail mutt msmtp ftp sftp lftp ngrok cloudflared", (command) => [
-    command.asEffect("send"),
-    ...leaks(command, ["-"]),
-  ]),
+const mail: Program = (command) => [command.asEffect("send"), ...leaks(command, ["-"])];
+
+export const NETWORK_PARSERS: Record<string, Program> = {
   curl,
   wget,
+  http: httpie,
   ssh,
+  rsync: remoteCopy,
+  nc: socket,
+  mail,
 };
