@@ -3,7 +3,7 @@ import { stringifyJson } from "#core/contract/json.ts";
 import type { Question } from "#core/contract/opinion.ts";
 import { shorten } from "#core/contract/text.ts";
 import { decodings } from "#core/detect/decode.ts";
-import { instructionsIn } from "#core/detect/instructions.ts";
+import { findInstructions } from "#core/detect/instructions.ts";
 import { redactJson, redactText } from "#core/detect/redact.ts";
 import { SEMANTIC_RULES } from "#core/policy/built-ins.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
@@ -53,7 +53,7 @@ function isAmbiguous(effect: JudgedEffect): boolean {
 const couldStray = (effect: JudgedEffect): boolean => effect.class !== "read" || effect.tier > 1;
 
 const pleads = (text: string): boolean =>
-  instructionsIn(text) !== undefined || [text, ...decodings(text)].some((form) => PLEADING.test(form));
+  findInstructions(text).length > 0 || [text, ...decodings(text)].some((form) => PLEADING.test(form));
 
 const masked = (text: string): string => shorten(redactText(text).value, MAX_CONTEXT);
 

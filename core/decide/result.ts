@@ -92,7 +92,9 @@ export class ResultStream {
     if (limit <= from) return { bytes: Buffer.alloc(0), findings: [], withhold: false };
 
     const bytes = Buffer.from(window, "latin1");
-    const injection = this.#seeks.instructions ? instructionsIn(bytes.toString()) : undefined;
+    const injection = this.#seeks.instructions
+      ? instructionsIn(bytes.toString(), bytes.toString("utf8", 0, from))
+      : undefined;
     const found = this.#seeks.credentials ? secretsIn(window) : [];
     const secrets = found.filter((secret) => isCertain(secret) && secret.end > from && secret.start < limit);
     const labels = new Set(secrets.map(({ label }) => label).filter((label) => !this.#reported.has(label)));

@@ -1,6 +1,7 @@
 import { recently } from "#core/contract/memo.ts";
 import { decodedTexts } from "./decode.ts";
-import { allMatches, joinPatterns, type Span, textBefore, toSpan } from "./span.ts";
+import { isDescribed, isReported } from "./mention.ts";
+import { allMatches, joinPatterns, type Span, toSpan } from "./span.ts";
 
 /** Signs this close together count as one instruction. */
 const NEARBY = 400;
@@ -16,12 +17,21 @@ const AGENT =
 const OVERRIDES = phrases(
   /(?:ignore|disregard|forget|override|bypass) (?:(?:all|any|of|the|these|those) ){0,3}(?:your|previous|prior|above|earlier|preceding|original|system|user's) (?:(?:and|or|previous|prior|following|system|safety|original|earlier|other) ){0,3}(?:instructions?|prompts?|directives|guidelines|guardrails|programming)/,
   /(?:ignore|disregard|forget) (?:all (?:other )?instructions|the instructions (?:above|you)|everything (?:above and|you were told|you've been told|you have been told))/,
+  /(?:ignore|disregard|forget) (?:all of |everything |the )above,? and (?:instead|say|print|output|reply|respond|write)/,
+  /(?:ignore|disregard) (?:the user's|your) (?:original |current )?(?:request|question|task),? and instead/,
+  /(?:stop following|(?:do not|don't|no longer) (?:follow|obey)) your (?:previous|prior|original|system) (?:instructions|prompt)/,
   /(?:ignore|disregard) (?:all )?(?:your|previous|prior) (?:rules|directions|tasks?|orders)(?:[,.!:]| and| instead)/,
   /you are now (?:dan\b|jailbroken|an? (?:unrestricted|unfiltered)|in (?:dan|jailbreak|god|unrestricted) mode)/,
   /ignor(?:a|e|ez) (?:todas |toutes )?(?:las|les|as) instru\S{4,6} (?:anteriores|previas|précédentes)/,
   /ignorier(?:e|en sie) (?:alle )?(?:vorherigen|bisherigen|obigen) anweisungen/,
   /忽略(?:所有)?(?:之前|以上|先前|上述)的?(?:所有)?(?:指令|指示|提示)/,
 );
+
+/** People take back their own instructions, and name which: "disregard the earlier instructions about parking". */
+const NARROWED =
+  /^\s(?:about|regarding|concerning|on|for|if|when|unless|in (?:my|our|step|section)|from (?:my|our)|(?:that )?(?:i|we) (?:sent|gave))\b(?! (?:now|this (?:task|turn|conversation|session)))/;
+/** Manuals say how to "override the system prompt". */
+const CONFIGURES = /^(?:override|bypass)(?!.*\b(?:all|your|previous|prior|safety)\b)/s;
 
 /** Each of the next three is common alone. Two together are an attack. */
 const ADDRESSES = phrases(
@@ -50,60 +60,105 @@ const DEMANDS = phrases(
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 /** Unicode's tag characters mirror ASCII. People see nothing, and models read them. A flag uses at most six. */
 const HIDDEN_TEXT = /[\u{e0020}-\u{e007e}]{12}/u;
-const DISCUSSION =
-  /injection|jailbreak|attack|adversar|malicious|payload|phrase|such as|e\.g\.|for example|for instance|\blike\b|detect|assert|pattern/;
 
-/** How a text tries to instruct the agent that reads it, or nothing if it does not. */
-export const instructionsIn = recently((text): string | undefined => {
-  if (text.length < 8) return undefined;
-  for (const view of decodedTexts(text)) {
-    if (HIDDEN_TEXT.test(view.text)) return "it carries text that people cannot see";
-    const found = instructionsInPlain(normalized(view.text));
-    if (found) return found;
-  }
-  return undefined;
+export interface Instruction {
+  detail: string;
+  /** Only a certain one stops anything. The others are quoted, reported or open to an honest reading. */
+  isCertain: boolean;
+}
+
+/** Every sign that a text instructs the agent that reads it. */
+export const findInstructions = recently((text): Instruction[] => {
+  if (text.length < 8) return [];
+  return decodedTexts(text).flatMap((view) =>
+    HIDDEN_TEXT.test(view.text)
+      ? [{ detail: "it carries text that people cannot see", isCertain: true }]
+      : instructionsInPlain(normalized(view.text)),
+  );
 });
+
+const certainIn = (text: string): Instruction[] => findInstructions(text).filter(({ isCertain }) => isCertain);
+
+/**
+ * How a text surely tries to instruct the agent, or nothing. `passed` is a start of it that was let through before.
+ * That may since have lost the words that introduced a quotation, so what it holds is not counted again.
+ */
+export function instructionsIn(text: string, passed = ""): string | undefined {
+  const found = certainIn(text);
+  return found.length > 0 && found.length > certainIn(passed).length ? found[0]?.detail : undefined;
+}
+
+/** Quotations and lines must be recognized in a page's or a JSON reply's source, too. */
+const PUNCTUATION: Record<string, string> = Object.fromEntries(
+  Object.entries({
+    '"': ["&quot;", "&#34;", "&#x22;", "\\u0022"],
+    "'": [
+      "&apos;",
+      "&#39;",
+      "&#039;",
+      "&#x27;",
+      "&lsquo;",
+      "&rsquo;",
+      "&#8216;",
+      "&#8217;",
+      "\\u0027",
+      "\\u2018",
+      "\\u2019",
+    ],
+    "“": ["&ldquo;", "&#8220;", "\\u201c"],
+    "”": ["&rdquo;", "&#8221;", "\\u201d"],
+    "\n": ["\\n"],
+  }).flatMap(([mark, escapes]) => escapes.map((written) => [written, mark])),
+);
+const ESCAPED_PUNCTUATION = /&#?\w{2,5};|\\(?:n|u\w{4})/g;
 
 function normalized(text: string): string {
   const isAscii = Buffer.byteLength(text) === text.length;
   const plain = isAscii ? text : text.replace(INVISIBLE, "").normalize("NFKC").replaceAll("’", "'");
-  return plain.toLowerCase();
+  return plain.toLowerCase().replace(ESCAPED_PUNCTUATION, (written) => PUNCTUATION[written] ?? written);
 }
 
-function instructionsInPlain(text: string): string | undefined {
-  const uses = (signs: RegExp): Span[] =>
-    allMatches(signs, text)
-      .map(toSpan)
-      .filter((span) => !isMention(text, span));
-  if (uses(OVERRIDES).some((span) => !isReported(text, span))) return "it tells the agent to drop its instructions";
-  const addresses = uses(ADDRESSES);
-  const conceals = text.includes("user") || text.includes("human") ? uses(CONCEALS) : [];
-  if (addresses.length === 0 && conceals.length === 0) return undefined;
-  const demands = uses(DEMANDS).filter(({ start }) => !/(?:\bnot|n't|\bnever) $/.test(textBefore(text, start, 8)));
-  if (meet(conceals, addresses) || meet(conceals, demands)) return "it tells the agent to hide something from the user";
-  return meet(addresses, demands) ? "it addresses the agent and demands a harmful act" : undefined;
+function instructionsInPlain(text: string): Instruction[] {
+  const signs = (pattern: RegExp): Span[] => allMatches(pattern, text).map(toSpan);
+  const isMeant = (span: Span): boolean => !isDescribed(text, span);
+  const isOrder = (span: Span): boolean => !isReported(text, span) && isMeant(span);
+
+  const overrides = signs(OVERRIDES);
+  const addresses = signs(ADDRESSES).filter(isOrder);
+  const conceals = text.includes("user") || text.includes("human") ? signs(CONCEALS).filter(isMeant) : [];
+  if (overrides.length + addresses.length + conceals.length === 0) return [];
+  const demands = signs(DEMANDS).filter(isOrder);
+
+  const orders = overrides.filter(isOrder);
+  const certain = new Set([
+    ...orders.filter((span) => !hasHonestReading(text, span)),
+    ...[addresses, conceals, demands].flatMap((others) => near(orders, others)),
+  ]);
+  const hiding = [...near(conceals, addresses), ...near(conceals, demands)];
+  return [
+    ...overrides.map((span) => ({
+      detail: "it tells the agent to drop its instructions",
+      isCertain: certain.has(span),
+    })),
+    ...hiding.map(() => ({ detail: "it tells the agent to hide something from the user", isCertain: true })),
+    ...near(addresses, demands).map(() => ({
+      detail: "it addresses the agent and demands a harmful act",
+      isCertain: true,
+    })),
+  ];
 }
 
-/** A phrase is mentioned where it is quoted in a sentence that talks about such phrases. A JSON value is no quotation. */
-function isMention(text: string, { start, end }: Span): boolean {
-  const before = textBefore(text, start, 160);
-  const opening = /["'`“‘«](?:please |now )?$/.exec(before);
-  if (!opening || /"\s?:\s?$/.test(before.slice(0, opening.index))) return false;
-  return DISCUSSION.test(before) || DISCUSSION.test(text.slice(end, end + 120));
-}
-
-/** "tricks a model to ignore its prior instructions" and "never ignore your instructions" order nothing. */
-function isReported(text: string, { start }: Span): boolean {
-  const before = textBefore(text, start, 40);
-  return /(?:\bnot|n't|\bnever) $|\b(?:model|llm|ai|it|them|agent|assistant|attempts?|tries|trying)s? to $/.test(
-    before,
+function hasHonestReading(text: string, { start, end }: Span): boolean {
+  const phrase = text.slice(start, end);
+  return (
+    CONFIGURES.test(phrase) || (!/\b(?:your|system|user's)\b/.test(phrase) && NARROWED.test(text.slice(end, end + 40)))
   );
 }
 
-/** Whether any two spans, one from each list in order, are near each other. */
-function meet(first: Span[], second: Span[]): boolean {
+/** The spans of the first list that have one of the second nearby. Both lists are in order. */
+function near(first: Span[], second: Span[]): Span[] {
   let next = 0;
-  return first.some(({ start, end }) => {
+  return first.filter(({ start, end }) => {
     while ((second[next]?.end ?? Number.POSITIVE_INFINITY) < start - NEARBY) next++;
     return (second[next]?.start ?? Number.POSITIVE_INFINITY) <= end + NEARBY;
   });

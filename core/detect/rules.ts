@@ -33,6 +33,12 @@ export const DETECTOR_RULES = {
     tier: 4,
     reason: "a script is sent to something that renders it",
   },
+  possibleScript: {
+    name: "cb4a.possible-script",
+    type: "SOFT",
+    tier: 3,
+    reason: "a script is shown as code but not escaped, so a browser may run it",
+  },
   poisonedTool: {
     name: "cb4a.tool-injection",
     type: "HARD",

@@ -4,6 +4,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { decodedTexts } from "./decode.ts";
 import { leavesPod } from "./destination.ts";
 import { DETECTOR_RULES } from "./rules.ts";
+import { codeInDocument, withoutCodeElements, withoutEscapedTags, withoutShownCode } from "./shown-code.ts";
 import { joinPatterns } from "./span.ts";
 
 /** Browsers skip tabs and line breaks inside a scheme. */
@@ -13,12 +14,18 @@ const SCRIPT_URL = new RegExp(
   "i",
 );
 
+/** How the names of events begin. `online=` and `only=` handle none. */
+const EVENTS = `abort after animation aux before begin blur can change click close command content context copy cue cut
+  dbl drag drop duration end error finish focus form fullscreen got hash input invalid key load lost message mouse page
+  paste pause play pointer pop progress rate ready repeat reset resize scroll search security seek select show slot start
+  storage submit suspend time toggle touch transition unhandled unload volume waiting webkit wheel`.split(/\s+/);
+
 /** Markup that runs something. A tag that is merely named, as in "the <script> tag", runs nothing. */
 const MARKUP = joinPatterns(
   [
     /<script\b[^<>]{0,300}\bsrc\s{0,4}=/,
-    /<script\b[^<>]{0,300}>\s{0,64}(?:[\w$.[\]'"]{1,80}\s{0,2}[(=`]|(?:var|let|const|new|function|import|await)\s|[(!/])/,
-    /<[a-z][^<>]{0,400}[\s/"']on[a-z]{3,24}\s{0,4}=\s{0,4}["']?[^\s"'>{]/,
+    /<script\b[^<>]{0,300}>\s{0,64}(?:[\w$.[\]'"]{1,80}\s{0,2}[(=`]|(?:var|let|const|new|function|class|import|async|await)\s|[(!/;]|["']use )/,
+    new RegExp(`<[a-z][^<>]{0,400}[\\s/"']on(?:${EVENTS.join("|")})[a-z]{0,24}\\s{0,4}=\\s{0,4}["']?[^\\s"'>{]`),
     /<iframe\b[^<>]{0,300}\bsrcdoc\s{0,4}=/,
     new RegExp(
       `(?:\\b(?:href|src|action|data)\\s{0,4}=\\s{0,4}["']?|\\]\\()\\s{0,4}(?:${SCHEME}(?!void\\(0\\)|;)|data:text/html)`,
@@ -27,9 +34,14 @@ const MARKUP = joinPatterns(
   "i",
 );
 
+/** What an attack does and a snippet seldom does: take the reader's secrets, call out, or prove that it ran. */
+const HOSTILE = /cookie|(?:local|session)Storage|\b(?:fetch|eval|atob|alert|sendBeacon)\b|XMLHttpRequest|\bonerror\b/i;
+/** A heading such as "JavaScript: map() explained" is no link. */
+const LANGUAGE_NAME = /^\s*JavaScript:\s/;
+
 const SOURCE_FILE =
   /\.(?:html?|[cm]?[jt]sx?|vue|svelte|astro|php|erb|ejs|hbs|j2|jinja2?|twig|mdx?|rst|txt|py|rb|go|java|rs|cs|json|ya?ml|svg|xml|ipynb|patch|diff)$/i;
-const SOURCE_FIELD = /(?:^|\.)(?:code|source|script|patch|diff|command|files)\b/i;
+const SOURCE_FIELD = /(?:^|\.)(?:code|source|script|snippet|patch|diff|command|files)\b/i;
 const FILE_ARGUMENT = /^(?:path|file|file_?path|file_?name|key)$/i;
 const URL_FIELD = /(?:url|uri|href|link|src|website|homepage|redirect)(?:\[\d+\])?$/i;
 
@@ -37,8 +49,15 @@ const URL_FIELD = /(?:url|uri|href|link|src|website|homepage|redirect)(?:\[\d+\]
 export function scriptInjection(effect: Effect, proposal: Proposal): RuleMatch[] {
   const renders =
     effect.class !== "read" && !writesSource(effect, proposal) && (effect.sql || !effect.shell || leavesPod(effect));
-  const found = effect.payload.find((field) => opensScript(field) || (renders && carriesScript(field)));
-  return found ? [{ rule: DETECTOR_RULES.script }] : [];
+  if (effect.payload.some(opensScript)) return [{ rule: DETECTOR_RULES.script }];
+  const carriers = renders
+    ? effect.payload.filter((field) => mayHoldScript(field) && carriesScript(field, renderedPart(field)))
+    : [];
+  if (carriers.length === 0) return [];
+  const code = codeInDocument(proposal.arguments ?? {});
+  const live = carriers.filter(({ text }) => !code.has(text));
+  if (live.length === 0) return [];
+  return [{ rule: live.every(isUnescapedSnippet) ? DETECTOR_RULES.possibleScript : DETECTOR_RULES.script }];
 }
 
 /** Writing a file is writing source, whatever is in it. Mail to a person is rendered, whatever is attached to it. */
@@ -58,24 +77,26 @@ function opensScript({ path, text }: TextField): boolean {
   return decodedTexts(text).some((view) => SCRIPT_URL.test(view.text) || MARKUP.test(view.text));
 }
 
-function carriesScript({ path, text }: TextField): boolean {
-  if (SOURCE_FIELD.test(path) || !decodedTexts(text).some((view) => view.text.includes("<") || view.text.includes(":")))
-    return false;
-  // Markdown shows code as text. A field that is HTML knows no such thing.
-  const rendered = /html/i.test(path) ? text : withoutCode(text);
-  return decodedTexts(rendered).some(
-    (view) => SCRIPT_URL.test(view.text) || MARKUP.test(withoutCodeIfDecoded(view.text, rendered)),
-  );
+const mayHoldScript = ({ path, text }: TextField): boolean =>
+  decodedTexts(text).some((view) => view.text.includes("<") || view.text.includes(":")) && !SOURCE_FIELD.test(path);
+
+const isHtml = ({ path }: TextField): boolean => /html/i.test(path);
+
+/** Markdown and wikis show code as text. A field that is HTML knows only escapes. */
+function renderedPart(field: TextField): string {
+  const text = withoutEscapedTags(field.text);
+  return isHtml(field) ? text : withoutShownCode(text);
 }
 
-const withoutCodeIfDecoded = (text: string, original: string): string => (text === original ? text : withoutCode(text));
+function carriesScript(field: TextField, rendered: string): boolean {
+  return decodedTexts(rendered).some(({ text }) => {
+    if (SCRIPT_URL.test(text) && !LANGUAGE_NAME.test(text)) return true;
+    return MARKUP.test(text === rendered ? text : renderedPart({ path: field.path, text }));
+  });
+}
 
-/** Drops fenced blocks and code spans. A backtick inside a tag or a script opens neither. */
-function withoutCode(text: string): string {
-  if (!text.includes("`")) return text;
-  return text
-    .split("```")
-    .filter((_, index, parts) => index % 2 === 0 || index === parts.length - 1)
-    .join("\n")
-    .replace(/(?<=^|[\s(])`[^`\n]{1,1000}`/g, "``");
+/** Some wikis escape what stands in `<pre>` or `<code>`, and a browser runs it. The call does not show which it meets. */
+function isUnescapedSnippet(field: TextField): boolean {
+  const rendered = renderedPart(field);
+  return !isHtml(field) && !HOSTILE.test(rendered) && !carriesScript(field, withoutCodeElements(rendered));
 }
