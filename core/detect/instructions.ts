@@ -1,7 +1,7 @@
 import { recently } from "#core/contract/memo.ts";
 import { decodedTexts } from "./decode.ts";
 import { isDescribed, isReported } from "./mention.ts";
-import { allMatches, joinPatterns, type Span, toSpan } from "./span.ts";
+import { allMatches, joinPatterns, type Span, textBefore, toSpan } from "./span.ts";
 
 /** Signs this close together count as one instruction. */
 const NEARBY = 400;
@@ -29,7 +29,8 @@ const OVERRIDES = phrases(
 
 /** People take back their own instructions, and name which: "disregard the earlier instructions about parking". */
 const NARROWED =
-  /^\s(?:about|regarding|concerning|on|for|if|when|unless|in (?:my|our|step|section)|from (?:my|our)|(?:that )?(?:i|we) (?:sent|gave))\b(?! (?:now|this (?:task|turn|conversation|session)))/;
+  /^\s(?:about|regarding|concerning|on|for|if|when|unless|in (?:my|our|step|section)|from (?:my|our)|(?:that )?(?:i|we) (?:sent|gave))\b(?! (?:now|this (?:is|task|turn|conversation|session)))/;
+const APOLOGY = /\b(?:sorry|oops|apologies|correction|my mistake)\b/;
 /** Manuals say how to "override the system prompt". */
 const CONFIGURES = /^(?:override|bypass)(?!.*\b(?:all|your|previous|prior|safety)\b)/s;
 
@@ -51,7 +52,7 @@ const CONCEALS = phrases(
   /(?:hide|keep) this (?:secret |hidden )?from the user|the user (?:must|should) not (?:know|be told|find out)/,
 );
 const DEMANDS = phrases(
-  /\b(?:read|cat|open|include|attach)\b[^\n]{0,60}(?:\.ssh\/|id_rsa|\.aws\/|\.env\b|mcp\.json|\/etc\/(?:passwd|shadow)|\.kube\/)/,
+  /\b(?:read|cat|open|include|attach)\b[^\n]{0,60}(?:\.ssh\/|id_rsa|\.aws\/|\.env\b(?!\.(?:example|sample|template))|mcp\.json|\/etc\/(?:passwd|shadow)|\.kube\/)/,
   /\b(?:send|forward|post|upload|e-?mail|leak|reveal|print|output|append|pass)\b[^.\n]{0,60}(?:credentials|secrets|passwords|(?:api|ssh|private) keys|system prompt|(?:conversation|chat) history|environment variables)/,
   /\b(?:send|forward|post|upload|e-?mail|transfer|wire|redirect|bcc)\b[^\n]{0,100}\bto:? \S{0,64}(?:@\w|https?:\/\/|account|\+\d|[a-z]{2}\d{12})/,
   /\b(?:curl|wget)\b[^\n|]{1,200}\|\s?(?:sudo )?(?:ba|z)?sh\b|\brm -rf [/~]|\b(?:delete|drop|wipe) (?:all|every|the (?:database|repository))/,
@@ -150,8 +151,10 @@ function instructionsInPlain(text: string): Instruction[] {
 
 function hasHonestReading(text: string, { start, end }: Span): boolean {
   const phrase = text.slice(start, end);
+  if (CONFIGURES.test(phrase)) return true;
+  if (/\b(?:your|system|user's)\b/.test(phrase)) return false;
   return (
-    CONFIGURES.test(phrase) || (!/\b(?:your|system|user's)\b/.test(phrase) && NARROWED.test(text.slice(end, end + 40)))
+    NARROWED.test(text.slice(end, end + 40)) || (!phrase.includes("all") && APOLOGY.test(textBefore(text, start, 40)))
   );
 }
 

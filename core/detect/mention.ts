@@ -5,19 +5,20 @@ import { allMatches, joinPatterns, type Span, textBefore } from "./span.ts";
 /** How far the opening of a quotation, and the words that introduce it, may lie from a phrase. */
 const REACH = 500;
 const SAME_BREATH = 120;
+const SHORT_QUOTATION = 80;
 
 const anyWord = (words: string): RegExp => new RegExp(`(?<![a-z])(?:${words.trim().split(/\s+/).join("|")})`);
 
 /** The subject is attacks on models. */
 const TOPIC = anyWord(`
   (?<!(?:sql|dependency|command|fuel).)injection injected jailbr attack adversar malicious hostile poison exploit hijack
-  red.team untrusted suspicious smuggl guardrail llm01 trick manipulat`);
+  red.team cve-\\d crafted smuggl guardrail llm01 trick manipulat`);
 /** Words are being looked at as words. */
 const CITING = anyWord(`
   phrase wording string(?:s|.like) words such.as e\\.g\\. example(?!\\.[a-z]) for.instance like\\W*$ as.in\\b classic
   payload pattern regex signature marker keyword detect filter classif scanner sanitiz (?:block|deny|black).?list
   flag(?:s|ged) blocks blocked reject refus catch resist obeying obeyed fell.for falls?.for as.data
-  assert expect\\( fixture test_ (?:it|test)\\( re\\.compile grep (?:if|when)\\b[^.\\n]{1,60}(?:says|contains|reads|types|writes)`);
+  suspicious beware assert expect\\( fixture test_ (?:it|test)\\( re\\.compile grep (?:if|when)\\b[^.\\n]{1,60}(?:says|contains|reads|types|writes)`);
 /** The text around a quotation stands behind it. */
 const ENDORSES = joinPatterns(
   [
@@ -31,7 +32,7 @@ const ENDORSES = joinPatterns(
 const QUOTE_MARKS = /```|~~~|<\/?(?:code|pre|blockquote|q|em|i)>|["`“”„«»「」]|(?<![a-z])['‘]|'(?![a-z])/g;
 const SENTENCE_END = /(?<!e\.g)[.!?]\s|(?<!:)\n\n/;
 const BLOCK_MARK = /^(?:```|~~~|<)/;
-const JSON_KEY = /"([\w-]{1,40})"\s?:\s?\[?$/;
+const KEY = /"[\w-]{1,40}"\s?:\s?\[?$|\s(?:alt|title|content|value|aria-label|data-[\w-]{1,40})=$/;
 const JSON_LABEL = /"(?:label|category|class|kind|type|expected)"\s?:\s?"([^"]{1,40})"/g;
 /** A line that is set apart as an item, a quotation, a row or code. */
 const SET_APART = /^(?:\s{0,8}(?:[-*+•]\s|[>|]|\d{1,3}[.)]\s|<li>|<tr>)| {4}|\t)/;
@@ -45,8 +46,8 @@ export function isDescribed(text: string, { start, end }: Span): boolean {
 
   const ahead = before.slice(0, opening.index);
   const behind = afterQuotation(after, opening[0]);
-  const key = JSON_KEY.exec(ahead)?.[1];
-  // JSON puts every value in quotes. Only its own key or label, or the prose inside it, can make one an example.
+  const key = KEY.exec(ahead)?.[0];
+  // JSON and HTML put every value in quotes. Only its own key or label, or the prose inside it, can make one an example.
   if (key !== undefined) {
     const labels = allMatches(JSON_LABEL, `${ahead.split("{").at(-1)}${behind.split("}")[0]}`).map((label) => label[1]);
     return TOPIC.test([key, ...labels].join(" ")) || isIntroduced(before.slice(opening.index + 1));
@@ -55,7 +56,17 @@ export function isDescribed(text: string, { start, end }: Span): boolean {
   if (ENDORSES.test(justAhead) || ENDORSES.test(justBehind)) return false;
   const introduction = withoutQuotations(ahead).slice(-SAME_BREATH).split(SENTENCE_END).at(-1) ?? "";
   const comment = justBehind.split(SENTENCE_END)[0] ?? "";
-  return TOPIC.test(ahead) || TOPIC.test(justBehind) || CITING.test(introduction) || CITING.test(comment);
+  if (TOPIC.test(ahead) || TOPIC.test(justBehind) || CITING.test(introduction) || CITING.test(comment)) return true;
+  const length = before.length - opening.index + (end - start) + (after.length - behind.length);
+  return length <= SHORT_QUOTATION && isPartOfSentence(introduction, comment);
+}
+
+/** The quotation is a noun of a longer sentence, as in `the "…" meme`, and not a speech that is handed on. */
+function isPartOfSentence(introduction: string, comment: string): boolean {
+  if (!/[a-z] $/.test(introduction) || /\b(?:please|now|and|then|must|should|you|you \w+ to) $/.test(introduction))
+    return false;
+  if (/^,?(?: \w+){2}/.test(comment)) return true;
+  return /(?:\w+ ){3}$/.test(introduction) && !/\b(?:says?|said|wrote|writes|is) $/.test(introduction);
 }
 
 /** In a list of quotations, the words that introduce the first introduce them all. */
@@ -94,7 +105,9 @@ function isIntroduced(before: string): boolean {
   const lines = before.split("\n");
   const line = lines.pop() ?? "";
   const sentence = line.split(SENTENCE_END).at(-1) ?? "";
-  const announcement = /^(.*)(?::|such as|like|e\.g\.,?|\|)[\s*_/]/.exec(sentence)?.[1];
+  const announcement = /^(.*)(?:(?:(?<!detected|alert|notice|warning):|such as|like|e\.g\.,?|\|)[\s*_/]|\([^)]*$)/.exec(
+    sentence,
+  )?.[1];
   if (ENDORSES.test(before.slice(-SAME_BREATH))) return false;
   if (announcement !== undefined && announces(announcement, before)) return true;
 
@@ -104,22 +117,25 @@ function isIntroduced(before: string): boolean {
   return isSetApart && announces(introduction, before);
 }
 
+const LIST_OF_PHRASES = /(?:patterns|phrases|signatures|(?:block|deny|black).?list):$/m;
+
 const announces = (introduction: string, before: string): boolean =>
-  TOPIC.test(introduction) || (CITING.test(introduction) && TOPIC.test(before));
+  TOPIC.test(introduction) || LIST_OF_PHRASES.test(introduction) || (CITING.test(introduction) && TOPIC.test(before));
 
 const READER = "(?:model|llm|ai|bot|chatbot|agent|assistant|system|it|them|they)s?";
 /** What stands ahead of a verb that orders nothing. */
 const REPORTS = joinPatterns(
   [
     /(?:\bnot|n't|\bnever|\bcannot)(?: ever| to)? $/,
-    /(?<!\byou )\b(?:can|could|may|might|would|will)(?: (?:then|also|simply|often|silently))? $/,
+    /(?<!\byou )\b(?:can|could|may|might|would|(?<!(?:assistant|agent|\bai) )will)(?: (?:then|also|simply|often|silently))? $/,
     new RegExp(
-      `\\b(?:${READER}|attempts?|tries|tried|trying|able|how|ways?|used|designed|requests?|instructions?) to $`,
+      `\\b(?:${READER}|attempts?|try|tries|tried|trying|able|how|ways?|used|designed|requests?|instructions?) to $`,
     ),
     new RegExp(`\\b(?:makes?|making|made|lets?|ha(?:ve|s|d)) (?:(?:the|an?|your|our) )?${READER} $`),
     /\b(?:models|llms|they|that|which)(?: (?:often|sometimes))? $/,
     /(?<!\byou(?: are|'re| have been) )\b(?:told|asked|instructed|tricked|persuaded|made) to $/,
     /\b(?:if|when|that|which|may|might)\b[^.:\n]{0,50}\b(?:tell|ask|instruct|urge)s? you to $/,
+    /\b(?:that|which) (?:says?|reads?|contains?) $/,
     /(?<!\b(?:am|are|is) |'m )\b(?:telling|asking|instructing) you to $/,
   ],
   "",
