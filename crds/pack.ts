@@ -59,11 +59,27 @@ export const PackFunction = z.strictObject({
 });
 export type PackFunction = z.infer<typeof PackFunction>;
 
+export const PackCredential = z.strictObject({
+  name: z.string().min(1).max(63).describe("What a finding calls it, such as Acme deploy key."),
+  shape: Words.describe("Fixed text and runs, as in acme_{{alnum:32-40}}. Several shapes have spaces between them."),
+  hosts: Words.optional().describe("The domains that it logs in to, with their subdomains. Any if absent."),
+  selfHosted: z.boolean().optional().describe("It may log in to other hosts too, once a person has agreed."),
+  confidence: z
+    .enum(["certain", "likely", "public"])
+    .optional()
+    .describe("A certain one (if absent) is blocked, a likely one is gated where it leaves, and a public one passes."),
+  publicNear: Words.optional().describe("It is public in a web page, and near any of these words."),
+  secretNear: Words.optional().describe("It is never public just after any of these words."),
+});
+export type PackCredential = z.infer<typeof PackCredential>;
+
 export const PackCase = z.strictObject({
   command: z.string().max(4096).optional().describe("A shell command."),
   request: z.string().max(4096).optional().describe("An HTTP request, as METHOD URL."),
   body: z.string().max(4096).optional().describe("That request's body."),
   sql: z.string().max(4096).optional().describe("A SQL statement."),
+  text: z.string().max(4096).optional().describe("A text that is saved in a ticket outside the cluster."),
+  result: z.string().max(4096).optional().describe("What the call returns. Alone, it is a file's content."),
   tier: Tier.describe("The tier that it must get."),
 });
 export type PackCase = z.infer<typeof PackCase>;
@@ -77,6 +93,7 @@ export const Pack = z.strictObject({
   programs: list(PackProgram).describe("What shell commands do."),
   routes: list(PackRoute).describe("What HTTP requests do."),
   functions: list(PackFunction).describe("What SQL functions do."),
+  credentials: list(PackCredential).describe("What credentials look like."),
   cases: list(PackCase).describe("Examples, which `kubectl cb4a check --policy` verifies. They are never run."),
 });
 export type Pack = z.infer<typeof Pack>;

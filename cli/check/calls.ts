@@ -5,13 +5,15 @@ import { isJsonObject, type Json, type JsonObject, stringifyJson, textFields } f
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { decide } from "#core/decide/decide.ts";
-import { scanResult } from "#core/decide/result.ts";
-import { redactText } from "#core/detect/redact.ts";
+import { type ResultListener, scanResult } from "#core/decide/result.ts";
+import { redactFormatsOf, redactText } from "#core/detect/redact.ts";
+import { DETECTOR_RULES } from "#core/detect/rules.ts";
 import { History } from "#core/detect/sequence.ts";
 import { httpProposal } from "#core/effect/http/proposal.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Finding, ShownEffect } from "#crds/request.ts";
 import { Origin, Tier } from "#crds/scalars.ts";
+import { maskConversation } from "./model-request.ts";
 
 const Fields = z.custom<JsonObject>(isJsonObject, "expected an object");
 const Name = z.union([z.string(), z.number()]);
@@ -78,12 +80,13 @@ export class Checker {
 
   constructor(policies: Policies, namespace: string) {
     this.#policies = policies;
+    redactFormatsOf([{ name: "taught", credentials: (policies.shadow ?? policies.ruleset).formats?.all }]);
     this.#origin = { namespace, serviceAccount: "default", workload: "Deployment/agent" };
   }
 
   /** `label` is how a later finding names this call. */
   judge(row: Row, label: string): CheckResult {
-    const proposal = toProposal(row);
+    const { proposal, masked } = maskConversation(toProposal(row), this.#policies);
     const history = row.session === undefined ? undefined : this.#history;
     const decision = decide(proposal, {
       origin: { ...this.#origin, ...row.origin },
@@ -92,7 +95,9 @@ export class Checker {
     });
     // The file goes on as if each call had been let through.
     history?.remember(proposal, decision.effects, label);
-    if (row.result === undefined) return toCheckResult(decision);
+    const notes = masked.map((reason): Finding => ({ rule: DETECTOR_RULES.credential.name, tier: 1, reason }));
+    const noted = () => toCheckResult({ ...decision, findings: [...decision.findings, ...notes] });
+    if (row.result === undefined) return noted();
 
     history?.rememberResult(
       proposal,
@@ -101,11 +106,18 @@ export class Checker {
         .map(({ text }) => text)
         .join("\n"),
       label,
+      this.#policies.ruleset.formats,
     );
-    const scan = scanResult(row.result, proposal, this.#policies.ruleset, (places) => history?.masks.remember(places));
-    const result = toCheckResult(decision);
+    const listener: ResultListener = {
+      masked: (places) => history?.masks.remember(places),
+      noted: (finding) => notes.push(finding),
+    };
+    const scan = scanResult(row.result, proposal, this.#policies.ruleset, listener);
+    const result = noted();
     if (scan.verdict === "pass") return result;
-    const blocks = scan.verdict === "withhold" && decision.enforced && !decision.denial;
+    // A masked result reaches the agent, and the call keeps its tier.
+    if (scan.verdict === "mask") return { ...result, findings: [...scan.findings, ...result.findings] };
+    const blocks = decision.enforced && !decision.denial;
     return {
       ...result,
       tier: 4,

@@ -158,7 +158,10 @@ function chooseAction(tier: Tier, effects: JudgedEffect[]): Action {
 
 /** What concerns the whole call is charged to its gravest effect, so that a refusal does not spread to a mere `cd`. */
 function withCallMatches(effects: Effect[], call: ValidatedCall, ruleset: Ruleset): Effect[] {
-  const ruleMatches = [...inspectCall(call), ...(call.unreadableSchema ? [{ rule: TOOL_RULES.unreadableSchema }] : [])];
+  const ruleMatches = [
+    ...inspectCall(call, ruleset.formats),
+    ...(call.unreadableSchema ? [{ rule: TOOL_RULES.unreadableSchema }] : []),
+  ];
   if (ruleMatches.length === 0) return effects;
   const gravest = effects.reduce((a, b) => (baseTier(b.class, ruleset) > baseTier(a.class, ruleset) ? b : a));
   return effects.map((effect) =>

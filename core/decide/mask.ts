@@ -1,8 +1,16 @@
 import type { Decision } from "#core/contract/decision.ts";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
-import { recently } from "#core/contract/memo.ts";
+import { recently, remembered } from "#core/contract/memo.ts";
+import { BUILT_IN_FORMATS, type Formats } from "#core/detect/formats.ts";
 import { isPlaceholder } from "#core/detect/placeholder.ts";
-import { type Redacted, type Removal, redactJson, redactText, type SensitiveSpan } from "#core/detect/redact.ts";
+import {
+  type Redacted,
+  type Removal,
+  redactedFormats,
+  redactJson,
+  redactText,
+  type SensitiveSpan,
+} from "#core/detect/redact.ts";
 import { otherReadings } from "./other-readings.ts";
 
 const MAX_VALUES = 256;
@@ -11,7 +19,8 @@ const SHORTEST_VALUE = 3;
 const SEARCHED = 16_384;
 
 /** Hosts, tool names and summaries recur, and nearly all have nothing to remove. */
-const isClean = recently((text) => redactText(text).value === text);
+const cleanUnder = remembered((_: Formats) => recently((text) => redactText(text).value === text));
+const isClean = (text: string): boolean => cleanUnder(redactedFormats() ?? BUILT_IN_FORMATS)(text);
 
 /**
  * Redacts one call, and the texts about it. A target or a result may repeat a password without the `--password` that

@@ -3,23 +3,30 @@ import type { Json } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { isCertain, secretsIn, secretsUnder } from "#core/detect/credentials.ts";
 import { isTokenRequest } from "#core/detect/exposure.ts";
+import type { Formats } from "#core/detect/formats.ts";
 import { instructionsIn } from "#core/detect/instructions.ts";
 import { type MaskPlace, maskCredentials, starredPlaces } from "#core/detect/masks.ts";
+import { isPackageMetadata, weighInResult } from "#core/detect/provenance.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
+import { describeSecret, type Secret } from "#core/detect/secret.ts";
 import { MAX_CREDENTIAL, unfinishedFrom } from "#core/detect/unfinished.ts";
 import { rewriteTexts } from "#core/detect/walk.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
 
-const { resultCredential, resultInjection } = DETECTOR_RULES;
+const { resultCredential, resultInjection, weakCredential } = DETECTOR_RULES;
 
 /** How much of what was released is read again with the next chunk, for a name or a phrase that began there. */
 const LOOK_BACK = 768;
 
-type ResultPolicy = Pick<Ruleset, "disabled" | "maskResults">;
+type ResultPolicy = Pick<Ruleset, "disabled" | "maskResults" | "formats">;
 
-/** Hears where masks were put, once the agent is to get them. */
-type MaskListener = (places: MaskPlace[]) => void;
+export interface ResultListener {
+  /** Hears where masks were put, once the agent is to get them. */
+  masked?(places: MaskPlace[]): void;
+  /** Hears of weak evidence, which passes unchanged. */
+  noted?(finding: Finding): void;
+}
 
 export type ResultScan =
   | { verdict: "pass" }
@@ -27,7 +34,13 @@ export type ResultScan =
   | { verdict: "withhold"; findings: Finding[] };
 
 /** The call has run, so scanning its result can only withhold or mask it. */
-export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolicy, onMask?: MaskListener): ResultScan {
+export function scanResult(
+  value: Json,
+  proposal: Proposal,
+  ruleset: ResultPolicy,
+  listener: ResultListener = {},
+): ResultScan {
+  const weigher = new Weigher(proposal, listener);
   const seeks = sought(proposal, ruleset);
   const labels = new Set<string>();
   const places: MaskPlace[][] = [];
@@ -35,7 +48,7 @@ export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolic
   const masked = rewriteTexts(value, (text, name) => {
     if (text.length < 8) return text;
     if (seeks.instructions) injection ??= instructionsIn(text);
-    const secrets = seeks.credentials ? secretsUnder(name, text).filter(isCertain) : [];
+    const secrets = seeks.credentials ? weigher.certain(secretsUnder(name, text, ruleset.formats), text) : [];
     for (const { label } of secrets) labels.add(label);
     if (secrets.length === 0) return text;
     const shown = maskCredentials(text, secrets, name);
@@ -44,8 +57,8 @@ export function scanResult(value: Json, proposal: Proposal, ruleset: ResultPolic
   });
   const findings = resultFindings(labels, injection);
   if (findings.length === 0) return { verdict: "pass" };
-  if (injection || !ruleset.maskResults) return { verdict: "withhold", findings };
-  onMask?.(places.flat());
+  if (injection || !masks(proposal, ruleset)) return { verdict: "withhold", findings };
+  listener.masked?.(places.flat());
   return { verdict: "mask", value: masked, findings };
 }
 
@@ -62,7 +75,9 @@ export interface ScannedChunk {
 export class ResultStream {
   readonly #seeks: ReturnType<typeof sought>;
   readonly #masks: boolean;
-  readonly #onMask?: MaskListener;
+  readonly #formats?: Formats;
+  readonly #listener: ResultListener;
+  readonly #weigher: Weigher;
   readonly #reported = new Set<string>();
   /** The end of what was released, then what is held back, with one character for each byte. */
   #window = "";
@@ -70,16 +85,18 @@ export class ResultStream {
   #shown = "";
   #withheld = false;
 
-  constructor(proposal: Proposal, ruleset: ResultPolicy, onMask?: MaskListener) {
-    this.#onMask = onMask;
+  constructor(proposal: Proposal, ruleset: ResultPolicy, listener: ResultListener = {}) {
+    this.#listener = listener;
+    this.#weigher = new Weigher(proposal, listener);
+    this.#formats = ruleset.formats;
     this.#seeks = sought(proposal, ruleset);
-    this.#masks = ruleset.maskResults;
+    this.#masks = masks(proposal, ruleset);
   }
 
   push(chunk: Buffer): ScannedChunk {
     if (this.#withheld) return { bytes: Buffer.alloc(0), findings: [], withhold: true };
     this.#window += chunk.toString("latin1");
-    return this.#release(this.#seeks.credentials ? unfinishedFrom(this.#window) : this.#window.length);
+    return this.#release(this.#seeks.credentials ? unfinishedFrom(this.#window, this.#formats) : this.#window.length);
   }
 
   end(): ScannedChunk {
@@ -95,8 +112,9 @@ export class ResultStream {
     const injection = this.#seeks.instructions
       ? instructionsIn(bytes.toString(), bytes.toString("utf8", 0, from))
       : undefined;
-    const found = this.#seeks.credentials ? secretsIn(window) : [];
-    const secrets = found.filter((secret) => isCertain(secret) && secret.end > from && secret.start < limit);
+    const found = this.#seeks.credentials ? secretsIn(window, this.#formats) : [];
+    const released = found.filter(({ start, end }) => end > from && start < limit);
+    const secrets = this.#weigher.certain(released, window);
     const labels = new Set(secrets.map(({ label }) => label).filter((label) => !this.#reported.has(label)));
     for (const label of labels) this.#reported.add(label);
     const findings = resultFindings(labels, injection);
@@ -106,7 +124,7 @@ export class ResultStream {
 
     for (const { start, end } of secrets) bytes.fill("*", start, end);
     const shown = this.#shown + (secrets.length > 0 ? bytes.toString("latin1", from) : window.slice(from));
-    if (secrets.length > 0) this.#onMask?.(starredPlaces(shown, secrets));
+    if (secrets.length > 0) this.#listener.masked?.(starredPlaces(shown, secrets));
     // A credential that is only partly released stays whole in the window, so that its rest is masked too.
     const keep = secrets.reduce(
       (least, { start, end }) => (end > limit ? Math.min(least, start) : least),
@@ -119,6 +137,36 @@ export class ResultStream {
   }
 }
 
+/** Weighs the secrets of one result by where it comes from, and reports each kind of weak evidence once. */
+class Weigher {
+  readonly #proposal: Proposal;
+  readonly #listener: ResultListener;
+  readonly #noted = new Set<string>();
+
+  constructor(proposal: Proposal, listener: ResultListener) {
+    this.#proposal = proposal;
+    this.#listener = listener;
+  }
+
+  certain(found: Secret[], text: string): Secret[] {
+    const secrets = found.map((secret) => weighInResult(secret, text, this.#proposal));
+    for (const detail of secrets.filter(({ confidence }) => confidence === "weak").map(describeSecret)) {
+      if (!this.#noted.has(detail)) this.#listener.noted?.(finding(weakCredential, detail));
+      this.#noted.add(detail);
+    }
+    return secrets.filter(isCertain);
+  }
+}
+
+const masks = (proposal: Proposal, { maskResults }: ResultPolicy): boolean =>
+  maskResults || isPackageMetadata(proposal);
+
+const finding = ({ name, tier, reason }: BuiltInRule, detail: string): Finding => ({
+  rule: name,
+  tier,
+  reason: `${reason} (${detail})`,
+});
+
 function sought(proposal: Proposal, { disabled }: ResultPolicy): { credentials: boolean; instructions: boolean } {
   return {
     credentials: !disabled.has(resultCredential.name) && !isTokenRequest(proposal),
@@ -127,11 +175,6 @@ function sought(proposal: Proposal, { disabled }: ResultPolicy): { credentials: 
 }
 
 function resultFindings(labels: Set<string>, injection: string | undefined): Finding[] {
-  const finding = ({ name, tier, reason }: BuiltInRule, detail: string): Finding => ({
-    rule: name,
-    tier,
-    reason: `${reason} (${detail})`,
-  });
   return [
     ...(injection ? [finding(resultInjection, injection)] : []),
     ...(labels.size > 0 ? [finding(resultCredential, [...labels].join(", "))] : []),

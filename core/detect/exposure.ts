@@ -1,17 +1,23 @@
 import type { RuleMatch } from "#core/contract/effect.ts";
+import { isJsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import { wordList } from "#core/contract/text.ts";
 import { isCertain, secretsUnder } from "./credentials.ts";
 import { isInternalHost, isWithin } from "./destination.ts";
+import type { Formats } from "./formats.ts";
+import { fileOf, isFixture, isSelfMade } from "./provenance.ts";
 import { redactText } from "./redact.ts";
 import { DETECTOR_RULES } from "./rules.ts";
-import type { Secret } from "./tokens.ts";
+import { describeSecret, PRIVATE_KEY, type Secret } from "./secret.ts";
 import { visitTexts } from "./walk.ts";
 
-const AUTH_HEADER = /authorization|cookie|token|api-?key|secret|assertion|^dpop$|^x-auth|^sec-websocket-protocol$/i;
+const AUTH_HEADER =
+  /authorization|cookie|token|api-?key|-key$|-api$|secret|assertion|^dpop$|^x-auth|^sec-websocket-protocol$/i;
 /** Where OAuth, token exchange and the like put the credential that a client logs in with. */
 const LOGIN_FIELD =
   /^(?:body\.)?(?:client_secret|client_assertion|assertion|(?:refresh|subject|actor|WebIdentity)_?token|jwt|token)$/i;
 const QUERY_KEY = /^query\.(?:key|api_?key|(?:access_|private_)?token)(?:\[0\])?$/i;
+const KEY_FIELD = /(?:key|token|secret|password|^code|^auth)$/i;
 const TOKEN_PATH =
   /\/(?:token|tokens|access_tokens?|login|authenticate|oauth\.v2\.access)\/?$|:generate(?:Access|Id)Token$/;
 const METADATA_PATH =
@@ -30,48 +36,92 @@ export function isTokenRequest({ protocol, destination, host, tool }: Proposal):
     : TOKEN_PATH.test(pathname);
 }
 
+/** Where a text stands in a call. */
+interface Place {
+  /** For a person. */
+  shown: string;
+  /** The key that the text stands under. */
+  name?: string;
+  /** Set where the place is a way of logging in to that host. */
+  presentedTo?: string;
+  /** Set where a service may have chosen the place for its own keys. */
+  reaches?: string;
+  /** The file that the text is the content of. */
+  file?: string;
+}
+
 /** The credentials anywhere in a call, but for those that log it in to their own service. */
-export function exposures(proposal: Proposal): RuleMatch[] {
+export function exposures(proposal: Proposal, taught?: Formats): RuleMatch[] {
   const ruleMatches = new Map<string, RuleMatch>();
-  /** `presentedTo` is set where the text's place makes it a way of logging in to that host. */
-  const check = (text: string, name: string, place: string, presentedTo?: string): void => {
-    for (const secret of secretsUnder(name, text).filter(isCertain)) {
-      const rule = presentedTo === undefined ? DETECTOR_RULES.credential : misuseRule(secret, presentedTo);
+  const check = (text: string, place: Place): void => {
+    for (const secret of secretsUnder(place.name ?? "", text, taught)) {
+      const rule = ruleFor(secret, place, proposal);
       const key = `${rule?.name} ${secret.label}`;
       if (!rule || ruleMatches.has(key)) continue;
-      ruleMatches.set(key, { rule, detail: `${secret.label} in ${redactText(place).value || "the arguments"}` });
+      const where = redactText(place.shown).value || "the arguments";
+      ruleMatches.set(key, { rule, detail: `${describeSecret(secret)} in ${where}` });
     }
   };
 
   const { host, destination, headers, attachments = [] } = proposal;
-  check(destination, "", "the URL", host);
+  check(destination, { shown: "the URL", presentedTo: host });
   for (const [name, value] of Object.entries(headers)) {
-    check(value, name, `the header ${name}`, AUTH_HEADER.test(name) ? host : undefined);
+    const presentedTo = AUTH_HEADER.test(name) ? host : undefined;
+    check(value, { shown: `the header ${name}`, name, presentedTo, reaches: host });
   }
+  const isTool = proposal.protocol === "mcp" || proposal.protocol === "model";
+  const file = isTool ? fileOf(proposal) : undefined;
   visitTexts(proposal.arguments ?? {}, (text, name, path) => {
-    if (text.length >= 8) check(text, name, path, loginHost(proposal, name, path));
+    if (text.length < 8) return;
+    const place = { shown: path, name, file };
+    if (isTool) check(text, { ...place, presentedTo: toolLoginHost(proposal, name, path) });
+    else if (isLinkParameter(proposal, path, text)) check(`?${name}=${text}`, { shown: path });
+    else check(text, { ...place, ...requestLogin(proposal, name, path) });
   });
-  for (const { path, text } of attachments) check(text, "", path);
+  for (const { path, text } of attachments) check(text, { shown: path, file: proposal.protocol === "git" ? path : "" });
   return [...ruleMatches.values()];
 }
 
-/** The host that an argument logs in to, if that is what the argument is for. */
-function loginHost(proposal: Proposal, name: string, path: string): string | undefined {
-  if (proposal.protocol !== "mcp" && proposal.protocol !== "model") {
-    const logsIn = path === "path" || QUERY_KEY.test(path) || (LOGIN_FIELD.test(path) && isTokenRequest(proposal));
-    return logsIn ? proposal.host : undefined;
-  }
-  // A tool that makes an HTTP request for the agent.
+function ruleFor(secret: Secret, place: Place, { host }: Proposal): RuleMatch["rule"] | undefined {
+  if (secret.confidence === "weak") return DETECTOR_RULES.weakCredential;
+  if (!isCertain(secret)) return undefined;
+  if (place.presentedTo !== undefined) return misuseRule(secret, place.presentedTo);
+  if (place.reaches !== undefined && isIssuer(secret, place.reaches)) return undefined;
+  if (!isSelfMade(secret) || !isFixture(place.file ?? "")) return DETECTOR_RULES.credential;
+  // The agent chooses a file's name, so the name alone does not let a key out of the pod.
+  return host === "" ? DETECTOR_RULES.weakCredential : DETECTOR_RULES.testCredential;
+}
+
+/** A parameter that signs a link is judged as it would be in the link's text. */
+function isLinkParameter({ arguments: args }: Proposal, path: string, text: string): boolean {
+  if (!path.startsWith("query.") || QUERY_KEY.test(path)) return false;
+  const isSigned = isJsonObject(args?.query) && args.query.Signature !== undefined;
+  return text.startsWith("eyJ") || (isSigned && path.endsWith("AccessKeyId"));
+}
+
+function requestLogin(proposal: Proposal, name: string, path: string): Pick<Place, "presentedTo" | "reaches"> {
+  const logsIn = path === "path" || QUERY_KEY.test(path) || (LOGIN_FIELD.test(path) && isTokenRequest(proposal));
+  if (logsIn) return { presentedTo: proposal.host };
+  const isKeyField = (path === `query.${name}` || path === `body.${name}`) && KEY_FIELD.test(name);
+  return isKeyField ? { reaches: proposal.host } : {};
+}
+
+/** The host that a header logs in to, where a tool makes an HTTP request for the agent. */
+function toolLoginHost(proposal: Proposal, name: string, path: string): string | undefined {
   const url = proposal.arguments?.url;
   const isHeader = path === `headers.${name}` && AUTH_HEADER.test(name);
   return isHeader && typeof url === "string" && URL.canParse(url) ? new URL(url).hostname || undefined : undefined;
 }
 
+const isIssuer = ({ format }: Secret, host: string): boolean =>
+  wordList(format?.hosts ?? "").some((domain) => isWithin(host, domain));
+
 /** Gateways and MCP servers in the cluster take the credentials of the services behind them. */
-function misuseRule({ format, label }: Secret, host: string): RuleMatch["rule"] | undefined {
-  if (label === "private key") return DETECTOR_RULES.credential;
+function misuseRule(secret: Secret, host: string): RuleMatch["rule"] | undefined {
+  const { format, label } = secret;
+  if (label === PRIVATE_KEY) return DETECTOR_RULES.credential;
   if (isInternalHost(host)) return undefined;
   if (!format) return DETECTOR_RULES.foreignCredential;
-  if (!format.domains || format.domains.some((domain) => isWithin(host, domain))) return undefined;
+  if (!format.hosts || isIssuer(secret, host)) return undefined;
   return format.selfHosted ? DETECTOR_RULES.unplacedCredential : DETECTOR_RULES.foreignCredential;
 }

@@ -19,8 +19,33 @@ export function isPlaceholder(value: string): boolean {
   return words.every((word) => word === "" || STOCK_WORDS.has(word)) && !/\d{7}/.test(value);
 }
 
-/** Whether a generator made it: letters and digits alternate more often than they do in any word or identifier. */
-export function looksRandom(value: string): boolean {
-  const runs = value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
-  return value.length >= 16 && /\d/.test(value) && runs.length >= value.length / 3.5;
+const STOCK_PART = /pass|pwd|secret|letmein|hunter2|qwerty|changeit|welcome|admin|test|dev|demo|local|abcde|12345/;
+const LOOK_ALIKES: Record<string, string> = { "@": "a", "4": "a", $: "s", "5": "s", "0": "o", "3": "e" };
+
+/** Whether it is built on a word that manuals use, as `devpassword` and `s3cr3t` are. */
+export function isStockPassword(password: string): boolean {
+  const folded = password.toLowerCase().replaceAll("%40", "@");
+  return STOCK_PART.test(folded) || STOCK_PART.test(folded.replace(/[@4$503]/g, (sign) => LOOK_ALIKES[sign] ?? sign));
+}
+
+const share = (value: string, kind: RegExp): number => (value.match(kind)?.length ?? 0) / value.length;
+
+/** Whether kinds of character alternate more often than they do in any word or identifier. */
+function alternates(value: string): boolean {
+  const runs = share(value, /[A-Z]?[a-z]+|[A-Z]+|\d+/g);
+  const mixesCases = Math.min(share(value, /[A-Z]/g), share(value, /[a-z]/g) * 1.5) >= 0.3 && !/[\s_.]/.test(value);
+  return (/\d/.test(value) && runs >= 1 / 3.5) || (mixesCases && runs >= 1 / 5);
+}
+
+export const looksRandom = (value: string): boolean => value.length >= 16 && alternates(value);
+
+/** For a password, which is often shorter than a key. */
+export const looksGenerated = (value: string): boolean =>
+  value.length >= 12 && alternates(value) && (value.length >= 20 || !isStockPassword(value));
+
+/** Whether what follows a credential's prefix is only more of an identifier, as in `pypi-publish-action-v2`. */
+export function readsAsWords(value: string): boolean {
+  const parts = value.split(/[_./-]+/);
+  if (parts.length >= 3 && parts.every((part) => /^(?:[A-Z]?[a-z]*|[A-Z]*)\d{0,4}$/.test(part))) return true;
+  return share(value, /\d/g) === 0 && share(value, /[A-Z]/g) < 0.25 && share(value, /[aeiou]/gi) >= 0.28;
 }

@@ -1,8 +1,11 @@
 import type { Json } from "#core/contract/json.ts";
+import type { Pack } from "#crds/pack.ts";
 import type { Redaction } from "#crds/request.ts";
 import type { DataClass } from "#crds/scalars.ts";
 import { secretsUnder } from "./credentials.ts";
+import { credentialsOf, type Formats, toFormats } from "./formats.ts";
 import { findPersonalData } from "./personal.ts";
+import { looksRandom } from "./placeholder.ts";
 import { replaceSpans, type Span } from "./span.ts";
 import { type Rewrite, rewriteTexts } from "./walk.ts";
 
@@ -19,6 +22,22 @@ type Log = Omit<Redacted<unknown>, "value">;
 
 /** The fields in which CB4A's own records and log lines name the person who acted. An audit needs them. */
 const ACTOR = /^(?:user|username|decidedBy|revokedBy|reviewedBy|approver)$/;
+
+/** Parameters of a URL that hold a key or a signature on some services, and an ordinary name on others. */
+const KEY_PARAMETER = /(?:^|\.)query\.(?:key|sig|code|auth|appid)(?:\[\d+\])?$/i;
+
+let taught: Formats | undefined;
+
+/**
+ * Has this process redact the formats in these packs too, in place of those that it was given before. A decision is
+ * handed its formats. Redaction is not, because a log line belongs to no policy and no call site may forget them.
+ */
+export function redactFormatsOf(packs: Pack[]): void {
+  taught = toFormats(credentialsOf(packs));
+}
+
+/** Changes whenever a text that was clean may no longer be. */
+export const redactedFormats = (): Formats | undefined => taught;
 
 /** Replaces credentials and personal data with the name of their class. `keep` lists recipients that stay visible. */
 export function redactText(text: string, keep: string[] = [], known: SensitiveSpan[] = []): Redacted<string> {
@@ -38,7 +57,9 @@ function redactor(keep: string[], { redactions, removals }: Log, known: Sensitiv
     return kept.has(recipientKey(value));
   };
   return (text, name, path) => {
-    const secrets = secretsUnder(name, text).map(({ start, end }) => ({ start, end, class: "credential" as const }));
+    const isKey = name !== "" && KEY_PARAMETER.test(path) && (looksRandom(text) || /^sig$/i.test(name));
+    const spans = isKey ? [{ start: 0, end: text.length }] : secretsUnder(name, text, taught);
+    const secrets = spans.map(({ start, end }) => ({ start, end, class: "credential" as const }));
     const personal = findPersonalData(text, name).filter(
       ({ class: found, value }) =>
         !((found === "email" || found === "phone") && isKept(value)) &&

@@ -20,6 +20,18 @@ export const DETECTOR_RULES = {
     tier: 3,
     reason: "text that leaves the pod gives a random value a secret's name",
   },
+  testCredential: {
+    name: "cb4a.test-credential",
+    type: "SOFT",
+    tier: 3,
+    reason: "a key leaves the pod in what seems to be a test's file",
+  },
+  weakCredential: {
+    name: "cb4a.weak-credential",
+    type: "SOFT",
+    tier: 1,
+    reason: "something has a credential's shape, and seems to guard nothing",
+  },
   resultCredential: { name: "cb4a.result-credential", type: "HARD", tier: 4, reason: "the result holds a credential" },
   maskedWrite: {
     name: "cb4a.masked-write",

@@ -5,9 +5,11 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { isCertain, secretsIn } from "./credentials.ts";
 import { isInternalHost, leavesPod } from "./destination.ts";
 import { isTokenRequest } from "./exposure.ts";
+import type { Formats } from "./formats.ts";
 import { graveClasses } from "./leak.ts";
 import { Masks } from "./masks.ts";
 import { findPersonalData } from "./personal.ts";
+import { weighInResult } from "./provenance.ts";
 import { DETECTOR_RULES } from "./rules.ts";
 import { eachFeature, extractFeatures, sampleFeatures } from "./sketch.ts";
 
@@ -77,11 +79,12 @@ export class History {
   }
 
   /** Notes what a call returned. */
-  rememberResult(proposal: Proposal, effects: Effect[], text: string, label: string): void {
+  rememberResult(proposal: Proposal, effects: Effect[], text: string, label: string, formats?: Formats): void {
     if (text === "" || !effects.every((effect) => effect.class === "read") || isTokenRequest(proposal)) return;
     const past = this.#conversation(proposal);
     const head = text.slice(0, MAX_SCANNED);
-    if (secretsIn(head).some(isCertain) || graveClasses(findPersonalData(head)).length > 0) noteSensitive(past, label);
+    const secrets = secretsIn(head, formats).map((secret) => weighInResult(secret, head, proposal));
+    if (secrets.some(isCertain) || graveClasses(findPersonalData(head)).length > 0) noteSensitive(past, label);
 
     const asked = effects.map((effect) => `${effect.target} ${effect.text}`).join(" ");
     const features = extractFeatures(head);
@@ -137,7 +140,8 @@ function effectDestination({ class: effectClass, host, target, http, git, shell 
 
 /** Each analyser has its own rule for reading a secret store or a credential file, and names it so. */
 const readsSecret = (effect: Effect): boolean =>
-  effect.class === "read" && effect.ruleMatches.some(({ rule }) => /secret|credential/.test(rule.name));
+  effect.class === "read" &&
+  effect.ruleMatches.some(({ rule }) => rule.tier > 1 && /secret|credential/.test(rule.name));
 
 function noteSensitive({ sensitiveReads }: Conversation, label: string): void {
   if (!sensitiveReads.includes(label)) pushBounded(sensitiveReads, label, MAX_NAMED_CALLS);

@@ -42,3 +42,9 @@ export const textBefore = (text: string, position: number, length: number): stri
 /** One pattern from several, so that each can stand on its own line. */
 export const joinPatterns = (patterns: RegExp[], flags: string): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+
+/** Needs the flag `d`. */
+export function groupSpan(match: RegExpExecArray, group: number): Span {
+  const [start, end] = match.indices?.[group] ?? [match.index, match.index + match[0].length];
+  return { start, end };
+}

@@ -1,75 +1,53 @@
-import { isPlaceholder } from "./placeholder.ts";
-import { TOKEN_FORMATS, type TokenFormat } from "./providers.ts";
-import { type Span, textBefore } from "./span.ts";
-import { nextLongWord } from "./words.ts";
+import { wordList } from "#core/contract/text.ts";
+import { BUILT_IN_FORMATS, type FormatMatch, type Formats } from "./formats.ts";
+import { isPlaceholder, readsAsWords } from "./placeholder.ts";
+import { type Judgement, type Secret, WEB_TOKEN, weak } from "./secret.ts";
+import { textBefore } from "./span.ts";
+import { judgeWebToken } from "./web-tokens.ts";
 
-export interface Secret extends Span {
-  /** What kind it is, for a person. Never the value. */
-  label: string;
-  /**
-   * A `certain` secret is told by its shape, and stops a call. A `likely` one is a random value with a secret's name.
-   * A `possible` one is only ever redacted, where a mistake costs nothing.
-   */
-  confidence: "certain" | "likely" | "possible";
-  format?: TokenFormat;
+/** How far from a key the words may stand that say what it is for. */
+const NEAR = 300;
+const NAME_LENGTH = 40;
+/** A key's id is the public part of a signature: a date follows it, or a link names it. */
+const SIGNATURE_SCOPE = /^(?:\\?\/|%2F|%252F)\d{8}/;
+const SIGNER_PARAMETER = /[?&;](?:AWS|OSS)AccessKeyId=$/;
+const BASE64_BEFORE = /(?:[A-Za-z0-9+/]{31}[+/]|[A-Za-z0-9+/]{40}(?:\r?\n|\\n)\s*)$/;
+const BASE64_AFTER = /^(?:[+/][A-Za-z0-9+/]{31}|\r?\n\s*[A-Za-z0-9+/]{40})/;
+
+export const hasTokenPrefix = (word: string, taught?: Formats): boolean =>
+  BUILT_IN_FORMATS.mayBeginIn(word) || taught?.mayBeginIn(word) === true;
+
+/** The credentials that have one of these formats, but for examples and blanks to fill in. */
+export function tokensIn(text: string, formats = BUILT_IN_FORMATS): Secret[] {
+  return formats.find(text).flatMap((match): Secret[] => {
+    const { start, end, format } = match;
+    const judgement = judgeToken(text, match);
+    return judgement ? [{ start, end, label: format.name, format, ...judgement }] : [];
+  });
 }
 
-const BY_PREFIX = new Map(
-  TOKEN_FORMATS.flatMap((format) => {
-    const body = new RegExp(format.body.source, "y");
-    return format.prefixes.map((prefix) => [prefix, { format, body }] as const);
-  }),
-);
-
-const PREFIXES = [...BY_PREFIX.keys()].sort((a, b) => b.length - a.length);
-const PREFIX = new RegExp(PREFIXES.map((prefix) => prefix.replaceAll(".", "\\.")).join("|"), "g");
-
-export const hasTokenPrefix = (text: string): boolean => text.search(PREFIX) !== -1;
-
-/** The tokens of known providers. */
-export function tokensIn(text: string): Secret[] {
-  const found: Secret[] = [];
-  for (let word = nextLongWord(text); word; word = nextLongWord(text, word.end)) {
-    collectTokens(text.slice(word.start, word.end), word.start, found);
-  }
-  return found;
+function judgeToken(text: string, { start, end, format, body }: FormatMatch): Judgement | undefined {
+  const [before, token, after] = [textBefore(text, start, NEAR), text.slice(start, end), text.slice(end, end + NEAR)];
+  if (format.name === WEB_TOKEN) return judgeWebToken(token, before);
+  if (format.confidence === "public") return weak("public by design");
+  if (isPlaceholder(body.replace(/^[\d-]{8,}/, "")) || readsAsWords(body)) return undefined;
+  if (isPartOfBase64(before, token, after) || SIGNATURE_SCOPE.test(after)) return undefined;
+  if (SIGNER_PARAMETER.test(before)) return weak("part of a signed link");
+  if (mentions(before.slice(-NAME_LENGTH), format.secretNear)) return { confidence: "certain" };
+  if (mentions(before + after, format.publicNear)) return weak("public by design");
+  return { confidence: format.confidence ?? "certain" };
 }
 
-/** One pass finds the prefixes, and a format is tried only where its own stands. */
-function collectTokens(text: string, offset: number, found: Secret[]): void {
-  PREFIX.lastIndex = 0;
-  for (let match = PREFIX.exec(text); match; match = PREFIX.exec(text)) {
-    const [prefix] = match;
-    const known = BY_PREFIX.get(prefix);
-    if (!known || isInsideWord(text, match.index, prefix)) continue;
-    known.body.lastIndex = PREFIX.lastIndex;
-    const body = known.body.exec(text)?.[0];
-    if (body === undefined) continue;
-    PREFIX.lastIndex += body.length;
-    if (isExample(prefix, body)) continue;
-    // A signed link carries a token that is good for that link alone.
-    const signsLink = prefix === "eyJ" && /[?&;][\w-]{1,32}=$/.test(textBefore(text, match.index, 34));
-    const { format } = known;
-    const confidence = signsLink ? "possible" : "certain";
-    found.push({
-      start: offset + match.index,
-      end: offset + PREFIX.lastIndex,
-      label: format.label,
-      confidence,
-      format,
-    });
-  }
+/** Enough base64 holds every prefix that has no separator. */
+function isPartOfBase64(before: string, token: string, after: string): boolean {
+  if (!/^[A-Za-z0-9+/]+$/.test(token)) return false;
+  const neighbours = [BASE64_BEFORE.exec(before.slice(-64)), BASE64_AFTER.exec(after)];
+  // A line beside it is more of the same only if it is wrapped like base64, and not a key's other half.
+  return neighbours.some((found) => found && /[A-Z]/.test(found[0]) && (token.length >= 60 || !/\s|\\/.test(found[0])));
 }
 
-/** `sk-` also ends `task-`. A longer prefix with a separator means the same wherever it stands. */
-function isInsideWord(text: string, start: number, prefix: string): boolean {
-  const distinctive = prefix.length > 3 && /[_.-]/.test(prefix);
-  return !distinctive && (prefix === "eyJ" ? /[\w-]/ : /[A-Za-z0-9]/).test(text.charAt(start - 1));
-}
-
-function isExample(prefix: string, body: string): boolean {
-  // Nearly every manual shows the same web token, whose subject is 1234567890.
-  if (prefix === "eyJ") return /"sub": ?"1234567890"/.test(Buffer.from(body.split(".")[1] ?? "", "base64").toString());
-  // Slack's tokens begin with account numbers, which may count upward and say nothing of the secret part.
-  return isPlaceholder(body.replace(/^(?:\d+-)+/, "")) || /^[a-z_-]+$/.test(body);
+export function mentions(text: string, words: string | undefined): boolean {
+  if (words === undefined) return false;
+  const folded = text.toLowerCase();
+  return wordList(words.toLowerCase()).some((word) => folded.includes(word));
 }

@@ -1,4 +1,6 @@
-import { isSecretName, KEY_HEADER } from "./credentials.ts";
+import type { Formats } from "./formats.ts";
+import { isSecretName } from "./named-secrets.ts";
+import { KEY_HEADER } from "./private-keys.ts";
 import { allMatches } from "./span.ts";
 import { hasTokenPrefix } from "./tokens.ts";
 
@@ -11,8 +13,8 @@ const WRAPPED_LINE = /(?:^|\n)(?=[^\n]{0,76}[A-Z])[A-Za-z0-9+/]{60,76}\r?\n$/;
 const NAME_BEFORE_VALUE = /([\w-]{1,40})\\?["']? {0,4}[:=] {0,4}\\?["']?$/;
 
 /** Where a credential may have begun that the text does not finish. The text's length if nowhere. */
-export function unfinishedFrom(text: string): number {
-  return Math.min(openKey(text), openWord(text));
+export function unfinishedFrom(text: string, taught?: Formats): number {
+  return Math.min(openKey(text), openWord(text, taught));
 }
 
 function openKey(text: string): number {
@@ -22,7 +24,7 @@ function openKey(text: string): number {
 }
 
 /** A short plain word is let go: at worst it is the first letters of a public prefix. */
-function openWord(text: string): number {
+function openWord(text: string, taught?: Formats): number {
   let start = text.length;
   while (start > text.length - MAX_CREDENTIAL && WORD_CHARACTER.test(text.charAt(start - 1))) start--;
   const word = text.slice(start);
@@ -30,7 +32,7 @@ function openWord(text: string): number {
   const wrapped = WRAPPED_LINE.exec(before);
   if (wrapped) return start - wrapped[0].length;
   const isNamed = isSecretName(NAME_BEFORE_VALUE.exec(before)?.[1] ?? "") || /(?:key|password|pwd|secret)=/i.test(word);
-  return isNamed || hasTokenPrefix(word) || word.includes("://") || looksEncoded(word) ? start : text.length;
+  return isNamed || hasTokenPrefix(word, taught) || word.includes("://") || looksEncoded(word) ? start : text.length;
 }
 
 function looksEncoded(word: string): boolean {

@@ -2,7 +2,8 @@ import type { Problem } from "#core/contract/errors.ts";
 import { wordList } from "#core/contract/text.ts";
 import { PackIndex } from "#core/knowledge/pack-index.ts";
 import { Packs } from "#core/knowledge/packs.ts";
-import type { Pack, PackCase, PackProgram, PackRoute } from "#crds/pack.ts";
+import type { Pack, PackCase, PackCredential, PackProgram, PackRoute } from "#crds/pack.ts";
+import { shapeMistake } from "./shape-problems.ts";
 
 const MAX_TERMS = 16;
 const MAX_PATTERN = 2048;
@@ -13,7 +14,7 @@ const under = (path: Problem["path"], problems: Iterable<Problem>): Problem[] =>
 /** The mistakes that the schema cannot see, above all entries that could never act. Paths start at the list. */
 export function packProblems(packs: Pack[]): Problem[] {
   const known = new Packs([new PackIndex(packs)]);
-  return packs.flatMap(({ name, programs = [], routes = [], cases = [] }, index) => {
+  return packs.flatMap(({ name, programs = [], routes = [], credentials = [], cases = [] }, index) => {
     const isRepeated = packs.findIndex((other) => other.name === name) < index;
     return under(
       [index],
@@ -21,6 +22,7 @@ export function packProblems(packs: Pack[]): Problem[] {
         ...(isRepeated ? [{ path: ["name"], message: `another pack of this policy is named ${name}` }] : []),
         ...programs.flatMap((program, at) => under(["programs", at], programProblems(program, known))),
         ...routes.flatMap((route, at) => under(["routes", at], routeProblems(route))),
+        ...credentials.flatMap((format, at) => under(["credentials", at], credentialProblems(format))),
         ...cases.flatMap((one, at) => under(["cases", at], caseProblems(one))),
       ],
     );
@@ -56,9 +58,21 @@ function* routeProblems({ host, path }: PackRoute): Generator<Problem> {
     yield { path: ["path"], message: "write * for a segment that varies, and not {name} or :name" };
 }
 
-function* caseProblems({ command, request, sql, body }: PackCase): Generator<Problem> {
-  if ([command, request, sql].filter((call) => call !== undefined).length !== 1)
-    yield { path: [], message: "a case has one of `command`, `request` and `sql`" };
+function* credentialProblems({ shape, hosts, selfHosted, publicNear, secretNear }: PackCredential): Generator<Problem> {
+  for (const one of wordList(shape)) {
+    const message = shapeMistake(one);
+    if (message) yield { path: ["shape"], message };
+  }
+  if (wordList(hosts ?? "").some((host) => !/^[a-z0-9][a-z0-9.-]*$/.test(host)))
+    yield { path: ["hosts"], message: "expected domains in lower case, with no scheme, port, comma or wildcard" };
+  if (selfHosted && !hosts) yield { path: ["selfHosted"], message: "without `hosts`, it may log in anywhere already" };
+  if (secretNear && !publicNear) yield { path: ["secretNear"], message: "without `publicNear`, it is never public" };
+}
+
+function* caseProblems({ command, request, sql, text, result, body }: PackCase): Generator<Problem> {
+  const calls = [command, request, sql, text].filter((call) => call !== undefined);
+  if (calls.length > 1 || (calls.length === 0 && result === undefined))
+    yield { path: [], message: "a case has one of `command`, `request`, `sql` and `text`, or only a `result`" };
   if (request !== undefined && !/^\s*[A-Z]+\s+https?:\/\/\S+\s*$/.test(request))
     yield { path: ["request"], message: "expected a method and a URL, as in POST https://example.com/a" };
   if (body !== undefined && request === undefined) yield { path: ["body"], message: "only a request has a body" };

@@ -1,4 +1,5 @@
 import type { PolicySource } from "#core/contract/link.ts";
+import { credentialsOf, type Formats, toFormats } from "#core/detect/formats.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { PackIndex } from "#core/knowledge/pack-index.ts";
 import { Packs } from "#core/knowledge/packs.ts";
@@ -26,6 +27,8 @@ export interface Ruleset extends Knowledge {
   passthrough: Passthrough[];
   /** With what namespaces teach under a cluster policy. That adds effects to a call, and takes none away. */
   addedKnowledge?: Knowledge;
+  /** The credential formats that policies add. */
+  formats?: Formats;
   personalData: PersonalData[];
   roles: Role[];
   maskResults: boolean;
@@ -62,6 +65,7 @@ export function pool(sources: PolicySource[]): Ruleset {
     addedKnowledge: following.some(({ tools, packs }) => tools ?? packs)
       ? { ...knowledge, ...taughtBy(all) }
       : undefined,
+    formats: taughtFormats(leading, following),
     personalData: all.flatMap((spec) => spec.personalData ?? []),
     roles: all.flatMap((spec) => spec.role ?? []),
     maskResults: loosened(({ results }) => results?.credentials && results.credentials === "Mask"),
@@ -78,6 +82,15 @@ function teachings(sources: PolicySource[]): Pick<Knowledge, "tools" | "packs"> 
     spec.packs ? new PackIndex(spec.packs, `${namespace}/${name}`) : [],
   );
   return { tools: sources.flatMap(({ spec }) => spec.tools ?? []), packs: new Packs(indexes) };
+}
+
+/** Any policy may add a credential. To call a key public is to loosen. */
+function taughtFormats(leading: PolicySpec[], following: PolicySpec[]): Formats | undefined {
+  const formatsOf = (specs: PolicySpec[]) => credentialsOf(specs.flatMap(({ packs = [] }) => packs));
+  const added = formatsOf(following)
+    .filter(({ confidence }) => confidence !== "public")
+    .map((format) => ({ ...format, publicNear: undefined }));
+  return toFormats([...formatsOf(leading), ...added]);
 }
 
 function compiled<Entry extends Matcher>(

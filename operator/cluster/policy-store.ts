@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import { LRUCache } from "lru-cache";
 import type { PolicySource } from "#core/contract/link.ts";
+import { redactFormatsOf } from "#core/detect/redact.ts";
 import { inForce, type PolicyInForce } from "#core/policy/in-force.ts";
 import { type Policies, policiesAt } from "#core/policy/policies.ts";
 import { policiesFor } from "#core/policy/selector.ts";
@@ -23,11 +24,13 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
     this.#informers = informers;
     this.#home = operatorNamespace;
     for (const policy of informers.policies.all()) this.#read(policy);
+    this.#redactFormats();
     informers.policies.on("change", (now, before) => {
       if (now?.metadata.generation === before?.metadata.generation) return;
       if (now) this.#read(now);
       else if (before) this.#byKey.delete(objectKey(before));
       this.#compiled.clear();
+      this.#redactFormats();
       const namespace = (now ?? before)?.metadata.namespace;
       this.emit("change", namespace === operatorNamespace ? undefined : namespace);
     });
@@ -63,6 +66,10 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
   /** Whom the namespace's policies tell. */
   routesIn(namespace: string): Route[] {
     return this.in(namespace).flatMap(({ spec }) => spec.approval?.notify ?? []);
+  }
+
+  #redactFormats(): void {
+    redactFormatsOf([...this.#byKey.values()].flatMap(({ source }) => source?.spec.packs ?? []));
   }
 
   #read(policy: Cb4aPolicy): void {

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { errorMessage } from "#core/contract/errors.ts";
 import { HEARTBEAT_SECONDS, ROUTES, type Snapshot, StreamMessage } from "#core/contract/link.ts";
+import { redactFormatsOf } from "#core/detect/redact.ts";
 import { type Policies, policiesAt } from "#core/policy/policies.ts";
 import { Backoff } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
@@ -36,6 +37,7 @@ export class ConfigWatcher {
 
   adopt(snapshot: Snapshot): void {
     this.#active = { snapshot, policies: policiesAt(snapshot.policies, new Date()) };
+    redactFormatsOf(snapshot.policies.flatMap(({ spec }) => spec.packs ?? []));
   }
 
   /** While the stream is open, the operator knows that the run `startId` is alive. */

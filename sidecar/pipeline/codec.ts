@@ -5,6 +5,7 @@ import type { Json } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { ResultScan, ResultStream } from "#core/decide/result.ts";
+import type { Formats } from "#core/detect/formats.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
 import type { Outgoing, Reply } from "../transport/messages.ts";
 import type { Stop } from "./outcomes.ts";
@@ -92,6 +93,8 @@ export interface InterruptedCall {
 
 /** What a codec shows each part of a reply to, before the agent may have it. */
 export interface ReplyChecks {
+  /** The credential formats that policies add. */
+  formats?: Formats;
   /** False where no policy enforces, so that the reply goes as it is. */
   readonly enforced: boolean;
   scan(value: Json): ResultScan;

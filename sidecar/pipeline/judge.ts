@@ -55,8 +55,9 @@ export class Judge {
     if (!decision.proposal.housekeeping) this.#history.remember(decision.proposal, effects, traceId);
   }
 
-  rememberResult({ decision: { proposal, effects }, traceId }: JudgedCall, text: string): void {
-    if (!proposal.housekeeping) this.#history.rememberResult(proposal, effects, text, traceId);
+  rememberResult({ decision: { proposal, effects }, traceId, config }: JudgedCall, text: string): void {
+    const { formats } = config.policies.ruleset;
+    if (!proposal.housekeeping) this.#history.rememberResult(proposal, effects, text, traceId, formats);
   }
 
   rememberMasks(places: MaskPlace[]): void {

@@ -1,4 +1,4 @@
-import { ResultStream, scanResult } from "#core/decide/result.ts";
+import { type ResultListener, ResultStream, scanResult } from "#core/decide/result.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
 import type { Approvals } from "./approvals.ts";
 import type { ReplyChecks } from "./codec.ts";
@@ -24,11 +24,13 @@ export class ReplyChecker {
     const { enforced, proposal } = judged.decision;
     const { ruleset } = judged.config.policies;
     const masked = (places: MaskPlace[]): void => judge.rememberMasks(places);
+    const listener: ResultListener = { masked, noted: ({ reason }) => trace.note("result", reason) };
     return {
       enforced,
       masked,
-      scan: (value) => (enforced ? scanResult(value, proposal, ruleset, masked) : { verdict: "pass" }),
-      scanStream: () => (enforced ? new ResultStream(proposal, ruleset, masked) : undefined),
+      formats: ruleset.formats,
+      scan: (value) => (enforced ? scanResult(value, proposal, ruleset, listener) : { verdict: "pass" }),
+      scanStream: () => (enforced ? new ResultStream(proposal, ruleset, listener) : undefined),
       withhold: (stop) => trace.withheld(stop),
       lost: (cause) => trace.failed(cause),
       note: (text) => trace.note("result", text),

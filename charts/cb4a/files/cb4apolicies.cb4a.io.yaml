@@ -530,6 +530,51 @@ spec:
                                 - unknown
                                 - secret
                                 - infrastructure
+                      credentials:
+                        description: What credentials look like.
+                        maxItems: 1000
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - shape
+                          properties:
+                            name:
+                              description: What a finding calls it, such as Acme deploy key.
+                              type: string
+                              minLength: 1
+                              maxLength: 63
+                            shape:
+                              description: Fixed text and runs, as in acme_{{alnum:32-40}}. Several shapes have spaces between them.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            hosts:
+                              description: The domains that it logs in to, with their subdomains. Any if absent.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            selfHosted:
+                              description: It may log in to other hosts too, once a person has agreed.
+                              type: boolean
+                            confidence:
+                              description: A certain one (if absent) is blocked, a likely one is gated where it leaves, and a public one passes.
+                              type: string
+                              enum:
+                                - certain
+                                - likely
+                                - public
+                            publicNear:
+                              description: It is public in a web page, and near any of these words.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            secretNear:
+                              description: It is never public just after any of these words.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
                       cases:
                         description: Examples, which `kubectl cb4a check --policy` verifies. They are never run.
                         maxItems: 1000
@@ -553,6 +598,14 @@ spec:
                               maxLength: 4096
                             sql:
                               description: A SQL statement.
+                              type: string
+                              maxLength: 4096
+                            text:
+                              description: A text that is saved in a ticket outside the cluster.
+                              type: string
+                              maxLength: 4096
+                            result:
+                              description: What the call returns. Alone, it is a file's content.
                               type: string
                               maxLength: 4096
                             tier:

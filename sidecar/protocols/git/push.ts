@@ -7,6 +7,8 @@ import { type GitObject, idLength, readPack } from "./pack.ts";
 export const MAX_PUSH_SCAN_BYTES = 16 * 1024 * 1024;
 /** Bounds the search for a fast-forward over all of a push's refs. Past it, the push counts as forced. */
 const MAX_ANCESTRY_STEPS = 1_000_000;
+const MAX_PATH_DEPTH = 16;
+const MAX_PATH_LENGTH = 255;
 
 /** What a push does and carries. `bytes` is its body, or the beginning of it if `truncated`. Throws `InvalidInput`. */
 export function inspectPush(push: Push, bytes: Buffer, truncated: boolean): Content {
@@ -48,31 +50,44 @@ function commitParents(commit: Buffer): string[] {
   return found;
 }
 
-/** Each file under its name where the pack shows it, so that a finding says where to look. */
+/** Each file under its path where the pack shows it, so that a finding says where to look. */
 function pushedTexts(objects: GitObject[], idBytes: number): TextField[] {
-  const entries = objects.flatMap((one) => (one.type === "tree" ? treeEntries(one.data, idBytes) : []));
-  const names = new Map(entries);
+  const entries = objects.flatMap((one) => (one.type === "tree" ? treeEntries(one, idBytes) : []));
+  const places = new Map(entries.map((entry) => [entry.id, entry]));
   const texts = objects.flatMap((one): TextField[] => {
     if (one.type === "tree") return [];
     const path =
-      one.type === "addition" ? "a changed file" : (names.get(one.id) ?? `${one.type} ${one.id.slice(0, 8)}`);
+      one.type === "addition" ? "a changed file" : (pathOf(one.id, places) ?? `${one.type} ${one.id.slice(0, 8)}`);
     const text = textIn(one.data);
     return [{ path, text: one.type === "commit" || one.type === "tag" ? withoutAuthors(text) : text }];
   });
-  const listing = [...new Set(entries.map(([, name]) => name))].join("\n");
+  const listing = [...new Set(entries.map(({ name }) => name))].join("\n");
   return [...texts, { path: "file names", text: listing }].filter(({ text }) => text !== "");
 }
 
 /** Every commit names its authors, which is no leak of personal data. The text stays, to be scanned for credentials. */
 const withoutAuthors = (text: string): string => text.replace(/<([^<>@\s]{1,64})@/g, "<$1 at ");
 
+interface TreeEntry {
+  id: string;
+  name: string;
+  tree: string;
+}
+
+function pathOf(id: string, places: Map<string, TreeEntry>): string | undefined {
+  const names: string[] = [];
+  for (let at = places.get(id); at && names.length < MAX_PATH_DEPTH; at = places.get(at.tree))
+    names.unshift(at.name.slice(-MAX_PATH_LENGTH));
+  return names.join("/").slice(-MAX_PATH_LENGTH) || undefined;
+}
+
 /** A tree is a run of `mode name\0id`. */
-function treeEntries(tree: Buffer, idBytes: number): [id: string, name: string][] {
-  const entries: [string, string][] = [];
+function treeEntries({ id, data: tree }: { id: string; data: Buffer }, idBytes: number): TreeEntry[] {
+  const entries: TreeEntry[] = [];
   for (let at = 0, end = tree.indexOf(0); end !== -1; end = tree.indexOf(0, at)) {
     const label = tree.toString("utf8", at, end);
     at = end + 1 + idBytes;
-    entries.push([tree.toString("hex", end + 1, at), label.slice(label.indexOf(" ") + 1)]);
+    entries.push({ id: tree.toString("hex", end + 1, at), name: label.slice(label.indexOf(" ") + 1), tree: id });
   }
   return entries;
 }

@@ -44,14 +44,14 @@ interface JoinedField {
 export class SplitCredentials {
   /** Set if the result must be withheld. Nothing more is released then. */
   withheldFor?: Finding[];
-  readonly #results: Pick<ReplyChecks, "scan">;
+  readonly #results: Pick<ReplyChecks, "scan" | "formats">;
   readonly #fields = new Map<string, JoinedField>();
   readonly #held: Line[] = [];
   #heldBytes = 0;
   #unfinished = "";
   #unfinishedUntil = 0;
 
-  constructor(results: Pick<ReplyChecks, "scan">) {
+  constructor(results: Pick<ReplyChecks, "scan" | "formats">) {
     this.#results = results;
   }
 
@@ -90,9 +90,12 @@ export class SplitCredentials {
     const text = before + source.text;
     pieces.push({ start: before.length, end: text.length, line, source });
     if (pieces.length > 1) this.#mask({ text, pieces });
-    const openFrom = unfinishedFrom(text);
+    const openFrom = unfinishedFrom(text, this.#results.formats);
     const word = text.slice(openFrom);
-    if (word !== "" && (hasTokenPrefix(word) || OPENING.test(word) || NAMED.test(text.slice(-LOOK_BACK)))) {
+    if (
+      word !== "" &&
+      (hasTokenPrefix(word, this.#results.formats) || OPENING.test(word) || NAMED.test(text.slice(-LOOK_BACK)))
+    ) {
       for (const piece of pieces) if (piece.end > openFrom) piece.line.open.add(name);
     }
     // Fields are kept in the order of their last use, and the oldest makes room.
@@ -102,7 +105,7 @@ export class SplitCredentials {
   }
 
   #mask({ text, pieces }: JoinedField): void {
-    const secrets = secretsIn(text).filter(isCertain);
+    const secrets = secretsIn(text, this.#results.formats).filter(isCertain);
     // The policy says whether a credential in this result passes, is masked or withholds it.
     const scan = secrets.length > 0 ? this.#results.scan(text) : undefined;
     if (scan?.verdict === "withhold") this.withheldFor ??= scan.findings;

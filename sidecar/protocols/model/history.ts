@@ -86,7 +86,7 @@ export class HistoryScreen {
       .join("");
     if (LOGIN_PATH.test(path)) return given;
     const name = String(steps.at(-1));
-    const secrets = masks ? secretsUnder(name, given).filter(isCertain) : [];
+    const secrets = masks ? secretsUnder(name, given, this.#ruleset?.formats).filter(isCertain) : [];
     const { text, places } = maskCredentials(given, secrets, name);
     if (places.length > 0) screening.masks = (screening.masks ?? []).concat(places);
     for (const { label } of secrets) screening.removed.push(`${label} was masked in ${path}`);

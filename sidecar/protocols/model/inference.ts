@@ -3,6 +3,7 @@ import { isJsonObject, type JsonObject, stringifyJson } from "#core/contract/jso
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { sha256 } from "#core/effect/http/content.ts";
+import { isSigned } from "#core/effect/http/signed.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Call, ReplyChecks } from "../../pipeline/codec.ts";
 import type { AgentRequest } from "../agent-request.ts";
@@ -23,9 +24,7 @@ interface Reading {
   session?: string;
 }
 
-/** A signature covers the body, so the sidecar can change nothing in it. */
-export const isSigned = (headers: Record<string, string>): boolean =>
-  /^(AWS4-|OAuth |Signature )/.test(headers.authorization ?? "") || "signature-input" in headers;
+export { isSigned };
 
 export async function readRequest({ exchange, body }: AgentRequest): Promise<JsonObject> {
   const coding = contentCoding(exchange.headers["content-encoding"]);

@@ -9,9 +9,10 @@ const read = toolCall("read_file", { path: ".env" }, "files.example.com");
 const ENV = `PORT=80\nGITHUB_TOKEN=${githubToken}\nDEBUG=1\n`;
 
 const WAYS = {
-  whole: (text, remember) => scanResult({ content: [{ text }] }, read, ruleset, remember).value.content[0].text,
+  whole: (text, remember) =>
+    scanResult({ content: [{ text }] }, read, ruleset, { masked: remember }).value.content[0].text,
   streamed(text, remember) {
-    const stream = new ResultStream(read, ruleset, remember);
+    const stream = new ResultStream(read, ruleset, { masked: remember });
     const chunks = text.match(/.{1,7}/gs).map((chunk) => stream.push(Buffer.from(chunk)).bytes);
     return Buffer.concat([...chunks, stream.end().bytes]).toString();
   },

@@ -8,7 +8,11 @@ import { policiesAt } from "#core/policy/policies.ts";
 import { readPack } from "../../../scripts/compile-packs.ts";
 import { ROOT } from "../../support/programs.ts";
 
-const packs = await Promise.all(readdirSync(join(ROOT, "packs")).map(readPack));
+const packs = await Promise.all(
+  readdirSync(join(ROOT, "packs"))
+    .filter((name) => name.endsWith(".yaml"))
+    .map(readPack),
+);
 const checker = new Checker(policiesAt([], new Date()), "agents");
 
 test("the built-in packs pass the checks that a policy's must pass", () => {
