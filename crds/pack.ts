@@ -46,12 +46,21 @@ export const PackRoute = z.strictObject({
     .describe("The HTTP method, or several with | between them. Any if absent."),
   path: z
     .string()
-    .max(2048)
-    .regex(/^\/\S*$/, "expected a path that starts with / and has no space")
-    .describe("The whole path. * matches within a segment, ** any segments, and | parts a segment's choices."),
+    .max(8192)
+    .regex(/^\/\S*(\s+\/\S*)*\s*$/, "expected paths that start with /, with spaces between them")
+    .describe("The whole path, or several. * matches within a segment, ** any segments, and | parts choices."),
+  calls: Words.optional().describe("The JSON-RPC methods that it is about. * is a wildcard. Any request if absent."),
+  statements: Words.optional().describe("The fields that hold SQL, or `body`. Where one is given, its SQL decides."),
   class: Verdict.describe("What such a request does."),
+  operation: z.string().min(1).max(100).optional().describe("Names it in summaries, and as effect.http.operation."),
 });
 export type PackRoute = z.infer<typeof PackRoute>;
+
+export const PackAction = z.strictObject({
+  name: Words.describe("An AWS action, as s3:PutObject, or several with spaces between them. * is a wildcard."),
+  class: Verdict.describe("What it does."),
+});
+export type PackAction = z.infer<typeof PackAction>;
 
 export const PackFunction = z.strictObject({
   name: Words.describe("The SQL function's name, or several with spaces between them. * is a wildcard."),
@@ -92,6 +101,7 @@ export const Pack = z.strictObject({
     .describe("Names the pack where a decision is explained. Unique in its policy."),
   programs: list(PackProgram).describe("What shell commands do."),
   routes: list(PackRoute).describe("What HTTP requests do."),
+  actions: list(PackAction).describe("What AWS actions do."),
   functions: list(PackFunction).describe("What SQL functions do."),
   credentials: list(PackCredential).describe("What credentials look like."),
   cases: list(PackCase).describe("Examples, which `kubectl cb4a check --policy` verifies. They are never run."),

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { errorMessage, parseInput } from "#core/contract/errors.ts";
 import { Pack } from "#crds/pack.ts";
+import { awsAccessLevels } from "./aws-access-levels.ts";
 import { compileWords } from "./compile-words.ts";
 
 const ROOT = join(import.meta.dirname, "..");
@@ -16,6 +17,7 @@ export async function compilePacks(): Promise<void> {
     join(ROOT, "core/knowledge/built-in-packs.json"),
     JSON.stringify(packs.map(({ cases: _onlyForTests, ...pack }) => pack)),
   );
+  await writeFile(join(ROOT, "core/knowledge/built-in-aws.json"), JSON.stringify(await awsAccessLevels()));
 }
 
 export async function readPack(file: string): Promise<Pack> {

@@ -1,7 +1,7 @@
 import { matchesGlob, matchesHost } from "#core/contract/match.ts";
 import { recently, remembered } from "#core/contract/memo.ts";
 import { wordList } from "#core/contract/text.ts";
-import type { Pack, PackProgram, ProgramVerdict } from "#crds/pack.ts";
+import type { Pack, PackProgram, PackRoute, ProgramVerdict } from "#crds/pack.ts";
 import { commandPattern, EVERYTHING, type Pattern, routePattern } from "./pattern.ts";
 
 /** One thing that a pack knows. */
@@ -12,6 +12,7 @@ export interface Entry {
   source: string;
   /** The policy that holds the pack, as namespace/name. Absent for a built-in one. */
   policy?: string;
+  route?: PackRoute;
 }
 
 export interface IndexedProgram extends PackProgram {
@@ -55,24 +56,33 @@ export class PackIndex {
     this.packs.flatMap(({ name: pack, routes = [] }) =>
       routes.flatMap((route) => {
         const place = wordList(route.host).find((pattern) => matchesHost(pattern, host));
-        const text = `${route.method ?? "*"} ${place}${route.path}`;
-        return place ? this.#entry(pack, text, route.class, routePattern(route)) : [];
+        return (place ? this.#paths(route) : []).map(({ path, pattern }) => ({
+          ...this.#entry(pack, `${route.method ?? "*"} ${place}${path}`, route.class, pattern),
+          route,
+        }));
       }),
     ),
   );
 
+  readonly actions = recently((name) => this.#named("actions", name));
+  readonly functions = recently((name) => this.#named("functions", name, "()"));
+
   /** An entry that spells the name out comes before one with a wildcard. */
-  readonly functions = recently((name): Entry[] => {
-    const found = this.packs.flatMap(({ name: pack, functions = [] }) =>
-      functions.flatMap((known) =>
+  #named(list: "actions" | "functions", name: string, suffix = ""): Entry[] {
+    const found = this.packs.flatMap(({ name: pack, [list]: entries = [] }) =>
+      entries.flatMap((known) =>
         wordList(known.name)
           .filter((glob) => matchesGlob(glob.toLowerCase(), name.toLowerCase()))
-          .map((glob) => ({ isExact: !glob.includes("*"), entry: this.#entry(pack, `${glob}()`, known.class) })),
+          .map((glob) => ({ isExact: !glob.includes("*"), entry: this.#entry(pack, glob + suffix, known.class) })),
       ),
     );
     const exact = found.filter(({ isExact }) => isExact);
     return (exact.length > 0 ? exact : found).map(({ entry }) => entry);
-  });
+  }
+
+  readonly #paths = remembered((route: PackRoute) =>
+    wordList(route.path).map((path) => ({ path, pattern: routePattern(route, path) })),
+  );
 
   readonly #patterns = remembered(({ commands = {} }: PackProgram) =>
     Object.entries(commands).map(([text, verdict]) => ({ text, verdict, pattern: commandPattern(text) })),

@@ -48,8 +48,13 @@ export class Packs {
    * packs. Where several entries decide, the operation has the effects of each, so the strictest wins.
    */
   lookUp(operation: Operation): Match[] {
-    const taught = this.#taught.flatMap((index) => this.#search(index, operation));
+    const taught = this.lookUpTaught(operation);
     return taught.length > 0 ? taught : this.#search(builtIn, operation);
+  }
+
+  /** What the policies alone say of an operation. */
+  lookUpTaught(operation: Operation): Match[] {
+    return this.#taught.flatMap((index) => this.#search(index, operation));
   }
 
   readonly program = recently((name): ProgramFacts | undefined => {
@@ -73,6 +78,7 @@ export class Packs {
   #search(index: PackIndex, operation: Operation): Match[] {
     const { kind, system } = operation;
     if (kind === "route") return deciding(index.routes(system), operation);
+    if (kind === "action") return deciding(index.actions(system), operation);
     if (kind === "function") return deciding(index.functions(system), operation);
     const names = this.program(system)?.names ?? [];
     const commands = names.flatMap((name) => index.commands(name));

@@ -17,6 +17,8 @@ export interface Pattern {
   flags: Choices[];
   /** Words and flags that must be absent. */
   without: Choices;
+  /** How many of its words say nothing, and so do not count among its terms. */
+  blanks?: number;
 }
 
 export const EVERYTHING: Pattern = { words: [], closed: false, flags: [], without: [] };
@@ -35,19 +37,24 @@ export function commandPattern(text: string): Pattern {
   };
 }
 
-export function routePattern({ method = "*", path }: PackRoute): Pattern {
+/** One of a route's paths, such as `/quotes/**` or `/index.php?action=view`. */
+export function routePattern({ method = "*", calls = "*" }: PackRoute, path: string): Pattern {
   const [segments = "", query] = path.split("?");
+  const terms = [method, wordList(calls).join("|"), ...segments.split("/").filter((segment) => segment !== "")];
   return {
-    words: [method, ...segments.split("/").filter((segment) => segment !== "")].map(wordTerm),
+    words: terms.map(wordTerm),
     closed: true,
     flags: query?.split("&").map(choices) ?? [],
     without: [],
+    blanks: terms.filter((term) => term === "*").length,
   };
 }
 
 /** Where several patterns match, the one that says the most decides. */
-export const countTerms = ({ words, closed, flags, without }: Pattern): number =>
-  words.filter((term) => term !== ANY_WORDS).length + flags.length + Number(closed) + Number(without.length > 0);
+export function countTerms({ words, closed, flags, without, blanks = 0 }: Pattern): number {
+  const named = words.filter((term) => term !== ANY_WORDS).length - blanks;
+  return named + flags.length + Number(closed) + Number(without.length > 0);
+}
 
 const fits = (globs: Choices, text: string): boolean => globs.some((glob) => matchesGlob(glob, text));
 

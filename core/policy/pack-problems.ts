@@ -2,7 +2,7 @@ import type { Problem } from "#core/contract/errors.ts";
 import { wordList } from "#core/contract/text.ts";
 import { PackIndex } from "#core/knowledge/pack-index.ts";
 import { Packs } from "#core/knowledge/packs.ts";
-import type { Pack, PackCase, PackCredential, PackProgram, PackRoute } from "#crds/pack.ts";
+import type { Pack, PackAction, PackCase, PackCredential, PackProgram, PackRoute } from "#crds/pack.ts";
 import { shapeMistake } from "./shape-problems.ts";
 
 const MAX_TERMS = 16;
@@ -14,7 +14,7 @@ const under = (path: Problem["path"], problems: Iterable<Problem>): Problem[] =>
 /** The mistakes that the schema cannot see, above all entries that could never act. Paths start at the list. */
 export function packProblems(packs: Pack[]): Problem[] {
   const known = new Packs([new PackIndex(packs)]);
-  return packs.flatMap(({ name, programs = [], routes = [], credentials = [], cases = [] }, index) => {
+  return packs.flatMap(({ name, programs = [], routes = [], actions = [], credentials = [], cases = [] }, index) => {
     const isRepeated = packs.findIndex((other) => other.name === name) < index;
     return under(
       [index],
@@ -22,6 +22,7 @@ export function packProblems(packs: Pack[]): Problem[] {
         ...(isRepeated ? [{ path: ["name"], message: `another pack of this policy is named ${name}` }] : []),
         ...programs.flatMap((program, at) => under(["programs", at], programProblems(program, known))),
         ...routes.flatMap((route, at) => under(["routes", at], routeProblems(route))),
+        ...actions.flatMap((action, at) => under(["actions", at], actionProblems(action))),
         ...credentials.flatMap((format, at) => under(["credentials", at], credentialProblems(format))),
         ...cases.flatMap((one, at) => under(["cases", at], caseProblems(one))),
       ],
@@ -54,8 +55,15 @@ function patternMistake(pattern: string, names: string[]): string | undefined {
 function* routeProblems({ host, path }: PackRoute): Generator<Problem> {
   if (wordList(host).some((one) => /[/,]|^[^:]*:\d+$/.test(one)))
     yield { path: ["host"], message: "expected host names, with no scheme, port, path or comma" };
-  if (/\/(\{[^/]*\}|:[A-Za-z]\w*)(\/|$)/.test(path))
+  if (/\/(\{[^/]*\}|:[A-Za-z]\w*)([/?\s]|$)/.test(path))
     yield { path: ["path"], message: "write * for a segment that varies, and not {name} or :name" };
+  if (/%[0-9a-f]{2}|[;#\\]|\/\.\.?([/\s]|$)/i.test(path))
+    yield { path: ["path"], message: "expected a decoded path, with no escape, dot segment, parameter or fragment" };
+}
+
+function* actionProblems({ name }: PackAction): Generator<Problem> {
+  const stranger = wordList(name).find((action) => !/^[\w*-]+:[\w*]+$/.test(action));
+  if (stranger) yield { path: ["name"], message: `${stranger} is no AWS action, such as s3:PutObject` };
 }
 
 function* credentialProblems({ shape, hosts, selfHosted, publicNear, secretNear }: PackCredential): Generator<Problem> {

@@ -2,7 +2,8 @@ import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
-import { memberAt, percentDecode } from "./fields.ts";
+import { METHOD_OVERRIDE_HEADERS } from "./endpoint.ts";
+import { memberAt, percentDecode, stringsAt } from "./fields.ts";
 
 /** An HTTP proposal, as each API's reader looks at it. */
 export interface HttpCall {
@@ -55,6 +56,16 @@ export function readHttpCall(proposal: Proposal, knowledge: Knowledge): HttpCall
 export const isOpaque = ({ arguments: args }: HttpCall): boolean => "upload" in args || "parts" in args;
 
 export const isSafeMethod = (method: string): boolean => /^(GET|HEAD|OPTIONS|PROPFIND|REPORT|QUERY)$/.test(method);
+
+/** Frameworks let a header or a field replace the method. */
+export function possibleMethods({ method, headers, query, body }: HttpCall): string[] {
+  const overrides = [
+    ...METHOD_OVERRIDE_HEADERS.flatMap((name) => headers[name] ?? []),
+    ...stringsAt(query, "_method"),
+    ...stringsAt(body, "_method"),
+  ];
+  return [...new Set([...overrides.map((override) => override.toUpperCase()), method])];
+}
 
 /** What an API's reader makes of a call. The rest of the effect is the same for every API. */
 export type EffectDraft = Pick<Effect, "class"> & Partial<Effect> & { operation?: string };

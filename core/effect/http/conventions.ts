@@ -159,6 +159,12 @@ export function isTokenPath(path: string): boolean {
   return base !== undefined && isMountedUnder(TOKEN_WORDS, segmentsWithout(ISSUER_ADDRESSES, base));
 }
 
+/** Where an OAuth client registers itself, as an MCP client does before its first call. */
+export function isRegistrationPath(path: string): boolean {
+  const base = /^(.*?)(\/clients?)?\/(register|registration|reg)$/.exec(path)?.[1]?.replace(/\/mcp$/, "");
+  return base !== undefined && isMountedUnder(TOKEN_WORDS, segmentsWithout(ISSUER_ADDRESSES, base));
+}
+
 const OTLP_WORDS = wordSet("otlp otel opentelemetry telemetry collector otel-collector");
 const DYNATRACE_ENVIRONMENT = /^\/e\/[^/]+(?=\/api\/v2\/otlp$)/;
 

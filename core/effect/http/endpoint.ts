@@ -16,7 +16,8 @@ export interface RequestHead {
 }
 
 export const METHOD_OVERRIDE_HEADERS = ["x-http-method-override", "x-http-method", "x-method-override"];
-const OVERRIDE_HEADERS = [...METHOD_OVERRIDE_HEADERS, "x-original-url", "x-rewrite-url"];
+export const PATH_OVERRIDE_HEADERS = ["x-original-url", "x-rewrite-url"];
+const OVERRIDE_HEADERS = [...METHOD_OVERRIDE_HEADERS, ...PATH_OVERRIDE_HEADERS];
 const OVERRIDE_FIELD = /^(_method|[_$]httpmethod|x-http-method(-override)?)(\[|$)/i;
 /** Dot segments, parameters, and what a second round of decoding would turn into something else. */
 const AMBIGUOUS_PATH = /\/\.\.?(\/|$)|[;\\?#\p{Cc}]|%[0-9a-f]{2}/iu;
@@ -69,7 +70,7 @@ function readRoute(request: RequestHead, declared: Endpoint[]): Route | undefine
 }
 
 /** Whether a server may act on another method or path than the one that the request seems to have. */
-function isRedirected({ url, headers, rawTarget }: RequestHead): boolean {
+export function isRedirected({ url, headers, rawTarget }: RequestHead): boolean {
   return (
     OVERRIDE_HEADERS.some((name) => headers[name] !== undefined) ||
     AMBIGUOUS_PATH.test(decode(rawTarget?.split("?", 1)[0] ?? url.pathname)) ||

@@ -3,12 +3,12 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json } from "#core/contract/json.ts";
 import { Arguments } from "../tool/roles.ts";
 import { identifiers, toolTarget } from "../tool/target.ts";
-import type { EffectDraft, HttpCall } from "./call.ts";
+import { type EffectDraft, type HttpCall, possibleMethods } from "./call.ts";
 import { GRAPHQL_SEGMENT, isGraphqlPath } from "./conventions.ts";
 import { conventionalPath } from "./endpoint.ts";
 import { memberAt, stringsAt } from "./fields.ts";
 import { changeCalled } from "./naming.ts";
-import { possibleMethods, restEffects } from "./rest.ts";
+import { restEffects } from "./rest.ts";
 
 export const MAX_GRAPHQL_TOKENS = 100_000;
 const MAX_GRAPHQL_FIELDS = 2000;
@@ -65,7 +65,7 @@ function parseDocument(source: string): DocumentNode | undefined {
 function documentEffects({ proposal }: HttpCall, document: DocumentNode, variables: Json | undefined): EffectDraft[] {
   const operations = document.definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION);
   const mutations = operations.filter(({ operation }) => operation === "mutation");
-  if (mutations.length === 0) return [{ class: "read", operation: "GraphQL query" }];
+  if (mutations.length === 0) return [{ class: "read", operation: "GraphQL query", decidedBy: "the GraphQL parser" }];
   const roots = mutations.map(({ selectionSet }) => selectionSet);
   const fields = rootFields(roots, document);
   if (fields.length === 0) return [UNREADABLE];

@@ -7,6 +7,7 @@ import { gitEffects } from "./git.ts";
 import { graphqlEffects } from "./graphql.ts";
 import { kubernetesEffects } from "./kubernetes.ts";
 import { restEffects } from "./rest.ts";
+import { taughtEffects } from "./routes.ts";
 import { grpcEffects, socketEffects } from "./rpc.ts";
 import { HTTP_RULES } from "./rules.ts";
 
@@ -16,7 +17,7 @@ export { HTTP_RULES };
 /** What a request does: at least one effect. Throws `InvalidInput`. */
 export function httpEffects(proposal: Proposal, knowledge: Knowledge): Effect[] {
   const call = readHttpCall(proposal, knowledge);
-  const effects = draftEffects(call).map((draft) => completeEffect(call, draft));
+  const effects = taughtEffects(call, draftEffects(call)).map((draft) => completeEffect(call, draft));
   // The request's data is charged once, to its first change, so that a batch is not scanned once for each part.
   const carrier = effects.find((effect) => effect.class !== "read") ?? effects[0];
   const { unscanned } = call.arguments;

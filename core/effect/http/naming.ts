@@ -1,3 +1,6 @@
+import type { Effect } from "#core/contract/effect.ts";
+import type { ProgramVerdict } from "#crds/pack.ts";
+import { EffectClass } from "#crds/scalars.ts";
 import { classifyAct } from "../tool/classify.ts";
 import { classifyVerb, isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
 import type { EffectDraft } from "./call.ts";
@@ -10,6 +13,14 @@ const READ_VERBS = wordSet(`get mget list describe search msearch query lookup f
 const MODIFIERS = wordSet("batch bulk multi transact admin stream");
 
 export const CHANGES = [{ rule: HTTP_RULES.externalChange }];
+
+/** What a pack's verdict makes of a request. An `infrastructure` change keeps the class that its words gave it. */
+export function applyVerdict(verdict: ProgramVerdict, derived: EffectClass): Pick<Effect, "class" | "ruleMatches"> {
+  if (verdict === "secret") return { class: "read", ruleMatches: [{ rule: HTTP_RULES.secretRead }] };
+  if (verdict === "read" || verdict === "write" || verdict === "unknown") return { class: verdict, ruleMatches: [] };
+  const changed = derived === "read" || derived === "unknown" ? "write" : derived;
+  return { class: EffectClass.options.find((one) => one === verdict) ?? changed, ruleMatches: CHANGES };
+}
 
 /** `ListUsers` and `users.list` read. `getOrCreateUser` does not. */
 export function namesRead(name: string): boolean {
@@ -32,10 +43,11 @@ export function procedureEffect(operation: string): EffectDraft {
   if (!namesRead(operation)) return changeCalled(operation);
   const words = splitWords(operation);
   const reveals = words.some((word) => /^(secret|password|credentials?)$/.test(word)) && !words.includes("describe");
-  return { class: "read", operation, ruleMatches: reveals ? [{ rule: HTTP_RULES.secretRead }] : [] };
+  const ruleMatches = reveals ? [{ rule: HTTP_RULES.secretRead }] : [];
+  return { class: "read", operation, ruleMatches, decidedBy: "the verb in the procedure's name" };
 }
 
 export function changeCalled(operation: string): EffectDraft {
   const words = splitWords(operation);
-  return { ...changeNamed(words, words), operation };
+  return { ...changeNamed(words, words), operation, decidedBy: "the verb in the operation's name" };
 }

@@ -1,16 +1,16 @@
 import type { EffectDraft, HttpCall } from "./call.ts";
 import { procedureEffect } from "./naming.ts";
+import { builtInRouteEffects } from "./routes.ts";
 
-/** Methods whose names do not say that they change nothing. */
-const HARMLESS = /^(grpc\.(health|reflection)\.v1(alpha)?\.\w+\/\w+|opentelemetry\.proto\.collector\.[\w.]+\/Export)$/;
-
-/** A gRPC call is judged by its method's name. */
-export function grpcEffects({ method, segments, url }: HttpCall): EffectDraft[] | undefined {
+/** A gRPC call is judged by its method's name, unless a route knows better. */
+export function grpcEffects(call: HttpCall): EffectDraft[] | undefined {
+  const { method, segments, url } = call;
   const [, name = ""] = segments;
   if (method !== "POST" || segments.length !== 2 || !/^[A-Z]/.test(name)) return undefined;
   const operation = segments.join("/");
-  const draft: EffectDraft = HARMLESS.test(operation) ? { class: "read" } : procedureEffect(name);
-  return [{ ...draft, operation, summary: `call ${operation} on ${url.host}` }];
+  const byName = () => [procedureEffect(name)];
+  const summary = `call ${operation} on ${url.host}`;
+  return builtInRouteEffects(call, byName, byName).map((draft) => ({ ...draft, operation, summary }));
 }
 
 /** Nothing in a handshake says what the socket will carry. */
