@@ -1,3 +1,5 @@
+import { isStsHost } from "#core/effect/http/aws.ts";
+import { isRegistrationPath } from "#core/effect/http/conventions.ts";
 import type { RuleMatch } from "#core/contract/effect.ts";
 import { isJsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
@@ -22,18 +24,18 @@ const TOKEN_PATH =
   /\/(?:token|tokens|access_tokens?|login|authenticate|oauth\.v2\.access)\/?$|:generate(?:Access|Id)Token$/;
 const METADATA_PATH =
   /\/security-credentials\/|^\/v[12]\/credentials|\/service-accounts\/[^/]+\/(?:token|identity)$|^\/metadata\/identity\//;
-const METADATA_HOST = /^169\.254\.\d+\.\d+$|^metadata\.google\.internal$/;
+const METADATA_HOST = /^169\.254\.\d+\.\d+$|^fd00:ec2::(?:254|23)$|^metadata\.google\.internal$/;
 
 /** Whether the call asks a service for a token, so that a credential in the reply is what it came for. */
 export function isTokenRequest({ protocol, destination, host, tool }: Proposal): boolean {
   if ((protocol !== "http" && protocol !== "kubernetes") || !URL.canParse(destination)) return false;
   const { pathname } = new URL(destination);
   if (METADATA_HOST.test(host)) return METADATA_PATH.test(pathname);
-  if (/^sts\.(?:[a-z0-9-]+\.)?amazonaws\.com$/.test(host)) return true;
+  if (isStsHost(host)) return true;
   // A GET could be for any file that is called `token`. Only container registries hand tokens out that way.
   return /^GET\b/.test(tool.name)
     ? /^\/(?:v2\/)?(?:token|auth)$|^\/jwt\/auth$/.test(pathname)
-    : TOKEN_PATH.test(pathname);
+    : TOKEN_PATH.test(pathname) || isRegistrationPath(pathname);
 }
 
 /** Where a text stands in a call. */

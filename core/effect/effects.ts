@@ -1,8 +1,10 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
+import { isJsonObject } from "#core/contract/json.ts";
 import { matchesGlob, matchesHost } from "#core/contract/match.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
+import type { ToolDeclaration } from "#crds/policy.ts";
 import { httpEffects } from "./http/http.ts";
 import { toolEffects } from "./tool/tool.ts";
 
@@ -34,12 +36,25 @@ function without(known: Effect[], others: Effect[]): Effect[] {
 }
 
 function readCall(proposal: Proposal, knowledge: Knowledge): Effect[] {
-  if (proposal.protocol !== "mcp" && proposal.protocol !== "model") return httpEffects(proposal, knowledge);
   const { name, server } = proposal.tool;
   const declarations = knowledge.tools.filter(
     (declaration) => matchesGlob(declaration.name, name) && matchesHost(declaration.server ?? "*", server),
   );
+  if (proposal.protocol !== "mcp" && proposal.protocol !== "model") {
+    const declared = declarations.flatMap((declaration) => declaredFieldEffects(proposal, knowledge, declaration));
+    return [...httpEffects(proposal, knowledge), ...declared];
+  }
   const known = proposal.knownClass && { name, class: proposal.knownClass };
   // Where declarations disagree, the call has the effects of each, so the strictest wins.
   return (declarations.length > 0 ? declarations : [known]).flatMap((one) => toolEffects(proposal, knowledge, one));
+}
+
+/** The fields of a request that a declaration gives a part, such as a command, add what they would do in a tool. */
+function declaredFieldEffects(proposal: Proposal, knowledge: Knowledge, declaration: ToolDeclaration): Effect[] {
+  const names = Object.values(declaration.arguments ?? {});
+  return [proposal.arguments?.query, proposal.arguments?.body].filter(isJsonObject).flatMap((part) => {
+    const fields = Object.entries(part).filter(([name]) => names.includes(name));
+    const call = { ...proposal, arguments: Object.fromEntries(fields) };
+    return fields.length > 0 ? toolEffects(call, knowledge, { class: "read", ...declaration }) : [];
+  });
 }

@@ -3,6 +3,7 @@ import { isRunner, type Match } from "#core/knowledge/packs.ts";
 import type { ProgramVerdict, Runner } from "#crds/pack.ts";
 import type { EffectClass } from "#crds/scalars.ts";
 import { FILE_RULES } from "../files.ts";
+import { awsCommand } from "../http/aws-action.ts";
 import { classifyPath } from "../paths.ts";
 import { type Command, explained, type Program } from "./command.ts";
 import { reading, writing } from "./programs/files.ts";
@@ -39,7 +40,7 @@ const hasOwnMeaning = (verdict: string): verdict is keyof typeof VERDICTS => Obj
 /** The effects of a known program: by its entries in the packs, and where it has none, by its verbs. */
 export function listedEffects(command: Command, matches = command.lookUp()): Effect[] {
   const given = matches.flatMap((match) => (isRunner(match.verdict) ? runnerEffects(command, match) : []));
-  const own = matches.length > 0 ? matches.flatMap((match) => ownEffects(command, match)) : effectsByVerb(command);
+  const own = matches.length > 0 ? matches.flatMap((match) => ownEffects(command, match)) : unmatchedEffects(command);
   const isSecret = ({ ruleMatches }: Effect): boolean =>
     ruleMatches.some(({ rule }) => rule === SHELL_RULES.secretRead);
   const done = own.map((effect) => {
@@ -49,6 +50,13 @@ export function listedEffects(command: Command, matches = command.lookUp()): Eff
     return command.facts?.overHttp ? { ...effect, reachesWire: true } : effect;
   });
   return [...done, ...given];
+}
+
+function unmatchedEffects(command: Command): Effect[] {
+  const { facts, operation, shell } = command;
+  const action = facts?.names.includes("aws") && awsCommand(operation.words, shell.knowledge.packs, SHELL_RULES);
+  if (!action) return effectsByVerb(command);
+  return [command.asEffect(action.class, { rule: action.ruleMatches[0]?.rule, decidedBy: action.decidedBy })];
 }
 
 function ownEffects(command: Command, { verdict, source }: Match): Effect[] {
