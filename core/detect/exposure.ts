@@ -1,9 +1,9 @@
-import { isStsHost } from "#core/effect/http/aws.ts";
-import { isRegistrationPath } from "#core/effect/http/conventions.ts";
 import type { RuleMatch } from "#core/contract/effect.ts";
 import { isJsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { wordList } from "#core/contract/text.ts";
+import { isStsHost } from "#core/effect/http/aws.ts";
+import { isRegistrationPath } from "#core/effect/http/conventions.ts";
 import { isCertain, secretsUnder } from "./credentials.ts";
 import { isInternalHost, isWithin } from "./destination.ts";
 import type { Formats } from "./formats.ts";

@@ -50,7 +50,11 @@ export function awsTool(name: string, packs: Packs, rules: OwnRules): Judgement 
 }
 
 /** The same for the operands of `aws`. A single word may be a command of its own, as `s3 ls` and `ecs wait` are. */
-export function awsCommand([service = "", action = ""]: string[], packs: Packs, rules: OwnRules): Judgement | undefined {
+export function awsCommand(
+  [service = "", action = ""]: string[],
+  packs: Packs,
+  rules: OwnRules,
+): Judgement | undefined {
   const judgement = awsAction(service, action, packs);
   const isAction = action.includes("-") || judgement.class === "read" || entries(service, action, packs).length > 0;
   return isAction ? underRules(rules, judgement) : undefined;

@@ -31,7 +31,8 @@ export function awsService(host: string, headers: Record<string, string>): strin
 
 /** Global, regional, FIPS, dual-stack or a VPC endpoint. A bucket can have the same name, but has `s3` after it. */
 export const isStsHost = (host: string): boolean =>
-  AWS_HOST.test(host) && /^(vpce-[\w-]+\.)?sts(-fips)?(\.(?!s3)[a-z]+(-[a-z]+)+-\d+(\.vpce)?)?$/.test(host.replace(AWS_HOST, ""));
+  AWS_HOST.test(host) &&
+  /^(vpce-[\w-]+\.)?sts(-fips)?(\.(?!s3)[a-z]+(-[a-z]+)+-\d+(\.vpce)?)?$/.test(host.replace(AWS_HOST, ""));
 
 /** SDKs draw a new idempotency token for each call, so a repeated call would never match its approval. */
 export function withoutClientToken(args: JsonObject): JsonObject {

@@ -4,6 +4,7 @@ import { matchesHost } from "#core/contract/match.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
+import { awsTool } from "../http/aws-action.ts";
 import { type Classification, classifyAct } from "./classify.ts";
 import { embeddedEffects, isBareWord } from "./embedded.ts";
 import { gravest, ownName, type Verb, verbInDefinition, verbInName } from "./find-verb.ts";
@@ -25,7 +26,8 @@ export function toolEffects(proposal: Proposal, knowledge: Knowledge, declaratio
   const picked = pickedOperations(proposal, args, embedded.from);
   const operation = chooseOperation(proposal, picked);
   const derived = classifyAct(operation, [ownName(tool.name), ...picked].flatMap(splitWords));
-  const classification = applyDeclarationAndHints(derived, proposal, knowledge, declaration);
+  const known = awsTool(tool.name, knowledge.packs, TOOL_RULES);
+  const classification = applyDeclarationAndHints(known ?? derived, proposal, knowledge, declaration);
 
   // `run_command` does what its command does, but `delete_rows` deletes whatever its query says.
   const isMereRunner = derived.ruleMatches.length === 0 && (derived.class === "read" || derived.class === "unknown");

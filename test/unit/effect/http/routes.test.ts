@@ -12,7 +12,13 @@ const CLUSTER = "https://kubernetes.default.svc";
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
 
 function decision(proposal, spec, clusterSpec?) {
-  const source = (one, cluster) => ({ namespace: cluster ? "cb4a" : "agents", name: "p", generation: 1, cluster, spec: one });
+  const source = (one, cluster) => ({
+    namespace: cluster ? "cb4a" : "agents",
+    name: "p",
+    generation: 1,
+    cluster,
+    spec: one,
+  });
   const sources = [source(spec, false), ...(clusterSpec ? [source(clusterSpec, true)] : [])];
   return decide(proposal, { origin, policies: policiesAt(sources, new Date()) });
 }
@@ -36,8 +42,16 @@ describe("a policy's route acts on", () => {
   });
 
   test("the pod's own API server, which it reaches by address", () => {
-    const proposal = httpProposal({ method: "GET", url: "https://10.96.0.1/api/v1/pods", headers: {}, apiServer: true });
-    const [effect] = decision(proposal, taught({ host: "kubernetes.default.svc", path: "/**", class: "secret" })).effects;
+    const proposal = httpProposal({
+      method: "GET",
+      url: "https://10.96.0.1/api/v1/pods",
+      headers: {},
+      apiServer: true,
+    });
+    const [effect] = decision(
+      proposal,
+      taught({ host: "kubernetes.default.svc", path: "/**", class: "secret" }),
+    ).effects;
     expect(effect).toMatchObject({ tier: 3, kubernetes: { verb: "list" } });
     expect(effect.decidedBy).toContain("the pack acme of agents/p");
   });
@@ -136,7 +150,14 @@ describe("an AWS action has one tier on the wire, as a tool and as a command", (
   const tiers = (service, action, spec = {}) => {
     const headers = { "content-type": "application/x-amz-json-1.1", "x-amz-target": `Service.${action}` };
     const command = `aws ${service} ${action.replace(/(?<=[a-z])(?=[A-Z])/g, "-").toLowerCase()}`;
-    const tool = (name, args) => ({ protocol: "mcp", tool: { server: "s", name }, destination: "", host: "s", arguments: args, headers: {} });
+    const tool = (name, args) => ({
+      protocol: "mcp",
+      tool: { server: "s", name },
+      destination: "",
+      host: "s",
+      arguments: args,
+      headers: {},
+    });
     return [
       tier(spec, `POST https://${service}.us-east-1.amazonaws.com/`, "{}", headers),
       decision(tool(`${service}:${action}`, {}), spec).tier,
