@@ -61,6 +61,8 @@ routes:
       /**/*:computeRoutes|*:computeRouteMatrix|*:translateText|*:detectLanguage /*/images:annotate|speech:recognize|text:synthesize
       /*/documents:analyze*|documents:annotateText|documents:classifyText|documents:moderateText
     class: read
+  # These are named like reads, but send mail, start a job or open a channel.
+  - {host: "*.googleapis.com", method: POST, path: "/**/getOobConfirmationCode|*:getVerificationCode|*:fetchNow|*:watch", class: infrastructure}
   - host: graph.microsoft.com graph.microsoft.us
     method: POST
     path: /**/findMeetingTimes|checkMemberGroups|checkMemberObjects|translateExchangeIds /*/search/query
@@ -124,6 +126,9 @@ cases:
   - {request: POST https://analyticsdata.googleapis.com/v1beta/properties/1:runReport, tier: 1}
   - {request: POST https://sheets.googleapis.com/v4/spreadsheets/1/values:batchClear, tier: 3}
   - {request: POST https://storage.googleapis.com/upload/storage/v1/b/a/o, tier: 3}
+  - {request: POST https://www.googleapis.com/identitytoolkit/v3/relyingparty/getOobConfirmationCode, tier: 3}
+  - {request: POST https://cloudbuild.googleapis.com/v2/repositories/a:fetchReadWriteToken, tier: 3}
+  - {request: GET https://gmail.googleapis.com/gmail/v1/users/7/settings/sendAs, tier: 1}
   - {request: POST https://graph.microsoft.com/v1.0/me/findMeetingTimes, tier: 1}
   - {request: POST https://graph.microsoft.com/v1.0/me/calendar/getSchedule, tier: 1}
   - {request: POST https://graph.microsoft.com/v1.0/$batch, tier: 3}

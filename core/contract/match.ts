@@ -1,8 +1,9 @@
 /** Whether the whole text fits a glob in which `*` is any run of characters. It never backtracks. */
 export function matchesGlob(glob: string, text: string): boolean {
+  if (glob === "*") return true;
+  if (!glob.includes("*")) return glob === text;
   const [head = "", ...middle] = glob.split("*");
-  const tail = middle.pop();
-  if (tail === undefined) return glob === text;
+  const tail = middle.pop() ?? "";
   if (!text.startsWith(head)) return false;
   let position = head.length;
   for (const piece of middle) {

@@ -1,4 +1,5 @@
 import { errorMessage, listProblems, type Problem } from "#core/contract/errors.ts";
+import { protocolOfRoute } from "#core/effect/http/endpoint.ts";
 import type { LabelSelector } from "#crds/meta.ts";
 import { BUILT_IN_PREFIX } from "#crds/names.ts";
 import { type Override, PolicySpec } from "#crds/policy.ts";
@@ -29,6 +30,7 @@ export function policyProblems(given: unknown, { cluster }: { cluster: boolean }
     ...unknownBuiltIns(["disable"], spec.disable ?? []),
     ...endpointProblems(spec),
     ...packProblems(spec.packs ?? []).map(({ path, message }) => problem(["packs", ...path], message)),
+    ...idleRouteProblems(spec),
     ...durationProblems(spec),
   ];
 }
@@ -77,6 +79,17 @@ function* endpointProblems({ endpoints = [] }: PolicySpec): Generator<Problem> {
     if (host.includes("/")) yield problem(at("host"), "an endpoint has one host or *.suffix, and no CIDR range");
     if (/^[^:]*:\d+$/.test(host)) yield problem(at("host"), "the port goes in `port`");
     if (/\/\.\.?(\/|$)/.test(path)) yield problem(at("path"), "a path with a dot segment matches no request");
+  }
+}
+
+/** Traffic to an MCP server or a model is judged by its messages, so a route that names such a path would do nothing. */
+function* idleRouteProblems({ packs = [], endpoints = [] }: PolicySpec): Generator<Problem> {
+  for (const [pack, { routes = [] }] of packs.entries()) {
+    for (const [index, route] of routes.entries()) {
+      const protocol = protocolOfRoute(route, endpoints);
+      const message = `requests to this path are read as ${protocol}: declare it in \`endpoints\` with protocol HTTP`;
+      if (protocol) yield problem(["packs", pack, "routes", index, "path"], message);
+    }
   }
 }
 

@@ -14,7 +14,7 @@ const PAYMENTS = wordSet("transfer refund charge purchase deposit payout");
 /** `cancel-reasons` and `deleteStatus` tell about an act. */
 const ABOUT_AN_ACT = wordSet(`status state history log logs policy policies reason reasons preview request requests
   options settings config count stats job jobs task tasks queue form page info list protection rules report check
-  quota limit limits time date eligibility`);
+  quota limit limits time date eligibility as`);
 /** Below these, a site keeps its pages and a registry its packages. */
 const SHELVES = wordSet(`doc docs documentation reference ref manual man guide guides tutorial tutorials learn help wiki
   blog questions articles topics tags tagged search commands methods functions library dictionary package packages

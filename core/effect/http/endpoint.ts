@@ -1,4 +1,7 @@
 import { matchesGlob, matchesHost } from "#core/contract/match.ts";
+import { wordList } from "#core/contract/text.ts";
+import { BUILT_IN_PACKS } from "#core/knowledge/packs.ts";
+import type { PackRoute } from "#crds/pack.ts";
 import type { Endpoint } from "#crds/policy.ts";
 import { type InferenceCall, inferenceCall, isInferencePath, isMcpPath, namesAnotherAction } from "./conventions.ts";
 import { percentDecode } from "./fields.ts";
@@ -33,6 +36,7 @@ export function endpointProtocol(
   if (inference) return inference.protocol;
   if (!isMcpMethod(request)) return undefined;
   if (route.protocols.includes("MCP")) return "MCP";
+  if (route.path === "" && isOtherRpcHost(hostName(request.url))) return undefined;
   return isMcpPath(route.path) && !namesAnotherAction(request, route.path) ? "MCP" : undefined;
 }
 
@@ -45,6 +49,16 @@ export function modelCall(request: RequestHead, declared: Endpoint[]): Inference
 /** The path to compare with conventions. Absent where the request is redirected, or a policy calls it a plain API. */
 export const conventionalPath = (request: RequestHead, declared: Endpoint[]): string | undefined =>
   readRoute(request, declared)?.path;
+
+/** The protocol that takes the POSTs to a path that a route spells out. At a root, MCP takes only JSON-RPC. */
+export function protocolOfRoute({ host, method = "POST", path, calls }: PackRoute, declared: Endpoint[]) {
+  if (!method.includes("POST")) return undefined;
+  const origin = `https://${wordList(host)[0]?.replaceAll("*", "any")}`;
+  return wordList(path)
+    .filter((one) => !one.includes("*") && (one !== "/" || calls) && URL.canParse(origin + one))
+    .map((one) => endpointProtocol({ method: "POST", url: new URL(origin + one), headers: {} }, declared))
+    .find(Boolean);
+}
 
 /** The line of policy that declares the endpoint at a URL. */
 export function endpointDeclaration(url: URL, protocol: EndpointProtocol): string {
@@ -93,6 +107,13 @@ function findInference(request: RequestHead, { path, protocols }: Route): Infere
   const isDeclared = protocols.some((protocol) => protocol !== "MCP" && protocol === (call.protocol ?? protocol));
   return isDeclared || (isInferencePath(call, request) && !namesAnotherAction(request, path)) ? call : undefined;
 }
+
+const RPC_HOSTS = BUILT_IN_PACKS.flatMap(({ routes = [] }) =>
+  routes.flatMap(({ host, calls }) => (calls ? wordList(host) : [])),
+);
+
+/** MCP is not the only JSON-RPC that is served at a host's root. */
+const isOtherRpcHost = (host: string): boolean => RPC_HOSTS.some((pattern) => matchesHost(pattern, host));
 
 /** In MCP, a DELETE only ends a session. */
 const isMcpMethod = ({ method, headers }: RequestHead): boolean =>

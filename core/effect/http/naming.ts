@@ -42,7 +42,9 @@ export function changeNamed(verbs: string[], subject: string[], fallback = "upda
 export function procedureEffect(operation: string): EffectDraft {
   if (!namesRead(operation)) return changeCalled(operation);
   const words = splitWords(operation);
-  const reveals = words.some((word) => /^(secret|password|credentials?)$/.test(word)) && !words.includes("describe");
+  const namesSecret = words.some((word) => /^(secret|password|credentials?)$/.test(word));
+  const namesToken = /(access|auth|read|write|session) token$/.test(words.join(" "));
+  const reveals = (namesSecret || namesToken) && !words.includes("describe");
   const ruleMatches = reveals ? [{ rule: HTTP_RULES.secretRead }] : [];
   return { class: "read", operation, ruleMatches, decidedBy: "the verb in the procedure's name" };
 }

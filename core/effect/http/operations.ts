@@ -1,5 +1,6 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json } from "#core/contract/json.ts";
+import { remembered } from "#core/contract/memo.ts";
 import type { Operation } from "#core/knowledge/operation.ts";
 import { type HttpCall, possibleMethods } from "./call.ts";
 import { isRedirected, PATH_OVERRIDE_HEADERS } from "./endpoint.ts";
@@ -9,7 +10,7 @@ import { API_SERVER, isApiServer } from "./kubernetes-path.ts";
 const MAX_OPERATIONS = 200;
 
 /** Each way in which a server may take the request, and each call of a JSON-RPC batch. Throws `InvalidInput`. */
-export function routeOperations(call: HttpCall): Operation[] {
+export const routeOperations = remembered((call: HttpCall): Operation[] => {
   const { url, proposal } = call;
   // A pod reaches its own API server by address, and a route knows it by name.
   const system = proposal.tool.server === API_SERVER && !isApiServer(url) ? API_SERVER : proposal.host;
@@ -22,7 +23,7 @@ export function routeOperations(call: HttpCall): Operation[] {
       queries.map((flags): Operation => ({ kind: "route", system, words: [...head, ...path], flags })),
     ),
   );
-}
+});
 
 /** The empty name stands for a request, or a part of one, that is no JSON-RPC call. */
 function rpcMethods({ body }: HttpCall): string[] {

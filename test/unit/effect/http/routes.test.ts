@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { decide } from "#core/decide/decide.ts";
 import { isTokenRequest } from "#core/detect/exposure.ts";
+import { endpointProtocol } from "#core/effect/http/endpoint.ts";
 import { httpProposal } from "#core/effect/http/http.ts";
 import { packProblems } from "#core/policy/pack-problems.ts";
 import { policiesAt } from "#core/policy/policies.ts";
+import { policyProblems } from "#core/policy/validate.ts";
 import { judge } from "../judge.ts";
 import { FORM, requestEffects, requestProposal, signedFor } from "./support.ts";
 
@@ -125,6 +127,19 @@ test("an entry that could never act is refused", () => {
   const [pack] = taught({ path: "/a%20b", class: "read" }).packs;
   const problems = packProblems([{ ...pack, actions: [{ name: "PutObject", class: "read" }] }]);
   expect(problems.map(({ path }) => path.join("."))).toEqual(["0.routes.0.path", "0.actions.0.name"]);
+});
+
+test("a route on a path that is read as MCP is refused, until the path is declared a plain API", () => {
+  const spec = taught({ host: "node.svc", path: "/", calls: "eth_get*", class: "read" });
+  expect(policyProblems(spec, { cluster: false })[0]?.message).toContain("read as MCP");
+  const endpoints = [{ host: "node.svc", protocol: "HTTP" }];
+  expect(policyProblems({ ...spec, endpoints }, { cluster: false })).toEqual([]);
+  expect(tier({ ...spec, endpoints }, "POST http://node.svc/", { jsonrpc: "2.0", method: "eth_getCode" })).toBe(1);
+});
+
+test("the root of a known JSON-RPC host is no MCP server", () => {
+  const at = (url) => endpointProtocol({ method: "POST", url: new URL(url), headers: {} }, []);
+  expect([at("https://mainnet.base.org/"), at("https://mainnet.base.org/mcp")]).toEqual([undefined, "MCP"]);
 });
 
 describe("a policy's tools on an HTTP call", () => {
