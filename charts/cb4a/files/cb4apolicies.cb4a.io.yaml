@@ -485,12 +485,55 @@ spec:
                               maxLength: 100
                               pattern: ^[A-Z]+(\|[A-Z]+)*$
                             path:
-                              description: The whole path. * matches within a segment, ** any segments, and | parts a segment's choices.
+                              description: The whole path, or several. * matches within a segment, ** any segments, and | parts choices.
                               type: string
-                              maxLength: 2048
-                              pattern: ^\/\S*$
+                              maxLength: 8192
+                              pattern: ^\/\S*(\s+\/\S*)*\s*$
+                            calls:
+                              description: The JSON-RPC methods that it is about. * is a wildcard. Any request if absent.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            statements:
+                              description: The fields that hold SQL, or `body`. Where one is given, its SQL decides.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
                             class:
                               description: What such a request does.
+                              type: string
+                              enum:
+                                - read
+                                - write
+                                - send
+                                - spend
+                                - destroy
+                                - privilege
+                                - unknown
+                                - secret
+                                - infrastructure
+                            operation:
+                              description: Names it in summaries, and as effect.http.operation.
+                              type: string
+                              minLength: 1
+                              maxLength: 100
+                      actions:
+                        description: What AWS actions do.
+                        maxItems: 1000
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                            - class
+                          properties:
+                            name:
+                              description: An AWS action, as s3:PutObject, or several with spaces between them. * is a wildcard.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
+                            class:
+                              description: What it does.
                               type: string
                               enum:
                                 - read
