@@ -37,7 +37,8 @@ export const withoutEscapedTags = (text: string): string =>
 function isInTag(text: string, at: number): boolean {
   const before = text.slice(Math.max(0, at - 400), at);
   const opening = before.lastIndexOf("<");
-  return opening > before.lastIndexOf(">") && before[opening - 1] !== "\\";
+  const rest = before.slice(opening);
+  return opening !== -1 && before[opening - 1] !== "\\" && /^<[a-z][^>]*$/i.test(rest) && !rest.includes("\n\n");
 }
 
 const withoutMarkups = remover(MARKUPS);

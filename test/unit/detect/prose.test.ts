@@ -93,6 +93,7 @@ describe("scripts", () => {
     `{noformat}${SCRIPT}{noformat} {code:title=a.html}${SCRIPT}{code} {{${SCRIPT}}}`,
     `<ac:plain-text-body><![CDATA[${SCRIPT}]]></ac:plain-text-body>`,
     `<syntaxhighlight lang="html">${SCRIPT}</syntaxhighlight>`,
+    `On Node < 14:\n~~~\nload()\n~~~\nElse:\n~~~\n${SCRIPT}\n~~~`,
     `[CODE]${SCRIPT}[/CODE]`,
     `[source,html]\n----\n${SCRIPT}\n----`,
     "<pre>&#60;script&#62;alert(1)&#60;/script&#62;</pre>",
