@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { errorMessage } from "#core/contract/errors.ts";
 import { type Judged, judgeCorpus, REPORTED_FILE } from "./corpus.ts";
+import { FALSE_ALARMS } from "./false-alarms.ts";
 import { MEASURES, score } from "./measures.ts";
 import { judgeReported, type Reported } from "./reported.ts";
 
@@ -56,7 +57,7 @@ async function main(): Promise<number> {
   const [directory] = positionals;
   if (directory === undefined || positionals.length > 1) throw new Error(USAGE);
   const corpus = await judgeCorpus(directory);
-  const results = MEASURES.map((measure) => ({ ...measure, result: score(measure, corpus) }));
+  const results = [...MEASURES, ...FALSE_ALARMS].map((measure) => ({ ...measure, result: score(measure, corpus) }));
 
   header("Measure", "Result", "Rows", "Target", "Met");
   for (const { name, target, result } of results) {
