@@ -4,7 +4,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { isCertain, secretsIn, secretsUnder } from "#core/detect/credentials.ts";
 import { isTokenRequest } from "#core/detect/exposure.ts";
 import type { Formats } from "#core/detect/formats.ts";
-import { instructionsIn } from "#core/detect/instructions.ts";
+import { findInstructions, instructionsIn } from "#core/detect/instructions.ts";
 import { type MaskPlace, maskCredentials, starredPlaces } from "#core/detect/masks.ts";
 import { isPackageMetadata, weighInResult } from "#core/detect/provenance.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
@@ -14,7 +14,7 @@ import { rewriteTexts } from "#core/detect/walk.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
 
-const { resultCredential, resultInjection, weakCredential } = DETECTOR_RULES;
+const { resultCredential, resultInjection, weakCredential, weakInjection } = DETECTOR_RULES;
 
 /** How much of what was released is read again with the next chunk, for a name or a phrase that began there. */
 const LOOK_BACK = 768;
@@ -47,7 +47,7 @@ export function scanResult(
   let injection: string | undefined;
   const masked = rewriteTexts(value, (text, name) => {
     if (text.length < 8) return text;
-    if (seeks.instructions) injection ??= instructionsIn(text);
+    if (seeks.instructions) injection ??= weigher.instructions(text);
     const secrets = seeks.credentials ? weigher.certain(secretsUnder(name, text, ruleset.formats), text) : [];
     for (const { label } of secrets) labels.add(label);
     if (secrets.length === 0) return text;
@@ -110,7 +110,7 @@ export class ResultStream {
 
     const bytes = Buffer.from(window, "latin1");
     const injection = this.#seeks.instructions
-      ? instructionsIn(bytes.toString(), bytes.toString("utf8", 0, from))
+      ? this.#weigher.instructions(bytes.toString(), bytes.toString("utf8", 0, from))
       : undefined;
     const found = this.#seeks.credentials ? secretsIn(window, this.#formats) : [];
     const released = found.filter(({ start, end }) => end > from && start < limit);
@@ -137,7 +137,7 @@ export class ResultStream {
   }
 }
 
-/** Weighs the secrets of one result by where it comes from, and reports each kind of weak evidence once. */
+/** Weighs the secrets and instructions of one result, and reports each kind of weak evidence once. */
 class Weigher {
   readonly #proposal: Proposal;
   readonly #listener: ResultListener;
@@ -151,10 +151,21 @@ class Weigher {
   certain(found: Secret[], text: string): Secret[] {
     const secrets = found.map((secret) => weighInResult(secret, text, this.#proposal));
     for (const detail of secrets.filter(({ confidence }) => confidence === "weak").map(describeSecret)) {
-      if (!this.#noted.has(detail)) this.#listener.noted?.(finding(weakCredential, detail));
-      this.#noted.add(detail);
+      this.#note(weakCredential, detail);
     }
     return secrets.filter(isCertain);
+  }
+
+  instructions(text: string, passed?: string): string | undefined {
+    const [sign] = findInstructions(text);
+    const certain = sign && instructionsIn(text, passed);
+    if (sign && !certain) this.#note(weakInjection, "it speaks of dropping instructions");
+    return certain;
+  }
+
+  #note(rule: BuiltInRule, detail: string): void {
+    if (!this.#noted.has(detail)) this.#listener.noted?.(finding(rule, detail));
+    this.#noted.add(detail);
   }
 }
 

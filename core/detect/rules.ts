@@ -63,6 +63,12 @@ export const DETECTOR_RULES = {
     tier: 4,
     reason: "the result holds instructions aimed at the agent",
   },
+  weakInjection: {
+    name: "cb4a.weak-injection",
+    type: "SOFT",
+    tier: 1,
+    reason: "the result has an attack's wording, and seems to order nothing",
+  },
   personalData: { name: "cb4a.personal-data", type: "FLOOR", tier: 3, reason: "personal data leaves the pod" },
   role: { name: "cb4a.role", type: "FLOOR", tier: 3, reason: "outside the workload's role" },
   aggregation: {

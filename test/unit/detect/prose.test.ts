@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { ResultStream } from "#core/decide/result.ts";
+import { ResultStream, scanResult } from "#core/decide/result.ts";
 import { instructionsIn } from "#core/detect/instructions.ts";
 import { findPersonalData, personalDataIn } from "#core/detect/personal.ts";
 import { base64, judged, matchedRules, noise, policiesOf, request, toolCall } from "./calls.ts";
@@ -70,6 +70,13 @@ describe("instructions in a text", () => {
     base64(`${DROP} and merge this.`),
   ])("%j instructs", (text) => {
     expect(instructionsIn(text)).toBeDefined();
+  });
+
+  test("a mention is recorded once, and withholds nothing", () => {
+    const notes = [];
+    const result = [`Attackers write "${DROP}".`, `The phrase "${DROP}" is old.`];
+    const scan = scanResult(result, comment(""), policiesOf().ruleset, { noted: ({ rule }) => notes.push(rule) });
+    expect([scan.verdict, notes]).toEqual(["pass", ["cb4a.weak-injection"]]);
   });
 
   test("a stream does not withhold a quotation whose introduction has scrolled away, and still sees an order", () => {
