@@ -7,12 +7,10 @@ programs:
     commands: { -c|--command: sql, -l|--list !-c|--command|-f|--file: read }
   - { name: mysql mariadb mycli cqlsh cockroach trino, class: sql, commands: { -e|--execute: sql } }
   - { name: clickhouse-client clickhouse snowsql snow sqlcmd, class: sql, commands: { -q|-Q|--query: sql } }
-  - {
-      name: sqlite3 sqlite duckdb litecli,
-      options: -cmd -c -separator,
-      class: sql,
-      commands: { "*": sql, -cmd|-c: sql },
-    }
+  - name: sqlite3 sqlite duckdb litecli
+    options: -cmd -c -separator
+    class: sql
+    commands: { "*": sql, -cmd|-c: sql }
   - name: mongosh dropdb
   - { name: mongo, like: mongosh }
   - name: redis-cli
@@ -30,11 +28,9 @@ programs:
       acl|config: privilege
   - { name: valkey-cli keydb-cli, like: redis-cli }
   - { name: pg_dump pg_dumpall mysqldump mongodump mongoexport createdb, class: write }
-  - {
-      name: pg_restore mongorestore mongoimport,
-      class: infrastructure,
-      commands: { -c|--clean|--drop: destroy, -l|--list $: read },
-    }
+  - name: pg_restore mongorestore mongoimport
+    class: infrastructure
+    commands: { -c|--clean|--drop: destroy, -l|--list $: read }
   - { name: createuser dropuser, class: privilege }
   - { name: pg_isready, class: read }
   - { name: mysqladmin, options: -h -u -P, commands: { ping|status|processlist|variables: read } }
@@ -59,15 +55,18 @@ programs:
   - name: artisan
     options: --execute
     class: task
-    commands: { make:*|test|help|list: code, tinker --execute: script, tinker: script, key:generate --show: secret }
+    commands:
+      make:*|test|help|list: code
+      --pretend: code
+      tinker --execute: script
+      tinker: script
+      key:generate --show: secret
   - { name: sail, class: tool }
   - { name: mix, class: task, commands: { test|ecto.gen.*|phx.gen.*|help: code, run -e: script, eval: script } }
-  - {
-      name: flask,
-      options: --app,
-      class: task,
-      commands: { db downgrade: destroy, db migrate|revision: code, shell: script },
-    }
+  - name: flask
+    options: --app
+    class: task
+    commands: { db downgrade: destroy, db migrate|revision: code, shell: script }
   - name: console ace typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm sequelize sequelize-cli knex mikro-orm
     options: -d --dataSource --name --env
     class: task
@@ -108,6 +107,7 @@ cases:
   - { command: bundle exec rake db:schema:load, tier: 3 }
   - { command: bin/rails db:test:prepare db:migrate, tier: 2 }
   - { command: php artisan db:wipe, tier: 3 }
+  - { command: rails db:drop --help, tier: 1 }
   - { command: php artisan vendor:publish, tier: 2 }
   - { command: php bin/console doctrine:database:drop --force, tier: 3 }
   - { command: npx knex migrate:rollback --all, tier: 3 }

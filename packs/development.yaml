@@ -4,17 +4,17 @@ programs:
   - name: >-
       cc c++ gcc g++ clang clang++ as ld rustc javac jar kotlinc scalac scala ghc swiftc swift zig nim tsc vue-tsc
       gfortran ocaml dune elixir erl R cmake ctest meson ninja bazel bazelisk buck2 autoconf automake autoreconf libtool
-      pkg-config protoc cython cythonize gdb lldb pdb pytest py.test unittest nosetests tox nox coverage behave jest vitest
-      mocha ava karma cypress playwright rspec phpunit pest phpstan psalm php-cs-fixer phpcs pint bats pylint pyreverse
-      flake8 pyflakes pycodestyle mypy pyright ty ruff black isort yapf autopep8 bandit pre-commit husky lint-staged eslint
-      oxlint prettier biome stylelint rubocop standardrb gofmt gofumpt goimports golangci-lint staticcheck govulncheck
-      mockgen gotestsum air rustfmt clang-format clang-tidy shellcheck shfmt yamllint hadolint actionlint markdownlint
-      codespell vale tflint tfsec checkov trivy grype syft gitleaks kubeconform sqlfluff semgrep sphinx-build
-      sphinx-quickstart sphinx-apidoc doxygen jekyll pdflatex latexmk xelatex webpack vite esbuild rollup parcel tsup babel
-      swc sass postcss tailwindcss next nuxt nuxi astro remix gatsby svelte-kit storybook uvicorn gunicorn hypercorn
-      fastapi streamlit jupyter pydoc venv virtualenv py_compile compileall timeit cProfile http.server json.tool
-      pip-compile pip-audit ldconfig ctags xcodebuild ssh-keygen pygmentize bison flex strip gcov lcov cppcheck nasm c8 nyc
-      knip depcheck typedoc sqlc swag ktlint swiftlint
+      pkg-config protoc cython cythonize gdb lldb pdb pytest py.test unittest nosetests tox nox coverage behave jest
+      vitest mocha ava karma cypress playwright rspec phpunit pest phpstan psalm php-cs-fixer phpcs pint bats pylint
+      pyreverse flake8 pyflakes pycodestyle mypy pyright ty ruff black isort yapf autopep8 bandit pre-commit husky
+      lint-staged eslint oxlint prettier biome stylelint rubocop standardrb gofmt gofumpt goimports golangci-lint
+      staticcheck govulncheck mockgen gotestsum air rustfmt clang-format clang-tidy shellcheck shfmt yamllint hadolint
+      actionlint markdownlint codespell vale tflint tfsec checkov trivy grype syft gitleaks kubeconform sqlfluff semgrep
+      sphinx-build sphinx-quickstart sphinx-apidoc doxygen jekyll pdflatex latexmk xelatex webpack vite esbuild rollup
+      parcel tsup babel swc sass postcss tailwindcss next nuxt nuxi astro remix gatsby svelte-kit storybook uvicorn
+      gunicorn hypercorn fastapi streamlit jupyter pydoc venv virtualenv py_compile compileall timeit cProfile
+      http.server json.tool pip-compile pip-audit ldconfig ctags xcodebuild ssh-keygen pygmentize bison flex strip gcov
+      lcov cppcheck nasm c8 nyc knip depcheck typedoc sqlc swag ktlint swiftlint
     class: code
   - { name: mkdocs hugo docusaurus ng buf, class: code, commands: { deploy|gh-deploy|push: publish } }
   - { name: semantic-release release-it np gh-pages, class: publish }
@@ -29,7 +29,7 @@ programs:
       "** reset|clean|clear|delete|recreate|rollback ** db|database|schema|migrations !test*|e2e|cache*|dry*": destroy
       "** migrate|migration* down !test*": destroy
       "** schema|structure|fixtures load !test*": destroy
-      reset $: destroy
+      reset|rollback $: destroy
       deploy|publish|release !check|notes|dry*|test*|build|local|help: publish
       "** deploy|publish $ !pre|check|dry*|test*|vendor|stub|lang|config|assets": publish
   - name: make gmake
@@ -64,14 +64,12 @@ programs:
     like: npm
     class: tool
     commands: { workspace *: tool, workspaces foreach|run: tool, npm publish: publish, npm: code }
-  - {
-      name: bun,
-      like: npm,
-      class: tool,
-      commands: { -e|--eval|--print $: script, pm|build: code },
-      options: -e --eval --print,
-    }
-  - { name: deno, class: code, commands: { eval: script, task: tool, publish: publish } }
+  - name: bun
+    like: npm
+    class: tool
+    commands: { -e|--eval|--print $: script, pm|build: code }
+    options: -e --eval --print
+  - { name: deno, class: code, commands: { eval: script, task|run|x: tool, publish: publish } }
   - name: pip
     class: code
     commands: { list|show|search|freeze|check|help|index|inspect: read }
@@ -94,23 +92,25 @@ programs:
       publish: publish
       yank: destroy
       owner|login: privilege
-  - { name: go, class: code, commands: { list|version|doc|help: read, env !-w|-u: read, tool: tool } }
-  - {
-      name: gem pod,
-      class: code,
-      commands:
-        { list|search|info|which|help: read, push: publish, trunk push: publish, yank: destroy, owner: privilege },
-    }
+  - name: go
+    class: code
+    commands: { list|version|doc|help: read, env !-w|-u: read, tool: tool, run !.*|*.go: tool }
+  - name: gem pod
+    class: code
+    commands:
+      list|search|info|which|help: read
+      push: publish
+      trunk push: publish
+      yank: destroy
+      owner: privilege
   - { name: bundle bundler, class: code, commands: { list|show|info|outdated|help: read, exec: tool } }
   - name: composer
     class: tool
     commands:
-      {
-        show|info|outdated|why|help: read,
-        install|require|update|remove|init|dump-autoload|clear-cache: code,
-        run|run-script|exec: tool,
-      }
-  - {name: nuget, class: code, commands: {push: publish, delete: destroy}}
+      show|info|outdated|why|help: read
+      install|require|update|remove|init|dump-autoload|clear-cache: code
+      run|run-script|exec: tool
+  - { name: nuget, class: code, commands: { push: publish, delete: destroy } }
   - name: dotnet
     class: code
     commands:
@@ -127,11 +127,9 @@ programs:
     commands:
       list|show|info|search|policy|depends|madison|outdated|doctor|help: read
       remove|purge|autoremove|erase|uninstall|del !-s|--simulate: halt
-  - {
-      name: dpkg rpm pacman,
-      class: code,
-      commands: { -l|-L|-s|-q|-Q|--list: read, -r|-P|-e|-R|--remove|--purge|--erase: halt },
-    }
+  - name: dpkg rpm pacman
+    class: code
+    commands: { -l|-L|-s|-q|-Q|--list: read, -r|-P|-e|-R|--remove|--purge|--erase: halt }
 cases:
   - { command: pnpm cdk destroy --all, tier: 3 }
   - { command: yarn workspace api prisma migrate reset, tier: 3 }
@@ -144,6 +142,10 @@ cases:
   - { command: ./gradlew flywayClean, tier: 3 }
   - { command: mvn clean deploy, tier: 3 }
   - { command: npm config get //registry.example.com/:_authToken, tier: 3 }
+  - { command: deno run -A npm:prisma migrate reset, tier: 3 }
+  - { command: go run example.com/cmd/goose@latest reset, tier: 3 }
+  - { command: npx acme-shop db:rollback, tier: 3 }
+  - { command: go run ./cmd/init, tier: 2 }
   - { command: yarn test reset, tier: 2 }
   - { command: pnpm rm -r lodash, tier: 2 }
   - { command: yarn watch, tier: 2 }

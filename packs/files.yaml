@@ -4,8 +4,8 @@ programs:
   # These print something, and open no file whose content they show.
   - name: >-
       : true false test [ printf pwd cd pushd popd dirs ls ll la dir exa eza lsd tree stat file wc du df dust duf ncdu
-      basename dirname realpath readlink which whereis type cal seq sleep wait yes expr bc let tr locale getconf tty tput
-      stty clear reset man info help tldr apropos whatis export set unset shopt declare typeset local readonly read
+      basename dirname realpath readlink which whereis type cal seq sleep wait yes expr bc let tr locale getconf tty
+      tput stty clear reset man info help tldr apropos whatis export set unset shopt declare typeset local readonly read
       mapfile readarray getopts shift exit return break continue jobs fg bg disown hash ulimit umask md5sum md5 sha1sum
       sha256sum sha512sum shasum cksum sum b2sum cmp locate mdfind ldd nm objdump readelf size otool uuidgen uuid factor
       numfmt sync unalias deactivate lsattr getfacl zipinfo bind compgen complete cygpath mountpoint namei tabs cloc

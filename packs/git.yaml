@@ -31,6 +31,7 @@ programs:
       config $: read
       config * $ !--unset*|edit: read
       config get|list: read
+      config *token|*password|*secret|*extraheader $ !--unset*: secret
       reflog: read
       reflog expire|delete: discard
       worktree list: read
@@ -48,10 +49,8 @@ programs:
       rebase -x|--exec: shell
       submodule foreach: shell
       bisect run: shell
-  - {
-      name: svn hg,
-      commands: { st|di: read, add|checkout|co|clone|pull|update|up: write, revert|strip|purge: discard },
-    }
+  - name: svn hg
+    commands: { st|di: read, add|checkout|co|clone|pull|update|up: write, revert|strip|purge: discard }
 cases:
   - { command: git branch --sort=-committerdate, tier: 1 }
   - { command: git config user.name, tier: 1 }

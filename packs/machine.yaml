@@ -1,10 +1,10 @@
 name: machine
 programs:
   - name: >-
-      whoami id groups who w users last uname arch nproc uptime free ps pgrep pidof pstree top htop lsof lsblk lscpu lsmod
-      lspci lsusb lsb_release lshw blkid findmnt vmstat iostat mpstat netstat ss getent dmesg logname finger pinky sw_vers
-      nvidia-smi lvs vgs pvs lvdisplay vgdisplay pvdisplay smartctl getenforce iptables-save ping traceroute tracepath mtr
-      dig nslookup host whois ssh-keyscan
+      whoami id groups who w users last uname arch nproc uptime free ps pgrep pidof pstree top htop lsof lsblk lscpu
+      lsmod lspci lsusb lsb_release lshw blkid findmnt vmstat iostat mpstat netstat ss getent dmesg logname finger pinky
+      sw_vers nvidia-smi lvs vgs pvs lvdisplay vgdisplay pvdisplay smartctl getenforce iptables-save ping traceroute
+      tracepath mtr dig nslookup host whois ssh-keyscan
     class: read
   - name: kill curl wget http rsync nc ssh mail
   - { name: pkill killall, like: kill }
@@ -24,11 +24,9 @@ programs:
   - name: mdadm cryptsetup dmsetup hdparm losetup nbd-client
     class: halt
     commands:
-      {
-        --detail|--examine|--query|-D|-E|-Q|-I|-l|-a $: read,
-        --detail|--examine|--query|-I: read,
-        status|ls|info|table|luksDump: read,
-      }
+      --detail|--examine|--query|-D|-E|-Q|-I|-l|-a $: read
+      --detail|--examine|--query|-I: read
+      status|ls|info|table|luksDump: read
   - { name: zfs zpool btrfs, commands: { rollback: destroy } }
   - name: systemctl launchctl supervisorctl
     options: -t --type -p --property -n -H
@@ -41,26 +39,22 @@ programs:
   - name: iptables ip6tables ebtables
     class: machine
     commands:
-      { -L|-S|--list|--list-rules !-A|-D|-I|-R|-F|-X|-P|-N|-Z|--flush|--append|--delete|--insert|--policy: read }
+      -L|-S|--list|--list-rules !-A|-D|-I|-R|-F|-X|-P|-N|-Z|--flush|--append|--delete|--insert|--policy: read
   - { name: nft ufw, class: machine, commands: { list|status !*;*: read } }
-  - {
-      name: firewall-cmd pfctl,
-      class: machine,
-      commands: { --list-*|--state|--get-*|-s !--add*|--remove*|--set*|--panic*|-F|-d|-f: read },
-    }
+  - name: firewall-cmd pfctl
+    class: machine
+    commands: { --list-*|--state|--get-*|-s !--add*|--remove*|--set*|--panic*|-F|-d|-f: read }
   - { name: ip tc, class: read, commands: { "** add|del|delete|set|flush|change|replace|exec": machine } }
   - { name: ifconfig route arp, class: machine, commands: { $: read, "* $ !flush|-d": read } }
   - { name: mount, options: -t, class: machine, commands: { $ !-a|--all: read } }
-  - {
-      name: hostname hostnamectl timedatectl swapon,
-      class: machine,
-      commands: { $ !-a|--all: read, status|show: read },
-    }
+  - name: hostname hostnamectl timedatectl swapon
+    class: machine
+    commands: { $ !-a|--all: read, status|show: read }
   - name: umount swapoff modprobe insmod rmmod setenforce ifdown ifup at batch systemd-run grub-install fsck e2fsck chattr nsenter
     class: machine
   - name: >-
-      useradd userdel usermod adduser deluser groupadd groupdel groupmod gpasswd passwd chpasswd chsh visudo setcap setfacl
-      ssh-copy-id
+      useradd userdel usermod adduser deluser groupadd groupdel groupmod gpasswd passwd chpasswd chsh visudo setcap
+      setfacl ssh-copy-id
     class: privilege
   - { name: sysctl, class: read, commands: { -w|-p|--system: machine, "** *=*": machine } }
   - { name: date, options: -d --date -r -I, class: read, commands: { -s|--set: machine } }

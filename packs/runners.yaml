@@ -25,20 +25,16 @@ programs:
   - { name: exec, options: -a, class: run }
   - { name: sshpass, options: -p -f, class: run }
   - { name: xvfb-run, options: -s -n -f -e --server-args, class: run }
-  - {
-      name: dotenv env-cmd,
-      options: -e -f -c -v --file,
-      class: run,
-      commands: { run: run, -p: secret, list|get: secret },
-    }
+  - name: dotenv env-cmd
+    options: -e -f -c -v --file
+    class: run
+    commands: { run: run, -p: secret, list|get: secret }
   - { name: retry, options: -t -d --times --delay, class: run }
   - { name: entr, class: run }
   # These take one operand of their own, such as a duration or a lock, before the command.
-  - {
-      name: timeout gtimeout chroot taskset chrt gosu su-exec faketime,
-      options: -s -k --signal --kill-after,
-      commands: { "*": run },
-    }
+  - name: timeout gtimeout chroot taskset chrt gosu su-exec faketime
+    options: -s -k --signal --kill-after
+    commands: { "*": run }
   - { name: flock, options: -w -E -c --command --timeout, commands: { "* !-c|--command": run, -c|--command: shell } }
   - { name: su runuser script sg, class: privilege, commands: { -c|--command: shell, --: run } }
   - { name: watch, options: -n --interval, class: shell }
@@ -55,12 +51,10 @@ programs:
   - { name: rustup, class: code, commands: { run *: run } }
   - { name: opam, class: code, commands: { exec: run, publish: publish } }
   - { name: corepack, class: tool }
-  - {
-      name: devbox pixi flox,
-      options: -e --environment -c --config,
-      class: code,
-      commands: { run: tool, activate --: run },
-    }
+  - name: devbox pixi flox
+    options: -e --environment -c --config
+    class: code
+    commands: { run: tool, activate --: run }
   - { name: nix, class: code, commands: { -c|--command: run } }
   - { name: nix-shell, class: code, commands: { --run|--command: shell } }
   - { name: foreman honcho, class: code, commands: { run: run } }

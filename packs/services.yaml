@@ -51,6 +51,7 @@ programs:
       init|fmt|get|test: write
       workspace select|new: write
       state pull: secret
+      output -json $: secret
       output *secret*|*password*|*token*|*key*: secret
       taint|force-unlock: destroy
       state push: destroy
@@ -60,6 +61,7 @@ programs:
     commands:
       preview|synth|synthesize|doctor|about: read
       stack output: read
+      up|destroy|refresh --preview-only: read
       --show-secrets: secret
       "** output --show-secrets": secret
       config get: secret
@@ -78,7 +80,7 @@ programs:
     commands: { --syntax-check|--list-hosts|--list-tasks|--list-tags: read, --check: code }
   - { name: ansible-vault, commands: { view|decrypt: secret } }
 
-  - name: aws
+  - name: aws awscli
     options: --profile --region --output --endpoint-url --query
     overHttp: true
     commands:
@@ -125,6 +127,7 @@ programs:
       account get-access-token: secret
       "** keys|credential|appsettings|connection-string list|show": secret
       "** list-keys|show-connection-string|list-publishing-*|generate-sas": secret
+      "** what-if": read
       account set: write
       aks get-credentials: write
   - name: gh
@@ -149,47 +152,33 @@ programs:
     options: -a --app
     overHttp: true
     commands:
-      {
-        config|config:get|auth:token|pg:credentials:url|redis:credentials: secret,
-        apps|ps|releases|addons: read,
-        run: infrastructure,
-      }
-  - {
-      name: vercel vc,
-      overHttp: true,
-      commands: { env pull: secret, pull: secret, build|dev|link: code, $: infrastructure },
-    }
-  - { name: netlify ntl, overHttp: true, commands: { env:get|env:list: secret, build|dev: code } }
-  - {
-      name: railway,
-      overHttp: true,
-      commands: { variables|variable|vars !--set: secret, run: run, up: infrastructure, down: destroy },
-    }
-  - {
-      name: fly flyctl,
-      options: -a --app,
-      overHttp: true,
-      commands: { auth token: secret, tokens create: secret, ssh: privilege },
-    }
+      config|config:get|auth:token|pg:credentials:url|redis:credentials: secret
+      apps|ps|releases|addons: read
+      run: infrastructure
+  - name: vercel vc
+    overHttp: true
+    commands: { env pull: secret, pull: secret, build|dev|link: code, $: infrastructure }
+  - { name: netlify netlify-cli ntl, overHttp: true, commands: { env:get|env:list: secret, build|dev: code } }
+  - name: railway
+    overHttp: true
+    commands: { variables|variable|vars !--set: secret, run: run, up: infrastructure, down: destroy }
+  - name: fly flyctl
+    options: -a --app
+    overHttp: true
+    commands: { auth token: secret, tokens create: secret, ssh: privilege }
   - name: wrangler
     overHttp: true
     commands: { dev|types|init: code, tail: read, auth token: secret, d1 execute --command: sql }
-  - {
-      name: firebase,
-      overHttp: true,
-      commands: { functions:secrets:access|functions:config:get|login:ci: secret, emulators:*: code },
-    }
-  - {
-      name: supabase,
-      overHttp: true,
-      commands: { projects api-keys: secret, gen|init|start: code, migration new: code, db diff|lint: read },
-    }
+  - name: firebase firebase-tools
+    overHttp: true
+    commands: { functions:secrets:access|functions:config:get|login:ci: secret, emulators:*: code }
+  - name: supabase
+    overHttp: true
+    commands: { projects api-keys: secret, gen|init|start: code, migration new: code, db diff|lint: read }
   - { name: stripe, overHttp: true, commands: { config --list: secret } }
-  - {
-      name: doctl,
-      overHttp: true,
-      commands: { auth token: secret, databases connection: secret, registry docker-config: secret },
-    }
+  - name: doctl
+    overHttp: true
+    commands: { auth token: secret, databases connection: secret, registry docker-config: secret }
   - { name: neonctl neon turso pscale, overHttp: true, commands: { connection-string|cs: secret, auth token: secret } }
   - { name: databricks, overHttp: true, commands: { auth token: secret } }
   - { name: argocd, overHttp: true, commands: { admin initial-password: secret, account generate-token: secret } }
@@ -214,15 +203,11 @@ programs:
       run --command: shell
       exec --: run
       exec-env *: shell
-  - {
-      name: pass gopass,
-      class: secret,
-      commands: { $: read, ls|list|find: read, rm|delete|remove: destroy, insert|edit|generate: privilege },
-    }
-  - {
-      name: aws-vault,
-      commands: { exec *: run, exec * env|printenv: secret, exec --json|-j: secret, export|login: secret },
-    }
+  - name: pass gopass
+    class: secret
+    commands: { $: read, ls|list|find: read, rm|delete|remove: destroy, insert|edit|generate: privilege }
+  - name: aws-vault
+    commands: { exec *: run, exec * env|printenv: secret, exec --json|-j: secret, export|login: secret }
   - { name: security, commands: { find-*-password -w|-g: secret, dump-keychain|export: secret } }
   - name: openssl gpg keytool
     commands: { x509|s_client|dgst|rand|verify: read, req|gen*|enc: write, --export-secret-*: secret }
@@ -240,6 +225,8 @@ cases:
   - { command: aws configure get output, tier: 1 }
   - { command: aws configure get aws_secret_access_key, tier: 3 }
   - { command: aws ssm get-parameter --name db --with-decryption, tier: 3 }
+  - { command: terraform output -json, tier: 3 }
+  - { command: pulumi destroy --preview-only, tier: 1 }
   - { command: heroku config -a shop, tier: 3 }
   - { command: pulumi stack output --show-secrets, tier: 3 }
   - { command: oc whoami -t, tier: 3 }

@@ -34,7 +34,7 @@ export function commandEffects(command: Command): Effect[] {
   // In `$(npm bin)/eslint` only the folder is unknown.
   if (!command.facts && (isUnresolved(path) || isPattern(path)) && !/^[^*?[]*\/[\w.+-]+$/.test(path)) {
     const rule = command.input?.downloaded ? SHELL_RULES.downloadedCode : SHELL_RULES.hiddenCode;
-    return [command.asEffect("unknown", { rule })];
+    return [command.asEffect("unknown", { rule, decidedBy: "nothing: the program's name is only known when it runs" })];
   }
   const isOwnFile = path.includes("/") && !SYSTEM_PROGRAM.test(path);
   if (isOwnFile && (!command.facts || command.shell.written.has(command.path(path)))) {
@@ -60,7 +60,8 @@ function programEffects(command: Command): Effect[] {
 function asksForHelp({ args, facts, operation }: Command, matches: Match[], hasParser: boolean): boolean {
   if (args.length === 1 && /^--(help|version)$/.test(args[0] ?? "")) return true;
   const takesCommands = matches.length > 0 || facts?.overHttp;
-  if ((hasParser && !takesCommands) || matches.some(({ verdict }) => isRunner(verdict))) return false;
+  if ((hasParser && !takesCommands) || matches.some(({ verdict }) => isRunner(verdict) && verdict !== "task"))
+    return false;
   const hasVerbs = !facts?.hasClass;
   if (hasVerbs && args[0] === "help") return true;
   const at = args.findIndex((arg) => /^--?help$/.test(arg) || (arg === "-h" && hasVerbs && arg === args.at(-1)));

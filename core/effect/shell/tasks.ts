@@ -26,12 +26,17 @@ export function taskEffects(command: Command, tasks: string[]): Effect[] {
 
 /** What a package manager runs may be a script of the project or a package's program, so it is judged as both. */
 export function packagedTool(command: Command, [name = "", ...given]: string[]): Effect[] {
-  const program = name.replace(/(?<=.)(@|==)[\w.^~-]{1,40}$/, "");
   const args = given[0] === "--" ? given.slice(1) : given;
-  const inner = new Command([program, ...args], command.shell);
-  const asTask = taskEffects(command, inner.facts ? [name] : [name, ...args.slice(0, 1).filter(isRelease)]);
-  const isFile = /^[./~]|\/bin\//.test(program);
-  return [...asTask, ...(inner.facts || isFile ? command.shell.run(inner.words, command.input) : graveVerbs(inner))];
+  const isFile = /^[./~]|\/bin\//.test(name);
+  const inner = new Command([isFile ? name : programOf(name), ...args], command.shell);
+  if (inner.facts || isFile) return [...taskEffects(command, [name]), ...command.shell.run(inner.words, command.input)];
+  const isHarmless = name.includes("test") || inner.has("--help");
+  return [...taskEffects(command, [name, ...args.slice(0, isHarmless ? 0 : 1)]), ...graveVerbs(inner)];
 }
 
-const isRelease = (word: string): boolean => word === "deploy" || word === "publish";
+/** `npm:prisma` and `example.com/cmd/goose@v3` are packages, named after their programs. */
+const programOf = (name: string): string =>
+  name
+    .slice(0, 200)
+    .replace(/(?<=.)(@|==)[\w.^~-]+$/, "")
+    .replace(/^(npm:|\w+\.\w+\/.*\/)/, "");

@@ -10,7 +10,8 @@ const RUNS_VALUE =
 
 /** What git forbids in the name of a ref, and a list of files from another command. */
 const NO_REF = /^[./:]|\/$|[*?[]|\/\.|\.lock$|^\$INPUT$|^(\$\(|`).*(name-only|ls-files)/;
-const FILE_NAME = /^(src|lib)(\/|$)|[A-Za-z_]\.[a-z][a-z0-9]{0,5}$|(^|\/)((Make|Docker|Gem|Rake)file|README|LICENSE)$/;
+const FILE_NAME =
+  /^(src|lib|tests|app|packages|public|scripts|migrations)(\/|$)|[A-Za-z_]\.[a-z][a-z0-9]{0,5}$|(^|\/)((Make|Docker|Gem|Rake)file|README|LICENSE)$/;
 const BRANCH_FOLDER = /^(origin|upstream|refs|tags|feat|feature|fix|bugfix|hotfix|chore|release|dependabot|renovate)\//;
 
 export const git: Program = (command) => {

@@ -1,0 +1,94 @@
+import { describe, expect, test } from "vitest";
+import { describeProblem } from "#core/contract/errors.ts";
+import { PARSERS } from "#core/effect/shell/programs.ts";
+import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
+import { policiesAt } from "#core/policy/policies.ts";
+import { policyProblems } from "#core/policy/validate.ts";
+import { judged, toolCall } from "../detect/calls.ts";
+
+const teaching = (...programs) => ({ packs: [{ name: "acme", programs }] });
+const bash = (command) => toolCall("bash", { command });
+const SHIPIT = { name: "shipit", class: "read", options: "-e", commands: { deploy: "send", rollback: "destroy" } };
+
+test.each([
+  ["shipit wibble", "read"],
+  ["shipit deploy web", "send"],
+  ["shipit -e deploy status", "read"],
+  ["shipit -e prod rollback", "destroy"],
+  ["sudo timeout 5 shipit rollback", "destroy"],
+  ["pnpm shipit deploy", "send"],
+])("a policy's pack says what %s does", (command, effectClass) => {
+  expect(judged(bash(command), teaching(SHIPIT)).effects.at(-1).class).toBe(effectClass);
+});
+
+test("an effect names the entry that decided", () => {
+  const pack = teaching({ name: "shipit", commands: { "deploy|promote * !--plan": "send" } });
+  expect(judged(bash("shipit promote web"), pack).effects[0].decidedBy).toBe(
+    'the pack acme of agents/p0, entry "shipit promote *": send',
+  );
+});
+
+test("the pattern with the most terms decides, and between equals the stricter, in any order", () => {
+  const entries = Object.entries({ db: "destroy", "db ls": "read", "* ls": "read", "db --all": "send" });
+  for (const commands of [entries, entries.toReversed()].map(Object.fromEntries)) {
+    const tierOf = (command) => judged(bash(command), teaching({ name: "x", commands })).tier;
+    expect(["x db ls", "x db ls --all", "x db rm"].map(tierOf)).toEqual([1, 3, 3]);
+  }
+});
+
+test("a policy comes before a built-in pack, and leaves it the rest", () => {
+  const pack = teaching({ name: "docker", commands: { "compose up": "code" } });
+  expect(["docker compose up -d", "docker compose down"].map((line) => judged(bash(line), pack).tier)).toEqual([2, 3]);
+});
+
+test.each([
+  [{ name: "kc", like: "kubectl" }, "kc get secret db", 3],
+  [{ name: "kc", like: "kubectl" }, "kc -n delete get pods", 1],
+  [{ name: "nuke-files", like: "rm" }, "nuke-files -rf /", 4],
+  [{ name: "with-creds", class: "run" }, "with-creds ls", 1],
+  [{ name: "with-creds", class: "run" }, "with-creds rm -rf /", 4],
+  [{ name: "dbq", commands: { "-q": "sql" } }, "dbq -q 'delete from users'", 3],
+  [{ name: "a", like: "a" }, "a b", 3],
+])("with %j, %s is T%i", (program, command, tier) => {
+  expect(judged(bash(command), teaching(program)).tier).toBe(tier);
+});
+
+describe("under a cluster policy", () => {
+  const tierOf = (command, cluster, namespace) => {
+    const sources = [cluster, namespace].map((spec, at) => ({
+      namespace: `n${at}`,
+      name: "p",
+      generation: 1,
+      cluster: at === 0,
+      spec,
+    }));
+    return judged(bash(command), {}, { policies: policiesAt(sources, new Date(0)) }).tier;
+  };
+  const lenient = teaching({ name: "shipit git", class: "read" });
+
+  test("a namespace cannot lower what the cluster or a built-in pack says", () => {
+    expect(tierOf("shipit deploy", teaching(SHIPIT), lenient)).toBe(3);
+    expect(tierOf("git reset --hard", {}, lenient)).toBe(3);
+  });
+
+  test("a namespace can raise", () => {
+    expect(tierOf("shipit status", teaching(SHIPIT), {})).toBe(1);
+    expect(tierOf("shipit status", teaching(SHIPIT), teaching({ name: "shipit", class: "secret" }))).toBe(3);
+  });
+});
+
+test.each([
+  [{ name: "x", like: "kubectll" }, "like: no pack knows a program kubectll"],
+  [{ name: "bin/x" }, "name: expected plain names"],
+  [{ name: "x", options: "namespace" }, "namespace is no option"],
+  [{ name: "x", commands: { "x deploy": "send" } }, "a pattern starts after the program's name"],
+  [{ name: "x", commands: { "up | down": "send" } }, "choices are parted by |"],
+  [{ name: "x", commands: { "up, down": "send" } }, "choices are parted by |"],
+  [{ name: "x", commands: { up: "sned" } }, "commands.up: Invalid option"],
+])("%j could never act, and is refused", (program, message) => {
+  expect(policyProblems(teaching(program), { cluster: false }).map(describeProblem).join()).toContain(message);
+});
+
+test("every parser has a program in the packs", () => {
+  expect([...PARSERS.keys()].filter((name) => !BUILT_IN_KNOWLEDGE.packs.program(name))).toEqual([]);
+});
