@@ -51,13 +51,13 @@ const VOLUME = /^\/(data|srv|var\/www)\//;
 
 const REBUILT_DIRECTORIES = wordSet(`node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox
   .nox .venv venv .cache .eggs .next .nuxt .output .svelte-kit .astro .angular .docusaurus .vite .turbo .parcel-cache
-  .gradle .build .dart_tool .nyc_output .ipynb_checkpoints _build _site htmlcov CMakeFiles .tmp cdk.out DerivedData
+  .gradle .terraform .build .dart_tool .nyc_output .ipynb_checkpoints _build _site htmlcov CMakeFiles .tmp cdk.out DerivedData
   playwright-report test-results storybook-static`);
 /** Names that a folder of source code may have too. */
 const OUTPUT_DIRECTORIES = wordSet("build dist target out obj coverage tmp temp scratch");
 const SOURCE_DIRECTORIES = wordSet(`src lib pkg internal cmd include scripts components pages routes controllers views
   models commands`);
-const REBUILT_FILES = /(\.(pyc|pyo|o|class|tmp|temp|swp|orig|rej|egg-info|tsbuildinfo|DS_Store|coverage)|~)$/;
+const REBUILT_FILES = /(\.(pyc|pyo|o|class|tmp|temp|swp|log|orig|rej|egg-info|tsbuildinfo|DS_Store|coverage)|~)$/;
 /** How agents and people name what they make to try something out. */
 const THROWAWAY =
   /^(tmp|temp|scratch|repro|reproduce|reproduction|debug|dummy)[_-]|^test[_-]?(proj|project|app|repo|env|venv|dir|out|output|build)$|^(my|\.?v)env\d*$/;

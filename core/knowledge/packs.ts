@@ -3,7 +3,7 @@ import { type Pack, Runner } from "#crds/pack.ts";
 import compiled from "./built-in-packs.json" with { type: "json" };
 import type { Operation } from "./operation.ts";
 import { type Entry, PackIndex } from "./pack-index.ts";
-import { countTerms, matchPattern } from "./pattern.ts";
+import { countTerms, matchPattern, narrowChoices } from "./pattern.ts";
 
 /** The build checks the files in packs/ against the schema, and compiles them into one. */
 export const BUILT_IN_PACKS = compiled as Pack[];
@@ -93,7 +93,7 @@ export class Packs {
 function deciding(entries: Entry[], operation: Operation): Match[] {
   const matches = entries.flatMap((entry) => {
     const end = matchPattern(entry.pattern, operation);
-    return end === undefined ? [] : { ...entry, end };
+    return end === undefined ? [] : { ...entry, end, source: narrowChoices(entry.source, operation) };
   });
   const plain = matches.filter(({ verdict }) => !isRunner(verdict));
   const most = Math.max(...plain.map(({ pattern }) => countTerms(pattern)));

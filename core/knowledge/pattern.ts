@@ -75,3 +75,12 @@ export function matchPattern(pattern: Pattern, { words, flags }: Operation): num
   const isExcluded = (text: string): boolean => fits(pattern.without, text);
   return pattern.without.length > 0 && (flags.some(isExcluded) || words.some(isExcluded)) ? undefined : end;
 }
+
+/** Of a long list of choices, an explanation needs only those that are given. */
+export const narrowChoices = (text: string, { words, flags }: Operation): string =>
+  text.replace(/ ![^ "]+|(?<=[ "/])[^ "/|]+(\|[^ "/|]+)+/g, (term) => {
+    const given = (glob: string): boolean =>
+      flags.some((flag) => matchesGlob(glob, flag)) ||
+      words.some((word) => matchesGlob(glob.toLowerCase(), word.toLowerCase()));
+    return term.startsWith(" !") ? "" : choices(term).filter(given).join("|") || term;
+  });

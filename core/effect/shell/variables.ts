@@ -3,7 +3,14 @@ import { InvalidInput } from "#core/contract/errors.ts";
 
 const MAX_VALUE = 4096;
 const MAX_BRACE_WORDS = 1000;
-const TOOL_VARIABLES: Record<string, string> = { CC: "cc", CXX: "c++", MAKE: "make", PYTHON: "python", SHELL: "sh" };
+const TOOL_VARIABLES: Record<string, string> = {
+  CC: "cc",
+  CXX: "c++",
+  MAKE: "make",
+  PYTHON: "python",
+  SHELL: "sh",
+  SUDO: "sudo",
+};
 /** Expansions whose result is plain from their text. */
 const PREDICTABLE: [RegExp, (match: RegExpExecArray, directory: string) => string][] = [
   [/^pwd$/, (_, directory) => directory || "."],
@@ -21,6 +28,7 @@ export class Variables {
   readonly #values = new Map([
     ["HOME", "~"],
     ["TMPDIR", "/tmp"],
+    ["RUNNER_TEMP", "/tmp"],
     ["IFS", " "],
     ["PWD", ""],
   ]);

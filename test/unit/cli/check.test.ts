@@ -130,3 +130,23 @@ describe("kubectl cb4a check", () => {
     });
   });
 });
+
+describe("a policy's packs", () => {
+  const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/packs.md"), "utf8"));
+  const call = JSON.stringify({ tool: "bash", arguments: { command: "shipit deploy" } });
+  const checkWith = (policy) =>
+    execute([...CLI, "check", saved("call.jsonl", call), "--policy", saved("packs.yaml", policy)]);
+
+  test("in the manual pass their cases, and explain a call", async () => {
+    const { code, stdout, output } = await checkWith(example);
+    expect(output).toContain("3 pack cases judged, 0 missed");
+    expect(stdout).toContain('send, by the pack acme of agents/our-tools, entry "shipit deploy": send');
+    expect(code).toBe(0);
+  });
+
+  test("fail the check where a case is missed", async () => {
+    const { code, output } = await checkWith(example.replace("rollback: destroy", "rollback: write"));
+    expect(output).toContain("pack acme: sudo shipit rollback web: expected T3, and got T2");
+    expect(code).toBe(1);
+  });
+});

@@ -22,11 +22,10 @@ export function writing(command: Command, paths: string[], content?: string): Ef
 const deleting = (command: Command, paths: string[], recursive: boolean): Effect[] =>
   paths.map((path) => command.file("delete", path, { recursive }));
 
-/** Nobody empties a file or moves it to /dev/null as a clean-up, unless it is a log or a scratch file. */
+/** Nobody empties a file or moves it to /dev/null as a clean-up, unless it is a scratch file. */
 function blanking(command: Command, paths: string[]): Effect[] {
   return deleting(command, paths, false).map((effect) => {
-    const isKept =
-      effect.class === "write" && classifyPath(effect.target) !== "scratch" && !/\.(log|out)$/.test(effect.target);
+    const isKept = effect.class === "write" && classifyPath(effect.target) !== "scratch";
     return isKept
       ? { ...effect, class: "destroy", ruleMatches: [{ rule: FILE_RULES.tree, detail: effect.target }] }
       : effect;

@@ -16,7 +16,7 @@ const CALL = /(?<![\w$])([A-Za-z_][\w$]*)(?: ?\(| (?=§|glob ))/g;
 const CONSTANT = /(?<![\w.])(\w+) ?= ?(§\d+§|\[[§\d, ]{1,300}\])/g;
 
 const DELETES_TREE =
-  /^(rmtree|rm_rf|rm_r|remove_dir|remove_tree|remove_entry|rmdir_r|deleteDirectory|deleteRecursively|emptyDir|removeSync|emptyDirSync|rimraf|RemoveAll)$/;
+  /^(rmtree|rm_rf|rm_r|remove_dir|remove_tree|remove_entry|rmdir_r|deleteDirectory|deleteRecursively|emptyDir|removeSync|emptyDirSync|rimraf|rimrafSync|RemoveAll)$/;
 const DELETES = /^(remove|unlink|unlinkSync|rm|rmSync|rmdirSync|rm_f|delete)$/;
 const FILE_MODULE = /(\b(os|fs|fse|fsp|promises|File|FileUtils|Deno)|(require|import)\(§\d+§\)\)?)\.$/;
 const RUNS =
@@ -52,7 +52,10 @@ interface Context {
 
 /** The acts that a Python, JavaScript, Ruby, Perl, PHP or awk script spells out. The rest is judged on the wire. */
 export function inlineEffects(command: Command, source: string): Effect[] {
-  const masked = mask(source, /^(ruby|perl|php)/.test(command.program));
+  const masked = mask(
+    source.replace(/\bDir\[([^\]\n]{1,200})\]/g, "glob($1)"),
+    /^(ruby|perl|php)/.test(command.program),
+  );
   const usesTemporary = /\b(mkdtemp|mkdtempSync|tempfile|tmpdir|mktmpdir)\b/.test(masked.code);
   const usesMemory = source.includes(":memory:");
   const calls = callsIn(masked);
@@ -111,7 +114,7 @@ function deleted(
   // Lists and maps have a `remove` too.
   if (!recursive && !FILE_MODULE.test(before) && !/^unlink|Sync$/.test(name)) return [];
   const path = strings[0] ?? (/\b(homedir|home)\b/.test(args) ? "~" : undefined);
-  const isLiteral = args.startsWith("§") || /^[/~]/.test(path ?? "");
+  const isLiteral = /^§\d+§(?! ?[+.] ?[$\w])/.test(args) || /^[/~]/.test(path ?? "");
   if (!isLiteral && !usesTemporary && listed !== undefined)
     return [command.file("delete", listed, { recursive: true })];
   if (!isLiteral && (usesTemporary || !recursive)) return [];
@@ -169,7 +172,12 @@ function mask(source: string, backticksRun: boolean): Masked {
     code += source.slice(position, match.index).replaceAll("§", " ");
     const text = source.slice(start, end).replace(/\\(["'\\])/g, "$1");
     if (isComment) code += "\n";
-    else code += close === "`" && backticksRun ? ` system(§${strings.push(text) - 1}§)` : `§${strings.push(text) - 1}§`;
+    // In Bun and zx, a template that follows `$` is a command too.
+    else
+      code +=
+        close === "`" && (backticksRun || code.endsWith("$"))
+          ? ` system(§${strings.push(text) - 1}§)`
+          : `§${strings.push(text) - 1}§`;
     position = end + close.length;
     opening.lastIndex = position;
   }
