@@ -8,7 +8,7 @@ routes:
       /_field_caps|_mtermvectors|_analyze|_search_shards|_rank_eval
       /*/_field_caps|_mtermvectors|_termvectors|_analyze|_search_shards|_rank_eval|_terms_enum|_knn_search|_async_search|_pit
       /_async_search /_search|_msearch|_render/template /*/_search|_msearch/template /_search/scroll|point_in_time
-      /*/_search/point_in_time /*/_explain|_termvectors/* /_sql /_sql/translate|close /_query/async
+      /*/_search/point_in_time /*/_explain|_termvectors/* /_sql/translate|close /_query/async
       /_cluster/allocation/explain /_ingest/pipeline/_simulate /_ingest/pipeline/*/_simulate
       /_security/user/_has_privileges /_plugins/_ppl
     class: read
@@ -16,7 +16,8 @@ routes:
   - {host: "*", method: DELETE, path: /_search/scroll/** /_pit /_search/point_in_time, class: read, operation: end of search}
   # Below these, `_search` is the name of what is stored.
   - {host: "*", method: POST, path: /_scripts|_template|_index_template|_component_template|_snapshot/*, class: infrastructure}
-  - {host: "*", method: POST, path: /_plugins|_opendistro/_sql, statements: query, class: infrastructure}
+  # CrateDB has this path too, and there it may write.
+  - {host: "*", method: POST, path: /_sql /_plugins|_opendistro/_sql, statements: query stmt, class: infrastructure}
   # Solr, Qdrant, Milvus, Chroma, Meilisearch and Typesense.
   - host: "*"
     method: POST
@@ -94,6 +95,8 @@ cases:
   - {request: POST https://es.example.com/_bulk, tier: 3}
   - {request: POST https://es.example.com/_plugins/_sql, body: '{"query": "SELECT a FROM logs"}', tier: 1}
   - {request: POST https://es.example.com/_plugins/_sql, body: '{"query": "DELETE FROM logs WHERE a = 1"}', tier: 3}
+  - {request: POST https://es.example.com/_sql?format=json, body: '{"query": "SELECT a FROM logs"}', tier: 1}
+  - {request: POST http://crate:4200/_sql, body: '{"stmt": "DROP TABLE logs"}', tier: 3}
   - {request: POST https://db.example.com/collections/docs/points/search/batch, tier: 1}
   - {request: POST http://qdrant:6333/collections/docs/points, body: '{"ids": [1]}', tier: 1}
   - {request: PUT http://qdrant:6333/collections/docs/points, tier: 3}

@@ -76,6 +76,7 @@ routes:
   - {host: "*.search.windows.net", method: POST, path: /**/docs/suggest|autocomplete|search.post.*, class: read, operation: search}
   - {host: api.cognitive.microsofttranslator.com, method: POST, path: /translate|detect|transliterate, class: read}
   - {host: api.deepl.com api-free.deepl.com, method: POST, path: /v2/translate, class: read}
+  - {host: api.cohere.com api.cohere.ai, method: POST, path: /v1|v2/embed|tokenize|detokenize|classify, class: read, operation: inference}
 
   # Searching and reading the web.
   - {host: api.tavily.com, method: POST, path: /search|extract|crawl|map, class: read, operation: search}

@@ -14,7 +14,12 @@ routes:
   - {host: api.osv.dev, method: POST, path: /v1/query|querybatch, class: read, operation: package audit}
   - {host: packagist.org, method: POST, path: /api/security-advisories, class: read, operation: package audit}
   - {host: ossindex.sonatype.org, method: POST, path: /api/v3/component-report, class: read, operation: package audit}
-  - {host: "*", method: POST, path: /**/api/*/envelope /**/api/public/ingestion /**/api/v2/spans, class: read, operation: telemetry}
+  # Sentry, whose projects are numbers, Langfuse and Zipkin.
+  - host: "*"
+    method: POST
+    path: /**/api/0|1*|2*|3*|4*|5*|6*|7*|8*|9*/envelope /**/api/public/ingestion /**/api/v2/spans
+    class: read
+    operation: telemetry
   - {host: api.smith.langchain.com, method: POST, path: /runs/batch|multipart, class: read, operation: telemetry}
   - {host: api.openai.com, method: POST, path: /v1/traces/ingest, class: read, operation: telemetry}
   - {host: "*.posthog.com", method: POST, path: /batch|e, class: read, operation: telemetry}
@@ -39,10 +44,10 @@ routes:
     method: GET|HEAD
     path: /**
     class: read
-  - {host: "*", method: GET|HEAD, path: /**/blob|tree|raw|contents|src/*/**, class: read}
 cases:
   - {request: POST https://packages.example.com/npm/-/npm/v1/security/audits/quick, tier: 1}
   - {request: POST https://o1.ingest.sentry.io/api/7/envelope/, tier: 1}
+  - {request: POST https://sign.example.com/api/v1/envelope, tier: 3}
   - {request: POST https://git.example.com/acme/api.git/info/lfs/verify, tier: 1}
   - {request: POST https://lfs.github.com/acme/api/objects/0a1b/verify, tier: 1}
   - {request: POST https://git.example.com/acme/api.git/info/lfs/locks, tier: 3}
@@ -55,6 +60,11 @@ cases:
   - {request: GET https://shop.example.com/api/keys/key_9f2a/revoke, tier: 3}
   - {request: GET https://bank.example.com/transfer?to=7&amount=100, tier: 3}
   - {request: GET https://solr.example.com/solr/admin/collections?action=DELETE&name=a, tier: 3}
+  - {request: GET https://shop.example.com/api/createUser?name=ann, tier: 3}
+  - {request: GET https://shop.example.com/api/projects/7/force-delete, tier: 3}
+  - {request: GET https://shop.example.com/api/logs?action=delete&id=7, tier: 3}
+  - {request: GET https://shop.example.com/users/create?from=home, tier: 1}
+  - {request: GET https://git.example.com/api/v4/projects/7/repository/branches/remove-old-api, tier: 1}
   - {request: GET https://shop.example.com/api/orders/7/cancel-reasons, tier: 1}
   - {request: GET https://bank.example.com/api/transfer/7, tier: 1}
   - {request: GET https://shop.example.com/api/events?action=remove&user_id=7, tier: 1}

@@ -52,7 +52,12 @@ export class PackIndex {
     return this.programs(name).flatMap(({ pack, class: verdict }) => (verdict ? this.#entry(pack, name, verdict) : []));
   }
 
-  readonly routes = recently((host): Entry[] =>
+  /** Every request is looked up, so the routes for other methods are left out beforehand. */
+  routes(host: string, method: string): Entry[] {
+    return this.#routes(host).filter(({ route }) => route?.method?.includes(method) ?? true);
+  }
+
+  readonly #routes = recently((host): Entry[] =>
     this.packs.flatMap(({ name: pack, routes = [] }) =>
       routes.flatMap((route) => {
         const place = wordList(route.host).find((pattern) => matchesHost(pattern, host));

@@ -77,7 +77,7 @@ export class Packs {
 
   #search(index: PackIndex, operation: Operation): Match[] {
     const { kind, system } = operation;
-    if (kind === "route") return deciding(index.routes(system), operation);
+    if (kind === "route") return deciding(index.routes(system, operation.words[0] ?? ""), operation);
     if (kind === "action") return deciding(index.actions(system), operation);
     if (kind === "function") return deciding(index.functions(system), operation);
     const names = this.program(system)?.names ?? [];
