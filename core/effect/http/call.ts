@@ -2,7 +2,6 @@ import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
-import { METHOD_OVERRIDE_HEADERS } from "./endpoint.ts";
 import { memberAt, percentDecode, stringsAt } from "./fields.ts";
 
 /** An HTTP proposal, as each API's reader looks at it. */
@@ -56,6 +55,8 @@ export function readHttpCall(proposal: Proposal, knowledge: Knowledge): HttpCall
 export const isOpaque = ({ arguments: args }: HttpCall): boolean => "upload" in args || "parts" in args;
 
 export const isSafeMethod = (method: string): boolean => /^(GET|HEAD|OPTIONS|PROPFIND|REPORT|QUERY)$/.test(method);
+
+export const METHOD_OVERRIDE_HEADERS = ["x-http-method-override", "x-http-method", "x-method-override"];
 
 /** Frameworks let a header or a field replace the method. */
 export function possibleMethods({ method, headers, query, body }: HttpCall): string[] {

@@ -3,6 +3,7 @@ import { wordList } from "#core/contract/text.ts";
 import { BUILT_IN_PACKS } from "#core/knowledge/packs.ts";
 import type { PackRoute } from "#crds/pack.ts";
 import type { Endpoint } from "#crds/policy.ts";
+import { METHOD_OVERRIDE_HEADERS } from "./call.ts";
 import { type InferenceCall, inferenceCall, isInferencePath, isMcpPath, namesAnotherAction } from "./conventions.ts";
 import { percentDecode } from "./fields.ts";
 
@@ -18,7 +19,6 @@ export interface RequestHead {
   rawTarget?: string;
 }
 
-export const METHOD_OVERRIDE_HEADERS = ["x-http-method-override", "x-http-method", "x-method-override"];
 export const PATH_OVERRIDE_HEADERS = ["x-original-url", "x-rewrite-url"];
 const OVERRIDE_HEADERS = [...METHOD_OVERRIDE_HEADERS, ...PATH_OVERRIDE_HEADERS];
 const OVERRIDE_FIELD = /^(_method|[_$]httpmethod|x-http-method(-override)?)(\[|$)/i;
