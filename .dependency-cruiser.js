@@ -38,8 +38,8 @@ export default {
     ),
     rule(
       "pure-no-io-modules",
-      "crds and core do no I/O.",
-      { path: inside(PURE) },
+      "crds and core do no I/O, except to load the code of PostgreSQL's parser.",
+      { path: inside(PURE), pathNot: "^core/effect/sql/postgres-parser\\.ts$" },
       { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|util|path|buffer)$" },
     ),
     rule(

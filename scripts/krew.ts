@@ -19,6 +19,7 @@ execFileSync("tar", [
   "dist/kubectl-cb4a.js",
   "dist/kubectl-cb4a",
   "dist/inspector",
+  "node_modules/libpg-query",
 ]);
 
 const manifest = {

@@ -7,7 +7,7 @@ const [target] = process.argv.slice(2);
 if (!target) throw new Error("usage: stage-image.ts FOLDER");
 
 const PROGRAMS = ["operator", "sidecar"].flatMap((name) => [`dist/${name}.js`, `dist/${name}`]);
-const NATIVE_PACKAGES = ["node_modules/koffi", "node_modules/@koromix"];
+const NATIVE_PACKAGES = ["node_modules/koffi", "node_modules/@koromix", "node_modules/libpg-query"];
 
 for (const path of [...PROGRAMS, ...NATIVE_PACKAGES, "LICENSE"])
   await cp(path, join(target, path), { recursive: true });

@@ -2,6 +2,7 @@ import { matchesGlob, matchesHost } from "#core/contract/match.ts";
 import { recently, remembered } from "#core/contract/memo.ts";
 import { wordList } from "#core/contract/text.ts";
 import type { Pack, PackProgram, PackRoute, ProgramVerdict } from "#crds/pack.ts";
+import { indexFunctions } from "./function-index.ts";
 import { commandPattern, EVERYTHING, type Pattern, routePattern } from "./pattern.ts";
 
 /** One thing that a pack knows. */
@@ -69,21 +70,26 @@ export class PackIndex {
     ),
   );
 
-  readonly actions = recently((name) => this.#named("actions", name));
-  readonly functions = recently((name) => this.#named("functions", name, "()"));
+  readonly functions = recently((name): Entry[] =>
+    this.#functions(this.packs)(name.toLowerCase()).map(({ pack, text, verdict, pattern }) =>
+      this.#entry(pack, text.includes(":") ? text : `${text}()`, verdict, pattern),
+    ),
+  );
+
+  readonly #functions = remembered(indexFunctions);
 
   /** An entry that spells the name out comes before one with a wildcard. */
-  #named(list: "actions" | "functions", name: string, suffix = ""): Entry[] {
-    const found = this.packs.flatMap(({ name: pack, [list]: entries = [] }) =>
-      entries.flatMap((known) =>
+  readonly actions = recently((name): Entry[] => {
+    const found = this.packs.flatMap(({ name: pack, actions = [] }) =>
+      actions.flatMap((known) =>
         wordList(known.name)
           .filter((glob) => matchesGlob(glob.toLowerCase(), name.toLowerCase()))
-          .map((glob) => ({ isExact: !glob.includes("*"), entry: this.#entry(pack, glob + suffix, known.class) })),
+          .map((glob) => ({ isExact: !glob.includes("*"), entry: this.#entry(pack, glob, known.class) })),
       ),
     );
     const exact = found.filter(({ isExact }) => isExact);
     return (exact.length > 0 ? exact : found).map(({ entry }) => entry);
-  }
+  });
 
   readonly #paths = remembered((route: PackRoute) =>
     wordList(route.path).map((path) => ({ path, pattern: routePattern(route, path) })),

@@ -1,15 +1,15 @@
-import { wordSet } from "../tool/verbs.ts";
-import { flatten, keyword, split, type Token } from "./tokens.ts";
+import { flatten, keyword, split, type Token, words } from "./tokens.ts";
 
-const AFTER_CONDITION = wordSet("returning order limit option");
-const CONSTANTS = wordSet("true false null not is in like between exists select");
+const AFTER_CONDITION = words("returning order limit option commit rollback print end set declare while return");
+const CONSTANTS = words("true false null not is in like between exists select");
 
 /** Whether an UPDATE or DELETE picks its rows. `WHERE 1=1` and `WHERE id > 0` pick them all. */
 export function isBounded(clause: Token[]): boolean {
   const where = clause.findIndex((token) => keyword(token) === "where");
   if (where === -1) return false;
-  const [condition = []] = split(clause.slice(where + 1), (token) => AFTER_CONDITION.has(keyword(token)));
-  return selects(condition);
+  const rest = clause.slice(where + 1);
+  const end = rest.findIndex((token, at) => at > 0 && AFTER_CONDITION.has(keyword(token)));
+  return selects(end === -1 ? rest : rest.slice(0, end));
 }
 
 function selects(condition: Token[]): boolean {
@@ -22,7 +22,8 @@ function narrows(test: Token[]): boolean {
   const [first] = test;
   if (test.length === 1 && first?.kind === "group") return selects(first.tokens);
   const namesColumn = flatten(test).some(
-    (token) => token.kind === "name" || (token.kind === "word" && !CONSTANTS.has(token.text)),
+    (token) =>
+      token.kind === "name" || (token.kind === "word" && !CONSTANTS.has(token.text) && !token.text.startsWith("@")),
   );
   const spelling = test.map(({ text }) => text).join(" ");
   const [left, right] = spelling.split(/ [<>]?= /);

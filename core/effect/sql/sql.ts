@@ -1,51 +1,86 @@
 import type { Effect } from "#core/contract/effect.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
-import { type SqlAction, statementActions } from "./actions.ts";
-import { DIALECTS, type Statement, splitStatements } from "./tokens.ts";
+import { action, isPlainRead, type SqlAction } from "./actions.ts";
+import { parsedStatements, postgresActions, type Session } from "./postgres.ts";
+import { MAX_PARSED_LENGTH } from "./postgres-parser.ts";
+import { type Reading, statementActions } from "./statements.ts";
+import { DIALECT_MARKS, DIALECTS, type Dialect, splitStatements } from "./tokens.ts";
 
 export { SQL_RULES } from "./rules.ts";
 
 export const MAX_SQL_LENGTH = 2_000_000;
 
-const UNREADABLE: SqlAction = { statement: "sql", class: "unknown", tables: [], bounded: false };
-/** Text with none of these reads the same in every dialect. */
-const DIALECT_MARKS = /[\\$#`[]|--|\/\*/;
+/** An action, with the text of its statement. */
+type Found = SqlAction & { text: string };
 
 /**
  * The effects of each statement, at least one. The database's dialect is not known, so the query is read in each, and
- * has the changes that any reading finds.
+ * has the changes and calls that any reading finds.
  */
-export function sqlEffects(query: string, host: string, _knowledge: Knowledge): Effect[] {
-  if (query.length > MAX_SQL_LENGTH) throw new InvalidInput(`the SQL is over ${MAX_SQL_LENGTH} characters long`);
-  const dialects = Object.values(DIALECTS).slice(0, DIALECT_MARKS.test(query) ? undefined : 1);
-  const unknowns = (effects: Effect[]): number => effects.filter((effect) => effect.class === "unknown").length;
-  const [likeliest = [], ...others] = dialects
-    .map((dialect) => splitStatements(query, dialect).flatMap((statement) => statementEffects(statement, host)))
-    .sort((a, b) => unknowns(a) - unknowns(b));
-
-  const identity = (effect: Effect): string => `${effect.class} ${effect.summary} ${effect.ruleMatches[0]?.rule.name}`;
-  const seen = new Set(likeliest.map(identity));
-  const hidden = others.flat().filter((effect) => {
-    const matters = effect.ruleMatches.length > 0 || (effect.class !== "read" && effect.class !== "unknown");
-    return matters && !seen.has(identity(effect)) && seen.add(identity(effect));
-  });
-  const effects = [...likeliest, ...hidden];
-  return effects.length > 0 ? effects : [toEffect({ ...UNREADABLE, class: "read" }, query, host)];
-}
-
-function statementEffects({ text, tokens, complete }: Statement, host: string): Effect[] {
-  const actions = statementActions(tokens);
-  const changes = actions.filter((action) => action.class !== "read" && action.class !== "unknown");
-  const distinct = new Map(
-    (complete ? actions : [UNREADABLE, ...changes]).map((action) => [JSON.stringify(action), action]),
+export function sqlEffects(query: string, host: string, knowledge: Knowledge): Effect[] {
+  const dialects = DIALECT_MARKS.test(query) ? Object.values(DIALECTS) : [DIALECTS.postgres];
+  const nonsense = (reading: Found[]): number => reading.filter(({ isGarbled }) => isGarbled).length;
+  const readings = dialects.map((dialect) => readTokens(query, begin(query, dialect, knowledge)));
+  // Among the same tokens, the parser knows better which are calls.
+  const overruled = parsedStatements(query) ? (readings[0] ?? []).filter(({ isFunction }) => isFunction) : [];
+  const [likeliest = [], ...others] = [readAsPostgres(query, knowledge), ...readings].sort(
+    (a, b) => nonsense(a) - nonsense(b),
   );
-  return [...distinct.values()].map((action) => toEffect(action, text, host));
+
+  const seen = new Set([...likeliest, ...overruled].map(identity));
+  const hidden = others
+    .flat()
+    .filter((one) => !one.isGarbled && !isPlainRead(one) && !seen.has(identity(one)) && seen.add(identity(one)));
+  return toEffects([...likeliest, ...hidden], query, host);
 }
+
+/**
+ * The effects of a query that is known to go to PostgreSQL, at least one. The session must have
+ * `standard_conforming_strings` on and send UTF-8, or the server will not see the strings that are seen here.
+ */
+export function postgresEffects(query: string, host: string, knowledge: Knowledge, session: Session = {}): Effect[] {
+  return toEffects(readAsPostgres(query, knowledge, session), query, host);
+}
+
+function begin(query: string, dialect: Dialect, { packs }: Knowledge): Reading {
+  if (query.length > MAX_SQL_LENGTH) throw new InvalidInput(`the SQL is over ${MAX_SQL_LENGTH} characters long`);
+  return { packs, dialect, prepared: new Set(), depth: 0 };
+}
+
+/** What the parser refuses, a relative of PostgreSQL may run, so the tokenizer has its say there. */
+function readAsPostgres(query: string, knowledge: Knowledge, session: Session = {}): Found[] {
+  const reading = begin(query, DIALECTS.postgres, knowledge);
+  const parse = (sql: string): Found[] | undefined =>
+    parsedStatements(sql)?.flatMap((one) => summed(postgresActions(one, reading, session), one.text));
+  if (query.length > MAX_PARSED_LENGTH) return readTokens(query, reading);
+  // A client such as psql sends the statements one by one, and goes on after an error.
+  return (
+    parse(query) ??
+    splitStatements(query, reading.dialect).flatMap(
+      (one) => parse(one.text) ?? summed(statementActions(one, reading), one.text),
+    )
+  );
+}
+
+const readTokens = (query: string, reading: Reading): Found[] =>
+  splitStatements(query, reading.dialect).flatMap((one) => summed(statementActions(one, reading), one.text));
+
+const identity = (one: SqlAction): string => `${one.class} ${one.statement} ${one.tables} ${one.rule?.name}`;
+
+/** A statement's distinct actions. It counts as a read only if it does nothing else, and then as one read. */
+function summed(actions: SqlAction[], text: string): Found[] {
+  const notable = new Map(actions.filter((one) => !isPlainRead(one)).map((one) => [identity(one), { ...one, text }]));
+  const [first] = actions;
+  if (notable.size > 0 || !first) return [...notable.values()];
+  return [{ ...first, tables: [...new Set(actions.flatMap(({ tables }) => tables))], text }];
+}
+
+const toEffects = (found: Found[], query: string, host: string): Effect[] =>
+  (found.length > 0 ? found : [{ ...action("sql", "read"), text: query }]).map((one) => toEffect(one, host));
 
 function toEffect(
-  { statement, class: effectClass, tables, bounded, rule }: SqlAction,
-  text: string,
+  { statement, class: effectClass, tables, bounded, rule, decidedBy, text }: Found,
   host: string,
 ): Effect {
   const names = tables.join(", ");
@@ -59,6 +94,7 @@ function toEffect(
     text,
     payload: effectClass === "read" ? [] : [{ path: "sql", text }],
     ruleMatches: rule ? [{ rule, detail: names || undefined }] : [],
+    decidedBy: decidedBy ?? `the SQL statement "${statement}"`,
     sql: { statement, tables, bounded },
   };
 }

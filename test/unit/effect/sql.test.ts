@@ -2,6 +2,8 @@ import fc from "fast-check";
 import { parse } from "libpg-query";
 import { describe, expect, test } from "vitest";
 import { sqlEffects } from "#core/effect/sql/sql.ts";
+import { statementActions } from "#core/effect/sql/statements.ts";
+import { DIALECTS, splitStatements } from "#core/effect/sql/tokens.ts";
 import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
 import { growsLinearly } from "./growth.ts";
 import { judge, lines } from "./judge.ts";
@@ -97,7 +99,7 @@ test.each(["delete ", "a,", "from a ", "'", "$a$ ", "/*", "or a=1 ", "(a)"])("a 
   expect(growsLinearly(read, 48_000)).toBe(true);
 });
 
-test("every change that PostgreSQL's own parser finds is found", async () => {
+test("the tokenizer finds every change that PostgreSQL's own parser finds", async () => {
   const gap = fc.constantFrom(" ", "\n", "/**/", " /* /* ' */ ; */ ", " -- ';\n");
   const value = fc.constantFrom(
     "1",
@@ -131,7 +133,10 @@ test("every change that PostgreSQL's own parser finds is found", async () => {
     fc.asyncProperty(script, async (query) => {
       const tree = JSON.stringify(await parse(query));
       const expected = ["Delete", "Update", "Insert"].filter((verb) => tree.includes(`"${verb}Stmt"`));
-      const found = sqlEffects(query, "db", BUILT_IN_KNOWLEDGE).map(({ sql }) => sql?.statement);
+      const reading = { packs: BUILT_IN_KNOWLEDGE.packs, dialect: DIALECTS.postgres, prepared: new Set(), depth: 0 };
+      const found = splitStatements(query, reading.dialect)
+        .flatMap((one) => statementActions(one, reading))
+        .map((one) => one.statement);
       expect(found).toEqual(expect.arrayContaining(expected.map((verb) => verb.toLowerCase())));
     }),
     { numRuns: 2000, seed: 1 },
