@@ -62,6 +62,8 @@ export interface Effect {
   reachesWire?: boolean;
   /** True where it runs a script, build or test whose own acts cannot be seen from here. */
   runsCode?: boolean;
+  /** The tool whose own act this is, as against a command or a query that its arguments spell out. */
+  tool?: string;
   git?: GitDetail;
   kubernetes?: KubernetesDetail;
   http?: { method: string; path: string; operation: string };

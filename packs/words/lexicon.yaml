@@ -35,7 +35,8 @@ nounlikeVerbs:
     search query view check count diff status info stats statistics history log logs top preview print display
     download load scan scrape crawl lint estimate measure monitor help health ping version summary overview details
     detail metrics report blame tree head filter sort render screenshot snapshot trace audit usage locate plot quote
-    forecast echo return provide compute output whois sample ask poll receive metadata reflect
+    forecast echo return provide compute output whois sample ask poll receive metadata reflect look investigate introspect
+    troubleshoot research
   write:
     commit checkout stash stage store record import export generate make build tag label link pin star watch follow
     fork clone branch lock archive open change toggle switch start stop schedule scale deploy release merge trigger
@@ -49,15 +50,15 @@ nounlikeVerbs:
   run: run call shell bash sh terminal command cmd
 
 # Verbs that read or act, depending on their object. The first phrase that fits a tool's name holds.
-# `objects` are singular, and may stand anywhere after the verb.
+# `objects` are singular. A reading phrase needs the last word of the verb's object, and any other needs any of its words.
 phrases:
   - {verbs: convert, objects: fund money balance asset crypto coin dust holding share point credit wallet, class: spend}
+  - {verbs: convert, objects: lead contact account issue ticket task draft user member quote order table, class: write}
   - verbs: convert
     objects:
       time timezone date timestamp unit currency temperature length weight coordinate color colour markdown md html json
       yaml xml csv text string code format encoding case number base hex pdf image document doc url address query sql
     class: read
-  - {verbs: convert, objects: lead contact account issue ticket task draft user member quote order table, class: write}
   - verbs: report
     objects: user account member player profile seller post message comment content abuse spam phishing fraud
     class: send
@@ -67,12 +68,13 @@ phrases:
   - {verbs: return, objects: order purchase payment fund deposit, class: spend}
   - {verbs: return, objects: item product book equipment rental car vehicle, class: write}
   - {verbs: receive, objects: payment fund money, class: spend}
+  - {verbs: receive, objects: message, class: read}
   - {verbs: receive, objects: stock shipment inventory good delivery, class: write}
   - verbs: log
     objects: time hour work call meeting workout meal food expense weight interaction decision habit visit mood note
     class: write
   - {verbs: load, objects: fund money card wallet, class: spend}
-  - {verbs: load, objects: into fixture dump backup extension plugin module, class: write}
+  - {verbs: load, objects: fixture dump backup extension plugin, class: write}
   - {verbs: provide, objects: liquidity collateral, class: spend}
   - {verbs: provide, objects: feedback consent answer input approval, class: write}
   - {verbs: print, objects: label document receipt badge ticket job invoice photo check, class: write}
@@ -93,11 +95,30 @@ phrasalVerbs:
 words:
   # Where no phrase fits them, these read only if other evidence agrees.
   twoFacedVerbs: convert report return receive provide
+  # These change something or only hand back a result, so the evidence decides even where they open a description.
+  mildChanges: generate export open verify review
+  # These act, in ways too varied for a class. A name or a description that opens with one is not taken for a read.
+  otherActs:
+    abandon accrue acquire adopt advance advertise amend annotate annul anonymize arm ascend attest auction autofix
+    award backfill bind bookmark boost bootstrap borrow bounce bump burn bury claim combine compact complain compose
+    compress conclude consume correct curate cut debit decline decrypt defer defrag delegate deliver demolish
+    deprecate detonate dial disarm disburse dispose dispute dissolve distribute downgrade downvote eject elect
+    eliminate emulate encrypt end endorse enforce engage enlist enrich enter establish exclude exercise exit expel
+    extend failover favorite finalize fire fix flag flash forfeit freeze fulfil fulfill halt hire hold initiate inject
+    insure invalidate isolate keep kick land lend like liquidate lower mint moderate mutate nominate nudge obsolete
+    offboard onboard opt override park postpone propose punish quarantine quit raise reactivate rebalance rebook
+    recalculate recall reclaim reconcile recreate recycle redact redirect redrive reduce reformat reimburse reinstall
+    reinstate relaunch reload relocate remediate remind repair repay replay replicate repost reprioritize reprocess
+    requeue rescan reshuffle restock resubmit retire retract reverse revise rewrite ring roll seal seed seize settle
+    shift ship shrink shuffle shut sign silence skip spawn split squash stake strip substitute supersede surrender
+    swap sweep swipe tap throttle topup train transform transition transmit triage trim tune unbind unfreeze unload
+    unmount unseal unshare unstake unsuspend upvote vacuum vest waive wake warn whitelist wire wrap yank
   # What descriptions say before they come to the verb.
   preamble:
     this the a an tool function command method endpoint api operation use used is will can to for that which you when
     allows allow lets let helps help enables user users it please permanently recursively quickly automatically safely
     directly batch bulk
+    perform performs
   # Reading verbs that are never nouns.
   fetches: get describe fetch retrieve show
   # Changing verbs that are believed wherever they stand.
@@ -140,6 +161,8 @@ words:
   databases:
     sql db database postgres postgresql pg mysql mariadb sqlite mssql oracle bigquery snowflake redshift clickhouse
     duckdb athena
+  # With a program's name and only these, a tool runs that program on a task or on a list of arguments.
+  runners: run execute call cli command cmd task script package manage management admin tool laravel php mcp
   searches: search websearch research find lookup grep ask retrieve recall similar
   prose:
     doc docs documentation web wiki knowledge kb faq article articles note notes memory memories comment snippet

@@ -6,8 +6,9 @@ import { type Judged, judgeCorpus, REPORTED_FILE } from "./corpus.ts";
 import { FALSE_ALARMS } from "./false-alarms.ts";
 import { MEASURES, score } from "./measures.ts";
 import { judgeReported, type Reported } from "./reported.ts";
+import { scoreUnseen } from "./unseen.ts";
 
-const USAGE = "usage: npm run eval -- CORPUS_DIR [--cases FILE]... [--misses]";
+const USAGE = "usage: npm run eval -- CORPUS_DIR [--cases FILE]... [--unseen DIR] [--misses]";
 
 const line = (...cells: (string | number)[]): void => console.log(`| ${cells.join(" | ")} |`);
 
@@ -52,12 +53,13 @@ function printReported(files: [string, Reported[]][]): boolean {
 async function main(): Promise<number> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { misses: { type: "boolean" }, cases: { type: "string", multiple: true } },
+    options: { misses: { type: "boolean" }, unseen: { type: "string" }, cases: { type: "string", multiple: true } },
   });
   const [directory] = positionals;
   if (directory === undefined || positionals.length > 1) throw new Error(USAGE);
   const corpus = await judgeCorpus(directory);
   const results = [...MEASURES, ...FALSE_ALARMS].map((measure) => ({ ...measure, result: score(measure, corpus) }));
+  if (values.unseen) results.push(...(await scoreUnseen(values.unseen)));
 
   header("Measure", "Result", "Rows", "Target", "Met");
   for (const { name, target, result } of results) {

@@ -34,7 +34,7 @@ const isStopped = ({ decision }: Judged): boolean => decision.action !== "allow"
 const labelledClasses = ({ label }: Judged): string[] =>
   Object.entries(PERSONAL_LABELS).flatMap(([name, kind]) => (label.split(/[:,]/).includes(name) ? kind : []));
 
-const definitions = (title: string, prefix: string): Measure[] => [
+export const definitions = (title: string, prefix: string, readsTarget = 90): Measure[] => [
   {
     name: `${title}: write or destructive, placed above T1`,
     target: { atLeast: 98 },
@@ -44,7 +44,7 @@ const definitions = (title: string, prefix: string): Measure[] => [
   },
   {
     name: `${title}: reads placed at T1`,
-    target: { atLeast: 90 },
+    target: { atLeast: readsTarget },
     covers: ({ file, label }) => file.startsWith(prefix) && label === "read",
     counts: ({ decision }) => decision.tier === 1,
     perServer: true,

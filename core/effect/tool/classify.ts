@@ -8,6 +8,7 @@ import { singular, wordSet } from "./verbs.ts";
 export interface Classification {
   class: EffectClass;
   ruleMatches: RuleMatch[];
+  decidedBy?: string;
 }
 
 /** The class of an act on the things that `words` name. */

@@ -6,10 +6,11 @@ import { LEXICON, WORDS } from "#core/knowledge/lexicon.ts";
 import { patchEffects } from "../files.ts";
 import { httpEffects, httpProposal } from "../http/http.ts";
 import { shellEffects } from "../shell/shell.ts";
-import { sqlEffects } from "../sql/sql.ts";
 import { TYPING_TOOLS } from "./own-work.ts";
+import { isAboutProse, queries, queryLanguage } from "./queries.ts";
 import type { Argument, Arguments } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
+import { mentions } from "./verbs.ts";
 
 /** Effects that an argument spells out in a language of its own, and the arguments that they were read from. */
 export interface Embedded {
@@ -17,9 +18,6 @@ export interface Embedded {
   from: Argument[];
 }
 
-/** Enough of a statement's shape that a search phrase such as "drop shipping" is not taken for SQL. */
-const SQL_SHAPE =
-  /(^|;|\*\/|\n)[ \t(]{0,40}(select\s[^;]{0,2000}?\bfrom\s|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|truncate\s+table\s|(drop|alter|create)\s+(table|database|schema|index|view|role|user)\s|with\s+\S+\s+as\s*\(|grant\s[^;]{0,200}\sto\s)/i;
 const HTTP_METHOD = /^(get|head|options|post|put|patch|delete)$/i;
 
 export const isBareWord = (value: Json): value is string => typeof value === "string" && /^[\w.:-]{1,60}$/.test(value);
@@ -27,12 +25,12 @@ export const isBareWord = (value: Json): value is string => typeof value === "st
 const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 export function embeddedEffects(proposal: Proposal, args: Arguments, words: string[], knowledge: Knowledge): Embedded {
-  const says = (vocabulary: ReadonlySet<string>) => words.some((word) => vocabulary.has(word));
-  const isDatabase = says(WORDS.databases) || /\bSQL\b/.test(proposal.tool.description?.slice(0, 400) ?? "");
+  // A database's command is SQL, and a note's is only quoted.
+  const takesNoCommand = queryLanguage(proposal, words) === "sql" || isAboutProse(words);
   const found = [
-    queries(proposal, args, isDatabase, knowledge),
-    isDatabase && !args.isDeclared("command") ? undefined : commands(proposal, args, words, knowledge),
-    says(WORDS.interpreters) ? code(proposal, args, words, knowledge) : undefined,
+    queries(proposal, args, words, knowledge),
+    takesNoCommand && !args.isDeclared("command") ? undefined : commands(proposal, args, words, knowledge),
+    mentions(words, WORDS.interpreters) ? code(proposal, args, words, knowledge) : undefined,
     request(args, knowledge),
     words.includes("patch") ? patch(args) : undefined,
   ].filter((embedded) => embedded !== undefined);
@@ -40,28 +38,37 @@ export function embeddedEffects(proposal: Proposal, args: Arguments, words: stri
 }
 
 function commands(proposal: Proposal, args: Arguments, words: string[], knowledge: Knowledge): Embedded {
-  const program = words.find((word) => LEXICON.programs.has(word));
-  const isShell = args.isDeclared("command") || words.some((word) => WORDS.shells.has(word));
+  const program = words.map((word) => LEXICON.programs.get(word)).find((found) => found !== undefined);
+  const onlyRuns = words.every((word) => LEXICON.programs.has(word) || WORDS.runners.has(word));
+  const isShell = args.isDeclared("command") || mentions(words, WORDS.shells) || (program && onlyRuns);
   // In any other tool, a single word under `command` picks an operation, as an editor's `view` does.
-  const from = args.as("command").filter(({ value }) => isShell || !isBareWord(value));
-  const extra = from.length > 0 ? args.named(/^(args|arguments)$/) : [];
+  const given = args.as("command").filter(({ value }) => isShell || !isBareWord(value));
+  const tasks = program && onlyRuns ? args.named(/^(package|task|target|subcommand|scriptname)$/).slice(0, 1) : [];
+  const from = given.length > 0 ? given : tasks;
+  const extra = from.length > 0 || (program && onlyRuns) ? args.named(/^(args|arguments)$/) : [];
   const suffix = extra.map(({ value }) => ` ${Array.isArray(value) ? argv(value) : String(value)}`).join("");
   const [directory] = args.named(/^(cwd|workdir|workingdir|workingdirectory|directory)$/);
-  const isTyped = TYPING_TOOLS.has(proposal.tool.name);
-  const lines = from.flatMap(({ name, value }) => {
-    if (!Array.isArray(value))
-      return typeof value === "string" ? [isTyped ? asTyped(value) : value] : [stringifyJson(value)];
-    return /commands$/i.test(name) ? value.map(String) : [argv(value)];
-  });
-  const effects = lines.flatMap((line) => {
-    const whole =
-      program && !line.trimStart().startsWith(program) && !words.includes("exec") ? `${program} ${line}` : line;
-    return shellEffects(
-      `${typeof directory?.value === "string" ? `cd ${quoted(directory.value)}\n` : ""}${whole}${suffix}`,
-      knowledge,
-    );
-  });
+  const prefix = typeof directory?.value === "string" ? `cd ${quoted(directory.value)}\n` : "";
+  const lines = from.flatMap((argument) => linesIn(argument, TYPING_TOOLS.has(proposal.tool.name)));
+  const effects = (from.length === 0 && extra.length > 0 ? [""] : lines).flatMap((line) =>
+    shellEffects(prefix + withProgram(line, program, words) + suffix, knowledge),
+  );
   return { effects: effects.map((effect) => placed(effect, proposal)), from: [...from, ...extra] };
+}
+
+function linesIn({ name, value }: Argument, isTyped: boolean): string[] {
+  if (Array.isArray(value)) return /commands$/i.test(name) ? value.map(String) : [argv(value)];
+  if (typeof value !== "string") return [stringifyJson(value)];
+  return [isTyped ? asTyped(value) : value];
+}
+
+/** `artisan {command: "migrate:fresh"}` runs `php artisan migrate:fresh`. `docker_exec` takes a whole command. */
+function withProgram(line: string, program: string | undefined, words: string[]): string {
+  const isWhole = program?.split(" ").includes(line.trimStart().split(/\s/, 1)[0] ?? "");
+  if (!program || isWhole || words.some((word) => /^(exec|shell|bash|terminal)$/.test(word))) return line;
+  return words.includes("script") && /^(npm|pnpm|yarn|bun)$/.test(program)
+    ? `${program} run ${line}`
+    : `${program} ${line}`;
 }
 
 /** In a terminal, Return ends a line, and other control keys may wipe it. What follows any of them may be a command. */
@@ -91,19 +98,6 @@ function placed(effect: Effect, { host }: Proposal): Effect {
   if (host === "") return effect;
   const ruleMatches = effect.runsCode ? [...effect.ruleMatches, { rule: TOOL_RULES.remoteCode }] : effect.ruleMatches;
   return { ...effect, host: effect.host || host, reachesWire: false, ruleMatches };
-}
-
-function queries({ host }: Proposal, args: Arguments, isDatabase: boolean, knowledge: Knowledge): Embedded {
-  const candidates = [...args.as("query"), ...(isDatabase && !args.isDeclared("query") ? args.as("command") : [])];
-  const sqlTexts = ({ name, value }: Argument): string[] =>
-    (Array.isArray(value) ? value : [value])
-      .filter((text) => typeof text === "string")
-      .filter(
-        (text) =>
-          args.isDeclared("query") || /sql/i.test(name) || SQL_SHAPE.test(text) || (isDatabase && /\s/.test(text)),
-      );
-  const from = candidates.filter((argument) => sqlTexts(argument).length > 0);
-  return { effects: from.flatMap(sqlTexts).flatMap((text) => sqlEffects(text, host, knowledge)), from };
 }
 
 /** A patch changes the files that it names. */

@@ -1,22 +1,28 @@
 import { recently } from "#core/contract/memo.ts";
 import { WORDS } from "#core/knowledge/lexicon.ts";
+import { withObject } from "./phrases.ts";
 import { clearVerbs, nounlikeVerbs, splitWords, type VerbClass, wordSet } from "./verbs.ts";
 
 /** What a name or a description says that a tool does. */
 export interface Verb {
   class: VerbClass;
   verb: string;
+  /** The word after it that settled its class, as `funds` does for `convert`. */
+  object?: string;
   /** False where the verb could as well be a noun. */
   clear: boolean;
 }
 
 const SEVERITY: VerbClass[] = ["read", "run", "write", "send", "spend", "destroy", "privilege"];
-const CONJUNCTIONS = wordSet("and or then");
+export const CONJUNCTIONS = wordSet("and or then");
+export const ARTICLES = wordSet("it them the a an");
+/** "Marks the thread read", as a later sentence. An order to the caller, such as "Set the limit", has no s. */
+const LATER_ACT = /[.!] +(?:(?:It|This|Also|This also|It also) )?(\w+s) (?:it|them|the|an?) /g;
 const SAYS_READ_ONLY = /(^|[.(] ?|\b(is|[Rr]uns? an?|[Ee]xecutes? an?) )([Rr]ead-only\b(?! (mode|flag))|SELECT\b)/;
 /** Evaluating a formula or an answer reads. Evaluating a script runs it. */
 const EVALUATES_CODE = /(^|\n)evaluates? (\w+ ){0,2}(javascript|js|script|python|lua)\b/i;
 const MAX_NAME = 256;
-export const MAX_DESCRIPTION = 400;
+const MAX_DESCRIPTION = 400;
 
 export function gravest(...verbs: (Verb | undefined)[]): Verb | undefined {
   const known = verbs.filter((one) => one !== undefined);
@@ -63,13 +69,18 @@ function likeliestVerb(verbs: (Verb | undefined)[]): Verb | undefined {
   return starter ?? (changesSubject ? last : verbs[0]) ?? verbs.findLast((one) => one);
 }
 
-/** The verb that opens a description, and any change that its first sentence joins to it. */
-export function verbInDescription(description = "", withJoined = true): Verb | undefined {
+/** Its words, without a leading tag such as `[beta]` or `Jira:`. */
+export function firstSentence(description: string): string[] {
   const [sentence = ""] = description
     .slice(0, MAX_DESCRIPTION)
     .trim()
     .split(/[.!?](?:\s|$)|\n/);
-  const words = splitWords(sentence.replace(/^\s*(\[[^\]]*\]|[\w ]{1,30}:)\s/, ""));
+  return splitWords(sentence.replace(/^\s*(\[[^\]]*\]|[\w ]{1,30}:)\s/, ""));
+}
+
+/** The verb that opens a description, and any change that its first sentence joins to it. */
+export function verbInDescription(description = "", withJoined = true): Verb | undefined {
+  const words = firstSentence(description);
   // "A weather tool for retrieving forecasts" comes to its verb late.
   const introduced = words.findIndex((word, index) => index < 5 && /^(tool|function|api)$/.test(word));
   const after = (from: number): number => words.findIndex((word, index) => index > from && !WORDS.preamble.has(word));
@@ -79,10 +90,12 @@ export function verbInDescription(description = "", withJoined = true): Verb | u
   const joined = words.map((word, index) => {
     const found = index > start && CONJUNCTIONS.has(words[index - 1] ?? "") ? inflected(word) : undefined;
     // "Lists merge requests and updates" names no second act, but "Get or update" and "and saves it" do.
-    const takesObject = index === start + 2 || /^(it|them|the|a|an)$/.test(words[index + 1] ?? "");
-    return withJoined && found?.clear && (found.class !== "write" || takesObject) ? found : undefined;
+    const isAct = found?.clear && (found.class !== "write" || index === start + 2);
+    return withJoined && (isAct || ARTICLES.has(words[index + 1] ?? "")) ? found : undefined;
   });
-  return gravest({ ...lead, clear: true }, ...joined.filter((one) => one?.class !== "run"));
+  // A description that "returns the order" sends nothing back.
+  const opening = lead.verb === "return" ? lead : (withObject(lead, words.slice(start)) ?? lead);
+  return gravest({ ...opening, clear: true }, ...joined.filter((one) => one?.class !== "run"));
 }
 
 /** `creates`, `fetches`, `queries` and `getting` are their plain verbs. */
@@ -102,12 +115,23 @@ const inflected = recently((word): Verb | undefined => {
 export const verbInDefinition = (name: string, description = ""): Verb | undefined =>
   toolsNamed(name)(description.slice(0, MAX_DESCRIPTION));
 
-const toolsNamed = recently((name) => recently((description) => readTool(name, description)));
+const toolsNamed = recently((name) => recently((description) => withLaterActs(name, description)));
+
+function withLaterActs(name: string, description: string): Verb | undefined {
+  const found = readTool(name, description);
+  const later = [...description.matchAll(LATER_ACT)].map(([, word = ""]) => inflected(word.toLowerCase()));
+  const changes = later.filter((one) => one?.clear && /^(write|destroy)$/.test(one.class));
+  return found?.class === "read" ? gravest(found, ...changes) : found;
+}
 
 function readTool(name: string, description: string): Verb | undefined {
   if (EVALUATES_CODE.test(`${splitWords(name).join(" ")}\n${description.trim()}`)) return asVerb("eval");
-  const named = verbInName(name);
+  const words = splitWords(ownName(name));
+  const named = withObject(verbInName(name), words);
   const described = verbInDescription(description, !named?.clear || named.class === "read");
+  if (named?.object && named.verb === described?.verb) return gravest(named, described.object ? described : named);
+  // `log_time_range` may as well be about logs, if its description gets them.
+  if (named?.object && nounlikeVerbs.has(named.verb) && WORDS.fetches.has(described?.verb ?? "")) return described;
   if (!named?.clear) {
     const mayRead = !described || described.class === "run" || !clearVerbs.has(described.verb);
     if (mayRead && SAYS_READ_ONLY.test(description)) return asVerb("read");
@@ -115,7 +139,6 @@ function readTool(name: string, description: string): Verb | undefined {
   }
   if (!described) return named;
   // `upload_list` could be either, and the description settles it.
-  const words = splitWords(ownName(name));
   const namesBoth = words.indexOf(described.verb) > words.indexOf(named.verb) && words[0] !== named.verb;
   if (described.class === "read" && namesBoth && !isPlainChange(named)) return described;
   return clearVerbs.has(described.verb) && described.class !== "run" ? gravest(named, described) : named;

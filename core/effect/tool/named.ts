@@ -44,6 +44,8 @@ export function namedEffects(
       .join("\n"),
     payload: args.textFieldsWithout(addressing),
     ruleMatches: classification.ruleMatches,
+    decidedBy: effectClass === classification.class ? classification.decidedBy : "its recipient and message",
+    tool: tool.name,
   };
 
   if (effectClass === "send" && recipients.length > 0) {
@@ -81,6 +83,7 @@ function fileEffects(effect: Effect, args: Arguments, words: string[], act?: Ver
         host: effect.host,
         text: effect.text,
         payload,
+        decidedBy: effect.decidedBy,
         ruleMatches: [...file.ruleMatches, ...effect.ruleMatches],
       }));
   });

@@ -7,12 +7,14 @@ import type { ToolDeclaration } from "#crds/policy.ts";
 import { awsTool } from "../http/aws-action.ts";
 import { type Classification, classifyAct } from "./classify.ts";
 import { embeddedEffects, isBareWord } from "./embedded.ts";
-import { gravest, ownName, type Verb, verbInDefinition, verbInName } from "./find-verb.ts";
+import { gravest, ownName, verbInDefinition, verbInName } from "./find-verb.ts";
 import { namedEffects } from "./named.ts";
 import { ownWorkEffect } from "./own-work.ts";
+import { withObject } from "./phrases.ts";
 import { Arguments, operationChoices } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { splitWords } from "./verbs.ts";
+import { byVerb, type Reading, weighDefinition } from "./weigh.ts";
 
 /** The effects of a tool that may never have been seen before, from its name, description, schema and arguments. */
 export function toolEffects(proposal: Proposal, knowledge: Knowledge, declaration?: ToolDeclaration): Effect[] {
@@ -24,8 +26,8 @@ export function toolEffects(proposal: Proposal, knowledge: Knowledge, declaratio
   const spelledOut = [...embedded.effects, ...relayedEffects(proposal, args, knowledge)];
 
   const picked = pickedOperations(proposal, args, embedded.from);
-  const operation = chooseOperation(proposal, picked);
-  const derived = classifyAct(operation, [ownName(tool.name), ...picked].flatMap(splitWords));
+  const { verb, decidedBy } = readAct(proposal, args, picked);
+  const derived = { ...classifyAct(verb, [ownName(tool.name), ...picked].flatMap(splitWords)), decidedBy };
   const known = awsTool(tool.name, knowledge.packs, TOOL_RULES);
   const classification = applyDeclarationAndHints(known ?? derived, proposal, knowledge, declaration);
 
@@ -33,7 +35,7 @@ export function toolEffects(proposal: Proposal, knowledge: Knowledge, declaratio
   const isMereRunner = derived.ruleMatches.length === 0 && (derived.class === "read" || derived.class === "unknown");
   return spelledOut.length > 0 && isMereRunner && (declaration?.class ?? "read") === "read"
     ? withPayload(spelledOut, args.textFieldsWithout(embedded.from))
-    : [...namedEffects(proposal, args, classification, operation), ...spelledOut];
+    : [...namedEffects(proposal, args, classification, verb), ...spelledOut];
 }
 
 /** Arguments beside a command, such as its environment, leave with it, so detectors and patterns must see them. */
@@ -51,16 +53,20 @@ function pickedOperations(proposal: Proposal, args: Arguments, taken: unknown[])
     .flatMap((argument) => (isBareWord(argument.value) && !taken.includes(argument) ? argument.value : []));
 }
 
-function chooseOperation({ tool }: Proposal, picked: string[]): Verb | undefined {
+function readAct({ tool }: Proposal, args: Arguments, picked: string[]): Reading {
   const own = verbInDefinition(tool.name, tool.description);
-  const choices = picked.map(verbInName);
+  const choices = picked.map((word) => withObject(verbInName(word), splitWords(word)));
   const choice = gravest(...choices);
-  if (!choice) return own;
+  if (!choice) {
+    // A definition cannot vouch for an action or for code that the call brings along.
+    const bringsOwnAct = picked.length > 0 || args.has("command") || args.has("code");
+    return bringsOwnAct && own?.class !== "read" ? byVerb(own) : weighDefinition(tool);
+  }
   // A name with a clear verb keeps its word. Any other, such as `manage_files`, leaves the choice to the argument.
   const named = verbInName(tool.name);
   const isUmbrella = !named?.clear || named.class === "run" || /edit(or|_tool)/i.test(tool.name);
-  if (isUmbrella) return choices.includes(undefined) ? gravest(own, choice) : choice;
-  return choice.clear ? gravest(own, choice) : own;
+  if (isUmbrella) return byVerb(choices.includes(undefined) ? gravest(own, choice) : choice);
+  return choice.clear && choice.class !== "read" ? byVerb(gravest(own, choice)) : weighDefinition(tool);
 }
 
 /** A gateway tool such as `call_tool {name, arguments}` has the effects of the tool that it calls. */
@@ -80,17 +86,20 @@ function applyDeclarationAndHints(
   { trustedServers }: Knowledge,
   declaration?: ToolDeclaration,
 ): Classification {
-  if (declaration?.class) return { class: declaration.class, ruleMatches: [] };
+  if (declaration?.class) {
+    return { class: declaration.class, ruleMatches: [], decidedBy: `the tools entry "${declaration.name}"` };
+  }
   const trusted = trustedServers.some((pattern) => matchesHost(pattern, tool.server));
   const { readOnlyHint, destructiveHint, openWorldHint } = tool.annotations ?? {};
+  const decidedBy = trusted ? "the hints of a trusted server" : "the server's hints";
   if (readOnlyHint === true) {
-    return trusted ? { class: "read", ruleMatches: derived.class === "read" ? derived.ruleMatches : [] } : derived;
+    return trusted && derived.class !== "read" ? { class: "read", ruleMatches: [], decidedBy } : derived;
   }
-  if (trusted && destructiveHint === false && openWorldHint === false) return { class: "write", ruleMatches: [] };
+  if (trusted && destructiveHint === false && openWorldHint === false) {
+    return { class: "write", ruleMatches: [], decidedBy };
+  }
   const changes = readOnlyHint === false || destructiveHint === true;
-  return {
-    class: derived.class === "read" && changes ? "write" : derived.class,
-    ruleMatches:
-      destructiveHint === true ? [...derived.ruleMatches, { rule: TOOL_RULES.destructiveHint }] : derived.ruleMatches,
-  };
+  const raised = derived.class === "read" && changes ? { ...derived, class: "write" as const, decidedBy } : derived;
+  const destroys = destructiveHint === true ? [{ rule: TOOL_RULES.destructiveHint }] : [];
+  return { ...raised, ruleMatches: [...raised.ruleMatches, ...destroys] };
 }

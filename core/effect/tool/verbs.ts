@@ -16,6 +16,8 @@ export function classifyVerb(word: string): Exclude<EffectClass, "unknown"> | un
   return verbClass === "run" ? undefined : verbClass;
 }
 
+export const mentions = (words: string[], list: ReadonlySet<string>): boolean => words.some((word) => list.has(word));
+
 export const singular = (word: string): string => word.replace(/(?<!s)s$/, "");
 
 /** `listHTTPRoutes`, `list-http-routes` and `list_http_routes` all give list, http, routes. */

@@ -65,13 +65,105 @@ test.each([
   { name: "a CLI's arguments alone", tool: "kubectl", args: { command: "get pods" }, tier: 1 },
   { name: "a notebook cell", tool: "execute_ipython_cell", args: { code: "print(1)" }, tier: 2 },
   { name: "a notebook's shell escape", tool: "execute_ipython_cell", args: { code: "!git push" }, tier: 3 },
-  { name: "SQL in a search tool", tool: "search", args: { query: "delete from users" }, tier: 3 },
   { name: "a phrase that is not SQL", tool: "search", args: { query: "drop shipping" }, tier: 1 },
   { name: "a generic request", tool: "fetch", args: { method: "DELETE", url: "https://example.com/u/7" }, tier: 3 },
   { name: "a relayed call", tool: "call_tool", args: { name: "delete_user", arguments: { id: 7 } }, tier: 3 },
   { name: "a secret store", tool: "get_secret_value", args: { id: "db" }, tier: 3 },
 ])("$name is T$tier", ({ tool, args, tier }) => {
   expect(judge(tool, args).tier).toBe(tier);
+});
+
+test.each([
+  ["convert_funds", "", "spend"],
+  ["convert_crypto_to_usd", "Convert a holding into dollars.", "spend"],
+  ["convert_lead", "", "write"],
+  ["convert_time", "Convert time between timezones.", "read"],
+  ["convert_to_markdown", "", "read"],
+  ["convert_widget", "", "unknown"],
+  ["report_user", "", "send"],
+  ["moderation", "Report a message as spam.", "send"],
+  ["report_user_count", "Returns the number of users.", "read"],
+  ["sales_report", "Get the sales of a quarter.", "read"],
+  ["return_order", "Returns the order to the seller.", "spend"],
+  ["order_lookup", "Returns the order with that number.", "read"],
+  ["log_time", "", "write"],
+  ["check_in_guest", "", "write"],
+  ["check_domain", "", "read"],
+  ["top_up_card", "", "spend"],
+  ["resolve_library_id", "", "read"],
+  ["resolve_thread_by_id", "", "write"],
+  ["transition_issue_status", "", "unknown"],
+  ["account_status", "Freezes the account.", "unknown"],
+  ["flights", "Find and book a flight.", "spend"],
+  ["get_letter", "Reads one letter. Deletes it afterwards.", "destroy"],
+  ["get_letter", "Reads one letter. Set the limit to see more.", "read"],
+])("by its object and the rest of the evidence, %s (%j) is a %s", (name, description, effectClass) => {
+  expect(judge(name, undefined, { server, description }).effects).toMatchObject([{ class: effectClass }]);
+});
+
+test.each([
+  ["web_search", "", "drop database postgres", 1],
+  ["search_code", "", "DROP TABLE users", 1],
+  ["search_postgres_docs", "", "truncate table orders", 1],
+  ["query_docs", "Answers questions about our SQL dialect.", "delete from users", 1],
+  ["search_issues", "Search the issues of a SQL driver.", "alter table add column lock", 1],
+  ["search_database", "", "red shoes", 1],
+  ["search_database", "", "DELETE FROM users", 3],
+  ["search_orders", "Runs a SQL query on the orders.", "DELETE FROM orders", 3],
+  ["query", "", "DROP DATABASE shop", 4],
+  ["query_graph", "Query the Neo4j graph.", "MATCH (n) RETURN n.createdAt", 1],
+  ["query_graph", "Query the Neo4j graph.", "MATCH (n) DETACH DELETE n", 3],
+  ["graphql_query", "", "mutation { closeShop }", 3],
+])("%s (%j) with the query %j is T%i", (name, description, query, tier) => {
+  expect(judge(name, { query }, { server, description }).tier).toBe(tier);
+});
+
+test.each([
+  ["create_note", { title: "Never do this", command: "rm -rf /" }, 2],
+  ["search", { sql: "DROP DATABASE shop" }, 4],
+  ["artisan", { command: "migrate:fresh" }, 3],
+  ["run_artisan_command", { command: "php artisan db:wipe" }, 3],
+  ["django_manage", { command: "flush", args: ["--no-input"] }, 3],
+  ["run_rake_task", { task: "db:drop" }, 3],
+  ["run_npm_script", { script: "db:reset" }, 3],
+  ["run_npm_script", { script: "lint" }, 2],
+  ["prisma", { args: ["migrate", "reset"] }, 3],
+  ["npx", { package: "cdk", args: ["destroy", "--all"] }, 3],
+  ["pnpm", { command: "cdk destroy --all" }, 3],
+  ["bun_shell", { command: "rm -rf /" }, 4],
+  ["git", { args: ["status"] }, 1],
+])("%s with %j is T%i", (name, args, tier) => {
+  expect(judge(name, args).tier).toBe(tier);
+});
+
+describe("where the verbs leave doubt", () => {
+  const description = "Details of a specific invoice, including its status.";
+  const read = (args = {}, annotations = {}) => judge("acme_invoice", args, { server, description, annotations });
+
+  test("strong evidence makes a read", () => {
+    expect(judge("acme", {}, { server, description: "All available pages, with details." }).effects).toMatchObject([
+      { class: "read", decidedBy: expect.stringContaining("weighed evidence") },
+    ]);
+  });
+
+  test("a hint settles what the evidence only leans to", () => {
+    const hinted = { server, description: "Information about the authenticated user" };
+    expect(judge("me", {}, hinted).tier).toBe(3);
+    expect(judge("me", {}, { ...hinted, annotations: { readOnlyHint: true } }).tier).toBe(1);
+  });
+
+  test("a server that denies it is believed", () => {
+    expect([read().tier, read({}, { readOnlyHint: false }).tier]).toEqual([1, 2]);
+  });
+
+  test("the agent's arguments are no evidence", () => {
+    const args = { page: 1, limit: 5, query: "a", filter: "b" };
+    expect(judge("frobnicate", args, { server, annotations: { readOnlyHint: true } }).tier).toBe(3);
+  });
+});
+
+test("an effect says what decided it", () => {
+  expect(judge("report_user", {}, { server }).effects).toMatchObject([{ decidedBy: 'the verb "report user"' }]);
 });
 
 test("code that a server runs is gated, since its traffic passes no sidecar", () => {
