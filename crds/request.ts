@@ -19,6 +19,13 @@ export const Redaction = z.strictObject({
 });
 export type Redaction = z.infer<typeof Redaction>;
 
+export const Untaught = z.strictObject({
+  kind: z.enum(["tool", "program", "route"]).describe("Which kind of policy entry would say what it does."),
+  system: z.string().describe("The tool's server, the program, or the host."),
+  words: z.array(z.string()).describe("The tool's name, the program's subcommand, or the request's method and path."),
+});
+export type Untaught = z.infer<typeof Untaught>;
+
 export const ShownEffect = z.strictObject({
   class: EffectClass.describe("What kind of act it is."),
   tier: Tier.describe("The tier of this effect."),
@@ -30,6 +37,7 @@ export const ShownEffect = z.strictObject({
   bytes: z.int().describe("How much data leaves the pod."),
   dataClasses: z.array(DataClass).describe("The sensitive classes among that data."),
   fingerprint: Digest.describe("A keyed hash of origin, class and target, by which a refusal stands."),
+  untaught: Untaught.optional().describe("Set where the effect is gated because nothing says what it does."),
 });
 export type ShownEffect = z.infer<typeof ShownEffect>;
 

@@ -13,7 +13,7 @@ import { printData } from "../output.ts";
 import { Prompt } from "../prompt.ts";
 import { approvalNamed, parseDuration, type Session, timeFrom } from "../session.ts";
 import { approvalsIn } from "./list.ts";
-import { decisionText, requestText } from "./show.ts";
+import { decisionText, requestText, teachingText } from "./show.ts";
 
 interface Flags {
   yes?: boolean;
@@ -68,13 +68,17 @@ export async function approve(session: Session, name: string | undefined, flags:
     throw new Error("not approved: the request is still open");
 
   const decided = await writeDecision(session.kube, approval, draft);
-  const result = await describeResult(session, decided, draft.verdict);
+  const result = await describeWithOffer(session, decided, draft.verdict);
   if (session.output) await printData(session.output, decided);
   tell(result);
 }
 
 const approvalQuestion = ({ validFor }: Flags): string =>
   `Approve this one call${validFor ? `, valid for ${validFor}` : ""}?`;
+
+async function describeWithOffer(session: Session, decided: ToolApproval, verdict: Draft["verdict"]): Promise<string> {
+  return [await describeResult(session, decided, verdict), teachingText(decided)].filter(Boolean).join("\n\n");
+}
 
 /** Says what became of the decision, and of the call. */
 async function describeResult({ kube }: Session, decided: ToolApproval, verdict: Draft["verdict"]): Promise<string> {
@@ -132,7 +136,7 @@ async function offerPending(session: Session, prompt: Prompt, flags: Flags): Pro
     const message = flags.reason ?? (asksWhy ? await prompt.ask("Reason:") : undefined);
     const validFor = verdict === "Approve" ? flags.validFor : undefined;
     await writeDecision(session.kube, approval, { verdict, message: message || undefined, validFor }).then(
-      async (decided) => console.log(await describeResult(session, decided, verdict)),
+      async (decided) => console.log(await describeWithOffer(session, decided, verdict)),
       (error) => {
         console.error(`error: ${visible(errorMessage(error))}`);
         process.exitCode = 1;

@@ -9,14 +9,17 @@ import {
   TIER_NAMES,
 } from "#core/audit/describe.ts";
 import { describeWaiting } from "#core/audit/progress.ts";
+import { teachingFor } from "#core/audit/teach.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import { factsText, printData, until } from "../output.ts";
 import { approvalNamed, type Session } from "../session.ts";
+import { yamlText } from "../yaml.ts";
 
 export async function show(session: Session, name: string): Promise<void> {
   const approval = await approvalNamed(session, name);
   if (session.output) return printData(session.output, approval);
-  console.log([requestText(approval), decisionText(approval.spec.decision)].filter(Boolean).join("\n\n"));
+  const parts = [requestText(approval), decisionText(approval.spec.decision), teachingText(approval)];
+  console.log(parts.filter(Boolean).join("\n\n"));
 }
 
 export function requestText(approval: ToolApproval): string {
@@ -44,6 +47,18 @@ export function requestText(approval: ToolApproval): string {
     ...fact("Digest", [request.argumentDigest]),
   ];
   return `${namespace}/${name}: T${request.tier} ${TIER_NAMES[request.tier]}\n${factsText(facts)}`;
+}
+
+/** Offers the lines of policy that would spare people this question. Not after a denial. */
+export function teachingText({ spec: { request, decision } }: ToolApproval): string | undefined {
+  const teaching = decision?.verdict === "Deny" ? undefined : teachingFor(request);
+  if (!teaching) return undefined;
+  return [
+    "CB4A does not know what this does. To let such calls run and be reviewed afterwards, add this to the policy's spec.",
+    "Write read for write if they change nothing. Where a cluster policy applies, add it there.",
+    "",
+    yamlText(teaching).replace(/^/gm, "  "),
+  ].join("\n");
 }
 
 /** What a decision allows, where that is not simply the request. */

@@ -12,13 +12,14 @@ import type { Origin } from "#crds/scalars.ts";
 import { type Entry, filterByKind } from "./entry.ts";
 import { EVIDENCE } from "./evidence.ts";
 import { approvalResolution, type Resolution, settledApprovals } from "./stats.ts";
+import { type Teaching, teachingFor } from "./teach.ts";
 
 /** RFC 6902, as `kubectl patch --type json` and Kustomize take it. */
 export type Patch = { op: "add" | "replace" | "test"; path: string; value: unknown }[];
 
 export interface Suggestion {
   id: string;
-  kind: "clear" | "lower" | "raise";
+  kind: "clear" | "lower" | "raise" | "teach";
   namespace: string;
   policy: string;
   summary: string;
@@ -50,11 +51,7 @@ export function findSuggestions(entries: Entry[], policies: PolicySource[]): Sug
     ]),
   );
   const others = [...kinds.values()].flatMap((alike) => {
-    const judgedBy = alike.flatMap(({ call }) => call.policies);
-    const policy = policies.find(
-      ({ namespace, name, spec }) =>
-        !spec.override && judgedBy.some((ref) => ref.namespace === namespace && ref.name === name),
-    );
+    const policy = policyOver(alike, policies);
     const explained = lowered.some(({ evidence }) => alike.every(({ call }) => evidence.includes(call.traceId)));
     return (
       (policy &&
@@ -62,7 +59,15 @@ export function findSuggestions(entries: Entry[], policies: PolicySource[]): Sug
       []
     );
   });
-  return [...lowered, ...others];
+  return [...lowered, ...others, ...suggestTeachings(policies, cases)];
+}
+
+function policyOver(cases: Case[], policies: PolicySource[]): PolicySource | undefined {
+  const judgedBy = cases.flatMap(({ call }) => call.policies);
+  return policies.find(
+    ({ namespace, name, spec }) =>
+      !spec.override && judgedBy.some((ref) => ref.namespace === namespace && ref.name === name),
+  );
 }
 
 const mainEffect = ({ effects, tier }: ShownCall): ShownEffect | undefined =>
@@ -160,6 +165,46 @@ function suggestClearRule(policy: PolicySource, alike: [Case, ...Case[]], cases:
       replay,
     },
   );
+}
+
+/** Where a tool, a program or a route that CB4A does not know was always approved, the policy can say what it is. */
+function suggestTeachings(policies: PolicySource[], cases: Case[]): Suggestion[] {
+  const teachable = cases.filter((one) => isApproved(one) && teachingFor(one.call));
+  return [...groupBy(teachable, ({ call }) => JSON.stringify(teachingFor(call))).values()].flatMap((basis) => {
+    const [{ call }] = basis;
+    const policy = policyOver(basis, policies);
+    // Under a cluster policy, a namespace's entries only add effects.
+    const hasSay = call.policies.every(({ namespace }) => namespace === policy?.namespace);
+    if (!policy || !hasSay || basis.length < EVIDENCE.approvals) return [];
+    const subjects = call.effects.flatMap(({ untaught }) => untaught ?? []);
+    // An entry covers more than these calls, so any refusal that mentions its subject counts against it.
+    const names = subjects.map(({ kind, system, words }) => (kind === "program" ? system : (words.at(-1) ?? "")));
+    const isContested = cases.some((one) => isRefused(one) && names.some((name) => mentions(one.call, name)));
+    const patch = additions(policy, teachingFor(call) ?? {});
+    if (isContested || patch.length === 0) return [];
+    const subject = unique(subjects.map(({ kind, system, words }) => `the ${kind} ${[system, ...words].join(" ")}`));
+    return suggestion(policy, "teach", basis, {
+      summary: `class ${subject.join(" and ")} as a write: all ${count(basis.length, "request")} were approved`,
+      replay: replayCases(cases, (one) => basis.includes(one)),
+      patch,
+    });
+  });
+}
+
+const mentions = ({ tool, destination, arguments: given }: ShownCall, name: string): boolean =>
+  [tool.name, destination, given].some((text) => text.toLowerCase().includes(name.toLowerCase()));
+
+/** Adds the entries whose names the policy does not have yet. */
+function additions({ spec }: PolicySource, teaching: Teaching): Patch {
+  return (["tools", "packs"] as const).flatMap((list): Patch => {
+    const present: { name: string; server?: string }[] | undefined = spec[list];
+    const wanted: { name: string; server?: string }[] = teaching[list] ?? [];
+    const fresh = wanted.filter(
+      (one) => !present?.some(({ name, server }) => name === one.name && server === one.server),
+    );
+    if (present) return fresh.map((value) => ({ op: "add", path: `/spec/${list}/-`, value }));
+    return fresh.length > 0 ? [{ op: "add", path: `/spec/${list}`, value: fresh }] : [];
+  });
 }
 
 function suggestFloor(policy: PolicySource, alike: [Case, ...Case[]], cases: Case[]): Suggestion | undefined {

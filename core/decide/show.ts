@@ -9,6 +9,7 @@ import type { Redaction, ShownCall, ShownEffect } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { fitToSize } from "./fit.ts";
 import { Mask } from "./mask.ts";
+import { findUntaught } from "./untaught.ts";
 
 const MAX_LINE = 300;
 const MAX_FINDINGS = 12;
@@ -51,6 +52,12 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
     if (result.redactions.length > MAX_REDACTIONS) cut.add("redactions");
     return result.value;
   };
+  const untaught = (effect: JudgedEffect): ShownEffect["untaught"] => {
+    const found = isGated(effect) ? findUntaught(effect, proposal) : undefined;
+    // A name that was masked or cut would match nothing in a policy.
+    const isWhole = (text: string): boolean => text.length <= MAX_LINE && mask.text(text) === text;
+    return found && [found.system, ...found.words].every(isWhole) ? found : undefined;
+  };
   const showEffect = (effect: JudgedEffect): ShownEffect => ({
     class: effect.class,
     tier: effect.tier,
@@ -62,6 +69,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
     bytes: effect.bytes,
     dataClasses: effect.dataClasses,
     fingerprint: fingerprint(key, origin, effect),
+    untaught: untaught(effect),
   });
 
   const context = contextDigest(key, origin, proposal);

@@ -238,6 +238,29 @@ spec:
                             type: string
                             maxLength: 76
                             pattern: ^hmac-sha256:[0-9a-f]{64}$
+                          untaught:
+                            description: Set where the effect is gated because nothing says what it does.
+                            type: object
+                            required:
+                              - kind
+                              - system
+                              - words
+                            properties:
+                              kind:
+                                description: Which kind of policy entry would say what it does.
+                                type: string
+                                enum:
+                                  - tool
+                                  - program
+                                  - route
+                              system:
+                                description: The tool's server, the program, or the host.
+                                type: string
+                              words:
+                                description: The tool's name, the program's subcommand, or the request's method and path.
+                                type: array
+                                items:
+                                  type: string
                     cutEffects:
                       description: "For gated effects that were left out: the ends of their fingerprints, so that a denial covers them."
                       type: array
@@ -632,6 +655,29 @@ spec:
                                     - phone
                                     - email
                                     - credential
+                              untaught:
+                                description: Set where the effect is gated because nothing says what it does.
+                                type: object
+                                required:
+                                  - kind
+                                  - system
+                                  - words
+                                properties:
+                                  kind:
+                                    description: Which kind of policy entry would say what it does.
+                                    type: string
+                                    enum:
+                                      - tool
+                                      - program
+                                      - route
+                                  system:
+                                    description: The tool's server, the program, or the host.
+                                    type: string
+                                  words:
+                                    description: The tool's name, the program's subcommand, or the request's method and path.
+                                    type: array
+                                    items:
+                                      type: string
                         findings:
                           description: Why it is flagged.
                           type: array
