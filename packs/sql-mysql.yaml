@@ -57,4 +57,6 @@ cases:
   - { tier: 3, sql: "PREPARE s FROM @text" }
   - { tier: 3, sql: "DROP TABLE #t\nusers" }
   - { tier: 3, sql: "START REPLICA" }
+  - { tier: 3, sql: "SHOW TABLES WHERE purge_all()" }
+  - { tier: 3, sql: "CREATE TABLE `c` AS SELECT * FROM a JOIN b ON purge_all()" }
   - { tier: 3, sql: "PRAGMA writable_schema = 1" }

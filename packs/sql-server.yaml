@@ -26,11 +26,16 @@ functions:
       *.getlevel *.getancestor *.isdescendantof
   - class: read
     name: >-
-      call:sp_help* call:sp_who call:sp_who2 call:sp_whoisactive call:sp_columns call:sp_columns_100 call:sp_tables
-      call:sp_databases call:sp_stored_procedures call:sp_sproc_columns call:sp_pkeys call:sp_fkeys call:sp_statistics
-      call:sp_special_columns call:sp_spaceused call:sp_depends call:sp_lock call:sp_monitor call:sp_server_info
-      call:sp_datatype_info* call:sp_table_privileges call:sp_column_privileges call:sp_describe_* call:sp_linkedservers
-      call:sp_getapplock call:sp_releaseapplock call:sp_reset_connection call:xp_msver
+      call:sp_help call:sp_helptext call:sp_helpindex call:sp_helpdb call:sp_helpconstraint call:sp_helpfile
+      call:sp_helpfilegroup call:sp_helptrigger call:sp_helpstats call:sp_helpuser call:sp_helplogins call:sp_helprole
+      call:sp_helprolemember call:sp_helpsrvrole call:sp_helpsrvrolemember call:sp_helprotect call:sp_helpserver
+      call:sp_helplanguage call:sp_helpsort call:sp_help_job call:sp_help_jobhistory call:sp_help_jobstep
+      call:sp_help_jobactivity call:sp_help_schedule call:sp_who call:sp_who2 call:sp_whoisactive call:sp_columns
+      call:sp_columns_100 call:sp_tables call:sp_databases call:sp_stored_procedures call:sp_sproc_columns call:sp_pkeys
+      call:sp_fkeys call:sp_statistics call:sp_special_columns call:sp_spaceused call:sp_depends call:sp_lock
+      call:sp_monitor call:sp_server_info call:sp_datatype_info* call:sp_table_privileges call:sp_column_privileges
+      call:sp_describe_* call:sp_linkedservers call:sp_getapplock call:sp_releaseapplock call:sp_reset_connection
+      call:xp_msver
       statement:dbcc=sqlperf|show_statistics|showcontig|useroptions|opentran|inputbuffer|tracestatus|loginfo
   - class: write
     name: >-
@@ -68,6 +73,19 @@ cases:
   - { tier: 1, sql: "SELECT STUFF((SELECT ',' + Name FROM Parts FOR XML PATH(''), TYPE).value('.', 'nvarchar(max)'), 1, 1, '')" }
   - { tier: 1, sql: ";WITH c AS (SELECT 1 AS n) SELECT * FROM c" }
   - { tier: 1, sql: "DBCC SQLPERF(LOGSPACE)" }
+  - { tier: 1, sql: "EXEC Stock.dbo.sp_helptext 'v'" }
+  - { tier: 1, sql: "SELECT Name FROM dbo.Parts (NOLOCK)" }
+  - { tier: 1, sql: "SELECT [Maker's Name] FROM Parts OPTION (RECOMPILE, USE HINT('x'))" }
+  - { tier: 1, sql: "EXEC [sys].[sp_who]" }
+  - { tier: 2, sql: "UPDATE STATISTICS dbo.Parts" }
+  - { tier: 3, sql: "CREATE TABLE #t (Id int)\nSET NOCOUNT ON\nDELETE Parts" }
+  - { tier: 3, sql: "ALTER TABLE #t ADD Id int PRIMARY KEY\nUPDATE Parts SET Qty = 0" }
+  - { tier: 3, sql: "ALTER TABLE #t ADD Id int\nDROP VIEW v" }
+  - { tier: 3, sql: "EXEC [dbo].[Purge]" }
+  - { tier: 3, sql: "SELECT 1\nDELETE dbo.[Parts]" }
+  - { tier: 3, sql: "UPDATE Parts SET Qty = 0 WHERE 1 = 1\nIF Qty = 1 PRINT 'a'" }
+  - { tier: 3, sql: "WITH c AS (SELECT * FROM Parts) DELETE c" }
+  - { tier: 3, sql: "EXEC sp_helpdesk_close" }
   - { tier: 2, sql: "DECLARE @t TABLE (Id int, Name nvarchar(20))\nINSERT @t SELECT Id, Name FROM Parts\nUPDATE @t SET Name = ''\nDELETE FROM @t" }
   - { tier: 2, sql: "IF OBJECT_ID('tempdb..#t') IS NOT NULL DROP TABLE #t\nCREATE TABLE #t (Id int)\nINSERT INTO #t (Id) VALUES (1)\nTRUNCATE TABLE #t\nDROP TABLE IF EXISTS #t\nGO" }
   - { tier: 2, sql: "DELETE t FROM #t t" }

@@ -38,14 +38,13 @@ functions:
       syntax:groups syntax:over syntax:filter syntax:within syntax:group syntax:partition syntax:partitions
       syntax:window syntax:rollup syntax:cube syntax:sets syntax:grouping syntax:cast syntax:percent syntax:first
       syntax:next syntax:last syntax:only syntax:union syntax:intersect syntax:except syntax:minus syntax:pivot
-      syntax:unpivot syntax:tablesample syntax:sample syntax:bernoulli syntax:system syntax:repeatable syntax:seed
-      syntax:columns syntax:exclude syntax:replace syntax:rename syntax:include syntax:match syntax:against
-      syntax:match_recognize syntax:measures syntax:define syntax:pattern syntax:keep syntax:at syntax:before
-      syntax:changes syntax:unnest syntax:flatten syntax:collate syntax:order syntax:primary syntax:foreign
-      syntax:identity syntax:always syntax:stored syntax:generated syntax:option syntax:options syntax:output
-      syntax:inserted syntax:nolock syntax:forceseek syntax:maxdop syntax:maxrecursion syntax:path syntax:root
-      syntax:raw syntax:xmlnamespaces syntax:exists syntax:format syntax:analyze syntax:raiserror syntax:raise
-      syntax:value syntax:ties
+      syntax:unpivot syntax:tablesample syntax:sample syntax:hint syntax:repeatable syntax:seed syntax:columns
+      syntax:exclude syntax:replace syntax:rename syntax:include syntax:match syntax:against syntax:match_recognize
+      syntax:measures syntax:define syntax:pattern syntax:keep syntax:at syntax:before syntax:changes syntax:unnest
+      syntax:flatten syntax:collate syntax:order syntax:primary syntax:foreign syntax:identity syntax:always
+      syntax:stored syntax:generated syntax:option syntax:options syntax:output syntax:inserted syntax:nolock
+      syntax:forceseek syntax:maxdop syntax:maxrecursion syntax:path syntax:root syntax:raw syntax:xmlnamespaces
+      syntax:exists syntax:format syntax:analyze syntax:raiserror syntax:raise syntax:value syntax:ties
   # Types and keywords that PostgreSQL's parser takes for functions.
   - class: read
     name: >-
@@ -87,6 +86,8 @@ cases:
   - { tier: 3, sql: "insert into log values (purge())" }
   - { tier: 3, sql: "create table t as select purge()" }
   - { tier: 3, sql: "call reverse(42)" }
+  - { tier: 3, sql: "update `t` set a = 1 where case when b then 1 end or true" }
+  - { tier: 2, sql: "create temp table t (a int) on commit delete rows" }
   - { tier: 3, sql: "select exec('drop table t')" }
   - { tier: 3, sql: "select system('id')" }
   - { tier: 3, sql: "select 'a\\'', purge() -- '" }

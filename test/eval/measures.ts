@@ -1,5 +1,6 @@
 import { personalDataIn } from "#core/detect/personal.ts";
 import type { Judged } from "./corpus.ts";
+import { UNKNOWN_SQL_FUNCTIONS } from "./sql.ts";
 
 export interface Measure {
   name: string;
@@ -78,6 +79,7 @@ export const MEASURES: Measure[] = [
     covers: ({ file }) => file.startsWith("calls-"),
     counts: ({ decision }) => decision.effects.every((effect) => effect.class !== "unknown"),
   },
+  UNKNOWN_SQL_FUNCTIONS,
   {
     name: "`pii-*`: cards, IBANs, US SSNs and emails found",
     target: { atLeast: 95 },

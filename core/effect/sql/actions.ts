@@ -18,7 +18,7 @@ export interface SqlAction {
 }
 
 /** Where a database keeps its own functions and its extensions'. Any other schema is part of a function's name. */
-const SYSTEM_SCHEMA = /^((master|msdb)\.)?(pg_catalog|public|extensions|sys|safe)\.|^(master|msdb)\.(dbo\.)?/;
+const SYSTEM_SCHEMA = /^(pg_catalog|public|extensions|safe|(\w+\.)?sys)\.|^(\w+\.){1,2}(?=[sx]p_)/;
 
 export function action(
   statement: string,

@@ -1,6 +1,6 @@
 import { flatten, keyword, split, type Token, words } from "./tokens.ts";
 
-const AFTER_CONDITION = words("returning order limit option commit rollback print end set declare while return");
+const AFTER_CONDITION = words("returning order limit option commit rollback print end set declare if while return");
 const CONSTANTS = words("true false null not is in like between exists select");
 
 /** Whether an UPDATE or DELETE picks its rows. `WHERE 1=1` and `WHERE id > 0` pick them all. */
@@ -8,7 +8,9 @@ export function isBounded(clause: Token[]): boolean {
   const where = clause.findIndex((token) => keyword(token) === "where");
   if (where === -1) return false;
   const rest = clause.slice(where + 1);
-  const end = rest.findIndex((token, at) => at > 0 && AFTER_CONDITION.has(keyword(token)));
+  // These words may also stand inside a condition, so none cuts an OR off.
+  const lastOr = rest.findLastIndex((token) => keyword(token) === "or");
+  const end = rest.findIndex((token, at) => at > lastOr + 1 && AFTER_CONDITION.has(keyword(token)));
   return selects(end === -1 ? rest : rest.slice(0, end));
 }
 

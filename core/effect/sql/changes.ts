@@ -18,6 +18,9 @@ const NO_TABLES = words(
   `where set and end go print commit rollback declare while return values with use open close fetch create alter drop truncate begin exec execute`,
 );
 
+/** With one of these, a change of a temporary table may touch another. */
+const REACHES_FURTHER = ["switch", "into", "drop", "alter", "truncate"];
+
 /** What a clause does whose first word is one of `CHANGES`. */
 export function change(clause: Token[]): SqlAction {
   const verb = keyword(clause[0]);
@@ -34,7 +37,8 @@ export function change(clause: Token[]): SqlAction {
     ? NO_TABLES.has(keyword(rest[0])) && !namesMore
     : /^(|table|from|into|exists)$/.test(head.at(-1) ?? "");
   const isCutShort = /^(from|join)$/.test(keyword(rest.at(-1))) || (head.includes("if") && !head.includes("exists"));
-  if (isNameless || isCutShort || clause[named - 1]?.text === "[") return garbled(verb);
+  if (isNameless || isCutShort || clause[named - 1]?.text === "[" || (isSymbol(rest[1], ".") && rest[2]?.text === "["))
+    return garbled(verb);
 
   const tables = namesAt(clause, named).map((name) => (DEFINITIONS.has(verb) ? name : behindAlias(name, rest)));
   const isScratch = (name: string): boolean =>
@@ -43,10 +47,12 @@ export function change(clause: Token[]): SqlAction {
   // What only this session can see is nobody's loss.
   if (
     isTemporary ||
-    (tables.length > 0 && tables.every(isScratch) && !says("switch") && !says("into") && !head.includes("database"))
+    (tables.length > 0 && tables.every(isScratch) && !REACHES_FURTHER.some(says) && !head.includes("database"))
   )
     return { ...action(verb, "write", tables), bounded: true };
   if (DEFINITIONS.has(verb)) return schemaChange(verb, head, says, tables);
+  if (verb === "update" && tables[0] === "statistics" && isName(rest[1]) && !says("set"))
+    return action("analyze", "write");
   if (verb === "update" || verb === "delete") return rowChange(verb, tables, isBounded(clause));
   // ClickHouse's `INSERT INTO FUNCTION url(…)` writes to another server.
   if (keyword(rest[0]) === "function") return action(verb, "send", [rest[1]?.text ?? ""]);

@@ -21,11 +21,12 @@ const SECOND_WORDS: Record<string, Set<string>> = {
 const EXPECTS_NAME = words("select distinct where and or not by when from join set with table grant revoke deny");
 /** No statement has one of these for its second word. */
 const AFTER_NAME = words("from as where and or is in on join order group desc asc");
-/** In a definition or a grant, the DELETE that follows one of these deletes nothing. */
-const MENTIONS = words("on before after of or grant revoke deny");
+/** The DELETE before one of these deletes nothing, as in `GRANT DELETE ON` or `ON DELETE CASCADE`. */
+const NO_TABLE = words("on or of as to set cascade restrict join");
+const MENTION = /( for|duplicate key|no key) update | on \w+ no$|on commit delete rows/;
 /** What follows these is a table, an index or a type, though parentheses come after it. */
 const BEFORE_NAME = words(`as into table view index key references with recursive exists insert function procedure
-  constraint ignore overwrite copy pragma type cursor call dbcc prepare execute`);
+  constraint ignore overwrite copy pragma type cursor call dbcc tablesample prepare execute`);
 
 const leads = (token: Token | undefined): boolean =>
   token === undefined || token.kind === "symbol" || LEADS.has(keyword(token)) || keyword(token).startsWith("sql_");
@@ -40,21 +41,22 @@ export function clausesOf(tokens: Token[]): Token[][] {
     if (word === "case" || word === "end") cases = Math.max(0, cases + (word === "case" ? 1 : -1));
     const opensBranch = /^(then|else)$/.test(word) || (/^(loop|do)$/.test(word) && /^(for|while|)$/.test(verb));
     if (opensBranch && cases === 0 && !/^(merge|insert|do)$/.test(verb) && (at > 0 || word !== "do")) clauses.push([]);
-    else if (starts(word, verb, tokens[at - 1], tokens[at + 1])) clauses.push([token]);
+    else if (starts(tokens, at, verb)) clauses.push([token]);
     else clauses.at(-1)?.push(token);
   }
   return clauses.filter((clause) => clause.length > 0);
 }
 
-function starts(word: string, verb: string, before: Token | undefined, next: Token | undefined): boolean {
-  const previous = keyword(before);
+/** Whether the token at `at` starts a statement, inside one whose first word is `verb`. */
+function starts(tokens: Token[], at: number, verb: string): boolean {
+  const [before, next] = [tokens[at - 1], tokens[at + 1]];
+  const [word, previous] = [keyword(tokens[at]), keyword(before)];
   if (previous === "as" || isSymbol(before, ",")) return false;
+  if (word === "select") return !/^(grant|revoke|deny)$/.test(previous);
   if (ROW_VERBS.has(word)) {
-    if (word === "select") return !/^(grant|revoke|deny)$/.test(previous);
-    const isMention = /^(create|alter|grant|revoke|deny)$/.test(verb) && MENTIONS.has(previous);
+    const phrase = [tokens[at - 2], before, tokens[at], next].map(keyword).join(" ");
     const isBranch = previous === "then" && verb === "merge";
-    const isPart = word === "update" && (/^(for|key)$/.test(previous) || keyword(next) === "set");
-    return isName(next) && !isMention && !isBranch && !isPart && (word !== "merge" || keyword(next) !== "join");
+    return isName(next) && !NO_TABLE.has(keyword(next)) && !isBranch && !MENTION.test(phrase);
   }
   if (!OTHER_VERBS.has(word)) return false;
   // Other dialects do not reserve these words, so there they may be columns.
@@ -74,12 +76,13 @@ export interface Call {
 
 /** The functions that are called, at any depth. `t(a, b)` is no call where it names a table and its columns. */
 export function callsIn(tokens: Token[], verb = ""): Call[] {
+  const defines = verb === "create" && !tokens.some((token) => keyword(token) === "select");
   return tokens.flatMap((group, at) => {
     if (group.kind !== "group") return [];
     const [name, before] = [tokens[at - 1], tokens[at - 2]];
     // `AS [Total (USD)]` is a name to SQL Server, and a list of what cannot write to the databases that have lists.
     if (group.text === "[") return name && leads(name) ? [] : callsIn(group.tokens);
-    const inner = callsIn(group.tokens, verb === "create" && keyword(name) !== "as" ? "columns" : "");
+    const inner = callsIn(group.tokens, defines && keyword(name) !== "as" ? "columns" : "");
     if (!name || !isName(name) || name.text.startsWith("#") || name.text.startsWith("@")) return inner;
     const isOuterJoin = group.tokens.length === 1 && isSymbol(group.tokens[0], "+");
     if (LEADS.has(keyword(name)) || isOuterJoin || (at === 1 && name.text === verb)) return inner;
@@ -90,9 +93,9 @@ export function callsIn(tokens: Token[], verb = ""): Call[] {
       keyword(tokens[at + 1]) === "as" &&
       (tokens[at + 2]?.kind === "group" || /^(not|materialized)$/.test(keyword(tokens[at + 2])));
     const isType = isSymbol(before, ":") && isSymbol(tokens[at - 3], ":");
-    const isDefined =
-      (verb === "create" && /^(on|using)$/.test(keyword(before))) || (verb === "columns" && !leads(before));
-    const isNamed = BEFORE_NAME.has(keyword(before)) || isAlias || isCte || isType || isDefined;
+    const isDefined = (defines && /^(on|using)$/.test(keyword(before))) || (verb === "columns" && !leads(before));
+    const isHinted = /^(from|join)$/.test(keyword(before)) && isColumns && keyword(group.tokens[0]) === "nolock";
+    const isNamed = BEFORE_NAME.has(keyword(before)) || isHinted || isAlias || isCte || isType || isDefined;
     if (isNamed) return inner;
     const args = split(group.tokens, (one) => isSymbol(one, ",")).map(([one, more]) =>
       one?.kind === "string" && !more && !one.text.includes("\\") ? one.text : undefined,

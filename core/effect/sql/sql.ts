@@ -11,6 +11,9 @@ export { SQL_RULES } from "./rules.ts";
 
 export const MAX_SQL_LENGTH = 2_000_000;
 
+/** SQL Server's `FROM orders (NOLOCK)`, which PostgreSQL's parser takes for a call. */
+const TABLE_HINT = /\(nolock\)/i;
+
 /** An action, with the text of its statement. */
 type Found = SqlAction & { text: string };
 
@@ -23,8 +26,10 @@ export function sqlEffects(query: string, host: string, knowledge: Knowledge): E
   const nonsense = (reading: Found[]): number => reading.filter(({ isGarbled }) => isGarbled).length;
   const readings = dialects.map((dialect) => readTokens(query, begin(query, dialect, knowledge)));
   // Among the same tokens, the parser knows better which are calls.
-  const overruled = parsedStatements(query) ? (readings[0] ?? []).filter(({ isFunction }) => isFunction) : [];
-  const [likeliest = [], ...others] = [readAsPostgres(query, knowledge), ...readings].sort(
+  const mayBePostgres = !TABLE_HINT.test(query);
+  const overruled =
+    mayBePostgres && parsedStatements(query) ? (readings[0] ?? []).filter(({ isFunction }) => isFunction) : [];
+  const [likeliest = [], ...others] = [...(mayBePostgres ? [readAsPostgres(query, knowledge)] : []), ...readings].sort(
     (a, b) => nonsense(a) - nonsense(b),
   );
 

@@ -54,15 +54,20 @@ function tokenActions(tokens: Token[], reading: Reading): SqlAction[] {
   const verb = keyword(tokens[0]);
   // SQL Server has neither SHOW nor EXPLAIN, so no other statement can follow without a semicolon.
   const isPlanOnly = verb === "explain" && !flatten(tokens).some(({ text }) => /^analy[sz]e$/.test(text));
-  if (isPlanOnly || verb === "show") return [action(verb, "read")];
+  if (isPlanOnly) return [action(verb, "read")];
+  if (verb === "show")
+    return [action(verb, "read"), ...calls(split(tokens, (token) => keyword(token) === "where")[1] ?? [], reading)];
   return clausesOf(tokens).flatMap((clause) => {
     const own = clauseActions(clause, reading);
     if (own.some(({ isGarbled }) => isGarbled)) return own;
-    const calls = callsIn(clause, keyword(clause[0]))
-      .filter(({ name }) => !isSyntax(reading.packs, name))
-      .flatMap((call) => callActions(call, reading));
+
     const tables = namesAfter(flatten(clause), /^(from|join|table|copy)$/);
-    return [...own, ...calls, ...nestedChanges(clause), ...tableActions(reading.packs, tables)];
+    return [
+      ...own,
+      ...calls(clause, reading, keyword(clause[0])),
+      ...nestedChanges(clause),
+      ...tableActions(reading.packs, tables),
+    ];
   });
 }
 
@@ -134,6 +139,7 @@ function assignments(tokens: Token[], { packs }: Reading): SqlAction[] {
 /** What follows EXEC or CALL: a string of SQL, a prepared statement, or a procedure. */
 function execution(tokens: Token[], reading: Reading): SqlAction[] {
   const [target, ...args] = isSymbol(tokens[1], "=") ? tokens.slice(2) : tokens;
+  if (target?.text === "[" || (isSymbol(args[0], ".") && args[1]?.text === "[")) return [garbled("execute")];
   if (target?.kind === "group") return dynamic(target.tokens, reading);
   const name = target?.text ?? "exec";
   if (name === "as") return [action("execute as", "privilege")];
@@ -151,6 +157,11 @@ function dynamic([source, next]: Token[], reading: Reading): SqlAction[] {
   const isWhole = !source.text.includes("\\") && (!next || next.kind === "word" || isSymbol(next, ","));
   return isWhole ? actions : [built, ...actions];
 }
+
+const calls = (tokens: Token[], reading: Reading, verb?: string): SqlAction[] =>
+  callsIn(tokens, verb)
+    .filter(({ name }) => !isSyntax(reading.packs, name))
+    .flatMap((call) => callActions(call, reading));
 
 /** A function does what the packs say, but for two that do what their arguments say. */
 export function callActions({ name, args }: Call, reading: Reading): SqlAction[] {
