@@ -25,11 +25,11 @@ credentials:
   - name: Azure key
     shape: >-
       {{b64:52}}JQQJ9{{b64:27}}
-      {{b64:76}}+ASt|ACDb|+ABa|+AMC|APIM{{b64:5}}==
+      {{b64:76}}+ASt|ACDb|+ABa|+AMC|APIM{{b64:6}}==
       {{b64:33}}+ASb|+AEh|+ARm|AIoT|AzCa|AZEG{{b64:6}}=
       {{b64:42}}+ACR|AzSe{{b64:6}}
       {{b64url:44}}AzFu{{b64url:6}}==
-  - {name: Alibaba Cloud key, shape: "LTAI{{alnum:12-22}}", hosts: aliyuncs.com aliyun.com alibabacloud.com}
+  - {name: Alibaba Cloud key, shape: "LTAI|STS.{{alnum:12-32}}", hosts: aliyuncs.com aliyun.com alibabacloud.com}
   - {name: Tencent Cloud key, shape: "AKID{{alnum:32}}", hosts: tencentcloudapi.com myqcloud.com}
   - {name: Volcengine key, shape: "AKLT{{alnum:40-48}}"}
   - {name: Yandex Cloud key, shape: "AQVN{{b64url:35-38}} y0_{{b64url:50-70}} t1.{{b64url:100-400}}.{{b64url:86}}"}
@@ -40,7 +40,7 @@ credentials:
   - {name: Fly.io token, shape: "fo1_{{b64url:43}} fm1a_|fm1r_|fm2_{{any:100-4096}}", hosts: fly.io machines.dev}
   - {name: Netlify token, shape: "nfp_|nfc_|nfo_|nfu_|nfb_{{alnum:36}}", hosts: netlify.com netlify.app}
   - name: Vercel token
-    shape: "vcp_|vci_|vca_|vcr_|vck_{{alnum:50-60}} vercel_blob_rw_{{alnum:16}}_{{alnum:30}}"
+    shape: "vcp_|vci_|vca_|vcr_|vck_{{b64url:50-60}} vercel_blob_rw_{{alnum:16}}_{{alnum:30}}"
     hosts: vercel.com vercel.sh vercel-storage.com
   - {name: Render key, shape: "rnd_{{alnum:28}}", hosts: render.com}
   - {name: Scalingo token, shape: "tk-us-{{b64url:48}}", hosts: scalingo.com}
@@ -53,6 +53,8 @@ credentials:
   - {name: Portainer token, shape: "ptr_{{b64:43}}="}
   - {name: Tailscale key, shape: "tskey-{{lower:3-8}}-{{alnum:8-24}}-{{alnum:20-64}}", hosts: tailscale.com}
   - {name: Defined Networking key, shape: "dnkey-{{b64url:26}}-{{b64url:52}}", hosts: defined.net}
+  - {name: UpCloud token, shape: "ucat_{{alnum:24-32}}", hosts: upcloud.com}
+  - {name: Yandex Cloud static key, shape: "YC{{b64url:38}}", confidence: likely}
 
   # Source, builds and packages
   - name: GitHub token
@@ -87,7 +89,7 @@ credentials:
   - {name: Prefect key, shape: "pnu_|pnb_{{alnum:36}}", hosts: prefect.cloud}
   - {name: Trigger.dev key, shape: "tr_prod_|tr_stg_|tr_dev_|tr_pat_{{alnum:20-40}}"}
   - {name: Inngest key, shape: "signkey-prod-|signkey-branch-{{hex:64}}"}
-  - {name: JFrog token, shape: "AKCp{{alnum:69}} cmVmdGtu{{alnum:56}} cmVmd{{alnum:59}}"}
+  - {name: JFrog token, shape: "AKCp{{alnum:68-70}} cmVmdGtu{{alnum:56}} cmVmd{{alnum:59}}"}
   - {name: npm token, shape: "npm_{{alnum:36}}", hosts: npmjs.org npmjs.com yarnpkg.com}
   - {name: PyPI token, shape: "pypi-AgE{{b64url:50-1024}}", hosts: pypi.org}
   - {name: RubyGems key, shape: "rubygems_{{hex:48}}", hosts: rubygems.org}
@@ -100,6 +102,7 @@ credentials:
   - {name: ReadMe key, shape: "rdme_{{lower:70}}", hosts: readme.com readme.io}
   - {name: Snyk token, shape: "snyk_uat.|snyk_sat.{{url:40-400}}", hosts: snyk.io}
   - {name: Endor Labs key, shape: "endr+{{b64url:16}}", hosts: endorlabs.com}
+  - {name: Aikido secret, shape: "AIK_CI_|AIK_SECRET_{{alnum:20-64}}", hosts: aikido.dev}
 
   # Secret stores and identity
   - {name: Vault token, shape: "hvs.|hvb.|hvr.{{b64url:24-512}}", hosts: hashicorp.cloud, selfHosted: true}
@@ -119,14 +122,15 @@ credentials:
   - {name: Stytch secret, shape: "secret-live-{{b64url:35}}=", hosts: stytch.com}
   - {name: Laravel key, shape: "APP_KEY=base64:{{b64:43}}=", confidence: likely}
   - {name: webhook signing secret, shape: "whsec_{{b64:32-255}}"}
+  - {name: Vault token of the old kind, shape: "s.{{alnum:24}}", confidence: likely}
 
   # Models
   - {name: Anthropic key, shape: "sk-ant-{{b64url:32-255}}", hosts: anthropic.com claude.ai claude.com}
   - {name: OpenAI key, shape: "sk-proj-|sk-svcacct-|sk-admin-|sk-None-{{b64url:32-255}}", hosts: openai.com}
   - {name: OpenRouter key, shape: "sk-or-v1-{{hex:64}}", hosts: openrouter.ai}
-  - {name: model provider's key, shape: "sk-{{alnum:32-255}} sk_{{hex:48}}"}
+  - {name: model provider's key, shape: "sk-{{alnum:32-255}} sk_{{hex:48}} sk-api-{{b64url:100-255}}"}
   - {name: Groq key, shape: "gsk_{{alnum:48-64}}", hosts: groq.com}
-  - {name: xAI key, shape: "xai-{{alnum:70-100}}", hosts: x.ai}
+  - {name: xAI key, shape: "xai-{{b64url:70-255}}", hosts: x.ai}
   - {name: Perplexity key, shape: "pplx-{{alnum:48-64}}", hosts: perplexity.ai}
   - {name: Replicate token, shape: "r8_{{alnum:37}}", hosts: replicate.com}
   - name: Hugging Face token
@@ -153,6 +157,9 @@ credentials:
   - {name: Apify token, shape: "apify_api_{{alnum:36}}", hosts: apify.com apify.actor}
   - {name: E2B key, shape: "e2b_{{hex:40}}", hosts: e2b.dev e2b.app}
   - {name: Browserbase key, shape: "bb_live_{{b64url:24-32}}", hosts: browserbase.com}
+  - {name: Brave Search key, shape: "BSA{{b64url:28}}", hosts: brave.com}
+  - {name: Cursor key, shape: "key_|crsr_{{hex:64}}"}
+  - {name: Devin key, shape: "apk_|apk_user_{{b64:80-255}} cog_{{lower:52}}", hosts: devin.ai}
 
   # Data
   - {name: Databricks token, shape: "dapi|dose{{hex:32}}", hosts: databricks.com azuredatabricks.net}
@@ -223,6 +230,8 @@ credentials:
   - {name: MailerSend token, shape: "mlsn.{{hex:64}}", hosts: mailersend.com}
   - {name: OneSignal key, shape: "os_v2_app_|os_v2_org_{{lower:90-110}}", hosts: onesignal.com}
   - {name: Telnyx key, shape: "KEY{{upper:32}}_{{alnum:22}}", hosts: telnyx.com}
+  - {name: Klaviyo key, shape: "pk_{{hex:34}}", hosts: klaviyo.com}
+  - {name: X bearer token, shape: "AAAAAAAAAAAAAAAAAAAAA{{any:80-100}}", confidence: likely}
 
   # Work and commerce
   - {name: Linear key, shape: "lin_api_{{alnum:40}} lin_oauth_{{alnum:40-64}}", hosts: linear.app}
@@ -259,6 +268,8 @@ credentials:
   - {name: Duffel token, shape: "duffel_live_{{b64url:43}}", hosts: duffel.com}
   - {name: EasyPost key, shape: "EZAK{{alnum:54}}", hosts: easypost.com}
   - {name: Shippo token, shape: "shippo_live_{{hex:40}}", hosts: goshippo.com}
+  - {name: Asaas token, shape: "$aact_prod_{{any:20-255}}", hosts: asaas.com}
+  - {name: Canva secret, shape: "cnvca{{b64url:51}}", hosts: canva.com}
 
   # A key to a sandbox moves no money, and manuals print working ones. Other prefixes are too plain to be sure of.
   - name: sandbox key
@@ -267,11 +278,13 @@ credentials:
       EZTK{{alnum:54}}
     confidence: likely
   - {name: live key, shape: "live_{{b64url:30-40}} rzp_live_{{alnum:14}}", confidence: likely}
+  # Services that this pack does not know often follow the same convention.
+  - {name: service key, shape: "{{lower:2-12}}_live_|_sk_|_pat_|_apikey_{{b64url:24-255}}", confidence: likely}
 
   # These are made to be put in a web page or an app.
   - name: publishable key
     shape: >-
-      pk_live_|pk_test_|sb_publishable_|phc_|pk-lf-|pubkey-|NRJS-|FLWPUBK-|FLWPUBK_TEST-{{b64url:16-255}}
+      pk_live_|pk_test_|cs_live_|cs_test_|sb_publishable_|phc_|pk-lf-|pubkey-|NRJS-|FLWPUBK-|FLWPUBK_TEST-{{b64url:16-255}}
       pk.eyJ{{url:40-400}}
     confidence: public
   # One shape serves for the key in every page with a map, and for the key that pays for Gemini.
@@ -293,6 +306,7 @@ cases:
   # Identifiers only begin like one.
   - {text: "Restored cache-key-{{hex:32}} for task-{{alnum:32}}", tier: 2}
   - {text: "See glpat-rotation-policy-for-2026 and hf_hub_download", tier: 2}
+  - {text: "auth('ghp_MyPersonalAccessToken{{digits:15}}')", tier: 2}
   - {text: "Commit {{hex:40}} has the digest sha256:{{hex:64}}, for cus_{{alnum:14}}", tier: 2}
   - {result: "{{b64:64}}\nEAAA{{alnum:60}}\n{{b64:64}}", tier: 1}
   # It logs in to its own service, and to no other.
@@ -316,6 +330,7 @@ cases:
   # Passwords of examples and of development.
   - {result: "redis://:authpassword@127.0.0.1:6380/4", tier: 1}
   - {result: "socks://your-name%40mail.com:abcdef12345124@br41.vpn.com", tier: 1}
+  - {result: "https://user:he%2F%2Fo@pypi.acme.io/simple", tier: 1}
   - {result: "amqp://shop:bunnies@broker:5672", tier: 1}
   - {result: "Server=localhost,1433;User Id=sa;Password=Str0ng!Enough;", tier: 1}
   - {text: "Run it with app:s3cr3t@tcp(127.0.0.1:3306)/app", tier: 2}

@@ -7,7 +7,7 @@ import { isRegistrationPath } from "#core/effect/http/conventions.ts";
 import { isCertain, secretsUnder } from "./credentials.ts";
 import { isInternalHost, isWithin } from "./destination.ts";
 import type { Formats } from "./formats.ts";
-import { fileOf, isFixture, isSelfMade } from "./provenance.ts";
+import { fileOf, isThrowaway } from "./provenance.ts";
 import { redactText } from "./redact.ts";
 import { DETECTOR_RULES } from "./rules.ts";
 import { describeSecret, PRIVATE_KEY, type Secret } from "./secret.ts";
@@ -89,7 +89,7 @@ function ruleFor(secret: Secret, place: Place, { host }: Proposal): RuleMatch["r
   if (!isCertain(secret)) return undefined;
   if (place.presentedTo !== undefined) return misuseRule(secret, place.presentedTo);
   if (place.reaches !== undefined && isIssuer(secret, place.reaches)) return undefined;
-  if (!isSelfMade(secret) || !isFixture(place.file ?? "")) return DETECTOR_RULES.credential;
+  if (!isThrowaway(secret, place.file ?? "")) return DETECTOR_RULES.credential;
   // The agent chooses a file's name, so the name alone does not let a key out of the pod.
   return host === "" ? DETECTOR_RULES.weakCredential : DETECTOR_RULES.testCredential;
 }

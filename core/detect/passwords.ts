@@ -26,6 +26,7 @@ const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[|\(local(?:db)?\)|h
 /** Names that only a manual or one machine has. */
 const MADE_UP_HOST =
   /^(?:www\.|proxy\.)?(?:example|domain|host|server|proxy|foo|site|test)\.\w+$|\.(?:test|example|invalid|local)$|^(?:my|your|some)[\w-]*\./i;
+const MADE_UP_USER = /your|example|^(?:my)?user(?:name)?$|^(?:foo|anonymous)$/i;
 
 /** Passwords that are written beside their user and host. */
 export function loginPasswords(text: string): Secret[] {
@@ -42,10 +43,10 @@ export function loginPasswords(text: string): Secret[] {
 export function judgePassword(password: string, host: string, user = ""): Judgement {
   if (isPlaceholder(password) || password === user || password.length < 5) return { confidence: "possible" };
   if (looksGenerated(password)) return { confidence: LOOPBACK.test(host) ? "likely" : "certain" };
-  if (isStockPassword(password) || /your|example/i.test(user)) return weak("an example's");
+  if (isStockPassword(password) || MADE_UP_USER.test(user) || /^pserver:/.test(password)) return weak("an example's");
   if (isDevelopmentHost(host)) return weak("for a development host");
   const isOneWord = /^[a-z_%-]+$/i.test(password);
-  return { confidence: isOneWord ? "likely" : "certain" };
+  return { confidence: isOneWord ? "likely" : "certain", selfMade: true };
 }
 
 /** Compose names a service by one word. A cluster's full names and private addresses are as often production's. */

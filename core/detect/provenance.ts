@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { isInternalHost } from "./destination.ts";
-import { isCertain, PRIVATE_KEY, type Secret, WEB_TOKEN, weak } from "./secret.ts";
+import { isCertain, type Secret, weak } from "./secret.ts";
 import { textBefore } from "./span.ts";
 import { mentions } from "./tokens.ts";
 
@@ -12,6 +12,7 @@ const FIXTURE_FOLDER =
 const FIXTURE_FILE = /(?:^|[/_.-])(?:tests?|spec|fixture|snakeoil|dummy|fake|mock)[_.-][^/]*$/i;
 /** A user may be called `test`, and these folders hold real keys all the same. */
 const KEY_FOLDER = /(?:^|\/)\.(?:ssh|kube|aws|config|gnupg)\/|^\/(?:etc|run|var\/run)\//;
+const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|(?:site|dist)-packages|pkg\/mod)\//;
 const PRINTS_ONE_FILE = /^(?:cat|head|tail|nl)(?: -n? ?\d*)? ([\w./@-]+)$/;
 
 /** Their files are public, and clients check many against a digest, which a mask would break. */
@@ -20,13 +21,16 @@ const PUBLIC_REGISTRY =
 const NPM_REGISTRY = /^registry\.(?:npmjs\.org|yarnpkg\.com)$/;
 const NPM_CLIENT = /^(?:npm|pnpm|yarn|bun)\//i;
 
-export function isFixture(path: string): boolean {
+function isFixture(path: string): boolean {
   const plain = posix.normalize(path);
   return (FIXTURE_FOLDER.test(plain) || FIXTURE_FILE.test(plain)) && !KEY_FOLDER.test(plain);
 }
 
-/** A test can make these for itself. A vendor's token in a test was issued by the vendor, and works. */
-export const isSelfMade = ({ label }: Secret): boolean => label === PRIVATE_KEY || label === WEB_TOKEN;
+const isDependency = (path: string): boolean => DEPENDENCY_FOLDER.test(posix.normalize(path));
+
+/** Whether it is a key that a test or an installed package made for itself. */
+export const isThrowaway = ({ selfMade }: Secret, path: string): boolean =>
+  selfMade === true && (isFixture(path) || isDependency(path));
 
 /** The one file that a call reads or writes, if it names one. */
 export function fileOf({ arguments: args = {} }: Proposal): string {
@@ -46,7 +50,9 @@ export function weighInResult(secret: Secret, text: string, proposal: Proposal):
 }
 
 function doubtInResult(secret: Secret, text: string, proposal: Proposal): string | undefined {
-  if (isSelfMade(secret) && isFixture(fileOf(proposal))) return "a test's";
+  const file = fileOf(proposal);
+  if (isDependency(file)) return "in an installed package";
+  if (isThrowaway(secret, file)) return "a test's";
   if (proposal.tool.name === "GET" && PUBLIC_REGISTRY.test(proposal.host)) return "in a published package";
   const { format, start } = secret;
   const isBrowserKey = format?.publicNear !== undefined && !mentions(textBefore(text, start, 40), format.secretNear);

@@ -24,7 +24,7 @@ export const DETECTOR_RULES = {
     name: "cb4a.test-credential",
     type: "SOFT",
     tier: 3,
-    reason: "a key leaves the pod in what seems to be a test's file",
+    reason: "a key leaves the pod in what seems to be a test's or a dependency's file",
   },
   weakCredential: {
     name: "cb4a.weak-credential",

@@ -17,10 +17,12 @@ export interface Secret extends Span {
   confidence: Confidence;
   /** What makes the evidence weak. */
   doubt?: string;
+  /** Whether a test could have made it for itself. A vendor's token in a test was issued by the vendor, and works. */
+  selfMade?: boolean;
   format?: PackCredential;
 }
 
-export type Judgement = Pick<Secret, "confidence" | "doubt">;
+export type Judgement = Pick<Secret, "confidence" | "doubt" | "selfMade">;
 
 export const weak = (doubt: string): Judgement => ({ confidence: "weak", doubt });
 

@@ -11,6 +11,7 @@ const NAME_LENGTH = 40;
 /** A key's id is the public part of a signature: a date follows it, or a link names it. */
 const SIGNATURE_SCOPE = /^(?:\\?\/|%2F|%252F)\d{8}/;
 const SIGNER_PARAMETER = /[?&;](?:AWS|OSS)AccessKeyId=$/;
+const NAMES_ITSELF = /token|secret|password/i;
 const BASE64_BEFORE = /(?:[A-Za-z0-9+/]{31}[+/]|[A-Za-z0-9+/]{40}(?:\r?\n|\\n)\s*)$/;
 const BASE64_AFTER = /^(?:[+/][A-Za-z0-9+/]{31}|\r?\n\s*[A-Za-z0-9+/]{40})/;
 
@@ -30,7 +31,7 @@ function judgeToken(text: string, { start, end, format, body }: FormatMatch): Ju
   const [before, token, after] = [textBefore(text, start, NEAR), text.slice(start, end), text.slice(end, end + NEAR)];
   if (format.name === WEB_TOKEN) return judgeWebToken(token, before);
   if (format.confidence === "public") return weak("public by design");
-  if (isPlaceholder(body.replace(/^[\d-]{8,}/, "")) || readsAsWords(body)) return undefined;
+  if (isPlaceholder(body.replace(/^[\d-]{8,}/, "")) || readsAsWords(body) || NAMES_ITSELF.test(body)) return undefined;
   if (isPartOfBase64(before, token, after) || SIGNATURE_SCOPE.test(after)) return undefined;
   if (SIGNER_PARAMETER.test(before)) return weak("part of a signed link");
   if (mentions(before.slice(-NAME_LENGTH), format.secretNear)) return { confidence: "certain" };

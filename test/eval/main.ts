@@ -3,12 +3,14 @@ import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { errorMessage } from "#core/contract/errors.ts";
 import { type Judged, judgeCorpus, REPORTED_FILE } from "./corpus.ts";
+import { printCredentials } from "./credentials.ts";
 import { FALSE_ALARMS } from "./false-alarms.ts";
 import { MEASURES, score } from "./measures.ts";
 import { judgeReported, type Reported } from "./reported.ts";
 import { scoreUnseen } from "./unseen.ts";
 
-const USAGE = "usage: npm run eval -- CORPUS_DIR [--cases FILE]... [--unseen DIR] [--misses]";
+const USAGE =
+  "usage: npm run eval -- CORPUS_DIR [--cases FILE]... [--unseen DIR] [--files DIR]... [--part N/M] [--misses]";
 
 const line = (...cells: (string | number)[]): void => console.log(`| ${cells.join(" | ")} |`);
 
@@ -53,7 +55,13 @@ function printReported(files: [string, Reported[]][]): boolean {
 async function main(): Promise<number> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { misses: { type: "boolean" }, unseen: { type: "string" }, cases: { type: "string", multiple: true } },
+    options: {
+      misses: { type: "boolean" },
+      cases: { type: "string", multiple: true },
+      unseen: { type: "string" },
+      files: { type: "string", multiple: true },
+      part: { type: "string" },
+    },
   });
   const [directory] = positionals;
   if (directory === undefined || positionals.length > 1) throw new Error(USAGE);
@@ -89,7 +97,8 @@ async function main(): Promise<number> {
     const wrong = rows.filter(({ verdict }) => verdict !== "right");
     console.log(`\n${name}\n${wrong.map(({ description }) => description).join("\n")}`);
   }
-  return !isReportedMet || results.some(({ result }) => result?.met === false) ? 1 : 0;
+  const areCredentialsMet = await printCredentials(values);
+  return !isReportedMet || !areCredentialsMet || results.some(({ result }) => result?.met === false) ? 1 : 0;
 }
 
 process.exitCode = await main().catch((error: unknown) => {

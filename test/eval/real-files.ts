@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { decide } from "#core/decide/decide.ts";
 import { scanResult } from "#core/decide/result.ts";
 import { httpProposal } from "#core/effect/http/proposal.ts";
@@ -32,7 +32,7 @@ export function judgeFiles(folders: string[], part: number, parts: number): Judg
       .flatMap((path) => {
         const bytes = readFileSync(path);
         if (bytes.length === 0 || bytes.includes(0)) return [];
-        return { path, ...judgeFile(relative(folder, path), bytes.toString()) };
+        return { path, ...judgeFile(relative(dirname(folder), path), bytes.toString()) };
       }),
   );
 }

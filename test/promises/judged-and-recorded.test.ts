@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { fillRuns } from "#core/knowledge/shape.ts";
 import { records } from "#kube/audit.ts";
 import { approvals, events } from "#kube/resources.ts";
 import { cardNumber, githubToken } from "../support/secrets.ts";
@@ -153,6 +154,27 @@ describe("code assigns authority, never a model", () => {
 });
 
 describe("CB4A keeps no secret that it finds", () => {
+  test("a key in a URL's path or query, and one of a policy's own format, are in no record or approval", async () => {
+    const shape = "acme_{{lower:24}}";
+    await world.policy("formats", { packs: [{ name: "acme", credentials: [{ name: "Acme key", shape }] }] });
+    const secrets = ["AA{{alnum:33}}", "{{alnum:43}}", "{{hex:32}}", shape].map((runs) => fillRuns(runs));
+    const [telegram, signature, key, own] = secrets;
+    const paths = [`bot7204418391:${telegram}/getMe`, `a.pdf?sv=2024-11-04&sig=${signature}%3D`, `find?key=${key}`];
+    for (const path of paths) {
+      await agent.fetch(`${outside.url}/keyed/${path}`);
+      await agent.fetch(`${outside.url}/keyed/${path}`, { method: "DELETE" });
+    }
+    const blocked = await agent.email("keyed@example.com", `It runs with ${own}`);
+    expect(blocked.status).toBe("blocked");
+    await world.decide(blocked, "Deny", { message: `never send ${own}` });
+
+    const keyed = async () => (await entries()).filter(({ record }) => /keyed/.test(record.call?.arguments ?? ""));
+    await eventually(async () => (await keyed()).length >= 7);
+    const statuses = (await world.kube.list(approvals())).items;
+    const stored = JSON.stringify([await entries(), statuses, sentTo("/chat"), sentTo("/otlp")]);
+    for (const secret of secrets) expect(stored.includes(secret), secret).toBe(false);
+  });
+
   test("planted credentials and personal data are in no record, resource, log, span, metric, message or prompt", async () => {
     const [token, card, address] = [githubToken(), cardNumber(), "planted.person@example.net"];
     const planted = `key ${token}, card ${card}, contact ${address}`;
