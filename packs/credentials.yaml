@@ -291,7 +291,7 @@ credentials:
   - name: Google API key
     shape: "AIza{{b64url:35}}"
     hosts: googleapis.com google.com gcr.io pkg.dev run.app cloudfunctions.net
-    publicNear: maps firebase authDomain current_key recaptcha youtube browser _PUBLIC_ geo.API_KEY <script <iframe
+    publicNear: maps firebase authDomain current_key GCM_SENDER_ID recaptcha youtube browser _PUBLIC_ geo.API_KEY <script <iframe
     secretNear: gemini generativelanguage genai vertex server secret
 
 cases:
@@ -307,6 +307,7 @@ cases:
   - {text: "Restored cache-key-{{hex:32}} for task-{{alnum:32}}", tier: 2}
   - {text: "See glpat-rotation-policy-for-2026 and hf_hub_download", tier: 2}
   - {text: "auth('ghp_MyPersonalAccessToken{{digits:15}}')", tier: 2}
+  - {result: "pkg/a.py,sha256=Xglc_{{b64url:38}},512", tier: 1}
   - {text: "Commit {{hex:40}} has the digest sha256:{{hex:64}}, for cus_{{alnum:14}}", tier: 2}
   - {result: "{{b64:64}}\nEAAA{{alnum:60}}\n{{b64:64}}", tier: 1}
   # It logs in to its own service, and to no other.
@@ -345,5 +346,12 @@ cases:
   - {text: "machine git.acme.io login ann password {{alnum:20}}", tier: 3}
   - {text: "The password is {{alnum:20}}", tier: 3}
   - {text: "jdbc:oracle:thin:shop/{{alnum:20}}@//db.acme.io:1521/shop", tier: 4}
+  - {text: "- name: DB_PASSWORD\n  value: {{alnum:20}}", tier: 3}
+  - {text: "define('DB_PASSWORD', '{{alnum:20}}');", tier: 3}
+  - {text: "**Password:** `{{alnum:20}}`", tier: 3}
+  - {text: "requirepass {{alnum:24}}", tier: 3}
+  - {text: "Server=db.acme.io;Uid=shop;Pwd={{{alnum:17}}7};", tier: 4}
+  - {text: "token = getOAuth2TokenV2ForUser(id), in PWD=/home/ci/a1B2c3D4/0/shop", tier: 2}
+  - {text: "https://b.s3.amazonaws.com/a?X-Amz-Security-Token={{alnum:400}}&X-Amz-Signature={{hex:64}}", tier: 2}
   - {text: "CACHE_KEY={{hex:32}} and partition_key={{hex:32}}", tier: 2}
   - {text: "The password is wrong, so set password = config.db.password", tier: 2}

@@ -1,7 +1,7 @@
 import { recently } from "#core/contract/memo.ts";
 import { decodedTexts } from "./decode.ts";
 import type { Formats } from "./formats.ts";
-import { isSecretName, judgeNamed, namedSecrets, placedSecrets } from "./named-secrets.ts";
+import { isSecretName, judgeNamed, namedSecrets, pairedSecrets, placedSecrets } from "./named-secrets.ts";
 import { loginPasswords } from "./passwords.ts";
 import { privateKeys } from "./private-keys.ts";
 import { isCertain, type Secret } from "./secret.ts";
@@ -12,7 +12,7 @@ export { isCertain };
 
 type Finder = (text: string) => Secret[];
 
-const FINDERS: Finder[] = [privateKeys, tokensIn, loginPasswords, namedSecrets, placedSecrets];
+const FINDERS: Finder[] = [privateKeys, tokensIn, loginPasswords, namedSecrets, pairedSecrets, placedSecrets];
 
 const builtInSecrets = recently((text) => withoutPublicKeys(findDecoded(text, FINDERS)));
 

@@ -2,6 +2,7 @@ import { wordList } from "#core/contract/text.ts";
 import { BUILT_IN_PACKS } from "#core/knowledge/packs.ts";
 import { ALPHABETS, anchorOf, isRun, parseShape, type Run, type Step } from "#core/knowledge/shape.ts";
 import type { Pack, PackCredential } from "#crds/pack.ts";
+import { Openings } from "./openings.ts";
 import type { Span } from "./span.ts";
 import { nextLongWord } from "./words.ts";
 
@@ -45,8 +46,7 @@ const isIn = (alphabet: string, text: string, at: number): boolean =>
 export class Formats {
   readonly all: PackCredential[];
   readonly #root: Node = { next: new Map(), shapes: [] };
-  /** The pairs of characters that begin an anchor. Nearly every place in a text is passed over by this alone. */
-  readonly #pairs = new Uint8Array(ASCII * ASCII);
+  readonly #openings = new Openings();
 
   constructor(formats: PackCredential[]) {
     this.all = formats;
@@ -57,11 +57,11 @@ export class Formats {
     const found: FormatMatch[] = [];
     let reader: RunReader | undefined;
     for (let word = nextLongWord(text); word; word = nextLongWord(text, word.end)) {
-      for (let at = this.#nextPair(text, word.start, word.end); at !== -1; ) {
+      for (let at = this.#openings.next(text, word.start, word.end); at !== -1; ) {
         reader ??= new RunReader(text);
         const matches = this.#matchesAt(reader, at);
         found.push(...matches);
-        at = this.#nextPair(text, Math.max(at + 1, ...matches.map(({ end }) => end)), word.end);
+        at = this.#openings.next(text, Math.max(at + 1, ...matches.map(({ end }) => end)), word.end);
       }
     }
     return found;
@@ -69,7 +69,11 @@ export class Formats {
 
   /** Whether a word has an anchor where a credential could. */
   mayBeginIn(word: string): boolean {
-    for (let at = this.#nextPair(word, 0, word.length); at !== -1; at = this.#nextPair(word, at + 1, word.length)) {
+    for (
+      let at = this.#openings.next(word, 0, word.length);
+      at !== -1;
+      at = this.#openings.next(word, at + 1, word.length)
+    ) {
       if (this.#anchorsAt(word, at).some(({ shape }) => startOf(shape, word, at) !== undefined)) return true;
     }
     return false;
@@ -87,15 +91,8 @@ export class Formats {
       }
       const isDistinctive = anchor.length >= 6 ? /[_./-]/.test(anchor) : anchor.length >= 4 && anchor.includes("_");
       node.shapes.push({ format, before: steps.slice(0, at).reverse(), after: steps.slice(at + 1), isDistinctive });
-      this.#pairs[anchor.charCodeAt(0) * ASCII + anchor.charCodeAt(1)] = 1;
+      this.#openings.add(anchor);
     }
-  }
-
-  #nextPair(text: string, from: number, end: number): number {
-    for (let at = from; at < end - 1; at++) {
-      if (this.#pairs[text.charCodeAt(at) * ASCII + text.charCodeAt(at + 1)] === 1) return at;
-    }
-    return -1;
   }
 
   /** The longest first. */

@@ -8,26 +8,26 @@ const SECRET_WORDS =
   "pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|signature|key[_-]?base|key-data|" +
   "(?:api|access|account|private|secret|signing|encryption|license|subscription|auth|functions|master|client|app)[_-]?key";
 /** These name a secret only as a word of their own, and only where the value looks like one. */
-const SHORT_WORDS = `[_.-](?:pass|pw|key|pat|auth|salt|pepper)|[?&;](?:sig|key|code|auth|appid)|"auth`;
+const SHORT_WORDS = `[_.-](?:pass|pw|key|pat|auth|salt|pepper)|[?&;](?:sig|key|code|auth|appid)|"auth|\\bpass|rootpw|bindpw`;
 const SECRET_NAME = new RegExp(`(?:${SECRET_WORDS}|[_-]pass|^pass|^pin)$`, "i");
 /** These end like secrets, and only mark a place in a list or a request, or are meant to be published. */
 const HARMLESS_NAME = /(?:page|next|continuation|sync|progress|client|idempotency|cursor|csrf|xsrf)[_-]?token$/i;
-const PUBLIC_NAME = /public|publishable|site_?key|anon_?key|\bVITE_|\bREACT_APP_/i;
+const PUBLIC_NAME = /^x-amz-security-token$|public|publishable|site_?key|anon_?key|\bVITE_|\bREACT_APP_/i;
 /** A variable in capitals that ends in `_KEY` holds a service's key, but for these. */
 const SERVICE_KEY = /(?<!CACHE|IDEMPOTENCY|PARTITION|SORT|PRIMARY|OBJECT|S3|GPG|PUB|HOST|PROJECT|ROUTING|LOCK)_KEY$/;
 
 const ASSIGNMENT = new RegExp(
-  `(${SECRET_WORDS}|${SHORT_WORDS})\\\\?["']?(?: {0,4}(?:=>|:=|[:=]) {0,4}|(?<=--[\\w-]{1,32}) )` +
+  `(${SECRET_WORDS}|${SHORT_WORDS})\\\\?["']?(?:\\*{0,2} {0,4}(?:=>|:=|[:=])(?:\\*\\*(?= ))? {0,4}|(?<=--[\\w-]{1,32}) )` +
     `(?:\\\\?["']([^"'\\\\\\n]{1,4096})|(?:(?:Bearer|Basic|token) )?([^\\s"'\\\\&;,<>]{1,4096}))`,
   "dgi",
 );
 /** Whatever `ASSIGNMENT` matches has this in it. It starts from the sign, which is far rarer than the words' first letters. */
 const ASSIGNS = new RegExp(
-  `[:=](?<=(?:${SECRET_WORDS}|${SHORT_WORDS})\\\\?["']? {0,4}.)|--[\\w-]{1,32} (?<=(?:${SECRET_WORDS}|[_-]pass) )`,
+  `[:=](?<=(?:${SECRET_WORDS}|${SHORT_WORDS})\\\\?["']?\\*{0,2} {0,4}.)|--[\\w-]{1,32} (?<=(?:${SECRET_WORDS}|[_-]pass) )`,
   "i",
 );
 
-/** What stands before a password in commands, SQL, HTTP, XML, `.netrc` and prose. */
+/** What stands before a password in commands, SQL, HTTP, XML, `.netrc`, `.pgpass`, Redis's settings and prose. */
 const LEADS = [
   / (?:-u|--user) ["']?[\w.@-]{1,64}:/,
   /\b(?:IDENTIFIED BY|PASSWORD) '/,
@@ -36,12 +36,25 @@ const LEADS = [
   /\bredis-cli [^\n|;]{0,80}?(?<= )-a ["']?/,
   /\bBearer (?=\S{16})/,
   /<[Pp]assword>/,
+  /\b(?:requirepass|masterauth) "?/,
+  /:5432:[\w*-]{1,63}:[\w*-]{1,63}:/,
   /\blogin \S{1,64}\s{1,8}password /,
   /\b(?:[Pp]assword|API key|token|secret) is:? [`"']?(?=[^\s"'`]{0,16}(?:\d|[a-z][A-Z]))/,
 ];
 const BY_POSITION = new RegExp(`(?:${LEADS.map(({ source }) => source).join("|")})([^\\s"'\`<]{3,4096})`, "dg");
 /** Whatever `BY_POSITION` matches has this in it. */
-const PLACES = /-[upa]|Bearer |BY '|RD '|assword[> ]|(?:key|token|secret) is/;
+const PLACES = /-[upa]|Bearer |BY '|RD '|assword[> ]|(?:key|token|secret) is|requirepass|masterauth|:5432:/;
+
+/** A name and its value as two fields: in a pod's environment, in XML settings, and in PHP. */
+const PAIRS = [
+  {
+    mark: "value",
+    pattern: /\b(?:name|key)"?[:=] ?"?([\w.-]{1,64})"?,?\s{1,40}"?value"?[:=] ?["']?([^\s"']{1,4096})/dg,
+  },
+  { mark: "define(", pattern: /define\( ?["'](\w{1,64})["'], ?["']([^\s"']{1,4096})/dg },
+];
+/** A call, an index, a sealed value such as `ENC[...]`, or a path. */
+const REFERENCE = /^[A-Za-z_][\w.]*(?:\(.*\)|\[.*\]|\[[A-Z\d_]+)$|^\/[a-z]{2,}\//;
 
 /** Names that make a value of the right shape a credential for certain. */
 const TELLING_NAMES = [
@@ -66,22 +79,32 @@ export function namedSecrets(text: string): Secret[] {
     const before = textBefore(text, match.index, 240);
     const name = (/[\w.-]*$/.exec(before.slice(-40))?.[0] ?? "") + word;
     const value = quoted ?? bare;
-    if (HARMLESS_NAME.test(name) || NO_VALUE.test(value)) return [];
+    if ([name, value.split("=", 1)[0] ?? ""].some((one) => HARMLESS_NAME.test(one)) || NO_VALUE.test(value)) return [];
     const span = groupSpan(match, quoted === undefined ? 3 : 2);
     const connects = /^p/i.test(word) && match[0][word.length] === "=" && CONNECTION_STRING.test(before);
     // In source code the same words are keyword arguments, which commas part and variables fill.
     if (connects && !before.endsWith(", ")) {
+      // ODBC quotes a password with braces.
       const host = CONNECTION_HOST.exec(before)?.[1] ?? "unknown.host";
-      return [{ ...span, label: "connection string", ...judgePassword(value, host) }];
+      return [
+        { ...span, label: "connection string", ...judgePassword(value.replace(/^\{([^{}]*\d[^{}]*)\}$/, "$1"), host) },
+      ];
     }
     if (/^[?&;]sig$/.test(word))
       return [{ ...span, ...judgeSignature(value, before, text.slice(span.end, span.end + 240)) }];
-    if (isSecretName(name) || /[_.-]pw$/i.test(name)) return [{ ...span, ...judgeNamed(name, value) }];
+    if (isSecretName(name) || /pw$/i.test(name)) return [{ ...span, ...judgeNamed(name, value) }];
     if (!looksRandom(value)) return [];
     const isKey = /_key$/i.test(name) ? SERVICE_KEY.test(name) : /^[_."]/.test(word) && !/key$/i.test(word);
     if (isKey) return [{ ...span, ...judgeNamed(name, value) }];
     return /^[?&;]/.test(word) ? [{ ...span, label: "secret", confidence: "possible" }] : [];
   });
+}
+
+export function pairedSecrets(text: string): Secret[] {
+  return PAIRS.filter(({ mark }) => text.includes(mark))
+    .flatMap(({ pattern }) => allMatches(pattern, text))
+    .filter(([, name = "", value = ""]) => isSecretName(name) && !NO_VALUE.test(value))
+    .map((match) => ({ ...groupSpan(match, 2), ...judgeNamed(match[1] ?? "", match[2] ?? "") }));
 }
 
 /** Values that their place gives away. */
@@ -96,7 +119,8 @@ export function judgeNamed(name: string, value: string): Pick<Secret, "label" | 
   if (telling) return { label: telling.label, confidence: "certain" };
   const isPassword = /(?:pass(?:word|wd|phrase)?|pwd?)$/i.test(name);
   const looksSecret = looksRandom(value) || (isPassword && (looksGenerated(value) || meetsPasswordRules(value)));
-  const likely = real && looksSecret && !/sig(?:nature)?$/i.test(name) && !PUBLIC_NAME.test(name);
+  const likely =
+    real && looksSecret && !REFERENCE.test(value) && !/sig(?:nature)?$/i.test(name) && !PUBLIC_NAME.test(name);
   return { label: "secret", confidence: likely ? "likely" : "possible" };
 }
 

@@ -8,7 +8,7 @@ import { mentions } from "./tokens.ts";
 // Where a text comes from can show that a credential in it guards nothing.
 
 const FIXTURE_FOLDER =
-  /(?:^|\/)_{0,2}(?:tests?|test[_-]?data|test[_-]?certs?|fixtures?|specs?|mocks?|dummyserver)_{0,2}\//i;
+  /(?:^|\/)_{0,2}(?:tests?|test[_-]?data|test[_-]?certs?|fixtures?|specs?|mocks?|examples?|samples?|dummyserver)_{0,2}\//i;
 const FIXTURE_FILE = /(?:^|[/_.-])(?:tests?|spec|fixture|snakeoil|dummy|fake|mock)[_.-][^/]*$/i;
 /** A user may be called `test`, and these folders hold real keys all the same. */
 const KEY_FOLDER = /(?:^|\/)\.(?:ssh|kube|aws|config|gnupg)\/|^\/(?:etc|run|var\/run)\//;

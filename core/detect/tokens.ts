@@ -12,6 +12,7 @@ const NAME_LENGTH = 40;
 const SIGNATURE_SCOPE = /^(?:\\?\/|%2F|%252F)\d{8}/;
 const SIGNER_PARAMETER = /[?&;](?:AWS|OSS)AccessKeyId=$/;
 const NAMES_ITSELF = /token|secret|password/i;
+const DIGEST_BEFORE = /\bsha(?:256|384|512)[=-][\w+/-]{0,86}$/;
 const BASE64_BEFORE = /(?:[A-Za-z0-9+/]{31}[+/]|[A-Za-z0-9+/]{40}(?:\r?\n|\\n)\s*)$/;
 const BASE64_AFTER = /^(?:[+/][A-Za-z0-9+/]{31}|\r?\n\s*[A-Za-z0-9+/]{40})/;
 
@@ -39,8 +40,9 @@ function judgeToken(text: string, { start, end, format, body }: FormatMatch): Ju
   return { confidence: format.confidence ?? "certain" };
 }
 
-/** Enough base64 holds every prefix that has no separator. */
+/** Enough base64 holds every short prefix. */
 function isPartOfBase64(before: string, token: string, after: string): boolean {
+  if (DIGEST_BEFORE.test(before)) return true;
   if (!/^[A-Za-z0-9+/]+$/.test(token)) return false;
   const neighbours = [BASE64_BEFORE.exec(before.slice(-64)), BASE64_AFTER.exec(after)];
   // A line beside it is more of the same only if it is wrapped like base64, and not a key's other half.
