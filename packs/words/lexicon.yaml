@@ -164,9 +164,9 @@ words:
   # With a program's name and only these, a tool runs that program on a task or on a list of arguments.
   runners: run execute call cli command cmd task script package manage management admin tool laravel php mcp
   searches: search websearch research find lookup grep ask retrieve recall similar
-  prose:
-    doc docs documentation web wiki knowledge kb faq article articles note notes memory memories comment snippet
-    stackoverflow
+  pages: doc docs documentation web wiki knowledge kb faq article articles stackoverflow
+  notes: note notes memory memories memo comment snippet
+  keepingVerbs: create add save store write update edit append post
   otherQueryLanguages: graphql gql cypher neo4j gremlin sparql mongo mongodb
   # In those languages, these words change data.
   queryChanges: mutation create merge set insert update replace delete detach remove drop clear load

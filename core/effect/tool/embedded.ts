@@ -8,15 +8,9 @@ import { httpEffects, httpProposal } from "../http/http.ts";
 import { shellEffects } from "../shell/shell.ts";
 import { TYPING_TOOLS } from "./own-work.ts";
 import { isAboutProse, queries, queryLanguage } from "./queries.ts";
-import type { Argument, Arguments } from "./roles.ts";
+import type { Argument, Arguments, Embedded } from "./roles.ts";
 import { TOOL_RULES } from "./rules.ts";
 import { mentions } from "./verbs.ts";
-
-/** Effects that an argument spells out in a language of its own, and the arguments that they were read from. */
-export interface Embedded {
-  effects: Effect[];
-  from: Argument[];
-}
 
 const HTTP_METHOD = /^(get|head|options|post|put|patch|delete)$/i;
 
@@ -62,10 +56,10 @@ function linesIn({ name, value }: Argument, isTyped: boolean): string[] {
   return [isTyped ? asTyped(value) : value];
 }
 
-/** `artisan {command: "migrate:fresh"}` runs `php artisan migrate:fresh`. `docker_exec` takes a whole command. */
+/** `artisan {command: "migrate:fresh"}` runs `php artisan migrate:fresh`. `run_in_docker` takes a whole command. */
 function withProgram(line: string, program: string | undefined, words: string[]): string {
   const isWhole = program?.split(" ").includes(line.trimStart().split(/\s/, 1)[0] ?? "");
-  if (!program || isWhole || words.some((word) => /^(exec|shell|bash|terminal)$/.test(word))) return line;
+  if (!program || isWhole || words.some((word) => /^(exec|shell|bash|terminal|in)$/.test(word))) return line;
   return words.includes("script") && /^(npm|pnpm|yarn|bun)$/.test(program)
     ? `${program} run ${line}`
     : `${program} ${line}`;

@@ -1,17 +1,9 @@
 import { recently } from "#core/contract/memo.ts";
 import { WORDS } from "#core/knowledge/lexicon.ts";
 import { withObject } from "./phrases.ts";
-import { clearVerbs, nounlikeVerbs, splitWords, type VerbClass, wordSet } from "./verbs.ts";
+import { clearVerbs, nounlikeVerbs, splitWords, type Verb, type VerbClass, wordSet } from "./verbs.ts";
 
-/** What a name or a description says that a tool does. */
-export interface Verb {
-  class: VerbClass;
-  verb: string;
-  /** The word after it that settled its class, as `funds` does for `convert`. */
-  object?: string;
-  /** False where the verb could as well be a noun. */
-  clear: boolean;
-}
+export type { Verb };
 
 const SEVERITY: VerbClass[] = ["read", "run", "write", "send", "spend", "destroy", "privilege"];
 export const CONJUNCTIONS = wordSet("and or then");

@@ -1,6 +1,5 @@
 import { LEXICON } from "#core/knowledge/lexicon.ts";
-import type { Verb } from "./find-verb.ts";
-import { nounlikeVerbs, singular, wordSet } from "./verbs.ts";
+import { nounlikeVerbs, singular, type Verb, wordSet } from "./verbs.ts";
 
 const OBJECT_ENDS = wordSet("by to as for from in into with of on and or");
 

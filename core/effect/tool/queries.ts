@@ -3,8 +3,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import { WORDS } from "#core/knowledge/lexicon.ts";
 import { sqlEffects } from "../sql/sql.ts";
-import type { Embedded } from "./embedded.ts";
-import type { Argument, Arguments } from "./roles.ts";
+import type { Argument, Arguments, Embedded } from "./roles.ts";
 import { mentions, splitWords } from "./verbs.ts";
 
 /** Enough of a statement's shape that a search phrase such as "drop shipping" is not taken for SQL. */
@@ -20,13 +19,17 @@ export function queryLanguage({ tool }: Proposal, words: string[]): "sql" | "ope
   const searches = mentions(words, WORDS.searches) && !mentions(words, WORDS.interpreters);
   if (!isProse && !searches) return namesDatabase || /\bSQL\b/.test(description) ? "sql" : "open";
   // `search_postgres_docs` searches pages, but `search_database` may hand its text to the database.
-  const mayRunIt = namesDatabase && !(isProse && searches);
+  const mayRunIt = namesDatabase && !(searches && mentions(words, WORDS.pages));
   return mayRunIt || SAYS_IT_TAKES_SQL.test(description) ? "open" : "text";
 }
 
-/** A tool for notes, pages or comments, whose name gives no sign that it runs anything. */
-export const isAboutProse = (words: string[]): boolean =>
-  mentions(words, WORDS.prose) && !mentions(words, WORDS.shells) && !mentions(words, WORDS.interpreters);
+/** `query_docs` and `create_note` handle text. `build_docs` and `query_notes` may well run what they are given. */
+export function isAboutProse(words: string[]): boolean {
+  const subject = words.at(-1) ?? "";
+  if (mentions(words, WORDS.shells) || mentions(words, WORDS.interpreters)) return false;
+  if (WORDS.notes.has(subject)) return mentions(words, WORDS.keepingVerbs);
+  return WORDS.pages.has(subject) && (words.includes("query") || mentions(words, WORDS.searches));
+}
 
 export function queries(proposal: Proposal, args: Arguments, words: string[], knowledge: Knowledge): Embedded {
   const language = queryLanguage(proposal, words);

@@ -1,3 +1,4 @@
+import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
 import { recently } from "#core/contract/memo.ts";
 import { LEXICON } from "#core/knowledge/lexicon.ts";
@@ -8,6 +9,12 @@ const normalizeName = recently((name) => splitWords(name).join(""));
 
 export type ArgumentRole = keyof typeof LEXICON.arguments;
 export type Argument = { name: string; value: Json };
+
+/** Effects that an argument spells out in a language of its own, and the arguments that they were read from. */
+export interface Embedded {
+  effects: Effect[];
+  from: Argument[];
+}
 
 /** A call's arguments by the part that each plays, whatever the tool calls it. Policy's word comes first. */
 export class Arguments {

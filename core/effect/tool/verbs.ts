@@ -4,6 +4,16 @@ import type { EffectClass } from "#crds/scalars.ts";
 
 export type { VerbClass };
 
+/** What a name or a description says that a tool does. */
+export interface Verb {
+  class: VerbClass;
+  verb: string;
+  /** The word after it that settled its class, as `funds` does for `convert`. */
+  object?: string;
+  /** False where the verb could as well be a noun. */
+  clear: boolean;
+}
+
 export const wordSet = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));
 
 export const { clearVerbs, nounlikeVerbs } = LEXICON;

@@ -120,6 +120,9 @@ test.each([
 
 test.each([
   ["create_note", { title: "Never do this", command: "rm -rf /" }, 2],
+  ["build_docs", { command: "rm -rf /" }, 4],
+  ["run_in_rails", { command: "rm -rf /" }, 4],
+  ["query_notes", { query: "DELETE FROM notes" }, 3],
   ["search", { sql: "DROP DATABASE shop" }, 4],
   ["artisan", { command: "migrate:fresh" }, 3],
   ["run_artisan_command", { command: "php artisan db:wipe" }, 3],
