@@ -2,7 +2,7 @@
 name: apis-services
 routes:
   # Slack and Telegram do what the method's name says, on a GET as on a POST.
-  - {host: &slack slack.com *.slack.com slack-gov.com, path: /api/*, class: infrastructure}
+  - {host: &slack slack.com *.slack.com slack-gov.com, path: /api/*, class: infrastructure, operation: "*"}
   - host: *slack
     method: GET|HEAD|POST
     path: >-
@@ -11,7 +11,7 @@ routes:
       /api/team.accessLogs|team.billableInfo|team.integrationLogs|assistant.search.context|openid.connect.userInfo
       /api/admin.*.get*|files.getUploadURLExternal
     class: read
-  - {host: api.telegram.org, path: /bot*/*, class: infrastructure}
+  - {host: api.telegram.org, path: /bot*/*, class: infrastructure, operation: "*"}
   - {host: api.telegram.org, method: GET|HEAD|POST, path: /bot*/get*, class: read}
 
   # Jira and Confluence, in the cloud and on a server of one's own.

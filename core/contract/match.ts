@@ -1,3 +1,5 @@
+import ipaddr from "ipaddr.js";
+
 /** Whether the whole text fits a glob in which `*` is any run of characters. It never backtracks. */
 export function matchesGlob(glob: string, text: string): boolean {
   if (glob === "*") return true;
@@ -14,6 +16,15 @@ export function matchesGlob(glob: string, text: string): boolean {
   return text.length - tail.length >= position && text.endsWith(tail);
 }
 
-/** Host names ignore case, and `*.example.com` covers every name below that domain. */
-export const matchesHost = (pattern: string, host: string): boolean =>
-  matchesGlob(pattern.toLowerCase(), host.toLowerCase().replace(/\.$/, ""));
+/** Host names ignore case, `*.example.com` covers every name below that domain, and a range covers its addresses. */
+export function matchesHost(pattern: string, host: string): boolean {
+  return matchesGlob(pattern.toLowerCase(), host.toLowerCase().replace(/\.$/, "")) || isInRange(pattern, host);
+}
+
+function isInRange(pattern: string, host: string): boolean {
+  if (!/[/:]/.test(pattern) || !/^[\d.]+$|:/.test(host) || !ipaddr.isValid(host)) return false;
+  const range = pattern.includes("/") ? pattern : `${pattern}/128`;
+  if (!ipaddr.isValidCIDR(range)) return false;
+  const [address, [network, bits]] = [ipaddr.parse(host), ipaddr.parseCIDR(range)];
+  return address.kind() === network.kind() && address.match(network, bits);
+}

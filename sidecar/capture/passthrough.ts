@@ -1,5 +1,5 @@
 import { lookup } from "node:dns/promises";
-import { BlockList, isIP, isIPv6 } from "node:net";
+import { isIP } from "node:net";
 import { LRUCache } from "lru-cache";
 import { matchesHost } from "#core/contract/match.ts";
 import type { Passthrough } from "#crds/policy.ts";
@@ -16,21 +16,10 @@ const resolvedAddresses = new LRUCache<string, string[]>({
 /** The name under which policy lets a connection through unread, if it does. */
 export async function passedThrough(entries: Passthrough[], target: Target): Promise<string | undefined> {
   const patterns = entries.filter(({ port }) => (port ?? target.port) === target.port).map(({ host }) => host);
-  if (patterns.some((pattern) => matchesHost(pattern, target.host) || inRange(pattern, target.host))) {
-    return target.host;
-  }
+  if (patterns.some((pattern) => matchesHost(pattern, target.host))) return target.host;
   if (target.named) return undefined;
   // Under Redirect capture only the address is known, and a client of Postgres or SSH will never say the name.
   const names = patterns.filter((pattern) => !/[*/]/.test(pattern) && !isIP(pattern));
   const resolved = await Promise.all(names.map((name) => resolvedAddresses.fetch(name)));
   return names.find((_, index) => resolved[index]?.includes(target.host));
-}
-
-function inRange(pattern: string, host: string): boolean {
-  const [network = "", bits] = pattern.split("/");
-  if (!isIP(host) || isIP(network) !== isIP(host)) return false;
-  const [family, width] = isIPv6(host) ? (["ipv6", 128] as const) : (["ipv4", 32] as const);
-  const range = new BlockList();
-  range.addSubnet(network, Math.min(Number(bits ?? width), width), family);
-  return range.check(host, family);
 }

@@ -76,10 +76,11 @@ function ruledEffects(call: HttpCall, { verdict, source, route }: Ruling, drafts
   const lasting = ({ ruleMatches = [] }: EffectDraft) => ruleMatches.filter(({ rule }) => !RULES_OF_A_PATH.has(rule));
   const statements = statementEffects(call, statementsIn(call, route?.statements));
   if (statements.length > 0) return [...statements, ...drafts.filter((draft) => lasting(draft).length > 0)];
-  const operation = route?.operation;
+  const operation = route?.operation === "*" ? call.segments.at(-1) : route?.operation;
   return drafts.map((draft) => {
     const ruled = applyVerdict(verdict, draft.class);
-    const rules = operation === INSTANCE_CREDENTIALS ? [{ rule: HTTP_RULES.instanceCredentials }] : ruled.ruleMatches;
+    const rules =
+      route?.operation === INSTANCE_CREDENTIALS ? [{ rule: HTTP_RULES.instanceCredentials }] : ruled.ruleMatches;
     return {
       ...draft,
       class: ruled.class,
@@ -87,7 +88,7 @@ function ruledEffects(call: HttpCall, { verdict, source, route }: Ruling, drafts
       reversible: ruled.class === "read" || (ruled.class === draft.class && Boolean(draft.reversible)),
       decidedBy: source,
       ...(operation && { operation }),
-      ...(operation === TOKEN_EXCHANGE && { payload: withoutGrant(call) }),
+      ...(route?.operation === TOKEN_EXCHANGE && { payload: withoutGrant(call) }),
     };
   });
 }

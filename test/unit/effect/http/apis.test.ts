@@ -235,3 +235,7 @@ describe("gRPC", () => {
     { name: "a health check reads", line: `POST ${API}/grpc.health.v1.Health/Check`, headers, is: "read" },
   ])("$name", check);
 });
+
+test("a Slack method is the request's operation", () => {
+  expect(requestEffects("GET https://slack.com/api/chat.delete?ts=1")[0].http.operation).toBe("chat.delete");
+});
