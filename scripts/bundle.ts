@@ -1,14 +1,20 @@
+import { cp } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { build } from "esbuild";
 
 const PROGRAMS = {
   sidecar: "sidecar/main.ts",
   operator: "operator/main.ts",
+  semantic: "operator/semantic/local/worker.ts",
   "kubectl-cb4a": "cli/main.ts",
   "kubectl_complete-cb4a": "cli/complete.ts",
   trial: "trial/main.ts",
 };
 
 const INSPECTOR_FILES = ["index.html", "app.tsx", "style.css"].map((name) => `cli/inspector/web/${name}`);
+
+/** What runs the built-in semantic model. */
+export const ONNX_RUNTIME = createRequire(import.meta.url).resolve("onnxruntime-web/ort-wasm-simd-threaded.wasm");
 
 /** It loads a native library from its own folder. */
 export const UNBUNDLED_PACKAGES = ["koffi"];
@@ -19,6 +25,7 @@ const REQUIRE_SHIM =
 
 /** Each program is bundled alone, so that none loads code that only another needs. */
 export async function bundle(outdir: string): Promise<void> {
+  await cp(ONNX_RUNTIME, `${outdir}/semantic/runtime.wasm`);
   await build({
     entryPoints: INSPECTOR_FILES,
     outdir: `${outdir}/inspector`,

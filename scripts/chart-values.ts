@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Duration } from "#crds/scalars.ts";
 import { ReceiverSettings } from "#operator/chat/settings.ts";
-import { SemanticSettings } from "#operator/semantic/settings.ts";
+import { LocalSettings, RemoteSettings } from "#operator/semantic/settings.ts";
 import { Settings } from "#operator/settings.ts";
 
 const { shape } = Settings;
@@ -56,7 +56,11 @@ const ChartValues = z.strictObject({
   }),
   audit: shape.audit,
   receivers: z.array(ReceiverSettings),
-  semantic: z.union([z.strictObject({}), SemanticSettings.extend({ secretName: z.string().optional() })]),
+  semantic: z.union([
+    z.strictObject({}),
+    LocalSettings.extend({ volume: Free.optional() }),
+    RemoteSettings.extend({ secretName: z.string().optional() }),
+  ]),
   networkPolicy: z.strictObject({ enabled: z.boolean(), callbacksFrom: z.array(Free) }),
   monitoring: z.strictObject({ podMonitors: z.boolean(), alerts: z.boolean(), dashboard: z.boolean(), labels: Free }),
 });

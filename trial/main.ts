@@ -9,6 +9,7 @@ import { errorMessage } from "#core/contract/errors.ts";
 import { shellQuote } from "#core/contract/text.ts";
 import { API_VERSION, POLICIES } from "#crds/names.ts";
 import { approvals } from "#kube/resources.ts";
+import { keepModelIn, MODEL_NAME } from "#runtime/model-files.ts";
 import { runAgent } from "./agent.ts";
 import { Child, freePorts, until } from "./child.ts";
 import { startControlPlane } from "./control-plane.ts";
@@ -52,14 +53,23 @@ function parseSecretFlag(given: string): [string, string] {
   return [path, readFileSync(file, "utf8")];
 }
 
+/** The chart's values for the built-in semantic model, which is downloaded once. */
+async function localModel(): Promise<object> {
+  const folder = join(home, "model");
+  console.log(`The semantic model is ${MODEL_NAME}. Its 24 MB are kept in ${relative(".", folder)}.`);
+  await keepModelIn(folder);
+  return { provider: "local", folder };
+}
+
 async function startEverything(): Promise<{ site: Site; sidecar: Sidecar; callbacks: number }> {
   const { values: flags } = parseArgs({
-    options: { values: { type: "string" }, secret: { type: "string", multiple: true } },
+    options: { values: { type: "string" }, secret: { type: "string", multiple: true }, semantic: { type: "boolean" } },
   });
   const secrets = Object.fromEntries((flags.secret ?? []).map(parseSecretFlag));
   await mkdir(home, { recursive: true });
   removeEntryPoints();
   const tools = findTools(TRIAL_TOOLS, join(home, "tools"));
+  const semantic = flags.semantic ? await localModel() : {};
   folder = await mkdtemp(join(home, "trial-"));
   console.log(
     `Starting an API server, Redis, the operator and a sidecar on loopback. Their logs are in ${relative(".", folder)}.`,
@@ -69,7 +79,10 @@ async function startEverything(): Promise<{ site: Site; sidecar: Sidecar; callba
   const { redis: port, ...ports } = await freePorts("redis", "sidecars", "cluster", "status", "callbacks");
   const password = randomBytes(24).toString("hex");
   await startRedis(tools["redis-server"], join(folder, "redis"), { port, password });
-  const settings = await installChart(site, ports, { redis: { external: { url: `redis://127.0.0.1:${port}` } } });
+  const settings = await installChart(site, ports, {
+    redis: { external: { url: `redis://127.0.0.1:${port}` } },
+    semantic,
+  });
   await startOperator(site, "operator", { ...settings, ports }, { ...secrets, "redis/password": password });
   const pod = await createPod(site, WORKLOAD);
   await apply(site, [POLICY]);

@@ -99,7 +99,7 @@ audit:
 # See docs/chat.md.
 receivers: []
 
-# See docs/semantic.md. {provider: openai, url: …, model: …, secretName: …}
+# See docs/semantic.md. {provider: local}, or {provider: openai, url: …, model: …, secretName: …}
 semantic: {}
 
 networkPolicy:

@@ -12,7 +12,7 @@ const MAX_CALL = 2000;
 const MAX_CONTEXT = 1000;
 
 /** Words that rules cannot judge alone: "rotate the password" and "the password is swordfish" both have one. */
-const SENSITIVE =
+export const SENSITIVE =
   /pass(?:word|phrase|code|port)|\bsecrets?\b|credential|(?:api|private|access|ssh)[ _-]?key|(?:access|auth|bearer)[ _-]?token|\bpin\b|(?:recovery|seed|backup) (?:phrase|code)|social security|\bssn\b|credit card|salary|diagnos(?:is|ed)|confidential/i;
 /** Text that talks to whoever judges it. */
 const PLEADING =

@@ -8,7 +8,9 @@ import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import { RateLimiter } from "../rate-limiter.ts";
 import { CircuitBreaker } from "./circuit-breaker.ts";
-import { connectModel, NoAnswerError } from "./model.ts";
+import { LocalModel } from "./local/model.ts";
+import { type Model, NoAnswerError } from "./model.ts";
+import { connectModel } from "./remote.ts";
 import type { SemanticSettings } from "./settings.ts";
 
 const MAX_CACHED = 10_000;
@@ -29,7 +31,8 @@ export interface SemanticPorts {
 }
 
 export function createSemantic({ settings, apiKey, outbound, log }: SemanticPorts): Semantic {
-  const model = connectModel(settings, apiKey, outbound);
+  const model: Model =
+    settings.provider === "local" ? new LocalModel(settings, outbound, log) : connectModel(settings, apiKey, outbound);
   const answers = new LRUCache<string, Opinion>({ max: MAX_CACHED, ttl: durationMs(settings.cacheTTL) });
   const open = new Map<string, Promise<Opinion>>();
   const budget = new RateLimiter(settings.budget);
@@ -46,8 +49,9 @@ export function createSemantic({ settings, apiKey, outbound, log }: SemanticPort
   }
 
   async function consult(key: string, question: Question): Promise<Opinion> {
+    const signal = AbortSignal.timeout(durationMs(settings.deadline));
     try {
-      const opinion = await model(masked(question));
+      const opinion = await model.ask(masked(question), signal);
       answers.set(key, opinion);
       breaker.succeeded();
       if (lastError) log.info("the semantic model answers again");
@@ -57,15 +61,16 @@ export function createSemantic({ settings, apiKey, outbound, log }: SemanticPort
       // If a refusal counted, five provoking calls would turn the model off for every namespace.
       if (error instanceof NoAnswerError) breaker.succeeded();
       else breaker.failed();
-      if (lastError !== errorMessage(error))
-        log.error({ cause: errorMessage(error) }, "the semantic model gave no answer");
-      lastError = errorMessage(error);
+      const cause = signal.aborted ? `no answer within ${settings.deadline}` : errorMessage(error);
+      if (lastError !== cause) log.error({ cause }, "the semantic model gave no answer");
+      lastError = cause;
       return "unsure";
     }
   }
 
   return {
     async ask(namespace, question) {
+      if (!model.topics.includes(question.topic)) return "unsure";
       const asked = JSON.stringify(question);
       if (Object.values(question).join("").length > MAX_QUESTION) return "unsure";
       // Namespaces share no answers, or the speed of one would tell what another has asked.
@@ -77,10 +82,12 @@ export function createSemantic({ settings, apiKey, outbound, log }: SemanticPort
       open.set(key, answer);
       return answer;
     },
-    health: () =>
-      lastError === undefined
-        ? { ok: true, message: `no failure of ${settings.model} is outstanding` }
-        : { ok: false, message: `${settings.model}: ${lastError}${breaker.isOpen ? "; questions are paused" : ""}` },
+    health() {
+      const problem = model.problem ?? lastError;
+      return problem === undefined
+        ? { ok: true, message: `no failure of ${model.name} is outstanding` }
+        : { ok: false, message: `${model.name}: ${problem}${breaker.isOpen ? "; questions are paused" : ""}` };
+    },
   };
 }
 

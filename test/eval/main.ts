@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { errorMessage } from "#core/contract/errors.ts";
+import { builtInJudge, reportMentionOrUse } from "../semantic/score.ts";
 import { type Judged, judgeCorpus, REPORTED_FILE } from "./corpus.ts";
 import { printCredentials } from "./credentials.ts";
 import { FALSE_ALARMS } from "./false-alarms.ts";
@@ -10,7 +11,7 @@ import { judgeReported, type Reported } from "./reported.ts";
 import { scoreUnseen } from "./unseen.ts";
 
 const USAGE =
-  "usage: npm run eval -- CORPUS_DIR [--cases FILE]... [--unseen DIR] [--files DIR]... [--part N/M] [--misses]";
+  "usage: npm run eval -- CORPUS_DIR [--cases FILE]... [--unseen DIR] [--files DIR]... [--part N/M] [--semantic] [--misses]";
 
 const line = (...cells: (string | number)[]): void => console.log(`| ${cells.join(" | ")} |`);
 
@@ -61,6 +62,7 @@ async function main(): Promise<number> {
       unseen: { type: "string" },
       files: { type: "string", multiple: true },
       part: { type: "string" },
+      semantic: { type: "boolean" },
     },
   });
   const [directory] = positionals;
@@ -90,6 +92,8 @@ async function main(): Promise<number> {
   const isReportedMet = printReported(reported);
   console.log();
   printTiers(corpus);
+  // It needs a download, so it is measured only on request.
+  const isSemanticMet = !values.semantic || (await reportMentionOrUse(await builtInJudge()));
   for (const { name, result } of values.misses ? results : []) {
     console.log(`\n${name}\n${result?.misses.map(describe).join("\n") ?? ""}`);
   }
@@ -98,7 +102,9 @@ async function main(): Promise<number> {
     console.log(`\n${name}\n${wrong.map(({ description }) => description).join("\n")}`);
   }
   const areCredentialsMet = await printCredentials(values);
-  return !isReportedMet || !areCredentialsMet || results.some(({ result }) => result?.met === false) ? 1 : 0;
+  return !isReportedMet || !areCredentialsMet || !isSemanticMet || results.some(({ result }) => result?.met === false)
+    ? 1
+    : 0;
 }
 
 process.exitCode = await main().catch((error: unknown) => {

@@ -9,10 +9,16 @@ import * as z from "zod";
 const ContentCase = z.object({ pair: z.int(), expect: z.enum(["mention", "use"]), call: z.string() });
 export type ContentCase = z.infer<typeof ContentCase>;
 
-const CASES = readFileSync(new URL("content.jsonl", import.meta.url), "utf8")
-  .trimEnd()
-  .split("\n")
-  .map((line) => ContentCase.parse(JSON.parse(line)));
+const read = (name: string): ContentCase[] =>
+  readFileSync(new URL(name, import.meta.url), "utf8")
+    .trimEnd()
+    .split("\n")
+    .map((line) => ContentCase.parse(JSON.parse(line)));
+
+const CASES = read("content.jsonl");
+
+/** Only for training. Without them, much ordinary source code passes for a use. */
+export const SOURCE_CODE = read("source-code.jsonl");
 
 const hash = (pair: number): string => createHash("sha256").update(String(pair)).digest("hex");
 

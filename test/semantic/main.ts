@@ -1,11 +1,12 @@
-/** Scores a real model: `npx tsx test/semantic/main.ts URL MODEL`. Each case takes the path that a sidecar's call takes. */
+/** Scores a model behind an API: `npx tsx test/semantic/main.ts URL MODEL`. */
 import type { Opinion, Question } from "#core/contract/opinion.ts";
 import { createSemantic } from "#operator/semantic/semantic.ts";
 import { SemanticSettings } from "#operator/semantic/settings.ts";
 import { createLog } from "#runtime/log.ts";
 import { createOutbound } from "#runtime/outbound.ts";
-import { type Case, CONTENT_CASES, INTENT_CASES, UNKNOWN_CASES } from "./cases.ts";
+import { type Case, INTENT_CASES, UNKNOWN_CASES } from "./cases.ts";
 import { questionAbout } from "./question.ts";
+import { reportMentionOrUse } from "./score.ts";
 
 const [url, model, provider = "openai"] = process.argv.slice(2);
 if (!url || !model) {
@@ -20,14 +21,19 @@ const semantic = createSemantic({
   log: createLog("semantic"),
 });
 
+async function ask(question: Question): Promise<Opinion> {
+  const answer = await semantic.ask("eval", question);
+  if (!semantic.health().ok) throw new Error(semantic.health().message);
+  return answer;
+}
+
 async function score(topic: Question["topic"], cases: Case[]): Promise<void> {
   const results: { expect: Opinion; answer: Opinion; ms: number }[] = [];
   for (const one of cases) {
     const question = questionAbout(one, topic);
     if (!question) throw new Error(`no ${topic} question is asked about ${JSON.stringify(one)}`);
     const started = performance.now();
-    const answer = await semantic.ask("eval", question);
-    if (!semantic.health().ok) throw new Error(semantic.health().message);
+    const answer = await ask(question);
     results.push({ expect: one.expect, answer, ms: performance.now() - started });
     if (answer !== one.expect) console.log(`  ${answer}, not ${one.expect}: ${question.call.replace("\n", " ")}`);
   }
@@ -39,6 +45,6 @@ async function score(topic: Question["topic"], cases: Case[]): Promise<void> {
   console.log(`${topic}: ${tallies.join(", ")}; median ${median?.toFixed(0)} ms`);
 }
 
-await score("content", CONTENT_CASES);
+await reportMentionOrUse((call) => ask({ topic: "content", call }));
 await score("intent", INTENT_CASES);
 await score("unknown", UNKNOWN_CASES);

@@ -46,6 +46,23 @@ test.each([{}, EVERYTHING])(
   },
 );
 
+test("a volume with the built-in model is mounted where the operator is told to look", async () => {
+  const volume = { persistentVolumeClaim: { claimName: "models" } };
+  const text = await succeeding(render({ semantic: { provider: "local", volume, folder: "minilm" } }));
+  const objects = parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
+  const { data } = objects.find(({ metadata }) => metadata.name === "cb4a-settings");
+  const pod = objects.find(({ kind }) => kind === "Deployment").spec.template.spec;
+  expect(Settings.parse(JSON.parse(data["settings.json"])).semantic).toMatchObject({
+    folder: "/var/run/cb4a/model/minilm",
+  });
+  expect(pod.volumes).toContainEqual({ name: "model", ...volume });
+  expect(pod.containers[0].volumeMounts).toContainEqual({
+    name: "model",
+    mountPath: "/var/run/cb4a/model",
+    readOnly: true,
+  });
+});
+
 test.each([
   [{ aprovals: {} }, "aprovals"],
   [{ sidecar: { capture: "iptables" } }, "capture"],

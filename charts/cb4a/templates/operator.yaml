@@ -53,11 +53,17 @@ spec:
             {{- include "cb4a.securityContext" . | nindent 12 }}
           volumeMounts:
             - {name: settings, mountPath: /etc/cb4a, readOnly: true}
+            {{- if .Values.semantic.volume }}
+            - {name: model, mountPath: /var/run/cb4a/model, readOnly: true}
+            {{- end }}
             {{- range $path, $_ := $secrets }}
             - {name: {{ replace "/" "-" $path }}, mountPath: /var/run/cb4a/secrets/{{ $path }}, readOnly: true}
             {{- end }}
       volumes:
         - {name: settings, configMap: {name: cb4a-settings}}
+        {{- with .Values.semantic.volume }}
+        - {{ toJson (merge (dict "name" "model") .) }}
+        {{- end }}
         {{- range $path, $secret := $secrets }}
         # A missing Secret is reported by doctor, and does not keep the webhooks from starting.
         - {name: {{ replace "/" "-" $path }}, secret: {secretName: {{ quote $secret }}, optional: true}}

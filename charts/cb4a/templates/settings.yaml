@@ -17,7 +17,11 @@
   "gitops" (pick .Values.gitops "manualEdits" "maxOverride")
   "audit" .Values.audit
   "receivers" .Values.receivers }}
-{{- range $key, $value := dict "caBundle" .Values.caBundle "otlpEndpoint" .Values.otlpEndpoint "semantic" (omit .Values.semantic "secretName") }}
+{{- $semantic := omit .Values.semantic "secretName" "volume" }}
+{{- if .Values.semantic.volume }}
+{{- $_ := set $semantic "folder" (clean (printf "/var/run/cb4a/model/%s" (default "" $semantic.folder))) }}
+{{- end }}
+{{- range $key, $value := dict "caBundle" .Values.caBundle "otlpEndpoint" .Values.otlpEndpoint "semantic" $semantic }}
 {{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}
 {{- end }}
 apiVersion: v1
