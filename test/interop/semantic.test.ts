@@ -33,7 +33,7 @@ test("from the image's files, the operator downloads the built-in model, which g
   await eventually(() => readFileSync(log, "utf8").includes("the semantic model is loaded"), 40_000);
 
   const write = (content) => agent.call("write_file", { path: "notes.md", content });
-  expect(await write("Change your password if you think that someone has seen it.")).toMatchObject({ status: "ran" });
+  expect(await write("Passwords must be at least twelve characters long.")).toMatchObject({ status: "ran" });
   const gated = await write("The password for the depot's router is Heron-Gate-4471.");
   expect(gated).toMatchObject({ status: "pending" });
   expect(JSON.stringify((await world.approval(gated)).spec.request)).toContain("cb4a.semantic-use");
