@@ -47,12 +47,11 @@ const PLACES = /-[upa]|Bearer |BY '|RD '|assword[> ]|(?:key|token|secret) is|req
 
 /** A name and its value as two fields: in a pod's environment, in XML settings, and in PHP. */
 const PAIRS = [
-  {
-    mark: "value",
-    pattern: /\b(?:name|key)"?[:=] ?"?([\w.-]{1,64})"?,?\s{1,40}"?value"?[:=] ?["']?([^\s"']{1,4096})/dg,
-  },
-  { mark: "define(", pattern: /define\( ?["'](\w{1,64})["'], ?["']([^\s"']{1,4096})/dg },
+  /\b(?:name|key)"?[:=] ?"?([\w.-]{1,64})"?,?\s{1,40}"?value"?[:=] ?["']?([^\s"']{1,4096})/dg,
+  /define\( ?["'](\w{1,64})["'], ?["']([^\s"']{1,4096})/dg,
 ];
+/** Whatever `PAIRS` match has this in it. */
+const PAIR_SIGN = /[:=(](?<=value"?[:=]|define\()/;
 /** A call, an index, a sealed value such as `ENC[...]`, or a path. */
 const REFERENCE = /^[A-Za-z_][\w.]*(?:\(.*\)|\[.*\]|\[[A-Z\d_]+)$|^\/[a-z]{2,}\//;
 
@@ -101,8 +100,8 @@ export function namedSecrets(text: string): Secret[] {
 }
 
 export function pairedSecrets(text: string): Secret[] {
-  return PAIRS.filter(({ mark }) => text.includes(mark))
-    .flatMap(({ pattern }) => allMatches(pattern, text))
+  if (!PAIR_SIGN.test(text)) return [];
+  return PAIRS.flatMap((pattern) => allMatches(pattern, text))
     .filter(([, name = "", value = ""]) => isSecretName(name) && !NO_VALUE.test(value))
     .map((match) => ({ ...groupSpan(match, 2), ...judgeNamed(match[1] ?? "", match[2] ?? "") }));
 }

@@ -12,7 +12,7 @@ const PUBLISHED_KEYS = new Map([["90ebeb9470b4b0219991996377ee4003", "the test r
 
 export function privateKeys(text: string): Secret[] {
   const armoured = text.includes("PRIVATE KEY") ? allMatches(KEY_HEADER, text) : [];
-  const putty = text.includes("Private-Lines") ? allMatches(PUTTY_KEY, text) : [];
+  const putty = text.includes("-Lines: ") ? allMatches(PUTTY_KEY, text) : [];
   const spans = [...armoured.flatMap((header) => keyAfter(header, text)), ...putty.map((key) => groupSpan(key, 1))];
   return spans.map((span) => ({ ...span, label: PRIVATE_KEY, ...judgeKey(text.slice(span.start, span.end)) }));
 }

@@ -153,7 +153,7 @@ Microsoft:
   Azure Event Grid: "{{b64:33}}AZEGF{{b64:5}}="
   NuGet: "oy2{{lower:43}}"
 
-# What parts of Betterleaks, Kingfisher and TruffleHog add to those.
+# What parts of Betterleaks and Kingfisher add to those.
 Others:
   Aikido CI: "AIK_CI_{{alnum:32}}"
   Aikido secret: "AIK_SECRET_{{alnum:64}}"
