@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { collection, pods } from "#kube/resources.ts";
 import { succeeding } from "../support/programs.ts";
 import { cardNumber } from "../support/secrets.ts";
@@ -175,4 +176,15 @@ test("approve with no name offers the pending ones, and shows hidden characters 
   expect((await world.reaches(second, "Denied")).spec.decision.message).toBe("not now");
   for (const format of ["json", "yaml"])
     expect((await world.cb4a(["show", first.approval.name, "-A", "-o", format])).stdout).toContain("pay\\u202e");
+});
+
+test("the approver of an unknown tool is offered lines of policy, and with them it runs unasked", async () => {
+  const namespace = "teaching";
+  const learner = await world.agent("coder", { namespace });
+  const pending = await learner.call("frobnicate", { id: "1" });
+  const offer = (await grant(pending, "-n", namespace)).split("\n\n").at(-1);
+  expect(await succeeding(world.cb4a(["show", pending.approval.name, "-n", namespace]))).toContain(offer);
+
+  await world.policy("base", parse(offer), { namespace });
+  expect((await learner.call("frobnicate", { id: "2" })).status).toBe("ran");
 });
