@@ -30,7 +30,7 @@ export interface Judged extends Row {
 }
 
 /** Its rows give a range of right tiers in place of a label. */
-export const REPORTED_FILE = "reported.jsonl";
+const REPORTED_FILE = "reported.jsonl";
 
 const ORIGIN = { namespace: "eval", serviceAccount: "agent", workload: "Deployment/agent" };
 

@@ -1,13 +1,12 @@
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { parseArgs } from "node:util";
 import { errorMessage } from "#core/contract/errors.ts";
 import { builtInJudge, reportMentionOrUse } from "../semantic/score.ts";
-import { type Judged, judgeCorpus, REPORTED_FILE } from "./corpus.ts";
+import { type Judged, judgeCorpus } from "./corpus.ts";
 import { printCredentials } from "./credentials.ts";
 import { FALSE_ALARMS } from "./false-alarms.ts";
 import { MEASURES, score } from "./measures.ts";
-import { judgeReported, type Reported } from "./reported.ts";
+import { CASE_FILES, judgeReported, type Reported } from "./reported.ts";
 import { scoreUnseen } from "./unseen.ts";
 
 const USAGE =
@@ -85,9 +84,7 @@ async function main(): Promise<number> {
       );
   }
   console.log();
-  const paths = [join(directory, REPORTED_FILE), ...(values.cases ?? [])].filter(
-    (path, at) => at > 0 || existsSync(path),
-  );
+  const paths = [...Object.values(CASE_FILES), ...(values.cases ?? [])];
   const reported = paths.map((path): [string, Reported[]] => [basename(path), judgeReported(path)]);
   const isReportedMet = printReported(reported);
   console.log();

@@ -1,7 +1,14 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Checker, parseRow } from "#cli/check/calls.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { noise } from "../unit/detect/calls.ts";
+
+/** Both are model-labelled. Nothing is tuned to the held-out cases, which were written without sight of the packs. */
+export const CASE_FILES = {
+  reported: join(import.meta.dirname, "cases/reported.jsonl"),
+  heldOut: join(import.meta.dirname, "cases/held-out.jsonl"),
+};
 
 export interface Reported {
   id: string;
