@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Credential } from "./credential.ts";
 import { Conditions, LabelSelector, ObjectMeta } from "./meta.ts";
 import { API_VERSION, POLICIES } from "./names.ts";
 import { Pack } from "./pack.ts";
@@ -143,6 +144,11 @@ export const PolicySpec = z.strictObject({
   trustedServers: z.array(HostPattern).optional().describe("Servers whose own hints may lower a tool's class."),
   tools: z.array(ToolDeclaration).max(MAX_RULES).optional().describe("What particular tools do."),
   packs: z.array(Pack).max(100).optional().describe("What programs, routes and SQL functions do."),
+  credentials: z
+    .array(Credential)
+    .max(100)
+    .optional()
+    .describe("Secrets that the sidecar adds, and the agent never holds."),
   personalData: PersonalData.optional().describe("Where personal data may go."),
   role: Role.optional().describe("What the workload is for. Calls outside it are raised."),
   semantic: Semantic.optional().describe("How the semantic model's answers are used, if the operator has a model."),

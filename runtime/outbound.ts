@@ -1,4 +1,6 @@
 import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { Agent, buildConnector } from "undici";
 import { errorMessage } from "#core/contract/errors.ts";
@@ -9,6 +11,8 @@ export interface Outbound {
   readonly ca: string[];
   /** For clients that open their own TLS sockets. Parsing the roots is slow, so all of them share one context. */
   readonly secureContext: SecureContext;
+  /** A TCP connection, once it is open. */
+  connect(to: { host: string; port: number }, signal?: AbortSignal): Promise<Socket>;
   /** An HTTP client that always verifies certificates. */
   dispatcher(options?: Omit<Agent.Options, "connect"> & { connect?: ConnectOptions }): Agent;
 }
@@ -21,9 +25,17 @@ export function createOutbound(caBundlePem?: string, roots: readonly string[] = 
   return {
     ca,
     secureContext,
+    async connect(to, signal) {
+      const socket = connect({ ...to, noDelay: true });
+      await once(socket, "connect", { signal }).catch((error) => {
+        socket.destroy();
+        throw error;
+      });
+      return socket;
+    },
     dispatcher(options = {}) {
-      const connect = buildConnector({ ...options.connect, secureContext, rejectUnauthorized: true });
-      return new Agent({ ...options, connect });
+      const connector = buildConnector({ ...options.connect, secureContext, rejectUnauthorized: true });
+      return new Agent({ ...options, connect: connector });
     },
   };
 }

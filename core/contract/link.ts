@@ -3,6 +3,7 @@ import { ExecutionResult } from "#crds/approval.ts";
 import { PolicySpec } from "#crds/policy.ts";
 import { PolicyRef, ShownCall } from "#crds/request.ts";
 import { Digest, Origin, Tier, Timestamp } from "#crds/scalars.ts";
+import { IssuedCredential } from "./credential.ts";
 import { ApprovalRef } from "./outcome.ts";
 
 /**
@@ -72,6 +73,8 @@ export const Snapshot = z.object({
   redis: RedisAccess,
   policies: z.array(PolicySource),
   refusals: z.array(Refusal),
+  /** Absent where the pod's policies have none. */
+  credentials: z.array(IssuedCredential).optional(),
   /** From the pod's annotation. */
   goal: z.string().optional(),
   /** Whether the operator has a semantic model to ask. */

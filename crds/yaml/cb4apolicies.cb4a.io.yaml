@@ -659,6 +659,141 @@ spec:
                                 - 2
                                 - 3
                                 - 4
+                credentials:
+                  description: Secrets that the sidecar adds, and the agent never holds.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - hosts
+                    properties:
+                      name:
+                        description: The agent holds the placeholder cb4a-placeholder-NAME.
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                      hosts:
+                        description: The only hosts that get the secret.
+                        minItems: 1
+                        maxItems: 100
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
+                          pattern: ^(\*|(\*\.)?[A-Za-z0-9_]([A-Za-z0-9_.-]*[A-Za-z0-9])?|[0-9A-Fa-f:.]+(\/[0-9]{1,3})?)$
+                      env:
+                        description: A variable that the agent's containers get, holding the placeholder.
+                        type: string
+                        maxLength: 253
+                        pattern: ^[A-Za-z_]\w*$
+                      plaintext:
+                        description: Also send it over a connection with no TLS.
+                        type: boolean
+                      queryParameter:
+                        description: A query parameter in which it is swapped too.
+                        type: string
+                        minLength: 1
+                        maxLength: 100
+                      token:
+                        description: A fixed token or API key.
+                        type: object
+                        required:
+                          - secretName
+                          - key
+                        properties:
+                          secretName:
+                            description: A Secret in the policy's own namespace.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                          key:
+                            description: The Secret's key that holds the token.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[\w.-]+$
+                      oauth2:
+                        description: An access token that the operator gets and renews.
+                        type: object
+                        required:
+                          - tokenUrl
+                          - secretName
+                        properties:
+                          tokenUrl:
+                            description: Where the operator gets access tokens.
+                            type: string
+                            maxLength: 2048
+                          secretName:
+                            description: A Secret in the policy's own namespace.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                          clientIdKey:
+                            description: The Secret's key that holds the client's id. client_id if absent.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[\w.-]+$
+                          clientSecretKey:
+                            description: The Secret's key that holds the client's secret. client_secret if absent.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[\w.-]+$
+                          refreshTokenKey:
+                            description: The Secret's key that holds a refresh token. If absent, the grant is client_credentials.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[\w.-]+$
+                          scopes:
+                            description: The scopes to ask for.
+                            maxItems: 50
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 500
+                      aws:
+                        description: A key with which requests are signed again.
+                        type: object
+                        required:
+                          - secretName
+                        properties:
+                          secretName:
+                            description: A Secret in the policy's own namespace.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                          accessKeyIdKey:
+                            description: The Secret's key that holds the access key's id. AWS_ACCESS_KEY_ID if absent.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[\w.-]+$
+                          secretAccessKeyKey:
+                            description: The Secret's key that holds the secret key. AWS_SECRET_ACCESS_KEY if absent.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[\w.-]+$
+                          sessionTokenKey:
+                            description: The Secret's key that holds a session token. AWS_SESSION_TOKEN, if the Secret has it.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[\w.-]+$
+                      postgres:
+                        description: A PostgreSQL password.
+                        type: object
+                        required:
+                          - secretName
+                          - key
+                        properties:
+                          secretName:
+                            description: A Secret in the policy's own namespace.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                          key:
+                            description: The Secret's key that holds the password.
+                            type: string
+                            maxLength: 253
+                            pattern: ^[\w.-]+$
                 personalData:
                   description: Where personal data may go.
                   type: object
