@@ -45,7 +45,7 @@ export type Submit = (codec: Codec) => Promise<void>;
 /** What is judged, and what is sent if it may be. */
 export interface Call {
   proposal: Proposal;
-  request: ServerRequest | Handover;
+  request: ServerRequest | SessionMessage | Handover;
   /** Why it could not be read. Under enforcement that refuses it. */
   unreadable?: unknown;
   /** Decodes it again from fresh facts, such as the tool's definition as it is now. Only a gated call pays for this. */
@@ -69,6 +69,14 @@ export interface Call {
 export interface ServerRequest extends Omit<Outgoing, "body" | "signal"> {
   /** A body that is too large to hold is opened only when it is sent. */
   body?: Outgoing["body"] | (() => Promise<Outgoing["body"]>);
+}
+
+/** A message on a connection that is already open. It has no `Reply`: the codec takes its checks in `beforeSend`. */
+export interface SessionMessage {
+  via: "session";
+  url: URL;
+  /** Writes the message, and resolves once its answer, if it has one, is over. If it rejects, the call may have run. */
+  exchange(): Promise<void>;
 }
 
 /** For what goes to no server, but to the agent: a model's proposal, which the agent runs itself. */

@@ -1,7 +1,7 @@
 import { withTraceparent } from "../transport/headers.ts";
 import { discard, type Outgoing, type Reply, StaleConnection } from "../transport/messages.ts";
 import type { Transport } from "../transport/transport.ts";
-import type { Handover, ServerRequest } from "./codec.ts";
+import type { Handover, ServerRequest, SessionMessage } from "./codec.ts";
 import { lostByGateway } from "./ending.ts";
 import type { Permit } from "./gate.ts";
 import type { Judge } from "./judge.ts";
@@ -30,10 +30,11 @@ export class Sender {
     this.#ports = ports;
   }
 
-  /** A proposal that goes to the agent has no reply. */
+  /** Only a request to a server has a reply. */
   send(permit: Permit, trace: Trace): Promise<Reply | undefined> {
     const { request } = permit.judged.call;
     trace.permitted(permit.authority);
+    if (request.via === "session") return this.#onSession(request, trace);
     return request.via === "agent" ? this.#toAgent(request, permit, trace) : this.#toServer(request, permit, trace);
   }
 
@@ -60,6 +61,11 @@ export class Sender {
       if (!(error instanceof StaleConnection) || trace.abandoned || !isRepeatable(outgoing, permit)) throw error;
       return transport.send(outgoing, true);
     }
+  }
+
+  async #onSession(message: SessionMessage, trace: Trace): Promise<undefined> {
+    trace.sending();
+    await message.exchange();
   }
 
   async #toAgent({ deliver }: Handover, { judged }: Permit, trace: Trace): Promise<undefined> {
