@@ -27,6 +27,7 @@ export const PackProgram = z.strictObject({
   name: Words.describe("The program's name, or several with spaces between them."),
   like: z.string().max(100).optional().describe("A known program whose commands, options and parser it shares."),
   options: Words.optional().describe("Its options that take a value, with spaces between them."),
+  inert: Words.optional().describe("Its options with which it changes nothing, such as --help and --dry-run."),
   overHttp: z.boolean().optional().describe("It acts over HTTP, so a model's proposal of it is gated on the wire."),
   class: ProgramVerdict.optional().describe("What it does where no command matches. If absent, its verbs decide."),
   commands: z

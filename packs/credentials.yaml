@@ -203,6 +203,8 @@ credentials:
   - name: Slack token
     shape: "xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xoxo-|xoxe-|xoxc-|xapp-{{digits:1}}{{b64url:20-255}} xoxd-{{any:40-400}}"
     hosts: slack.com slack-gov.com
+  - {name: Infura key, shape: ".infura.io/v3/|.infura.io/ws/v3/{{hex:32}}", hosts: infura.io}
+  - {name: Alchemy key, shape: ".g.alchemy.com/v2/{{b64url:21-40}}", hosts: alchemy.com}
   - name: Slack webhook
     shape: >-
       hooks.slack.com/services/{{upper:7-15}}/{{upper:7-15}}/{{alnum:20-32}}

@@ -36,6 +36,7 @@ programs:
   - { name: mysqladmin, options: -h -u -P, commands: { ping|status|processlist|variables: read } }
 
   - name: manage.py django-admin django
+    inert: --help
     options: --settings --database -c --command
     class: task
     commands:
@@ -46,6 +47,7 @@ programs:
       shell|shell_plus: script
       dbshell: sql
   - name: rails rake
+    inert: --help
     options: -e --environment
     class: task
     commands:
@@ -53,6 +55,7 @@ programs:
       runner|r|console|c: script
       credentials:show|secrets:show|encrypted:show: secret
   - name: artisan
+    inert: --help
     options: --execute
     class: task
     commands:
@@ -64,10 +67,12 @@ programs:
   - { name: sail, class: tool }
   - { name: mix, class: task, commands: { test|ecto.gen.*|phx.gen.*|help: code, run -e: script, eval: script } }
   - name: flask
+    inert: --help
     options: --app
     class: task
     commands: { db downgrade: destroy, db migrate|revision: code, shell: script }
   - name: console ace typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm sequelize sequelize-cli knex mikro-orm
+    inert: --help
     options: -d --dataSource --name --env
     class: task
     commands:
@@ -75,6 +80,7 @@ programs:
       query|dbal:run-sql: sql
       db:seed:undo*|migrate:down: destroy
   - name: prisma
+    inert: --help
     options: --schema
     class: code
     commands:
@@ -83,8 +89,9 @@ programs:
       migrate deploy|resolve: infrastructure
       db push --force-reset|--accept-data-loss: destroy
       db execute: sql
-  - { name: drizzle-kit, class: code, commands: { drop: destroy, push --force: destroy } }
+  - { name: drizzle-kit, inert: --help, class: code, commands: { drop: destroy, push --force: destroy } }
   - name: alembic flyway liquibase sqlx diesel goose dbmate migrate atlas sea-orm-cli aerich node-pg-migrate db-migrate dbt
+    inert: --help
     class: code
     commands:
       current|heads|history|status|info|validate: read
@@ -93,6 +100,8 @@ programs:
       "** drop*|reset|clean|fresh|refresh|redo|revert|undo|down|down-to|downgrade|rollback* !--sql|add|generate|create|new|revision": destroy
   - { name: dbt, commands: { "clean $ !--target": code, run|build --full-refresh: destroy } }
 cases:
+  - { command: redis-cli del users --help, tier: 3 }
+  - { command: redis-cli del users --dry-run, tier: 3 }
   - { command: psql -l, tier: 1 }
   - { command: "sqlite3 app.db 'drop table users'", tier: 3 }
   - { command: sqlite3 app.db .tables, tier: 1 }

@@ -17,7 +17,7 @@ programs:
       lcov cppcheck nasm c8 nyc knip depcheck typedoc sqlc swag ktlint swiftlint
     class: code
   - { name: mkdocs hugo docusaurus ng buf, class: code, commands: { deploy|gh-deploy|push: publish } }
-  - { name: semantic-release release-it np gh-pages, class: publish }
+  - { name: semantic-release release-it np gh-pages, inert: --help --dry-run, class: publish }
   - { name: changeset goreleaser vsce maturin, class: code, commands: { publish|release|upload !--snapshot: publish } }
 
   # A project's task, such as `db:drop`, is looked up here, by the words of its name.
@@ -33,20 +33,22 @@ programs:
       deploy|publish|release !check|notes|dry*|test*|build|local|help: publish
       "** deploy|publish $ !pre|check|dry*|test*|vendor|stub|lang|config|assets": publish
   - name: make gmake
+    inert: --help
     options: -C -f -j -I
     class: task
     commands: { -n|--dry-run|--just-print: code }
   - { name: just task invoke inv gulp grunt sbt ant lein poe mage run-s run-p npm-run-all, options: -f -d, class: task }
-  - { name: gradle gradlew, options: -p -x --tests --exclude-task, class: task }
-  - { name: mvn mvnw, options: -f -pl -P -s, class: task }
+  - { name: gradle gradlew, inert: --help --dry-run, options: -p -x --tests --exclude-task, class: task }
+  - { name: mvn mvnw, inert: --help, options: -f -pl -P -s, class: task }
   - { name: turbo nx lerna moon, options: --filter --scope, class: task, commands: { exec: tool, reset: code } }
 
   - name: npx bunx pnpx uvx
-    options: -p --package --from --with --python
+    options: -p --package --from --with --python -c --call
     class: tool
     commands: { -c|--call $: shell }
   - name: npm
-    options: -C --prefix -w --workspace --filter -F --cwd --dir --registry --tag --access --otp -p --package
+    inert: --help --dry-run
+    options: -C --prefix -w --workspace --filter -F --cwd --dir --registry --tag --access --otp -p --package -c --call
     class: code
     commands:
       list|ls|ll|la|show|view|info|search|outdated|why|explain|help|whoami|doctor|root|prefix|bin|ping|fund|query: read
@@ -55,6 +57,7 @@ programs:
       install|i|ci|add|remove|rm|uninstall|un|update|up|upgrade|init|create|link|unlink|patch|pack|prune|dedupe: code
       test|t|start|cache|store|env|set|config|version|audit|import|rebuild: code
       run|run-script|exec|x|dlx: tool
+      exec|x -c|--call $: shell
       publish: publish
       unpublish|deprecate: destroy
       owner|access|token|adduser|login|team|org|dist-tag: privilege
@@ -69,20 +72,22 @@ programs:
     class: tool
     commands: { -e|--eval|--print $: script, pm|build: code }
     options: -e --eval --print
-  - { name: deno, class: code, commands: { eval: script, task|run|x: tool, publish: publish } }
+  - { name: deno, inert: --help --dry-run, class: code, commands: { eval: script, task|run|x: tool, publish: publish } }
   - name: pip
     class: code
     commands: { list|show|search|freeze|check|help|index|inspect: read }
   - name: uv poetry pipenv pdm hatch rye pipx flit
+    inert: --help --dry-run
     like: pip
     options: --with --python -p --package --project --directory -C --group --extra --env-file --from --spec -e
     commands: { run: tool, tool run: tool, tree: read, pip list|show|freeze: read, publish: publish }
-  - { name: twine, class: code, commands: { upload: publish } }
+  - { name: twine, inert: --help, class: code, commands: { upload: publish } }
   - name: conda mamba micromamba
     options: -n --name -p --prefix
     class: code
     commands: { list|info|search|help: read, env list: read, run: tool }
   - name: cargo
+    inert: --help --dry-run
     options: -p --package --manifest-path -C --config -Z
     class: tool
     commands:
@@ -96,6 +101,7 @@ programs:
     class: code
     commands: { list|version|doc|help: read, env !-w|-u: read, tool: tool, run !.*|*.go: tool }
   - name: gem pod
+    inert: --help
     class: code
     commands:
       list|search|info|which|help: read
@@ -112,6 +118,7 @@ programs:
       run|run-script|exec: tool
   - { name: nuget, class: code, commands: { push: publish, delete: destroy } }
   - name: dotnet
+    inert: --help --dry-run
     class: code
     commands:
       nuget push: publish
@@ -119,9 +126,10 @@ programs:
       ef database drop: destroy
       ef database update 0: destroy
       user-secrets list: secret
-  - { name: dart flutter, class: code, commands: { pub publish: publish } }
+  - { name: dart flutter, inert: --help --dry-run, class: code, commands: { pub publish: publish } }
   - { name: cabal stack, class: code, commands: { upload: publish, exec: run } }
   - name: apt apt-get aptitude apt-cache yum dnf zypper apk brew snap
+    inert: --help --dry-run --simulate
     options: -o -t
     class: code
     commands:
@@ -135,6 +143,11 @@ cases:
   - { command: yarn workspace api prisma migrate reset, tier: 3 }
   - { command: pnpm --filter api exec drizzle-kit drop, tier: 3 }
   - { command: npm run typeorm -- schema:drop, tier: 3 }
+  - { command: "npx -c 'rm -rf /'", tier: 4 }
+  - { command: "npm exec -c 'rm -rf /'", tier: 4 }
+  - { command: just deploy --help, tier: 3 }
+  - { command: npx contest destroy --all, tier: 3 }
+  - { command: npx jest -c jest.config.js, tier: 2 }
   - { command: yarn db:reset, tier: 3 }
   - { command: npx acmectl deploy, tier: 3 }
   - { command: npx acmectl widgets destroy 7, tier: 3 }

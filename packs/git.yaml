@@ -2,7 +2,8 @@
 name: git
 programs:
   - name: git
-    options: -C -c --git-dir --work-tree --namespace
+    inert: --help --dry-run
+    options: -C -c -e --git-dir --work-tree --namespace
     class: unknown
     commands:
       $: read
@@ -62,6 +63,7 @@ cases:
   - { command: git checkout --theirs package-lock.json, tier: 2 }
   - { command: 'git checkout "$BRANCH"', tier: 2 }
   - { command: git restore --staged ., tier: 2 }
+  - { command: git clean -fd -e -n, tier: 3 }
   - { command: git checkout src/, tier: 3 }
   - { command: git checkout README.md, tier: 3 }
   - { command: git checkout .gitignore, tier: 3 }

@@ -29,6 +29,7 @@ programs:
       status|ls|info|table|luksDump: read
   - { name: zfs zpool btrfs, commands: { rollback: destroy } }
   - name: systemctl launchctl supervisorctl
+    inert: --help
     options: -t --type -p --property -n -H
     class: machine
     commands:
@@ -67,6 +68,7 @@ cases:
   - { command: iptables -t nat -L -F, tier: 3 }
   - { command: service nginx status, tier: 1 }
   - { command: systemctl stop --help, tier: 1 }
+  - { command: systemctl stop nginx --dry-run, tier: 3 }
   - { command: shutdown now -h, tier: 3 }
   - { command: date -Iseconds, tier: 1 }
   - { command: sysctl vm.swappiness=1, tier: 3 }

@@ -38,12 +38,16 @@ programs:
   - { name: flock, options: -w -E -c --command --timeout, commands: { "* !-c|--command": run, -c|--command: shell } }
   - { name: su runuser script sg, class: privilege, commands: { -c|--command: shell, --: run } }
   - { name: watch, options: -n --interval, class: shell }
-  - { name: hyperfine, options: -w --warmup -r --runs -p --prepare --export-json --export-markdown, class: shell }
+  - name: hyperfine
+    options: -w --warmup -r --runs -p --prepare -s --setup -c --cleanup --conclude --export-json --export-markdown
+    commands: { "**": shell, -p|--prepare|-s|--setup|-c|--cleanup|--conclude: shell }
   - { name: watchexec, options: -e -w -i --exts --watch --ignore, class: shell }
   - { name: nodemon, class: code, commands: { -x|--exec: shell } }
-  - { name: perf, class: code, commands: { --: run } }
+  - { name: perf, options: -e -o -p -r -F, class: code, commands: { stat|record|trace: run } }
   - { name: direnv, class: code, commands: { exec *: run } }
-  - { name: mise rtx, class: code, commands: { exec|x --: run, exec|x -c|--command: shell, run|r: task } }
+  - name: mise rtx
+    class: task
+    commands: { exec|x --: run, exec|x -c|--command: shell, install|use|uninstall|activate|trust|cache: code }
   - { name: asdf pyenv rbenv nodenv goenv jenv, class: code, commands: { exec: run } }
   - { name: nvm rvm, class: code, commands: { "exec *": run, "* do": run } }
   - { name: fnm, options: --using, class: code, commands: { exec: run } }
@@ -52,19 +56,28 @@ programs:
   - { name: opam, class: code, commands: { exec: run, publish: publish } }
   - { name: corepack, class: tool }
   - name: devbox pixi flox
-    options: -e --environment -c --config
-    class: code
-    commands: { run: tool, activate --: run }
-  - { name: nix, class: code, commands: { -c|--command: run } }
+    options: -e --environment -c --config -s --spec
+    commands:
+      run|exec: tool
+      activate --: run
+      init|add|remove|rm|install|update|lock|build|shell|shellenv|shell-hook|activate|generate: code
+  - name: nix
+    commands: { -c|--command: run, run: tool, copy --to: send, build|develop|shell|flake|fmt|eval|profile: code }
   - { name: nix-shell, class: code, commands: { --run|--command: shell } }
   - { name: foreman honcho, class: code, commands: { run: run } }
-  - { name: ssh-agent keychain starship zoxide atuin, class: code }
+  - { name: ssh-agent, options: -a -E -P -t, class: run, commands: { $: code } }
+  - { name: keychain starship zoxide atuin, class: code }
   - { name: java, class: code, commands: { -jar: tool } }
 cases:
   - { command: direnv exec . pytest -q, tier: 2 }
   - { command: mise exec node@22 -- npm publish, tier: 3 }
   - { command: dotenv -e .env.ci -- prisma migrate reset, tier: 3 }
   - { command: "nix-shell -p jq --run 'rm -rf /'", tier: 4 }
+  - { command: "nix run nixpkgs#terraform -- destroy", tier: 3 }
+  - { command: "nix copy --to s3://cache ./result", tier: 3 }
+  - { command: flox push, tier: 3 }
+  - { command: "mise db:drop", tier: 3 }
+  - { command: "hyperfine --prepare 'rm -rf src' ls", tier: 3 }
   - { command: nix develop -c cargo test, tier: 2 }
   - { command: "concurrently 'npm test' 'git push'", tier: 3 }
   - { command: "flock /tmp/lock -c 'rm -rf src'", tier: 3 }

@@ -2,6 +2,7 @@
 name: services
 programs:
   - name: kubectl oc k
+    inert: --dry-run
     options: -n --namespace --context --kubeconfig --cluster --user -s --server --as -o --output -l --selector -f -c --container
     overHttp: true
     commands:
@@ -21,6 +22,7 @@ programs:
       annotate|label|taint|expose|run|autoscale|rollout: infrastructure
       exec|rsh|run *: remote
   - name: docker podman nerdctl docker-compose podman-compose crictl buildah
+    inert: --dry-run
     options: >-
       -H --host --context -f --file -p --project-name --profile --env-file -e --env -u --user -w --workdir -v --volume
       --name --network --entrypoint --platform --mount
@@ -70,17 +72,20 @@ programs:
       up|refresh|bootstrap: infrastructure
       down: destroy
   - name: helm helmfile
-    options: -n --namespace --kube-context --kubeconfig
+    inert: --dry-run
+    options: -n --namespace --kube-context --kubeconfig --description --set -f --values
     overHttp: true
     commands: { template|lint|env|diff: read, repo|dependency|dep|package|pull|create: write, un: destroy }
   - { name: kustomize, commands: { build: read, edit|create: write } }
   - { name: minikube kind k3d, commands: { docker-env|ip: read } }
   - name: ansible ansible-playbook salt
+    inert: --help
     class: infrastructure
     commands: { --syntax-check|--list-hosts|--list-tasks|--list-tags: read, --check: code }
   - { name: ansible-vault, commands: { view|decrypt: secret } }
 
   - name: aws awscli
+    inert: --dry-run --dryrun
     options: --profile --region --output --endpoint-url --query
     overHttp: true
     commands:
@@ -108,6 +113,7 @@ programs:
       s3 presign: send
       s3 mb: infrastructure
   - name: gcloud gsutil
+    inert: --dry-run
     options: --project --account --format --zone --region
     overHttp: true
     commands:
@@ -117,9 +123,11 @@ programs:
       container clusters get-credentials: write
       rb: destroy
   - name: bq
+    inert: --dry_run
     overHttp: true
     commands: { query: sql }
   - name: az
+    inert: --dryrun --what-if
     options: --subscription -o --output
     overHttp: true
     commands:
@@ -131,6 +139,7 @@ programs:
       account set: write
       aks get-credentials: write
   - name: gh
+    inert: --dry-run
     options: -R --repo -t --title -b --body
     overHttp: true
     commands:
@@ -167,12 +176,15 @@ programs:
     overHttp: true
     commands: { auth token: secret, tokens create: secret, ssh: privilege }
   - name: wrangler
+    inert: --dry-run
     overHttp: true
     commands: { dev|types|init: code, tail: read, auth token: secret, d1 execute --command: sql }
   - name: firebase firebase-tools
+    inert: --dry-run
     overHttp: true
     commands: { functions:secrets:access|functions:config:get|login:ci: secret, emulators:*: code }
   - name: supabase
+    inert: --dry-run
     overHttp: true
     commands: { projects api-keys: secret, gen|init|start: code, migration new: code, db diff|lint: read }
   - { name: stripe, overHttp: true, commands: { config --list: secret } }
@@ -181,12 +193,19 @@ programs:
     commands: { auth token: secret, databases connection: secret, registry docker-config: secret }
   - { name: neonctl neon turso pscale, overHttp: true, commands: { connection-string|cs: secret, auth token: secret } }
   - { name: databricks, overHttp: true, commands: { auth token: secret } }
-  - { name: argocd, overHttp: true, commands: { admin initial-password: secret, account generate-token: secret } }
-  - { name: huggingface-cli hf, overHttp: true, commands: { download: write, auth token: secret } }
-  - name: linode-cli hcloud oci eksctl flux velero istioctl consul nomad twilio s3cmd mc azcopy
+  - name: argocd
+    inert: --dry-run
     overHttp: true
-  - { name: rclone, commands: { ls*|size|about: read, sync|move|deletefile|dedupe: destroy, config show|dump: secret } }
-  - { name: restic borg, commands: { snapshots: read, compact|recreate: destroy } }
+    commands: { admin initial-password: secret, account generate-token: secret }
+  - { name: huggingface-cli hf, overHttp: true, commands: { download: write, auth token: secret } }
+  - { name: linode-cli hcloud oci velero consul nomad twilio, overHttp: true }
+  - name: eksctl flux istioctl s3cmd mc azcopy
+    inert: --dry-run
+    overHttp: true
+  - name: rclone
+    inert: --dry-run
+    commands: { ls*|size|about: read, sync|move|deletefile|dedupe: destroy, config show|dump: secret }
+  - { name: restic borg, inert: --dry-run, commands: { snapshots: read, compact|recreate: destroy } }
 
   - name: vault bao
     overHttp: true
@@ -213,6 +232,8 @@ programs:
     commands: { x509|s_client|dgst|rand|verify: read, req|gen*|enc: write, --export-secret-*: secret }
 cases:
   - { command: terraform destroy -help, tier: 1 }
+  - { command: kubectl delete ns prod --help --help=false, tier: 3 }
+  - { command: helm uninstall web --description --dry-run, tier: 3 }
   - { command: kubectl help drain, tier: 1 }
   - { command: aws ec2 terminate-instances help, tier: 1 }
   - { command: gh repo delete acme/api -h, tier: 1 }

@@ -77,9 +77,10 @@ const explanations = ({ effects }: CheckResult): string[] => [
 function formatResult(result: Result, format: Format | undefined): string {
   if (format) return format === "json" ? jsonText(result) : `---\n${yamlText(result)}`;
   const { id, tier, action, effects, findings, shadow } = result;
-  const what = effects
-    .map(({ summary, clearedBy }) => `${summary}${clearedBy ? ` (cleared by ${clearedBy})` : ""}`)
-    .join("; ");
+  const summaries = effects.map(
+    ({ summary, clearedBy }) => `${summary}${clearedBy ? ` (cleared by ${clearedBy})` : ""}`,
+  );
+  const what = [...new Set(summaries)].join("; ");
   const lines = [
     `T${tier} ${action.padEnd(6)}  ${id}: ${shorten(what, 200)}`,
     ...explanations(result).map((line) => `    ${line}`),

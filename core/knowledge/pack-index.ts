@@ -61,7 +61,7 @@ export class PackIndex {
   readonly #routes = recently((host): Entry[] =>
     this.packs.flatMap(({ name: pack, routes = [] }) =>
       routes.flatMap((route) => {
-        const place = wordList(route.host).find((pattern) => matchesHost(pattern, host));
+        const place = wordList(route.host).find((pattern) => namesOf(host).some((one) => matchesHost(pattern, one)));
         return (place ? this.#paths(route) : []).map(({ path, pattern }) => ({
           ...this.#entry(pack, `${route.method ?? "*"} ${place}${path}`, route.class, pattern),
           route,
@@ -105,3 +105,6 @@ export class PackIndex {
     return { verdict, pattern, policy, source: `${owner}, entry "${text}": ${verdict}` };
   }
 }
+
+/** A Service has a short name and a full one. */
+const namesOf = (host: string): string[] => [host, host.replace(/\.svc\.cluster\.local$/, ".svc")];

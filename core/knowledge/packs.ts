@@ -1,4 +1,5 @@
 import { recently } from "#core/contract/memo.ts";
+import { wordList } from "#core/contract/text.ts";
 import { type Pack, Runner } from "#crds/pack.ts";
 import compiled from "./built-in-packs.json" with { type: "json" };
 import type { Operation } from "./operation.ts";
@@ -21,6 +22,8 @@ export interface ProgramFacts {
   names: string[];
   /** Its options that take a value. */
   options: string;
+  /** Its options with which it changes nothing. */
+  inert: string[];
   overHttp: boolean;
   /** Whether it has a `class`, which leaves its verbs no say. */
   hasClass: boolean;
@@ -69,6 +72,7 @@ export class Packs {
     return {
       names: [...names],
       options: all.flatMap(({ options }) => options ?? []).join(" "),
+      inert: all.flatMap(({ inert = "" }) => wordList(inert)),
       overHttp: all.find(({ overHttp }) => overHttp !== undefined)?.overHttp ?? false,
       hasClass: verdict !== undefined,
       isWrapper: verdict === "run",

@@ -2,7 +2,7 @@ import type { Problem } from "#core/contract/errors.ts";
 import { wordList } from "#core/contract/text.ts";
 import { PackIndex } from "#core/knowledge/pack-index.ts";
 import { Packs } from "#core/knowledge/packs.ts";
-import type { Pack, PackAction, PackCase, PackCredential, PackProgram, PackRoute } from "#crds/pack.ts";
+import type { Pack, PackAction, PackCase, PackCredential, PackFunction, PackProgram, PackRoute } from "#crds/pack.ts";
 import { shapeMistake } from "./shape-problems.ts";
 
 const MAX_TERMS = 16;
@@ -14,27 +14,35 @@ const under = (path: Problem["path"], problems: Iterable<Problem>): Problem[] =>
 /** The mistakes that the schema cannot see, above all entries that could never act. Paths start at the list. */
 export function packProblems(packs: Pack[]): Problem[] {
   const known = new Packs([new PackIndex(packs)]);
-  return packs.flatMap(({ name, programs = [], routes = [], actions = [], credentials = [], cases = [] }, index) => {
-    const isRepeated = packs.findIndex((other) => other.name === name) < index;
-    return under(
-      [index],
-      [
-        ...(isRepeated ? [{ path: ["name"], message: `another pack of this policy is named ${name}` }] : []),
-        ...programs.flatMap((program, at) => under(["programs", at], programProblems(program, known))),
-        ...routes.flatMap((route, at) => under(["routes", at], routeProblems(route))),
-        ...actions.flatMap((action, at) => under(["actions", at], actionProblems(action))),
-        ...credentials.flatMap((format, at) => under(["credentials", at], credentialProblems(format))),
-        ...cases.flatMap((one, at) => under(["cases", at], caseProblems(one))),
-      ],
-    );
-  });
+  return packs.flatMap(
+    ({ name, programs = [], routes = [], functions = [], actions = [], credentials = [], cases = [] }, index) => {
+      const isRepeated = packs.findIndex((other) => other.name === name) < index;
+      return under(
+        [index],
+        [
+          ...(isRepeated ? [{ path: ["name"], message: `another pack of this policy is named ${name}` }] : []),
+          ...programs.flatMap((program, at) => under(["programs", at], programProblems(program, known))),
+          ...routes.flatMap((route, at) => under(["routes", at], routeProblems(route))),
+          ...functions.flatMap((one, at) => under(["functions", at], functionProblems(one))),
+          ...actions.flatMap((action, at) => under(["actions", at], actionProblems(action))),
+          ...credentials.flatMap((format, at) => under(["credentials", at], credentialProblems(format))),
+          ...cases.flatMap((one, at) => under(["cases", at], caseProblems(one))),
+        ],
+      );
+    },
+  );
 }
 
-function* programProblems({ name, like, options = "", commands = {} }: PackProgram, known: Packs): Generator<Problem> {
+function* programProblems(
+  { name, like, options = "", inert = "", commands = {} }: PackProgram,
+  known: Packs,
+): Generator<Problem> {
   if (/[/*,]/.test(name)) yield { path: ["name"], message: "expected plain names, with no folder, comma or wildcard" };
   if (like !== undefined && !known.program(like)) yield { path: ["like"], message: `no pack knows a program ${like}` };
-  const stranger = wordList(options).find((option) => !/^-[\w-]+$/.test(option));
-  if (stranger) yield { path: ["options"], message: `${stranger} is no option, such as -n or --namespace` };
+  for (const [field, words] of Object.entries({ options, inert })) {
+    const stranger = wordList(words).find((option) => !/^-[\w-]+$/.test(option));
+    if (stranger) yield { path: [field], message: `${stranger} is no option, such as -n or --namespace` };
+  }
   for (const pattern of Object.keys(commands)) {
     const message = patternMistake(pattern, wordList(name));
     if (message) yield { path: ["commands", pattern], message };
@@ -59,6 +67,12 @@ function* routeProblems({ host, path }: PackRoute): Generator<Problem> {
     yield { path: ["path"], message: "write * for a segment that varies, and not {name} or :name" };
   if (/%[0-9a-f]{2}|[;#\\]|\/\.\.?([/\s]|$)/i.test(path))
     yield { path: ["path"], message: "expected a decoded path, with no escape, dot segment, parameter or fragment" };
+}
+
+function* functionProblems({ name }: PackFunction): Generator<Problem> {
+  // The value of a setting, after `=`, may have commas.
+  if (wordList(name).some((one) => /^[^=]*[(),;"]/.test(one)))
+    yield { path: ["name"], message: "expected plain names, with no brackets, quotes or commas" };
 }
 
 function* actionProblems({ name }: PackAction): Generator<Problem> {

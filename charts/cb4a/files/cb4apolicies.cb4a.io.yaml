@@ -402,6 +402,11 @@ spec:
                               type: string
                               maxLength: 8192
                               pattern: \S
+                            inert:
+                              description: Its options with which it changes nothing, such as --help and --dry-run.
+                              type: string
+                              maxLength: 8192
+                              pattern: \S
                             overHttp:
                               description: It acts over HTTP, so a model's proposal of it is gated on the wire.
                               type: boolean

@@ -44,6 +44,7 @@ export interface EffectDetails extends Partial<Effect> {
 
 /** Far more than is shown, since a secret that was cut in half could no longer be recognised. */
 const MAX_SUMMARY = 4000;
+const MAX_UNDECLARED_OPTIONS = 8;
 
 /** Says what decided the effects for which nothing nearer has. */
 export const explained = (effects: Effect[], decidedBy: string): Effect[] =>
@@ -91,7 +92,30 @@ export class Command {
   }
 
   lookUp(): Match[] {
-    return this.facts ? this.shell.knowledge.packs.lookUp(this.operation) : [];
+    if (!this.facts) return [];
+    const { packs } = this.shell.knowledge;
+    const { operation, args, parsed } = this;
+    const matches = packs.lookUp(operation);
+    if (matches.some(({ end }) => end > 0) || this.facts.isWrapper) return matches;
+    // In `shipit --env prod rollback`, an option that no pack declares may have taken the first operand.
+    for (const [index, { at }] of parsed.operands.slice(0, MAX_UNDECLARED_OPTIONS).entries()) {
+      if (!/^-[^=]+$/.test(args[at - 1] ?? "")) break;
+      const later = packs
+        .lookUp({ ...operation, words: operation.words.slice(index + 1) })
+        .filter(({ end }) => end > 0);
+      const graver = later.filter(
+        ({ verdict }) => !/^(read|code)$/.test(verdict) && (verdict !== "write" || matches[0]),
+      );
+      if (graver.length > 0) return [...matches, ...graver.map((match) => ({ ...match, end: match.end + index + 1 }))];
+    }
+    return matches;
+  }
+
+  /** Whether the option is given, and no later `--no-x` or `--x=false` takes it back. */
+  turnsOn(option: string): boolean {
+    const negated = option.replace(/^--/, "--no-");
+    const last = this.args.findLast((arg) => arg === option || arg === negated || arg.startsWith(`${option}=`)) ?? "";
+    return this.parsed.flags.includes(last) && /^(=(true|client|server))?$/.test(last.replace(option, ""));
   }
 
   /** The command without the arguments that it ends in, which belong to what it runs. */

@@ -10,7 +10,7 @@ import { INTERPRETERS, localScript } from "./programs/interpreters.ts";
 import { NETWORK_PARSERS } from "./programs/network.ts";
 import { PROCESS_PARSERS } from "./programs/processes.ts";
 import { SHELL_RULES } from "./rules.ts";
-import { unlistedEffects } from "./unlisted.ts";
+import { effectsBehind, unlistedEffects } from "./unlisted.ts";
 import { graveVerbs } from "./verbs.ts";
 import { listedEffects } from "./verdicts.ts";
 
@@ -49,24 +49,31 @@ export function commandEffects(command: Command): Effect[] {
 function programEffects(command: Command): Effect[] {
   const matches = command.lookUp();
   const name = command.facts?.names.find((one) => PARSERS.has(one));
-  const parser = matches.some(({ policy }) => policy) ? undefined : PARSERS.get(name ?? "");
-  if (asksForHelp(command, matches, parser !== undefined))
+  const parse = PARSERS.get(name ?? "");
+  const parsed = (): Effect[] => explained(parse?.(command) ?? [], `the parser for ${name}`);
+  if (matches.some(({ policy }) => policy)) return [...listedEffects(command, matches), ...parsed().filter(isGravest)];
+  if (asksForHelp(command, matches, parse !== undefined))
     return [command.asEffect("read", { decidedBy: "its asking for help or a version" })];
-  if (parser) return explained(parser(command), `the parser for ${name}`);
-  return command.facts ? listedEffects(command, matches) : unlistedEffects(command);
+  if (parse) return parsed();
+  if (!command.facts) return [...unlistedEffects(command), ...effectsBehind(command)];
+  const isOpaque = matches.length > 0 && matches.every(({ verdict, end }) => verdict === "code" && end === 0);
+  return [...listedEffects(command, matches), ...(isOpaque ? effectsBehind(command) : [])];
 }
 
-/** `aws s3 rm --help` prints a page. Behind a runner, or after another option, the word may be meant for something else. */
-function asksForHelp({ args, facts, operation }: Command, matches: Match[], hasParser: boolean): boolean {
+/** What an entry's author cannot have meant to allow. A policy turns these rules off by name. */
+const isGravest = ({ ruleMatches }: Effect): boolean =>
+  ruleMatches.some(({ rule }) => rule.tier === 4 || rule === SHELL_RULES.forcePush);
+
+/** Programs whose verbs say what they do also agree on how to ask for help. Any other lists its `inert` options. */
+function asksForHelp(command: Command, matches: Match[], hasParser: boolean): boolean {
+  const { args, facts } = command;
   if (args.length === 1 && /^--(help|version)$/.test(args[0] ?? "")) return true;
-  const takesCommands = matches.length > 0 || facts?.overHttp;
-  if ((hasParser && !takesCommands) || matches.some(({ verdict }) => isRunner(verdict) && verdict !== "task"))
+  if (facts?.hasClass || (hasParser && !facts?.overHttp) || matches.some(({ verdict }) => isRunner(verdict)))
     return false;
-  const hasVerbs = !facts?.hasClass;
-  if (hasVerbs && args[0] === "help") return true;
-  const at = args.findIndex((arg) => /^--?help$/.test(arg) || (arg === "-h" && hasVerbs && arg === args.at(-1)));
-  const before = args.slice(0, at);
-  if (at === -1 || !operation.flags.includes(args[at] ?? "")) return false;
-  // A program that nobody knows may ignore the option, or pass it on.
+  if (args[0] === "help") return true;
+  const option = ["--help", "-help", ...(args.at(-1) === "-h" ? ["-h"] : [])].find((one) => command.turnsOn(one));
+  if (!option) return false;
+  // After another option it may be a value, and a program that nobody knows may pass it on.
+  const before = args.slice(0, args.indexOf(option));
   return facts ? !before.at(-1)?.startsWith("-") : before.every((word) => /^(?!exec$|run$)[a-z][\w:-]*$/.test(word));
 }

@@ -2,7 +2,7 @@ import type { Effect } from "#core/contract/effect.ts";
 import { splitWords } from "../tool/verbs.ts";
 import { Command } from "./command.ts";
 import { SHELL_RULES } from "./rules.ts";
-import { graveVerbs } from "./verbs.ts";
+import { graveVerbs, namesTests } from "./verbs.ts";
 
 /** The program under which packs list what the names of a project's tasks say. */
 const TASKS = "task:";
@@ -30,8 +30,8 @@ export function packagedTool(command: Command, [name = "", ...given]: string[]):
   const isFile = /^[./~]|\/bin\//.test(name);
   const inner = new Command([isFile ? name : programOf(name), ...args], command.shell);
   if (inner.facts || isFile) return [...taskEffects(command, [name]), ...command.shell.run(inner.words, command.input)];
-  const isHarmless = name.includes("test") || inner.has("--help");
-  return [...taskEffects(command, [name, ...args.slice(0, isHarmless ? 0 : 1)]), ...graveVerbs(inner)];
+  if (namesTests(name) || args.at(-1) === "--help") return taskEffects(command, [name]);
+  return [...taskEffects(command, [name, ...args.slice(0, 1)]), ...graveVerbs(inner)];
 }
 
 /** `npm:prisma` and `example.com/cmd/goose@v3` are packages, named after their programs. */
@@ -39,4 +39,4 @@ const programOf = (name: string): string =>
   name
     .slice(0, 200)
     .replace(/(?<=.)(@|==)[\w.^~-]+$/, "")
-    .replace(/^(npm:|\w+\.\w+\/.*\/)/, "");
+    .replace(/^(npm:|\w+#|\w+\.\w+\/.*\/)/, "");

@@ -9,18 +9,16 @@ import { effectsByVerb } from "./verbs.ts";
 const SOURCE_FILE =
   /\.(py|[cm]?[jt]sx?|rb|go|rs|java|c|cpp|h|php|rst|md|tex|ipynb)(::\S+)?$|^(\.\/)?(tests?|src)(\/|$)/;
 
-/** A program that no pack lists may be a runner all the same, so a known command behind it is judged too. */
-export function unlistedEffects(command: Command): Effect[] {
-  const { args, shell, input } = command;
+/** Any program may be a runner that no pack describes, so a known command after `--`, `exec` or `run` is judged too. */
+export function effectsBehind({ args, shell, input }: Command): Effect[] {
   const start = args.findIndex(
-    (arg, at) => /^(--|exec|run)$/.test(args[at - 1] ?? "") && new Command([arg], shell).facts,
+    (arg, at) => /^(--|exec|run)$/.test(args[at - 1] ?? "") && at < args.length - 1 && new Command([arg], shell).facts,
   );
-  const inner = start === -1 ? [] : shell.run(args.slice(start), input);
-  return [...ownEffects(command), ...inner];
+  return start === -1 ? [] : shell.run(args.slice(start), input);
 }
 
-/** By its verbs, then by its own name, and failing both it stays unknown. */
-function ownEffects(command: Command): Effect[] {
+/** A program that no pack lists is judged by its verbs, then by its own name, and failing both stays unknown. */
+export function unlistedEffects(command: Command): Effect[] {
   const operands = command.operands();
   const effects = effectsByVerb(command);
   const byVerb = effects[0]?.class;

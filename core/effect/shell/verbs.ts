@@ -81,11 +81,14 @@ function transfer(command: Command): Effect | undefined {
   return source.includes("://") ? command.file("write", destination) : undefined;
 }
 
+/** A test runner's arguments name tests. */
+export const namesTests = (program: string): boolean =>
+  splitWords(program).some((word) => /^(run|py|unit)?tests?$/.test(word));
+
 /** A project's own program runs code, and is taken at its word where its arguments say that it destroys. */
 export function graveVerbs(command: Command): Effect[] {
   const { verb, subject } = verbInCommand(command.withArgs(command.args.filter((arg) => !arg.startsWith("-"))));
-  // A test runner's arguments name tests.
-  const isHarmless = command.program.includes("test") || subject.includes("cache") || command.has("--help --dry-run");
+  const isHarmless = namesTests(command.program) || subject.includes("cache");
   const destroys = verb?.class === "destroy" && verb.clear && !isHarmless;
   return destroys ? [command.asEffect("destroy", { decidedBy: `the verb "${verb.verb}"` })] : [];
 }

@@ -39,14 +39,16 @@ const hasOwnMeaning = (verdict: string): verdict is keyof typeof VERDICTS => Obj
 
 /** The effects of a known program: by its entries in the packs, and where it has none, by its verbs. */
 export function listedEffects(command: Command, matches = command.lookUp()): Effect[] {
-  const given = matches.flatMap((match) => (isRunner(match.verdict) ? runnerEffects(command, match) : []));
+  const inert = command.facts?.inert.find((option) => command.turnsOn(option));
+  const rehearsed = command.asEffect("read", { decidedBy: `its option ${inert}` });
+  const given = matches
+    .filter(({ verdict }) => isRunner(verdict))
+    .flatMap((match) => (inert && match.verdict === "task" ? rehearsed : runnerEffects(command, match)));
   const own = matches.length > 0 ? matches.flatMap((match) => ownEffects(command, match)) : unmatchedEffects(command);
-  const isSecret = ({ ruleMatches }: Effect): boolean =>
-    ruleMatches.some(({ rule }) => rule === SHELL_RULES.secretRead);
   const done = own.map((effect) => {
     // A rehearsal still prints what it reads, and a credential from a local file never crosses the wire.
-    if (isSecret(effect) || effect.runsCode) return effect;
-    if (isRehearsal(command)) return command.asEffect("read", { decidedBy: "its option for a dry run" });
+    if (effect.runsCode || effect.ruleMatches.some(({ rule }) => rule === SHELL_RULES.secretRead)) return effect;
+    if (inert) return rehearsed;
     return command.facts?.overHttp ? { ...effect, reachesWire: true } : effect;
   });
   return [...done, ...given];
@@ -62,10 +64,4 @@ function unmatchedEffects(command: Command): Effect[] {
 function ownEffects(command: Command, { verdict, source }: Match): Effect[] {
   if (isRunner(verdict)) return [];
   return explained((hasOwnMeaning(verdict) ? VERDICTS[verdict] : as(verdict))(command), source);
-}
-
-/** `--dry-run=none` is the real thing. */
-function isRehearsal({ args, operation }: Command): boolean {
-  const last = args.findLast((arg) => /^--(no-)?dry-?run/.test(arg)) ?? "";
-  return /^--dry-?run(=(client|server|true))?$/.test(last) && operation.flags.includes(last);
 }

@@ -9,7 +9,8 @@ import { mentions, splitWords } from "./verbs.ts";
 /** Enough of a statement's shape that a search phrase such as "drop shipping" is not taken for SQL. */
 const SQL_SHAPE =
   /(^|;|\*\/|\n)[ \t(]{0,40}(select\s[^;]{0,2000}?\bfrom\s|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|truncate\s+table\s|(drop|alter|create)\s+(table|database|schema|index|view|role|user)\s|with\s+\S+\s+as\s*\(|grant\s[^;]{0,200}\sto\s)/i;
-const SAYS_IT_TAKES_SQL = /\b(run|execut|us|with|accept|tak|via)\w* (\S+ ){0,3}SQL\b/i;
+const SAYS_IT_TAKES_SQL =
+  /\b(run|execut|us|with|accept|tak|via)\w* (\S+ ){0,3}SQL\b|\b(is|as|in) SQL\b|\bSQL (query|statement|string)/i;
 
 /** What a tool's query is: SQL, perhaps SQL, or only text to search for or to keep. */
 export function queryLanguage({ tool }: Proposal, words: string[]): "sql" | "open" | "text" {
@@ -19,7 +20,8 @@ export function queryLanguage({ tool }: Proposal, words: string[]): "sql" | "ope
   const searches = mentions(words, WORDS.searches) && !mentions(words, WORDS.interpreters);
   if (!isProse && !searches) return namesDatabase || /\bSQL\b/.test(description) ? "sql" : "open";
   // `search_postgres_docs` searches pages, but `search_database` may hand its text to the database.
-  const mayRunIt = namesDatabase && !(searches && mentions(words, WORDS.pages));
+  const isDatabase = namesDatabase || (searches && mentions(splitWords(tool.server), WORDS.databases));
+  const mayRunIt = isDatabase && !(searches && mentions(words, WORDS.pages));
   return mayRunIt || SAYS_IT_TAKES_SQL.test(description) ? "open" : "text";
 }
 

@@ -213,3 +213,11 @@ describe("what policy and servers say", () => {
     expect(effects).toMatchObject([{ class: "read", shell: { program: "ls" } }]);
   });
 });
+
+test.each([
+  [{ server: "postgres" }, 3],
+  [{ server: "crm", description: "Search data. The query is SQL." }, 3],
+  [{ server: "crm" }, 1],
+])("a search at %j that spells out a deletion is T%i", (definition, tier) => {
+  expect(judge("search_records", { query: "DELETE FROM users" }, definition).tier).toBe(tier);
+});

@@ -4,7 +4,7 @@ import { PARSERS } from "#core/effect/shell/programs.ts";
 import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { policyProblems } from "#core/policy/validate.ts";
-import { judged, toolCall } from "../detect/calls.ts";
+import { judged, request, toolCall } from "../detect/calls.ts";
 
 const teaching = (...programs) => ({ packs: [{ name: "acme", programs }] });
 const bash = (command) => toolCall("bash", { command });
@@ -91,4 +91,43 @@ test.each([
 
 test("every parser has a program in the packs", () => {
   expect([...PARSERS.keys()].filter((name) => !BUILT_IN_KNOWLEDGE.packs.program(name))).toEqual([]);
+});
+
+test.each([
+  [{ ...SHIPIT, options: undefined }, "shipit --env prod rollback web", 3],
+  [{ ...SHIPIT, options: undefined }, "shipit -e prod --region eu deploy", 3],
+  [{ ...SHIPIT, options: undefined }, "shipit --verbose status", 1],
+  [{ name: "wipeit", class: "destroy" }, "wipeit --dry-run", 3],
+  [{ name: "wipeit", class: "destroy" }, "wipeit --help", 3],
+  [{ name: "wipeit", class: "destroy", inert: "--plan" }, "wipeit --plan", 1],
+  [{ name: "wipeit", class: "destroy", inert: "--plan" }, "wipeit --plan --no-plan", 3],
+  [{ name: "rm", commands: { "-rf src": "write" } }, "rm -rf src", 2],
+  [{ name: "rm", commands: { "-rf src": "write" } }, "rm -rf src /", 4],
+  [{ name: "git", commands: { push: "write" } }, "git push origin main", 2],
+  [{ name: "git", commands: { push: "write" } }, "git push --force origin main", 3],
+])("an entry allows no more than it says: with %j, %s is T%i", (program, command, tier) => {
+  expect(judged(bash(command), teaching(program)).tier).toBe(tier);
+});
+
+test.each(["lower()", "upper, length"])("the function %j could never match, and is refused", (name) => {
+  const spec = { packs: [{ name: "acme", functions: [{ name, class: "spend" }] }] };
+  expect(policyProblems(spec, { cluster: false }).map(describeProblem).join()).toContain("expected plain names");
+});
+
+test("no built-in runner makes what it runs milder", () => {
+  const prefixes = BUILT_IN_KNOWLEDGE.packs.all
+    .flatMap(({ programs = [] }) => programs)
+    .flatMap(({ name, class: verdict, commands = {} }) =>
+      [["", verdict], ...Object.entries(commands)]
+        .filter(([, one]) => ["run", "tool", "remote"].includes(one))
+        .map(([pattern]) => pattern.replace(/ ?![^ ]+|\|[^ ]+/g, "").replaceAll("*", "x"))
+        .flatMap((words) => name.split(" ").map((program) => `${program} ${words}`)),
+    );
+  expect(prefixes.length).toBeGreaterThan(100);
+  expect(prefixes.filter((prefix) => judged(bash(`${prefix} chmod -R 777 /`)).tier < 4)).toEqual([]);
+});
+
+test("a route for a Service holds for its full name too", () => {
+  const spec = { packs: [{ name: "acme", routes: [{ host: "pricing.shop.svc", path: "/reset", class: "destroy" }] }] };
+  expect(judged(request("GET", "http://pricing.shop.svc.cluster.local/reset"), spec).tier).toBe(3);
 });

@@ -30,7 +30,7 @@ export const git: Program = (command) => {
 };
 
 function subcommandEffects(command: Command, name: string, subcommand: Command): Effect[] {
-  if (subcommand.args[0] === "-h") return [command.asEffect("read")];
+  if (/^(-h|--help)$/.test(subcommand.args[0] ?? "")) return [command.asEffect("read")];
   if (name === "push") return [push(command, subcommand)];
   if (name === "checkout") return [overwritesFiles(subcommand) ? command.discards() : command.asEffect("write")];
   if (name !== "show") return listedEffects(command);
