@@ -21,6 +21,8 @@ export const REVOKER_ANNOTATION = `${GROUP}/revoked-by`;
 /** The name of the operator's service account, its lease, and its webhook configurations. */
 export const OPERATOR_NAME = "cb4a-operator";
 export const SIDECAR_CONTAINER = "cb4a-sidecar";
+/** The ClusterRole that lets the operator read the Secrets of each namespace in which it is bound. */
+export const SECRET_READER_ROLE = "cb4a-secret-reader";
 /** The ConfigMap in which the operator reports on itself. */
 export const HEALTH_MAP = "cb4a-health";
 

@@ -12,6 +12,7 @@ import { Keys } from "./cluster/keys.ts";
 import { Leadership } from "./cluster/leadership.ts";
 import { PolicyStore } from "./cluster/policy-store.ts";
 import { Workloads } from "./cluster/workloads.ts";
+import { startCredentials } from "./credentials/start.ts";
 import { EventPublisher } from "./event-publisher.ts";
 import { OperatorMetrics } from "./metrics.ts";
 import { createSemantic } from "./semantic/semantic.ts";
@@ -53,10 +54,12 @@ export async function createParts({ outbound, findSecret, ...options }: Operator
     publisher: new EventPublisher(base, receivers),
     semantic: settings.semantic && createSemantic({ settings: settings.semantic, apiKey, outbound, log }),
   };
+  const credentials = await startCredentials(shared, signal);
   return {
     ...shared,
+    credentials,
     identities: new Identities(shared, shared.workloads),
-    snapshots: new Snapshots(shared, signal),
+    snapshots: new Snapshots({ ...shared, credentials }, signal),
     gaps: new GapTracker(shared, signal),
     chatDecisions: new ChatDecisions(shared, receivers),
     leadership: new Leadership(shared),

@@ -64,6 +64,8 @@ export const Settings = z.strictObject({
     print: z.boolean(),
     digestHour: z.int().min(0).max(23),
   }),
+  /** The Secrets that the operator mounts. No policy may name one. */
+  ownSecrets: z.array(z.string()).default([]),
   otlpEndpoint: z.url({ protocol: /^https?$/ }).optional(),
   receivers: z.array(ReceiverSettings),
   semantic: SemanticSettings.optional(),

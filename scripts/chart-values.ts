@@ -55,6 +55,7 @@ const ChartValues = z.strictObject({
     extraControllers: z.array(z.string()),
   }),
   audit: shape.audit,
+  credentials: z.strictObject({ namespaces: z.array(z.string().regex(/^[a-z0-9-]{1,63}$/)) }).optional(),
   receivers: z.array(ReceiverSettings),
   semantic: z.union([
     z.strictObject({}),

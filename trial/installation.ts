@@ -3,7 +3,8 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { parseAllDocuments } from "yaml";
-import { OPERATOR_NAME } from "#crds/names.ts";
+import { unique } from "#core/contract/group.ts";
+import { CAPTURE_LABEL, INJECT_LABEL, OPERATOR_NAME } from "#crds/names.ts";
 import type { Kube } from "#kube/client.ts";
 import { collection, type KubeObject, namespaces } from "#kube/resources.ts";
 import { Child, until } from "./child.ts";
@@ -11,6 +12,10 @@ import { type ControlPlane, writeKubeconfig } from "./control-plane.ts";
 import type { TrialTools } from "./tools.ts";
 
 export const OPERATOR_NAMESPACE = "cb4a-system";
+export const AGENT_NAMESPACE = "agents";
+
+/** With no kubelet, nothing could set up Redirect capture. */
+export const GUARDED_LABELS = { [INJECT_LABEL]: "enabled", [CAPTURE_LABEL]: "Proxy" };
 
 /** What needs a kubelet. The programs of those pods run as local processes instead. */
 const POD_KINDS = ["Deployment", "StatefulSet", "Service", "PodDisruptionBudget", "NetworkPolicy"];
@@ -67,7 +72,8 @@ export async function installChart(
   values: { operator?: object; [name: string]: unknown },
 ): Promise<object> {
   const { tools, root, folder, plane } = site;
-  const valuesFile = join(folder, "values.json");
+  const [defaultsFile, valuesFile] = [join(folder, "defaults.json"), join(folder, "values.json")];
+  await writeFile(defaultsFile, JSON.stringify({ credentials: { namespaces: [AGENT_NAMESPACE] } }));
   await writeFile(valuesFile, JSON.stringify({ ...values, operator: { ...values.operator, ports } }));
   const { stdout } = await run(tools.helm, [
     "template",
@@ -77,7 +83,7 @@ export async function installChart(
     OPERATOR_NAMESPACE,
     "--kube-version",
     "1.34.0",
-    ...[site.ownValues ?? [], valuesFile].flat().flatMap((file) => ["--values", file]),
+    ...[defaultsFile, site.ownValues ?? [], valuesFile].flat().flatMap((file) => ["--values", file]),
   ]);
   const rendered: (KubeObject & { data?: Record<string, string> })[] = parseAllDocuments(stdout).flatMap(
     (document) => document.toJS() ?? [],
@@ -90,8 +96,11 @@ export async function installChart(
     metadata,
     spec: { type: "ExternalName", externalName: "localhost" },
   };
-  if (!(await plane.kube.find(namespaces(), OPERATOR_NAMESPACE)))
-    await plane.kube.create(namespaces(), { metadata: { name: OPERATOR_NAMESPACE } });
+  for (const name of unique(rendered.flatMap((object) => object.metadata.namespace ?? []))) {
+    const labels = name === OPERATOR_NAMESPACE ? {} : GUARDED_LABELS;
+    if (!(await plane.kube.find(namespaces(), name)))
+      await plane.kube.create(namespaces(), { metadata: { name, labels } });
+  }
   await apply(site, [service, ...rendered.filter(({ kind = "" }) => !POD_KINDS.includes(kind))]);
   const settings = rendered.find((object) => object.metadata.name === "cb4a-settings")?.data?.["settings.json"];
   return { ...JSON.parse(settings ?? ""), host: "127.0.0.1", bind: "127.0.0.1" };

@@ -14,7 +14,7 @@ import { runAgent } from "./agent.ts";
 import { Child, freePorts, until } from "./child.ts";
 import { startControlPlane } from "./control-plane.ts";
 import { startDemoServer } from "./demo-server.ts";
-import { apply, installChart, type Site, startOperator, whenAuditServed } from "./installation.ts";
+import { AGENT_NAMESPACE, apply, installChart, type Site, startOperator, whenAuditServed } from "./installation.ts";
 import { startRedis } from "./redis.ts";
 import { findTools, TRIAL_TOOLS } from "./tools.ts";
 import { agentEnvironment, createPod, type Sidecar, startSidecar } from "./workload.ts";
@@ -23,7 +23,7 @@ const root = fileURLToPath(new URL("..", import.meta.url)).replace(/\/$/, "");
 const home = resolve(".cb4a");
 const envFile = join(home, "env");
 const wrapperFile = join(home, "behind");
-const WORKLOAD = { namespace: "agents", name: "coder" };
+const WORKLOAD = { namespace: AGENT_NAMESPACE, name: "coder" };
 const POLICY = {
   apiVersion: API_VERSION,
   kind: POLICIES.kind,

@@ -1,12 +1,12 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { POD_PATHS, POD_PORTS, TRUST_FILES } from "#core/contract/pod.ts";
-import { CAPTURE_LABEL, INJECT_LABEL, TOKEN_AUDIENCE } from "#crds/names.ts";
+import { TOKEN_AUDIENCE } from "#crds/names.ts";
 import { isStatus } from "#kube/client.ts";
 import { findSidecar, type Pod } from "#kube/pod.ts";
 import { collection, type KubeObject, namespaces, pods } from "#kube/resources.ts";
 import { Child, freePorts, until } from "./child.ts";
-import { type Site, tokenFor } from "./installation.ts";
+import { GUARDED_LABELS, type Site, tokenFor } from "./installation.ts";
 
 export interface Workload {
   namespace: string;
@@ -34,7 +34,7 @@ export async function createPod({ plane: { kube } }: Site, { namespace, name, an
   const labels = { app: name };
   const spec = { serviceAccountName: name, containers: [{ name: "agent", image: "agent" }] };
   await ensure(namespaces(), {
-    metadata: { name: namespace, labels: { [INJECT_LABEL]: "enabled", [CAPTURE_LABEL]: "Proxy" } },
+    metadata: { name: namespace, labels: GUARDED_LABELS },
   });
   await ensure(collection("v1", "serviceaccounts")(namespace), { metadata: { name } });
   const deployment = {

@@ -96,6 +96,11 @@ audit:
   # The hour, in UTC, of the daily review digest.
   digestHour: 8
 
+# See docs/credentials.md.
+credentials:
+  # The namespaces in which the operator may read the Secrets that policies name. Each must exist.
+  namespaces: []
+
 # See docs/chat.md.
 receivers: []
 

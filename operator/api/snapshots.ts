@@ -5,6 +5,7 @@ import { standingRefusals } from "../approvals/refusals.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { Keys } from "../cluster/keys.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { Credentials } from "../credentials/credentials.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { SidecarUsers } from "../store/sidecar-users.ts";
 import { forFirstRelease } from "./first-release.ts";
@@ -18,6 +19,7 @@ const MAX_UNREAD_BYTES = 8 * 2 ** 20;
 interface Ports {
   informers: Pick<Informers, "namespaces" | "pods" | "approvals">;
   policyStore: Pick<PolicyStore, "on" | "forPod">;
+  credentials: Pick<Credentials, "on" | "issue">;
   keys: Pick<Keys, "derive">;
   semantic?: Pick<Semantic, "ask">;
   stores: { users: Pick<SidecarUsers, "accessFor"> };
@@ -38,8 +40,9 @@ export class Snapshots {
 
   constructor(ports: Ports, signal: AbortSignal) {
     this.#ports = ports;
-    const { informers, policyStore } = ports;
+    const { informers, policyStore, credentials } = ports;
     policyStore.on("change", (namespace) => this.#outdate(namespace));
+    credentials.on("change", (namespace) => this.#outdate(namespace));
     informers.namespaces.on("change", (now) => now && this.#outdate(now.metadata.name));
     informers.pods.on("change", (now) => now && this.#outdate(now.metadata.namespace, now.metadata.name));
     informers.approvals.on("change", (now, before) => {
@@ -83,15 +86,20 @@ export class Snapshots {
   }
 
   #update(subscriber: Subscriber): void {
-    const text = JSON.stringify(this.#snapshotFor(subscriber));
+    const snapshot = this.#snapshotFor(subscriber);
+    if (!snapshot) return;
+    const text = JSON.stringify(snapshot);
     if (text !== subscriber.sent) send(subscriber, text);
     subscriber.sent = text;
   }
 
-  #snapshotFor({ identity, isFirstRelease }: Subscriber): Snapshot {
+  /** Absent for the moment in which a new credential is fetched. Its arrival is a change. */
+  #snapshotFor({ identity, isFirstRelease }: Subscriber): Snapshot | undefined {
     const { informers, policyStore, keys, stores, semantic } = this.#ports;
     const [{ origin }, pod] = [identity, identity.pod()];
     const policies = policyStore.forPod(pod);
+    const credentials = isFirstRelease || identity.hasEnded() ? [] : this.#ports.credentials.issue(policies);
+    if (!credentials) return undefined;
     return {
       type: "snapshot",
       origin,
@@ -100,6 +108,7 @@ export class Snapshots {
       redis: stores.users.accessFor(origin.namespace),
       policies: isFirstRelease ? policies.map(forFirstRelease) : policies,
       refusals: standingRefusals(informers.approvals.in(origin.namespace), origin),
+      credentials: credentials.length > 0 ? credentials : undefined,
       goal: pod.metadata.annotations?.[GOAL_ANNOTATION],
       semantic: semantic !== undefined,
     };

@@ -40,6 +40,10 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
     return this.#byKey.get(objectKey(policy)) ?? {};
   }
 
+  all(): PolicySource[] {
+    return [...this.#byKey.values()].flatMap(({ source }) => source ?? []);
+  }
+
   in(namespace: string): PolicySource[] {
     return this.#informers.policies.in(namespace).flatMap((policy) => this.inForce(policy).source ?? []);
   }
@@ -69,7 +73,7 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
   }
 
   #redactFormats(): void {
-    redactFormatsOf([...this.#byKey.values()].flatMap(({ source }) => source?.spec.packs ?? []));
+    redactFormatsOf(this.all().flatMap(({ spec }) => spec.packs ?? []));
   }
 
   #read(policy: Cb4aPolicy): void {

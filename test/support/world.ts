@@ -163,6 +163,11 @@ export class World {
     );
   }
 
+  /** Makes or changes a Secret. The operator may read those in `agents`. */
+  secret(name, stringData, namespace = "agents") {
+    return apply(this.site, [{ apiVersion: "v1", kind: "Secret", metadata: { name, namespace }, stringData }]);
+  }
+
   policyWhen(name, holds, namespace = "agents") {
     return until(async () => [await this.kube.get(policies(namespace), name)].find(holds), 20_000);
   }

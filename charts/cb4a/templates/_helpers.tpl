@@ -86,3 +86,12 @@ seccompProfile: {type: RuntimeDefault}
 {{- define "cb4a.maxValidFor" -}}
 {{ .Values.approvals.maxValidFor | default "1d" }}
 {{- end }}
+
+{{/* The Secrets that the operator mounts, by their folders. */}}
+{{- define "cb4a.mountedSecrets" -}}
+{{- $secrets := dict }}
+{{- with .Values.redis.external.secretName }}{{ $_ := set $secrets "redis" . }}{{ end }}
+{{- with .Values.semantic.secretName }}{{ $_ := set $secrets "semantic" . }}{{ end }}
+{{- range .Values.receivers }}{{ $_ := set $secrets (printf "receivers/%s" .name) .secretName }}{{ end }}
+{{- toJson $secrets }}
+{{- end }}

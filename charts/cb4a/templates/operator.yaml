@@ -1,7 +1,4 @@
-{{- $secrets := dict }}
-{{- with .Values.redis.external.secretName }}{{ $_ := set $secrets "redis" . }}{{ end }}
-{{- with .Values.semantic.secretName }}{{ $_ := set $secrets "semantic" . }}{{ end }}
-{{- range .Values.receivers }}{{ $_ := set $secrets (printf "receivers/%s" .name) .secretName }}{{ end }}
+{{- $secrets := include "cb4a.mountedSecrets" . | fromJson }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
