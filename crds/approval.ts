@@ -21,6 +21,7 @@ export const GrantScope = z.strictObject({
   classes: z.array(EffectClass).min(1).max(7).describe("The effect classes that are covered: the most it may do."),
   dataClasses: z.array(PersonalClass).max(5).describe("The classes of personal data that may leave."),
   rules: z.array(z.string()).max(50).describe("The findings that the approver saw. Any other one asks again."),
+  credentials: z.array(z.string()).max(50).optional().describe("The credentials that a call may use. None if absent."),
   review: z.boolean().describe("Whether each use joins the review queue."),
 });
 export type GrantScope = z.infer<typeof GrantScope>;

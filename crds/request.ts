@@ -73,6 +73,7 @@ export const ShownCall = z.strictObject({
   arguments: z.string().describe("The validated arguments as JSON, with defaults filled in and secrets removed."),
   argumentBytes: z.int().describe("The size of the whole arguments."),
   headers: z.string().optional().describe("The headers that the digest binds, as JSON, with secrets removed."),
+  credentials: z.array(z.string()).optional().describe("The policy's credentials that the call uses, by name."),
   definition: z.string().optional().describe("The tool's definition as JSON, where it fits. Edits are checked by it."),
   redactions: z.array(Redaction).describe("What was removed because it is a secret or personal data."),
   cut: z.array(z.string()).describe("What was shortened or left out to fit the size limit."),

@@ -75,6 +75,7 @@ export function requestFacts(request: ApprovalRequest): Fact[] {
     ...fact("Where", [request.destination === "pod" ? "inside the agent's pod" : request.destination]),
     ...fact("Tool", [`${tool.name} (${tool.protocol})`]),
     ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),
+    ...fact("Credential", request.credentials ?? []),
     ...fact("Goal", [request.goal]),
     ...fact("Headers", [request.headers !== PLAIN_HEADERS && request.headers]),
     ...fact(
@@ -87,12 +88,14 @@ export function requestFacts(request: ApprovalRequest): Fact[] {
   ];
 }
 
-export function scopeFacts({ tool, origin, hosts, targets, classes, dataClasses, rules, review }: GrantScope): Fact[] {
+export function scopeFacts(scope: GrantScope): Fact[] {
+  const { tool, origin, hosts, targets, classes, dataClasses, rules, credentials = [], review } = scope;
   return [
     ...fact("Tool", [`${tool.name} at ${tool.server}, version ${tool.version.slice(0, 8)}`]),
     ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),
     ...fact("Hosts", [hosts.map((host) => host || "inside the pod").join(", ")]),
     ...fact("Targets", targets),
+    ...fact("Credential", credentials),
     ...fact("Effects", [classes.join(", ")]),
     ...fact("Not bound", ["all else in the arguments, such as a text, an amount or a request's body"]),
     ...fact("Data", [dataClasses.join(", ") || "no personal data"]),

@@ -99,7 +99,7 @@ function toStage(event: StageEvent, { namespace, workload, record }: EntryWith<"
 
 /** `decidedAt` has the times at which people decided, or their requests ended. */
 function* callEvents(record: CallRecord, first: boolean, decidedAt: number[]): Generator<StageEvent> {
-  const { at, call, action, enforced, shadow, authority, outcome, execution, uninspected, basis } = record;
+  const { at, call, action, enforced, shadow, authority, outcome, execution, uninspected, basis, unswapped } = record;
   const answeredAt = recordTime(record);
   if (first && call.goal) yield { stage: "goal", at, source: "reported", text: call.goal };
   const proposer = call.tool.protocol === "model" ? "the model" : `the agent, over ${call.tool.protocol}`;
@@ -109,6 +109,8 @@ function* callEvents(record: CallRecord, first: boolean, decidedAt: number[]): G
   const judged = [
     `T${call.tier} ${action}: ${headline(call, 200)}`,
     rules && `rules: ${rules}`,
+    call.credentials && `credential: ${call.credentials.join(", ")}`,
+    unswapped && `the credential ${unswapped}`,
     basis && `basis: ${basis}`,
     authority?.kind === "clear" && `cleared by ${authority.rules.join(", ")}`,
     !enforced && "not enforced",

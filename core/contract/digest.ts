@@ -27,11 +27,11 @@ export function toolVersion({ description = "", inputSchema = EMPTY, annotations
 
 export const toolId = (tool: Tool): string => `${tool.server}/${tool.name}@${toolVersion(tool)}`;
 
-/** Binds everything about a call but its arguments. */
+/** Binds everything about a call but its arguments. A credential counts by its name, so that its value can change. */
 export function contextDigest(key: DigestKey, origin: Origin, proposal: Proposal): Digest {
-  const { protocol, tool, destination, headers } = proposal;
-  const bound = canonicalJson(bindingHeaders(headers));
-  return keyed(key, origin, "context", protocol, tool.server, tool.name, toolVersion(tool), destination, bound);
+  const { protocol, tool, destination, headers, credentials = [] } = proposal;
+  const bound = [canonicalJson(bindingHeaders(headers)), ...credentials];
+  return keyed(key, origin, "context", protocol, tool.server, tool.name, toolVersion(tool), destination, ...bound);
 }
 
 /** Binds one effect. It takes two steps so that the operator can bind an approver's edit without the call itself. */

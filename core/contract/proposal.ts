@@ -27,6 +27,8 @@ export interface Proposal {
   arguments?: JsonObject;
   /** The request's headers, with names in lower case. The digest binds all but the volatile ones. */
   headers: Record<string, string>;
+  /** The names of the policy's credentials that the sidecar will put in, sorted. Absent if there are none. */
+  credentials?: string[];
   /** Content that travels with the call, and that the arguments bind by hash: an upload, or the files of a push. */
   attachments?: TextField[];
   /** True for a message that only keeps a protocol going, such as MCP's `initialize`. It is scanned, and is a read. */

@@ -49,6 +49,8 @@ export const CallRecord = z.object({
     .optional(),
   /** What the pod had done earlier, where that changed how this call was judged. */
   basis: z.string().optional(),
+  /** Why placeholders in the call got no secret. */
+  unswapped: z.string().optional(),
   /** What the call carried that was forwarded unread, such as WebSocket frames. */
   uninspected: z.string().optional(),
 });

@@ -56,8 +56,11 @@ function rulings(
   context: DecisionContext,
 ): { resolved: JsonObject; ruling: Ruling; shadow?: Ruling } {
   try {
-    const calls = (proposal.parts ?? [proposal]).map(validateCall);
-    const others = otherReadings(proposal).map(validateOtherReading);
+    // However a request is split or read, all of it goes with the same credentials.
+    const { credentials } = proposal;
+    const sentWith = (call: Proposal): Proposal => (credentials ? { ...call, credentials } : call);
+    const calls = (proposal.parts?.map(sentWith) ?? [proposal]).map(validateCall);
+    const others = otherReadings(proposal).map(sentWith).map(validateOtherReading);
     const shadow = audited && judgeCalls(calls, others, audited, context);
     // With nothing enforced, the record still says what the call would have met.
     const ruling = !enforced && shadow ? shadow : judgeCalls(calls, others, context.policies.ruleset, context);
@@ -135,7 +138,7 @@ function judgeEffects(call: ValidatedCall, ruleset: Ruleset, context: DecisionCo
       ...derived,
       ruleMatches: [...derived.ruleMatches, ...ruleMatches, ...(history?.ruleMatches(derived, call) ?? [])],
     };
-    const input = ruleInput(effect, call, () => ({ ...sharedFacts(), ...effectFacts(effect) }));
+    const input = ruleInput(effect, call, () => ({ ...sharedFacts(), ...effectFacts(effect, call.credentials) }));
     const assignment = assignTier(effect, input, ruleset, opinions);
     for (const deny of ruleset.deny) {
       const match = deny.match(input);

@@ -37,7 +37,7 @@ export function judgeEdit(
 }
 
 function editedProposal(
-  { tool, destination, definition, arguments: shown, cut, goal }: ApprovalRequest,
+  { tool, destination, definition, arguments: shown, cut, goal, credentials }: ApprovalRequest,
   text: string,
 ): Proposal {
   if (tool.protocol !== "mcp" && tool.protocol !== "model") {
@@ -57,6 +57,7 @@ function editedProposal(
     host: tool.server === "pod" ? "" : tool.server,
     arguments: args,
     headers: {},
+    credentials,
     goal,
   };
 }

@@ -17,6 +17,7 @@ export function narrowestScope(call: ShownCall, origin: Origin): GrantScope {
     classes: unique(gated.map((effect) => effect.class)),
     dataClasses: unique(gated.flatMap(({ dataClasses }) => dataClasses)).filter((kind) => kind !== "credential"),
     rules: unique(call.findings.map(({ rule }) => rule)),
+    ...(call.credentials && { credentials: call.credentials }),
     review: true,
   };
 }
@@ -40,6 +41,7 @@ export function covers(scope: GrantScope, origin: Origin, call: ShownCall, effec
     isDeepStrictEqual(scope.tool, { server, name, version }) &&
     scope.hosts.some((pattern) => matchesHost(pattern, literal(effect.host))) &&
     scope.targets.some((pattern) => matchesGlob(pattern, literal(effect.target))) &&
+    (call.credentials ?? []).every((credential) => scope.credentials?.includes(credential)) &&
     scope.classes.includes(effect.class) &&
     effect.dataClasses.every((kind) => kind !== "credential" && scope.dataClasses.includes(kind)) &&
     call.findings.every(({ rule, tier }) => tier < 3 || scope.rules.includes(rule))

@@ -101,6 +101,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
       Object.keys(headers).length > 0
         ? line("headers", stringifyJson(noted(redactJson(withoutLogins(headers), mask.recipients))))
         : undefined,
+    credentials: proposal.credentials,
     definition: decision.tier >= 3 ? definition() : undefined,
     redactions,
     goal: proposal.goal && line("goal", proposal.goal),

@@ -16,7 +16,7 @@ export const FACT_SHAPE: Shape = {
   tool: fields("name server protocol version description annotations"),
   args: null,
   effect: {
-    ...fields("class host target summary reversible text bytes dataClasses rules"),
+    ...fields("class host target summary reversible text bytes dataClasses credentials rules"),
     git: fields("repository refs force updates"),
     kubernetes: fields("verb group resource subresource namespace name dryRun"),
     http: fields("method path operation"),
@@ -36,9 +36,12 @@ export function callFacts(origin: Origin, { tool, protocol }: Proposal, args: Js
   };
 }
 
-export function effectFacts(effect: Partial<Effect> & { bytes: number; dataClasses: DataClass[] }): Facts {
+export function effectFacts(
+  effect: Partial<Effect> & { bytes: number; dataClasses: DataClass[] },
+  credentials: string[] = [],
+): Facts {
   const { payload, ruleMatches, ...visible } = effect;
-  return { effect: toCel({ ...visible, rules: [] }) };
+  return { effect: toCel({ ...visible, credentials, rules: [] }) };
 }
 
 /** A `clear` rule is tried last, so it alone can see which other rules matched. */

@@ -302,6 +302,11 @@ spec:
                     headers:
                       description: The headers that the digest binds, as JSON, with secrets removed.
                       type: string
+                    credentials:
+                      description: The policy's credentials that the call uses, by name.
+                      type: array
+                      items:
+                        type: string
                     definition:
                       description: The tool's definition as JSON, where it fits. Edits are checked by it.
                       type: string
@@ -558,6 +563,12 @@ spec:
                               - email
                         rules:
                           description: The findings that the approver saw. Any other one asks again.
+                          maxItems: 50
+                          type: array
+                          items:
+                            type: string
+                        credentials:
+                          description: The credentials that a call may use. None if absent.
                           maxItems: 50
                           type: array
                           items:
