@@ -18,6 +18,7 @@ import { openServers, type Routes } from "./servers.ts";
 /** For requests that are under way at shutdown. */
 const DRAIN_MS = 300;
 const REAPPLY_USERS_MS = 10_000;
+const REREAD_PROXY_MS = 1000;
 
 /** Builds the operator's parts, opens its servers and stands for leader. Resolves to the way to stop. */
 export async function startOperator(options: OperatorOptions): Promise<() => Promise<void>> {
@@ -30,6 +31,7 @@ export async function startOperator(options: OperatorOptions): Promise<() => Pro
   registerGauges(parts);
   await openServers(parts, await createRoutes(parts, signal), signal);
   void repeat("the upkeep of Redis users", REAPPLY_USERS_MS, { signal, log }, () => stores.users.reapply());
+  void repeat("the reading of the proxy's Secret", REREAD_PROXY_MS, { signal, log }, () => parts.proxy.refresh());
   log.info({ ports: settings.ports }, "listening");
   const campaign = whenReady(stores.redis)
     .catch(() => undefined)

@@ -15,6 +15,7 @@ import { Workloads } from "./cluster/workloads.ts";
 import { startCredentials } from "./credentials/start.ts";
 import { EventPublisher } from "./event-publisher.ts";
 import { OperatorMetrics } from "./metrics.ts";
+import { ProxySource } from "./proxy-source.ts";
 import { createSemantic } from "./semantic/semantic.ts";
 import type { Settings } from "./settings.ts";
 import { connectStores } from "./store/connect.ts";
@@ -35,6 +36,8 @@ export type Parts = Awaited<ReturnType<typeof createParts>>;
 /** Builds what every replica has, each part from those before it. */
 export async function createParts({ outbound, findSecret, ...options }: OperatorOptions, signal: AbortSignal) {
   const { settings, kube, log } = options;
+  const proxy = new ProxySource({ settings, outbound, findSecret });
+  await proxy.refresh();
   const base = { ...options, metrics: new OperatorMetrics(settings.receivers), keys: await Keys.load(options) };
   const [stores, informers, apiKey] = await Promise.all([
     connectStores(base, outbound, findSecret),
@@ -49,6 +52,7 @@ export async function createParts({ outbound, findSecret, ...options }: Operator
     stores,
     informers,
     receivers,
+    proxy,
     workloads: new Workloads(kube),
     policyStore: new PolicyStore(informers, settings.namespace),
     publisher: new EventPublisher(base, receivers),

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { RedisAccess } from "#core/contract/link.ts";
+import { ProxySettings } from "#core/contract/proxy.ts";
 import { OPERATOR_NAME } from "#crds/names.ts";
 import { Duration, durationMs } from "#crds/scalars.ts";
 import { ReceiverSettings } from "./chat/settings.ts";
@@ -22,6 +23,7 @@ export const Settings = z.strictObject({
   ports: z.strictObject({ sidecars: Port, cluster: Port, status: Port, callbacks: Port }),
   logLevel: z.enum(["debug", "info", "warn", "error"]),
   caBundle: z.string().optional(),
+  upstreamProxy: z.strictObject({ ...ProxySettings.shape, secretName: z.string().optional() }).optional(),
   certificates: z.strictObject({ lifetime: Milliseconds, authorityLifetime: Milliseconds }),
   /** How long a leader's lease lasts, and how long a watch may stay silent. */
   timing: z.strictObject({ lease: Milliseconds, watchSilence: Milliseconds }),

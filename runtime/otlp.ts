@@ -13,6 +13,7 @@ import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { core, logs, NodeSDK } from "@opentelemetry/sdk-node";
 import { shorten } from "#core/contract/text.ts";
 import type { Log } from "./log.ts";
+import { nodeAgent } from "./node-agent.ts";
 import type { Outbound } from "./outbound.ts";
 
 /** Room for several seconds of a whole fleet's records. */
@@ -36,10 +37,10 @@ export interface Telemetry {
   shutdown(): Promise<void>;
 }
 
-export function exportTo(endpoint: string, serviceName: string, { ca }: Outbound, log: Log): Telemetry {
+export function exportTo(endpoint: string, serviceName: string, outbound: Outbound, log: Log): Telemetry {
   const to = (signal: string) => ({
     url: `${endpoint.replace(/\/$/, "")}/v1/${signal}`,
-    httpAgentOptions: { ca, keepAlive: true },
+    httpAgentOptions: () => nodeAgent(outbound, new URL(endpoint)),
   });
   const sdk = new NodeSDK({
     serviceName,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PROXY_URL } from "#core/contract/proxy.ts";
 import { Duration } from "#crds/scalars.ts";
 import { ReceiverSettings } from "#operator/chat/settings.ts";
 import { LocalSettings, RemoteSettings } from "#operator/semantic/settings.ts";
@@ -19,6 +20,14 @@ const ChartValues = z.strictObject({
   image: Image.extend({ pullSecrets: shape.sidecar.shape.imagePullSecrets }),
   logLevel: shape.logLevel,
   caBundle: z.string().regex(/^$|-----BEGIN CERTIFICATE-----/),
+  upstreamProxy: z
+    .strictObject({
+      url: z.string().regex(new RegExp(`^$|${PROXY_URL.source}`)),
+      secretName: z.string(),
+      noProxy: shape.upstreamProxy.unwrap().shape.noProxy,
+      ca: z.string().regex(/^$|-----BEGIN CERTIFICATE-----/),
+    })
+    .optional(),
   otlpEndpoint: z.string().regex(/^$|^https?:\/\//),
   operator: z.strictObject({
     replicas: z.int().min(0),

@@ -29,7 +29,9 @@ async function start(): Promise<() => Promise<void>> {
   );
 
   const authority = await podAuthority(settings.CB4A_STATE_DIR);
-  await writeTrustFiles(settings.CB4A_TRUST_DIR, authority.cert, outbound.ca);
+  // What passes through unread may be signed anew by the upstream proxy.
+  const roots = outbound.ca.concat(settings.CB4A_UPSTREAM_PROXY_CA ?? []);
+  await writeTrustFiles(settings.CB4A_TRUST_DIR, authority.cert, roots);
   if (settings.CB4A_SERVICE_ACCOUNT_DIR) {
     await writeServiceAccountFiles(settings.CB4A_SERVICE_ACCOUNT_DIR, authority.cert, clusterCa);
   }

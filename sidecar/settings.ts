@@ -11,6 +11,8 @@ export const SidecarSettings = z.object({
   CB4A_OPERATOR_CA: z.string(),
   /** As PEM. */
   CB4A_CA_BUNDLE: z.string().optional(),
+  /** As PEM, for the agent's trust bundle. The rest of the upstream proxy's settings come over the link. */
+  CB4A_UPSTREAM_PROXY_CA: z.string().optional(),
   CB4A_CAPTURE: z.enum(["Redirect", "Proxy"]).default("Proxy"),
   /** Holds `token`, and the cluster's `ca.crt`. */
   CB4A_IDENTITY_DIR: z.string().default(POD_PATHS.identity),

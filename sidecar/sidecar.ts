@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { POD_PORTS } from "#core/contract/pod.ts";
+import type { ProxyAccess } from "#core/contract/proxy.ts";
 import { shorten } from "#core/contract/text.ts";
 import { redactText } from "#core/detect/redact.ts";
 import { pause } from "#runtime/backoff.ts";
@@ -42,7 +43,7 @@ interface Parts {
 
 /** Joins the parts, and opens the ports. Resolves to the way to stop. */
 export async function startSidecar({ settings, operator, outbound, authority, telemetry, log }: Parts) {
-  const config = new ConfigWatcher(log);
+  const config = new ConfigWatcher(log, ({ proxy }) => outbound.useProxy(proxy && sparingApiServer(proxy, settings)));
   const count = storedRecordCount(settings.CB4A_STATE_DIR);
   const records = new RecordQueue(operator, count, log);
   const metrics = new SidecarMetrics(config, records);
@@ -58,6 +59,7 @@ export async function startSidecar({ settings, operator, outbound, authority, te
   const policies = () => config.current()?.policies;
   const connections = new Connections({
     authority,
+    outbound,
     policies,
     handle: router({
       submit: (codec) => handle(codec, stages),
@@ -85,6 +87,10 @@ export async function startSidecar({ settings, operator, outbound, authority, te
     following.abort();
     tokens.close();
   };
+}
+
+function sparingApiServer(proxy: ProxyAccess, { KUBERNETES_SERVICE_HOST }: SidecarSettings): ProxyAccess {
+  return { ...proxy, noProxy: [proxy.noProxy, KUBERNETES_SERVICE_HOST ?? []].flat() };
 }
 
 function unreadRecorder(records: RecordQueue, metrics: SidecarMetrics, log: Log): ConnectionPorts["record"] {

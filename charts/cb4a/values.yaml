@@ -14,6 +14,17 @@ logLevel: info
 # Private CAs as PEM. Every outbound client of the sidecars and the operator trusts them.
 caBundle: ""
 
+# A proxy through which the sidecars and the operator reach what is outside the cluster.
+upstreamProxy:
+  # http://HOST:PORT or https://HOST:PORT, with no user or password.
+  url: ""
+  # A Secret in this namespace with the keys username and password, for Basic authentication.
+  secretName: ""
+  # What is reached directly, besides the cluster's own names: a list, or one text as in NO_PROXY.
+  noProxy: []
+  # The proxy's CA as PEM, for TLS to the proxy and for a proxy that signs servers' certificates anew.
+  ca: ""
+
 # The base URL of an OTLP/HTTP receiver, for spans and records.
 otlpEndpoint: ""
 

@@ -5,6 +5,7 @@ import { PolicyRef, ShownCall } from "#crds/request.ts";
 import { Digest, Origin, Tier, Timestamp } from "#crds/scalars.ts";
 import { IssuedCredential } from "./credential.ts";
 import { ApprovalRef } from "./outcome.ts";
+import { ProxyAccess } from "./proxy.ts";
 
 /**
  * What sidecar and operator say to each other, over HTTPS, with the sidecar's projected token as bearer.
@@ -75,6 +76,8 @@ export const Snapshot = z.object({
   refusals: z.array(Refusal),
   /** Absent where the pod's policies have none. */
   credentials: z.array(IssuedCredential).optional(),
+  /** Absent where the cluster has no upstream proxy. */
+  proxy: ProxyAccess.optional(),
   /** From the pod's annotation. */
   goal: z.string().optional(),
   /** Whether the operator has a semantic model to ask. */

@@ -27,7 +27,7 @@ const HARDENED = {
 };
 
 export interface SidecarSpecPorts {
-  settings: Pick<Settings, "sidecar" | "host" | "ports" | "caBundle" | "logLevel" | "otlpEndpoint">;
+  settings: Pick<Settings, "sidecar" | "host" | "ports" | "caBundle" | "upstreamProxy" | "logLevel" | "otlpEndpoint">;
   keys: Pick<Keys, "caBundle">;
 }
 
@@ -48,6 +48,7 @@ export function sidecarContainers({ settings, keys }: SidecarSpecPorts, capture:
     CB4A_OPERATOR_URL: `https://${settings.host}:${settings.ports.sidecars}`,
     CB4A_OPERATOR_CA: keys.caBundle,
     CB4A_CA_BUNDLE: settings.caBundle,
+    CB4A_UPSTREAM_PROXY_CA: settings.upstreamProxy?.ca,
     CB4A_CAPTURE: capture,
     CB4A_SERVICE_ACCOUNT_DIR: POD_PATHS.serviceAccountStandIn,
     CB4A_STATUS_PORT: String(POD_PORTS.status),

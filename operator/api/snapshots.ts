@@ -6,6 +6,7 @@ import type { Informers } from "../cluster/informers.ts";
 import type { Keys } from "../cluster/keys.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { Credentials } from "../credentials/credentials.ts";
+import type { ProxySource } from "../proxy-source.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { SidecarUsers } from "../store/sidecar-users.ts";
 import { forFirstRelease } from "./first-release.ts";
@@ -21,6 +22,7 @@ interface Ports {
   policyStore: Pick<PolicyStore, "on" | "forPod">;
   credentials: Pick<Credentials, "on" | "issue">;
   keys: Pick<Keys, "derive">;
+  proxy: Pick<ProxySource, "on" | "access">;
   semantic?: Pick<Semantic, "ask">;
   stores: { users: Pick<SidecarUsers, "accessFor"> };
 }
@@ -43,6 +45,7 @@ export class Snapshots {
     const { informers, policyStore, credentials } = ports;
     policyStore.on("change", (namespace) => this.#outdate(namespace));
     credentials.on("change", (namespace) => this.#outdate(namespace));
+    ports.proxy.on("change", () => this.#outdate());
     informers.namespaces.on("change", (now) => now && this.#outdate(now.metadata.name));
     informers.pods.on("change", (now) => now && this.#outdate(now.metadata.namespace, now.metadata.name));
     informers.approvals.on("change", (now, before) => {
@@ -109,6 +112,7 @@ export class Snapshots {
       policies: isFirstRelease ? policies.map(forFirstRelease) : policies,
       refusals: standingRefusals(informers.approvals.in(origin.namespace), origin),
       credentials: credentials.length > 0 ? credentials : undefined,
+      proxy: isFirstRelease ? undefined : this.#ports.proxy.access,
       goal: pod.metadata.annotations?.[GOAL_ANNOTATION],
       semantic: semantic !== undefined,
     };

@@ -11,6 +11,7 @@ import { unjudgedCheck } from "../audit/unjudged-replies.ts";
 import type { Receivers } from "../chat/receivers.ts";
 import type { Keys } from "../cluster/keys.ts";
 import { certificateExpiry } from "../cluster/keys.ts";
+import type { ProxySource } from "../proxy-source.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { Settings } from "../settings.ts";
 import type { RecentSet } from "../store/recent.ts";
@@ -25,6 +26,7 @@ interface Ports {
   kube: Pick<Kube, "create" | "patch">;
   keys: Pick<Keys, "authorities">;
   settings: Pick<Settings, "namespace" | "sidecar" | "audit" | "redis">;
+  proxy: Pick<ProxySource, "checks">;
   semantic?: Pick<Semantic, "health">;
   telemetry?: Pick<Telemetry, "health">;
   stores: {
@@ -44,6 +46,7 @@ export async function reportHealth(ports: Ports, coverage: PolicyCoverage, recei
     certificateCheck(ports),
     sidecarCheck(coverage),
     unjudged,
+    ...(await ports.proxy.checks()),
     ...integrationChecks(ports),
     ...receivers.checks(),
   ];

@@ -1,10 +1,12 @@
-import { connect, type Socket } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { createServer as createTlsServer, type Server as TlsServer } from "node:tls";
 import { LRUCache } from "lru-cache";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { ConnectionRecord } from "#core/contract/record.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { KeyPair } from "#runtime/certificates.ts";
+import type { Outbound } from "#runtime/outbound.ts";
+import { ProxyFailure } from "#runtime/upstream-proxy.ts";
 import { parseServerName } from "./client-hello.ts";
 import type { ExchangeHandler } from "./exchange.ts";
 import { firstBytes } from "./first-bytes.ts";
@@ -18,6 +20,7 @@ const PATIENCE_MS = { enforcing: 10_000, auditing: 500 };
 
 export interface ConnectionPorts {
   authority: KeyPair;
+  outbound: Pick<Outbound, "connect" | "proxy">;
   policies(): Policies | undefined;
   handle: ExchangeHandler;
   record(connection: Omit<ConnectionRecord, "kind" | "id" | "at">): void;
@@ -31,7 +34,11 @@ export class Connections {
 
   constructor(ports: ConnectionPorts) {
     this.#ports = ports;
-    this.reader = new HttpReader(ports.handle, (target, reason) => this.#recordUnread(target, "refused", reason));
+    this.reader = new HttpReader(
+      ports.handle,
+      (target, reason) => this.#recordUnread(target, "refused", reason),
+      (socket, target) => this.accept(socket, target),
+    );
     this.#terminators = new LRUCache({
       max: 256,
       ttl: LEAF_LIFETIME_MS / 2,
@@ -48,9 +55,11 @@ export class Connections {
   async #dispatch(socket: Socket, address: Target): Promise<void> {
     const policies = this.#ports.policies();
     if (!policies) return this.#refuse(socket, address, "the sidecar has no policy yet");
-    const { passthrough } = policies.shadow && !policies.enforcing ? policies.shadow : policies.ruleset;
+    const ruleset = policies.shadow && !policies.enforcing ? policies.shadow : policies.ruleset;
+    // To pass the upstream proxy through would be to pass everything behind it.
+    const passthrough = (await this.#isUpstreamProxy(address)) ? [] : ruleset.passthrough;
     const passed = await passedThrough(passthrough, address);
-    if (passed) return this.#relay(socket, address, `policy passes ${passed} through`);
+    if (passed) return this.#relay(socket, { ...address, name: passed }, `policy passes ${passed} through`);
 
     const { protocol, bytes } = await firstBytes(socket, PATIENCE_MS[policies.enforcing ? "enforcing" : "auditing"]);
     if (protocol === "silence" && (socket.destroyed || socket.readableEnded)) return void socket.destroy();
@@ -62,11 +71,17 @@ export class Connections {
     }
 
     const target = withServerName(address, parseServerName(bytes));
-    if (target !== address && (await passedThrough(passthrough, target))) {
+    if (target !== address && (await passedThrough(passthrough, target)) && !(await this.#isUpstreamProxy(target))) {
       return this.#relay(socket, target, `policy passes ${target.host} through`);
     }
-    const key = `${target.named} ${formatAuthority(target)}`;
+    const key = `${target.named} ${target.tunnelled} ${formatAuthority(target)}`;
     (await this.#terminators.forceFetch(key, { context: target })).emit("connection", socket);
+  }
+
+  async #isUpstreamProxy(target: Target): Promise<boolean> {
+    const { proxy } = this.#ports.outbound;
+    if (!proxy) return false;
+    return (await passedThrough([proxy.address], { ...target, named: !isIP(target.host) })) !== undefined;
   }
 
   async #terminator(target: Target): Promise<TlsServer> {
@@ -82,11 +97,22 @@ export class Connections {
   }
 
   /** `unenforced` traffic would be refused under enforcement, so its record says how to allow it. */
-  #relay(socket: Socket, target: Target, reason: string, unenforced = false): void {
+  async #relay(socket: Socket, target: Target & { name?: string }, reason: string, unenforced = false): Promise<void> {
     const { host, port } = target;
     if (unenforced) this.#recordUnread(target, "passthrough", `${reason}, and no policy enforces`);
     else this.#ports.record({ host, port, verdict: "passthrough", reason });
-    const upstream = connect({ host, port, allowHalfOpen: true, noDelay: true });
+    const leaving = new AbortController();
+    socket.once("close", () => leaving.abort());
+    const upstream = await this.#ports.outbound.connect(target, leaving.signal).catch((error) => {
+      if (error instanceof ProxyFailure && !leaving.signal.aborted) {
+        this.#ports.record({ host, port, verdict: "failed", reason: error.message });
+      }
+    });
+    if (!upstream || socket.destroyed) {
+      upstream?.destroy();
+      return void socket.destroy();
+    }
+    upstream.allowHalfOpen = true;
     upstream.on("error", () => socket.destroy());
     socket.once("close", () => upstream.destroySoon());
     socket.pipe(upstream).pipe(socket);

@@ -104,7 +104,8 @@ function requestHeaders({ rawHeaders }: Incoming, url: URL): Record<string, stri
   for (let index = 0; index < rawHeaders.length; index += 2) {
     const name = (rawHeaders[index] as string).toLowerCase();
     const value = rawHeaders[index + 1] as string;
-    if (name.startsWith(":")) continue;
+    // A login for a proxy ends here, and must reach no record.
+    if (name.startsWith(":") || name === "proxy-authorization") continue;
     headers[name] = Object.hasOwn(headers, name) ? `${headers[name]}${name === "cookie" ? "; " : ", "}${value}` : value;
   }
   // A signature may cover a default port that the agent spelled out.

@@ -3,6 +3,7 @@ import { createServer as createHttp2Server, type Http2ServerRequest, type Http2S
 import type { Socket } from "node:net";
 import { errorMessage } from "#core/contract/errors.ts";
 import { createExchange, type ExchangeHandler } from "./exchange.ts";
+import { type AcceptTunnel, serveAbsoluteForm, serveConnect } from "./proxy-requests.ts";
 import { requestUrl, type Target } from "./target.ts";
 
 const MAX_HEADER_BYTES = 64 * 1024;
@@ -50,12 +51,21 @@ export class HttpReader {
   readonly #tunnels = new WeakMap<object, { scheme: string; target: Target }>();
   readonly #http1: Server;
 
-  constructor(handle: ExchangeHandler, refuse: Refuse) {
+  constructor(handle: ExchangeHandler, refuse: Refuse, accept: AcceptTunnel) {
     this.#handle = handle;
     this.#refuse = refuse;
     this.#http1 = patientServer((request, response, upgrade) => {
       const tunnel = this.#tunnels.get(request.socket);
-      if (tunnel) this.serve(request, response, { path: request.url ?? "", upgrade, ...tunnel });
+      if (!tunnel) return;
+      if (!tunnel.target.tunnelled && serveAbsoluteForm(this, request, response, upgrade)) return;
+      this.serve(request, response, { path: request.url ?? "", upgrade, ...tunnel });
+    });
+    // Under Redirect capture, an agent with proxy variables of its own believes that it has reached that proxy.
+    this.#http1.on("connect", (request: IncomingMessage, socket: Socket, head: Buffer) => {
+      const target = this.#tunnels.get(socket)?.target;
+      if (target && !target.tunnelled) return serveConnect(accept, request, socket, head);
+      if (target) refuse(target, "it asks for a tunnel inside a tunnel");
+      socket.destroy();
     });
     this.#http1.on("clientError", (error: NodeJS.ErrnoException, socket: Socket) => {
       const tunnel = this.#tunnels.get(socket);

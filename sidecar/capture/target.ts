@@ -7,6 +7,8 @@ export interface Target {
   port: number;
   /** False where only the address is known, so that the request's own Host names the destination. */
   named: boolean;
+  /** Set where the agent asked for it by CONNECT. A tunnel holds no further request to a proxy. */
+  tunnelled?: boolean;
 }
 
 export const formatAuthority = ({ host, port }: Target): string => `${host.includes(":") ? `[${host}]` : host}:${port}`;

@@ -21,10 +21,13 @@ export interface ActiveConfig {
 export class ConfigWatcher {
   connected = false;
   readonly #log: Log;
+  readonly #prepare?: (snapshot: Snapshot) => void;
   #active?: ActiveConfig;
   #confirmed?: { policies: string; at: number };
 
-  constructor(log: Log) {
+  /** `prepare` sees each snapshot before it is in force. */
+  constructor(log: Log, prepare?: (snapshot: Snapshot) => void) {
+    this.#prepare = prepare;
     this.#log = log;
   }
 
@@ -36,6 +39,7 @@ export class ConfigWatcher {
   }
 
   adopt(snapshot: Snapshot): void {
+    this.#prepare?.(snapshot);
     this.#active = { snapshot, policies: policiesAt(snapshot.policies, new Date()) };
     redactFormatsOf(snapshot.policies.flatMap(({ spec }) => spec.packs ?? []));
   }

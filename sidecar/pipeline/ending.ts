@@ -1,5 +1,6 @@
 import { errorMessage } from "#core/contract/errors.ts";
 import type { CallRecord } from "#core/contract/record.ts";
+import { ProxyFailure } from "#runtime/upstream-proxy.ts";
 import { DialFailure } from "../transport/dial.ts";
 import type { Reply } from "../transport/messages.ts";
 import type { ReplySummary } from "./codec.ts";
@@ -31,6 +32,12 @@ export function answeredResult(head: ReplyHead | undefined, { said }: ReplySumma
 /** Unless a call that broke provably never left, it may have run. */
 export function brokenResult(error: unknown, host: string, sent: boolean): { result: CallResult; stop: Stop } {
   const cause = errorMessage(error) || String((error as NodeJS.ErrnoException).code);
+  const byProxy = error instanceof DialFailure ? error.cause : error;
+  if (byProxy instanceof ProxyFailure) {
+    return byProxy.unsent
+      ? { result: "unsent", stop: unavailable("upstream-proxy", cause) }
+      : { result: "unknown", stop: indeterminate("upstream-proxy", cause) };
+  }
   if (error instanceof DialFailure) return { result: "unsent", stop: unreachable(host, cause, error.code) };
   if (error instanceof CallFailure) {
     return sent

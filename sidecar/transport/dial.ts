@@ -3,7 +3,8 @@ import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls, type SecureContext, type TLSSocket } from "node:tls";
 import { LRUCache } from "lru-cache";
 import { errorMessage } from "#core/contract/errors.ts";
-import { hostName } from "../capture/target.ts";
+import type { Endpoint } from "#core/contract/no-proxy.ts";
+import { endpointOf, type UpstreamProxy } from "#runtime/upstream-proxy.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** Probes keep a quiet stream alive through NAT, and find a server that has vanished. */
@@ -25,6 +26,14 @@ export class DialFailure extends Error {
 
 type Protocol = "http/1.1" | "h2";
 
+/** What TLS runs over, if not a connection of its own, and whom it trusts there. */
+type Way = { socket?: Socket; secureContext: SecureContext };
+
+async function viaProxy(opening: Promise<Socket>): Promise<Socket> {
+  const socket = await opening.catch((error) => Promise.reject(new DialFailure(error)));
+  return socket.setKeepAlive(true, TCP_KEEP_ALIVE_MS);
+}
+
 export const negotiatedProtocol = (socket: Socket): string | undefined =>
   (socket as TLSSocket).alpnProtocol || undefined;
 
@@ -39,9 +48,9 @@ export class Dialer {
   }
 
   /** HTTP/1.1 is the cheaper to relay, so HTTP/2 is offered only to a server that has not agreed to it. */
-  async dialAnyVersion(url: URL): Promise<Socket> {
+  async dialAnyVersion(url: URL, proxy?: UpstreamProxy): Promise<Socket> {
     if (!this.#offeredBoth.has(url.origin)) {
-      const socket = await this.dial(url, ["http/1.1"]).catch((error: DialFailure) => {
+      const socket = await this.dial(url, ["http/1.1"], proxy).catch((error: DialFailure) => {
         if (error.code !== NO_SHARED_PROTOCOL) throw error;
       });
       if (socket && (url.protocol === "http:" || negotiatedProtocol(socket))) return socket;
@@ -49,13 +58,16 @@ export class Dialer {
       socket?.destroy();
       this.#offeredBoth.set(url.origin, true);
     }
-    return this.dial(url, ["http/1.1", "h2"]);
+    return this.dial(url, ["http/1.1", "h2"], proxy);
   }
 
-  async dial(url: URL, protocols: Protocol[]): Promise<Socket> {
+  async dial(url: URL, protocols: Protocol[], proxy?: UpstreamProxy): Promise<Socket> {
     const secure = url.protocol === "https:";
-    const to = { host: hostName(url), port: Number(url.port || (secure ? 443 : 80)) };
-    const socket = secure ? this.#connectTls(to, protocols) : connect(to);
+    const to = endpointOf(url);
+    const tunnel = proxy && (await viaProxy(proxy.tunnel(to)));
+    if (tunnel && !secure) return tunnel;
+    const way = { socket: tunnel, secureContext: proxy?.secureContext ?? this.#secureContext };
+    const socket = secure ? this.#connectTls(to, protocols, way) : connect(to);
     const late = (): unknown => socket.destroy(new Error(`no connection within ${CONNECT_TIMEOUT_MS / 1000} s`));
     const timer = setTimeout(late, CONNECT_TIMEOUT_MS);
     // A socket outlives its requests, and must not throw between them.
@@ -70,11 +82,16 @@ export class Dialer {
     }
   }
 
-  #connectTls({ host, port }: { host: string; port: number }, ALPNProtocols: Protocol[]): TLSSocket {
-    const key = `${host} ${port} ${ALPNProtocols}`;
+  /** For requests in absolute form. */
+  dialProxy(proxy: UpstreamProxy): Promise<Socket> {
+    return viaProxy(proxy.open());
+  }
+
+  #connectTls({ host, port }: Endpoint, ALPNProtocols: Protocol[], way: Way): TLSSocket {
+    const key = `${host} ${port} ${ALPNProtocols} ${way.socket ? "tunnelled" : "direct"}`;
     return connectTls({
       ...{ host, port, ALPNProtocols, servername: isIP(host) ? undefined : host },
-      ...{ secureContext: this.#secureContext, rejectUnauthorized: true, session: this.#tlsSessions.get(key) },
+      ...{ ...way, rejectUnauthorized: true, session: this.#tlsSessions.get(key) },
     })
       .on("session", (session) => this.#tlsSessions.set(key, session))
       .on("error", () => this.#tlsSessions.delete(key));

@@ -12,18 +12,21 @@ const BODILESS_METHODS = new Set(["GET", "HEAD", "DELETE", "OPTIONS", "TRACE"]);
 export interface Http1Connection {
   socket: Socket;
   reused: boolean;
+  /** Set where the connection is to a proxy, which takes the whole URL and headers of its own. */
+  proxyHeaders?: Record<string, string>;
   /** Takes the connection when it is fit for another request. Without this, it closes after the response. */
   keep?(keepAliveHeader: unknown): void;
 }
 
 /** Sends one request, and skips interim responses. A server that declines to switch protocols gives an ordinary reply. */
-export function requestOverHttp1({ socket, reused, keep }: Http1Connection, outgoing: Outgoing): Promise<Reply> {
-  const { method, path, signal } = outgoing;
+export function requestOverHttp1(connection: Http1Connection, outgoing: Outgoing): Promise<Reply> {
+  const { socket, reused, keep, proxyHeaders } = connection;
+  const { method, url, path, signal } = outgoing;
   const bytesBefore = socket.bytesRead;
   const request = startRequest({
     method,
-    path,
-    headers: headerList(outgoing, keep !== undefined),
+    path: proxyHeaders ? url.origin + path : path,
+    headers: headerList(outgoing, keep !== undefined, proxyHeaders),
     maxHeaderSize: MAX_RESPONSE_HEADER_BYTES,
     createConnection: () => socket,
   });
@@ -56,9 +59,10 @@ const expectsContinue = ({ headers, body }: Outgoing): boolean =>
   headers.expect !== undefined && body !== undefined && !(Buffer.isBuffer(body) && body.length === 0);
 
 /** Names and values in turn. The length comes last, since Node garbles a `content-disposition` that follows it. */
-function headerList(outgoing: Outgoing, keepAlive: boolean): string[] {
+function headerList(outgoing: Outgoing, keepAlive: boolean, proxyHeaders?: Record<string, string>): string[] {
   const { via, method, url, headers, body = Buffer.alloc(0) } = outgoing;
   const list = ["host", headers.host ?? url.host];
+  if (proxyHeaders) list.push(...Object.entries(proxyHeaders).flat());
   const forwarded = forwardedHeaders(headers);
   for (const name in forwarded) {
     if (name !== "host" && name !== "content-length") list.push(name, forwarded[name] as string);

@@ -1,19 +1,31 @@
 import type { Socket } from "node:net";
 import type { Outbound } from "#runtime/outbound.ts";
+import { endpointOf, type UpstreamProxy } from "#runtime/upstream-proxy.ts";
 import { Dialer, DialFailure, negotiatedProtocol } from "./dial.ts";
 import { requestOverHttp1 } from "./http1.ts";
 import { Http2Sessions } from "./http2.ts";
 import { IdleConnections } from "./idle-connections.ts";
-import type { Outgoing, Reply } from "./messages.ts";
+import { discard, type Outgoing, type Reply } from "./messages.ts";
+
+type Routes = Pick<Outbound, "secureContext" | "proxy" | "proxyFor">;
+
+/**
+ * Proxies commonly allow CONNECT only to port 443, so plain HTTP is handed to them. TRACE never is: a proxy may answer
+ * it by quoting the request, with the proxy's password.
+ */
+const goesInAbsoluteForm = ({ via, url, method }: Outgoing): boolean =>
+  via === "http" && url.protocol === "http:" && method !== "TRACE";
 
 /** Writes requests to servers. It sends each once, follows no redirect, and lets a quiet stream stay open. */
 export class Transport {
+  readonly #routes: Routes;
   readonly #dialer: Dialer;
   readonly #idle = new IdleConnections();
   readonly #sessions = new Http2Sessions();
 
-  constructor({ secureContext }: Pick<Outbound, "secureContext">) {
-    this.#dialer = new Dialer(secureContext);
+  constructor(routes: Routes) {
+    this.#routes = routes;
+    this.#dialer = new Dialer(routes.secureContext);
   }
 
   /**
@@ -22,18 +34,30 @@ export class Transport {
    */
   async send(request: Outgoing, ownConnection: boolean): Promise<Reply> {
     const shared = !ownConnection && request.via !== "upgrade";
+    const proxy = this.#routes.proxy && (await this.#routes.proxyFor(endpointOf(request.url)));
+    if (request.signal.aborted) throw new DialFailure(request.signal.reason);
+    if (proxy && goesInAbsoluteForm(request)) return this.#handToProxy(proxy, request, shared);
     const reply = shared ? this.#reuse(request) : undefined;
     if (reply) return reply;
 
-    const socket = await this.#dial(request);
-    if (request.signal.aborted) {
-      socket.destroy();
-      throw new DialFailure(request.signal.reason);
-    }
+    const socket = stillWanted(await this.#dial(request, proxy), request);
     if (request.via === "http2" || negotiatedProtocol(socket) === "h2") {
       return this.#sessions.start(socket, request, shared);
     }
     return shared ? this.#onShared(socket, request, false) : requestOverHttp1({ socket, reused: false }, request);
+  }
+
+  async #handToProxy(proxy: UpstreamProxy, request: Outgoing, shared: boolean): Promise<Reply> {
+    const pool = `proxy ${proxy.origin}`;
+    const idle = shared ? this.#idle.take(pool) : undefined;
+    const socket = idle ?? stillWanted(await this.#dialer.dialProxy(proxy), request);
+    const keep = shared ? (keepAlive: unknown): void => this.#idle.keep(pool, socket, keepAlive) : undefined;
+    const connection = { socket, reused: idle !== undefined, keep, proxyHeaders: proxy.headers() };
+    const reply = await requestOverHttp1(connection, request);
+    const refusal = proxy.refusal(request.method, endpointOf(request.url), reply.status, reply.headers);
+    if (!refusal) return reply;
+    discard(reply);
+    throw refusal.unsent ? new DialFailure(refusal) : refusal;
   }
 
   #reuse(request: Outgoing): Promise<Reply> | undefined {
@@ -41,13 +65,19 @@ export class Transport {
     return socket ? this.#onShared(socket, request, true) : this.#sessions.reuse(request);
   }
 
-  #dial({ via, url }: Outgoing): Promise<Socket> {
-    if (via === "http") return this.#dialer.dialAnyVersion(url);
-    return this.#dialer.dial(url, [via === "http2" ? "h2" : "http/1.1"]);
+  #dial({ via, url }: Outgoing, proxy?: UpstreamProxy): Promise<Socket> {
+    if (via === "http") return this.#dialer.dialAnyVersion(url, proxy);
+    return this.#dialer.dial(url, [via === "http2" ? "h2" : "http/1.1"], proxy);
   }
 
   #onShared(socket: Socket, request: Outgoing, reused: boolean): Promise<Reply> {
     const keep = (keepAlive: unknown): void => this.#idle.keep(request.url.origin, socket, keepAlive);
     return requestOverHttp1({ socket, reused, keep }, request);
   }
+}
+
+function stillWanted(socket: Socket, { signal }: Outgoing): Socket {
+  if (!signal.aborted) return socket;
+  socket.destroy();
+  throw new DialFailure(signal.reason);
 }

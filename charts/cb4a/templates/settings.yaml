@@ -25,6 +25,9 @@
 {{- range $key, $value := dict "caBundle" .Values.caBundle "otlpEndpoint" .Values.otlpEndpoint "semantic" $semantic }}
 {{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}
 {{- end }}
+{{- if (.Values.upstreamProxy).url }}
+{{- $_ := set $settings "upstreamProxy" .Values.upstreamProxy }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

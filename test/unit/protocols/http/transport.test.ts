@@ -4,13 +4,14 @@ import { createServer as createHttp2Server } from "node:http2";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { listen } from "#runtime/listen.ts";
+import { createOutbound } from "#runtime/outbound.ts";
 import { createExchange } from "#sidecar/capture/exchange.ts";
 import { Transport } from "#sidecar/transport/transport.ts";
 
 async function send(server, via, headers, body = undefined) {
   const url = new URL(`http://127.0.0.1:${await listen(server.unref(), 0, "127.0.0.1")}`);
   const request = { via, method: body ? "POST" : "GET", url, path: "/", headers: { host: url.host, ...headers }, body };
-  return new Transport({}).send({ ...request, signal: new AbortController().signal }, false);
+  return new Transport(createOutbound(undefined, [])).send({ ...request, signal: new AbortController().signal }, false);
 }
 
 test("a server that switches protocols hands over its connection, with the bytes that came early", async () => {
