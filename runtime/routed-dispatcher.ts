@@ -1,11 +1,8 @@
 import type { Socket } from "node:net";
 import { Agent, buildConnector, type Dispatcher } from "undici";
-import type { Outbound } from "./outbound.ts";
-import { endpointOf, type UpstreamProxy } from "./upstream-proxy.ts";
+import { endpointOf, type Routes, type UpstreamProxy } from "./upstream-proxy.ts";
 
 export type DispatcherOptions = Omit<Agent.Options, "connect"> & { connect?: { timeout?: number; allowH2?: boolean } };
-
-type Routes = Pick<Outbound, "secureContext" | "proxy" | "proxyFor">;
 
 /** An undici client that sends each request directly or through the upstream proxy. */
 export class RoutedDispatcher extends Agent {

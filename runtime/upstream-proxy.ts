@@ -21,6 +21,13 @@ const RETRIED_CHANGES = ["PUT", "DELETE"];
 
 type Headers = Record<string, unknown>;
 
+/** What a client needs of `Outbound` in order to choose its way. */
+export interface Routes {
+  readonly secureContext: SecureContext;
+  readonly proxy: UpstreamProxy | undefined;
+  proxyFor(to: Endpoint): Promise<UpstreamProxy | undefined>;
+}
+
 /** The proxy could not be reached, or answered in the server's place. The message names the proxy and the cause. */
 export class ProxyFailure extends Error {
   /** Whether it is certain that the server saw no request. */
@@ -111,6 +118,12 @@ export class UpstreamProxy {
     if (status !== 407 && !error) return undefined;
     const unsent = status === 407 || (NEVER_CONNECTED.includes(error ?? "") && !RETRIED_CHANGES.includes(method));
     return new ProxyFailure(this.#answered(`a request to ${authority(to)}`, status, headers), unsent);
+  }
+
+  /** A Squid that signs certificates anew answers inside the tunnel. So can the server, and then it has had the request. */
+  refusalInTunnel(to: Endpoint, status: number, headers: Headers): ProxyFailure | undefined {
+    if (!squidError(headers)) return undefined;
+    return new ProxyFailure(this.#answered(`a request to ${authority(to)}`, status, headers), false);
   }
 
   /** It quotes none of the proxy's free text. */

@@ -3,7 +3,7 @@ import { createServer as createHttp2Server, type Http2ServerRequest, type Http2S
 import type { Socket } from "node:net";
 import { errorMessage } from "#core/contract/errors.ts";
 import { createExchange, type ExchangeHandler } from "./exchange.ts";
-import { type AcceptTunnel, serveAbsoluteForm, serveConnect } from "./proxy-requests.ts";
+import { type AcceptTunnel, type Destination, serveAbsoluteForm, serveConnect } from "./proxy-requests.ts";
 import { requestUrl, type Target } from "./target.ts";
 
 const MAX_HEADER_BYTES = 64 * 1024;
@@ -89,7 +89,7 @@ export class HttpReader {
       .emit("connection", socket);
   }
 
-  serve(request: Incoming, response: Outgoing, to: { scheme: string; target: Target; path: string; upgrade?: Socket }) {
+  serve(request: Incoming, response: Outgoing, to: Destination) {
     let url: URL;
     try {
       const host = request.headers[":authority"] ?? request.headers.host ?? "";

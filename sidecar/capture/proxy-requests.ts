@@ -1,18 +1,22 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { errorMessage } from "#core/contract/errors.ts";
-import type { HttpReader } from "./http-reader.ts";
 import { parseAuthority, type Target } from "./target.ts";
 
 /** The two things that a client says to a proxy. The sidecar answers them itself, whichever proxy they were meant for. */
 
 const ABSOLUTE_FORM = /^(https?):\/\/([^/?#]*)([^#]*)$/i;
 
+interface Reader {
+  serve(request: IncomingMessage, response: ServerResponse, to: Destination): void;
+}
+
+export type Destination = { scheme: string; target: Target; path: string; upgrade?: Socket };
 export type AcceptTunnel = (socket: Socket, target: Target) => void;
 
 /** False if the request names no server, and so is not for a proxy. */
 export function serveAbsoluteForm(
-  reader: Pick<HttpReader, "serve">,
+  reader: Reader,
   request: IncomingMessage,
   response: ServerResponse,
   upgrade?: Socket,

@@ -1,13 +1,10 @@
 import type { Socket } from "node:net";
-import type { Outbound } from "#runtime/outbound.ts";
-import { endpointOf, type UpstreamProxy } from "#runtime/upstream-proxy.ts";
+import { endpointOf, type Routes, type UpstreamProxy } from "#runtime/upstream-proxy.ts";
 import { Dialer, DialFailure, negotiatedProtocol } from "./dial.ts";
 import { requestOverHttp1 } from "./http1.ts";
 import { Http2Sessions } from "./http2.ts";
 import { IdleConnections } from "./idle-connections.ts";
 import { discard, type Outgoing, type Reply } from "./messages.ts";
-
-type Routes = Pick<Outbound, "secureContext" | "proxy" | "proxyFor">;
 
 /**
  * Proxies commonly allow CONNECT only to port 443, so plain HTTP is handed to them. TRACE never is: a proxy may answer
@@ -30,13 +27,26 @@ export class Transport {
 
   /**
    * A request that is `ownConnection` gets a new connection, which closes after it. Throws `DialFailure` if the server
-   * cannot have seen it, and `StaleConnection` if a connection that was used before gave no answer.
+   * cannot have seen it, `StaleConnection` if a connection that was used before gave no answer, and `ProxyFailure` if
+   * the upstream proxy answered for a server that may have seen it.
    */
   async send(request: Outgoing, ownConnection: boolean): Promise<Reply> {
     const shared = !ownConnection && request.via !== "upgrade";
     const proxy = this.#routes.proxy && (await this.#routes.proxyFor(endpointOf(request.url)));
     if (request.signal.aborted) throw new DialFailure(request.signal.reason);
-    if (proxy && goesInAbsoluteForm(request)) return this.#handToProxy(proxy, request, shared);
+    if (!proxy) return this.#toServer(request, shared);
+
+    const [to, absolute] = [endpointOf(request.url), goesInAbsoluteForm(request)];
+    const reply = await (absolute ? this.#toProxy(proxy, request, shared) : this.#toServer(request, shared, proxy));
+    const refusal = absolute
+      ? proxy.refusal(request.method, to, reply.status, reply.headers)
+      : proxy.refusalInTunnel(to, reply.status, reply.headers);
+    if (!refusal) return reply;
+    discard(reply);
+    throw refusal.unsent ? new DialFailure(refusal) : refusal;
+  }
+
+  async #toServer(request: Outgoing, shared: boolean, proxy?: UpstreamProxy): Promise<Reply> {
     const reply = shared ? this.#reuse(request) : undefined;
     if (reply) return reply;
 
@@ -47,17 +57,13 @@ export class Transport {
     return shared ? this.#onShared(socket, request, false) : requestOverHttp1({ socket, reused: false }, request);
   }
 
-  async #handToProxy(proxy: UpstreamProxy, request: Outgoing, shared: boolean): Promise<Reply> {
+  async #toProxy(proxy: UpstreamProxy, request: Outgoing, shared: boolean): Promise<Reply> {
     const pool = `proxy ${proxy.origin}`;
     const idle = shared ? this.#idle.take(pool) : undefined;
     const socket = idle ?? stillWanted(await this.#dialer.dialProxy(proxy), request);
     const keep = shared ? (keepAlive: unknown): void => this.#idle.keep(pool, socket, keepAlive) : undefined;
     const connection = { socket, reused: idle !== undefined, keep, proxyHeaders: proxy.headers() };
-    const reply = await requestOverHttp1(connection, request);
-    const refusal = proxy.refusal(request.method, endpointOf(request.url), reply.status, reply.headers);
-    if (!refusal) return reply;
-    discard(reply);
-    throw refusal.unsent ? new DialFailure(refusal) : refusal;
+    return requestOverHttp1(connection, request);
   }
 
   #reuse(request: Outgoing): Promise<Reply> | undefined {

@@ -123,6 +123,13 @@ describe("a tunnel", () => {
   });
 });
 
+test("the error page of a proxy that signs anew, which can quote the login, reaches nobody", async () => {
+  const tls = await privateTls(["api.example"]);
+  const page = (_request, response) => response.writeHead(403, { "x-squid-error": "ERR_ACCESS_DENIED 0" }).end("page");
+  const { outbound } = await fakeProxy({ to: (await serve(page, tls)).port, ca: tls.ca });
+  await expect(send(outbound, "https://api.example")).rejects.toThrow("403 Forbidden ERR_ACCESS_DENIED");
+});
+
 describe("plain HTTP", () => {
   test.each([
     { method: "POST", status: 503, error: "ERR_DNS_FAIL 0", result: "unsent" },
