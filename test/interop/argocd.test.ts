@@ -30,7 +30,7 @@ test("Argo CD installs the chart and a policy together on an empty cluster, wher
 describe("under Argo CD", () => {
   let world: World;
   let argo: ArgoCd;
-  let agent;
+  let pending;
 
   const patch = (spec) =>
     world.kubectl(["patch", "cb4apolicy", "coders", "--type=merge", "-p", JSON.stringify({ spec })]);
@@ -38,7 +38,8 @@ describe("under Argo CD", () => {
 
   beforeAll(async () => {
     world = await World.start();
-    agent = await world.agent("coder");
+    // Before the example policy, whose `hold` would keep the call waiting.
+    pending = await (await world.agent("coder")).email("argo@example.com");
     argo = await new ArgoCd(world.site).start();
     await argo.add("policies");
   });
@@ -51,7 +52,6 @@ describe("under Argo CD", () => {
   });
 
   test("a manual edit is refused, and an override and an approval outlast a sync that prunes", async () => {
-    const pending = await agent.email("argo@example.com");
     expect((await patch({ mode: "Audit" })).stderr).toContain("kubectl cb4a override coders");
     await succeeding(world.cb4a(["override", "coders", "--mode", "Audit", "--for", "5m", "--reason", "an incident"]));
     await world.policyWhen("coders", (policy) => conditionOf(policy, "Overridden")?.status === "True");
