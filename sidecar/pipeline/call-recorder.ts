@@ -58,16 +58,26 @@ export class CallRecorder {
   }
 
   end(judged: JudgedCall | undefined, ended: EndedCall): void {
-    const { records, metrics } = this.#ports;
-    const { result, stop, span } = ended;
+    const { records } = this.#ports;
+    const { result, span } = ended;
     if (ended.error) this.#logFailure(ended);
-    if (judged) metrics.countCall(judged.decision, stop?.status ?? result ?? "");
+    if (judged) this.count(judged, ended);
     this.#reportToApproval(ended);
     records.fill(() => {
       if (!judged) throw new Error("a call came before the first policy");
       span?.end(spanAttributes(judged, ended), result === "unknown" || result === "unsent");
       return callRecord(judged, ended);
     });
+  }
+
+  count({ decision }: JudgedCall, { stop, result }: EndedCall): void {
+    this.#ports.metrics.countCall(decision, stop?.status ?? result ?? "");
+  }
+
+  /** Pays a record that is owed with a count of calls, which holds nothing of an agent's. */
+  endWithCount(traceId: string, text: string): void {
+    const at = this.#ports.clock.now().toISOString();
+    this.#ports.records.fill(() => ({ kind: "note", id: randomUUID(), at, traceId, topic: "result", text }));
   }
 
   note({ decision }: JudgedCall, traceId: string, topic: NoteRecord["topic"], text: string): void {

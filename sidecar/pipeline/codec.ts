@@ -14,6 +14,8 @@ import type { Stop } from "./outcomes.ts";
 export interface Codec {
   /** Aborts when the agent goes away. */
   readonly signal: AbortSignal;
+  /** The open call, such as a socket, of which this is one message among many. Routine repeats are counted on its trace. */
+  readonly within?: Codec;
   /** Throws `InvalidInput` if the call cannot be read. */
   decode(): Promise<Call>;
   /** The call with its content unread: what is traced of one that cannot be decoded, and sent where nothing enforces. */

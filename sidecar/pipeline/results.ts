@@ -24,7 +24,7 @@ export class ReplyChecker {
     const { enforced, proposal } = judged.decision;
     const { ruleset } = judged.config.policies;
     const masked = (places: MaskPlace[]): void => judge.rememberMasks(places);
-    const listener: ResultListener = { masked, noted: ({ reason }) => trace.note("result", reason) };
+    const listener: ResultListener = { masked, noted: ({ reason }) => trace.noteOnce(reason) };
     return {
       enforced,
       masked,
@@ -33,7 +33,7 @@ export class ReplyChecker {
       scanStream: () => (enforced ? new ResultStream(proposal, ruleset, listener) : undefined),
       withhold: (stop) => trace.withheld(stop),
       lost: (cause) => trace.failed(cause),
-      note: (text) => trace.note("result", text),
+      note: (text) => trace.noteOnce(text),
       async awaitsInput(interrupted) {
         if (authority) await approvals.allowContinuation(judged, authority, interrupted);
       },

@@ -12,6 +12,8 @@ import { answeredResult, brokenResult, type ReplyHead } from "./ending.ts";
 import { JudgedCall } from "./judged-call.ts";
 import { agentGone, type Stop } from "./outcomes.ts";
 
+const MAX_NOTES = 100;
+
 export interface TracePorts {
   recorder: Pick<CallRecorder, "begin" | "end" | "note">;
   config: { current(): ActiveConfig | undefined };
@@ -28,6 +30,7 @@ export class Trace {
   source?: CallSource;
   readonly codec: Codec;
   readonly #ports: TracePorts;
+  readonly #recorder: Pick<CallRecorder, "begin" | "end">;
   readonly #ownId = randomUUID().replaceAll("-", "");
   readonly #openedAt: Date;
   #joinedId?: string;
@@ -37,13 +40,15 @@ export class Trace {
   #sent = false;
   #head?: ReplyHead;
   #withheld?: Stop;
+  #notes?: Set<string>;
   #ended = false;
 
-  constructor(codec: Codec, ports: TracePorts) {
+  constructor(codec: Codec, ports: TracePorts, recorder: Pick<CallRecorder, "begin" | "end"> = ports.recorder) {
+    this.#recorder = recorder;
     this.codec = codec;
     this.#ports = ports;
     this.#openedAt = ports.clock.now();
-    ports.recorder.begin();
+    recorder.begin();
   }
 
   /** A model's proposal, the traffic that it becomes and every retry of that share one trace. */
@@ -134,6 +139,14 @@ export class Trace {
     if (this.#judged) this.#ports.recorder.note(this.#judged, this.id, topic, text);
   }
 
+  /** A socket or a stream can show the same thing without end. */
+  noteOnce(text: string): void {
+    this.#notes ??= new Set();
+    if (this.#notes.has(text) || this.#notes.size >= MAX_NOTES) return;
+    this.#notes.add(text);
+    this.note("result", text);
+  }
+
   #outcome(stop: Stop): Outcome {
     return { ...stop, approval: stop.approval ?? this.#permit?.authority?.approval, traceId: this.id };
   }
@@ -141,7 +154,7 @@ export class Trace {
   #end({ stop, ...ending }: Pick<EndedCall, "result" | "report" | "stop" | "error">): void {
     if (this.#ended) return;
     this.#ended = true;
-    this.#ports.recorder.end(this.#judged ?? this.#unjudged(stop), {
+    this.#recorder.end(this.#judged ?? this.#unjudged(stop), {
       ...ending,
       traceId: this.id,
       stop: stop && this.#outcome(stop),

@@ -15,6 +15,7 @@ import { McpProtocol } from "./mcp/protocol.ts";
 import { ModelProtocol } from "./model/protocol.ts";
 import { declineSocket, isResponsesSocket, markIfInference } from "./model/unjudged.ts";
 import { undeclaredEndpoint } from "./undeclared.ts";
+import { hasReadableMessages, WebSocketCodec } from "./websocket/codec.ts";
 
 export interface RouterPorts {
   submit: Submit;
@@ -40,6 +41,9 @@ export function router(ports: RouterPorts): ExchangeHandler {
     const declared = ruleset?.endpoints ?? [];
     const head = { method, url, headers, rawTarget: path };
     if (upgrade) {
+      if (hasReadableMessages(request, declared)) {
+        return new WebSocketCodec(request, upgrade, { ...ports, catalog: mcp.catalog });
+      }
       const socket = socketCodec(request, upgrade);
       return isResponsesSocket(head, declared)
         ? declineSocket(socket, request, head, declared)

@@ -9,7 +9,6 @@ import { NodeHttpHandler } from "@smithy/node-http-handler";
 import dynalite from "dynalite";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { WebSocket, WebSocketServer } from "ws";
 import { pause } from "#runtime/backoff.ts";
 import { listen } from "#runtime/listen.ts";
 import { approveLatest, requestsOf, shellBehind, startRegistry } from "../support/agent-tools.ts";
@@ -183,27 +182,6 @@ test("the AWS SDK reads freely, and its re-signed retry matches the approval", a
   await pause(1000);
   await client.send(new CreateTableCommand(table));
   expect((await client.send(new ListTablesCommand())).TableNames).toEqual(["orders"]);
-});
-
-test("a WebSocket's handshake is judged, and its record says that its messages were not", async () => {
-  const { server, url } = await serve(() => {});
-  new WebSocketServer({ server }).on("connection", (socket) =>
-    socket.on("message", (text) => socket.send(`echo ${text}`)),
-  );
-  const open = async () => {
-    const socket = new WebSocket(url, { agent: new HttpsProxyAgent(sidecar.proxyUrl) });
-    await once(socket, "open");
-    return socket;
-  };
-  await expect(open()).rejects.toThrow("403");
-  const { traceId } = await approve();
-  const socket = await open();
-  socket.send("hello");
-  expect(String((await once(socket, "message"))[0])).toBe("echo hello");
-  socket.close();
-  await eventually(async () =>
-    (await world.cb4a(["trace", traceId])).stdout.includes("not inspected: the socket's messages"),
-  );
 });
 
 test("a gRPC method is judged by its name", async () => {

@@ -37,7 +37,7 @@ export function readContent(bytes: Buffer, contentType?: string): Content {
   return structured ? { arguments: structured, attachments: [] } : readOpaque(bytes, "body");
 }
 
-function hasTooManyValues(bytes: Buffer): boolean {
+export function hasTooManyValues(bytes: Buffer): boolean {
   let separators = 0;
   for (const separator of Buffer.from(",&\n\r")) {
     for (let at = bytes.indexOf(separator); at !== -1; at = bytes.indexOf(separator, at + 1)) {

@@ -50,6 +50,9 @@ export function modelCall(request: RequestHead, declared: Endpoint[]): Inference
 export const conventionalPath = (request: RequestHead, declared: Endpoint[]): string | undefined =>
   readRoute(request, declared)?.path;
 
+export const declaredProtocols = (request: RequestHead, declared: Endpoint[]): EndpointProtocol[] =>
+  readRoute(request, declared)?.protocols ?? [];
+
 /** The protocol that takes the POSTs to a path that a route spells out. At a root, MCP takes only JSON-RPC. */
 export function protocolOfRoute({ host, method = "POST", path, calls }: PackRoute, declared: Endpoint[]) {
   if (!method.includes("POST")) return undefined;

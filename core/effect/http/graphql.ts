@@ -29,7 +29,7 @@ export function graphqlEffects(call: HttpCall): EffectDraft[] | undefined {
   // A form of files names its operations in a part, which this reader does not open.
   if (method === "POST" && inBody.length === 0) return undefined;
   const requests = [...(memberAt(query, "query") === undefined ? [] : [query ?? null]), ...inBody];
-  const drafts = requests.flatMap((request) => requestEffects(call, request));
+  const drafts = requests.flatMap((request) => graphqlRequestEffects(call, request));
   if (drafts.length === 0 || (!isEndpoint && drafts.includes(UNREADABLE))) return undefined;
   const changes = drafts.filter((draft) => draft.class !== "read");
   const path = conventionalPath(call, call.knowledge.endpoints);
@@ -44,7 +44,7 @@ const isOnlyGraphql = (request: Json | undefined): boolean =>
 
 const UNREADABLE: EffectDraft = { class: "unknown", operation: "unreadable GraphQL operation" };
 
-function requestEffects(call: HttpCall, request: Json): EffectDraft[] {
+export function graphqlRequestEffects(call: HttpCall, request: Json): EffectDraft[] {
   const sources = stringsAt(request, "query");
   if (sources.length === 0 || STORED_DOCUMENT.some((name) => memberAt(request, name))) return [UNREADABLE];
   return sources.flatMap((source) => {

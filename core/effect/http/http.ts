@@ -10,6 +10,7 @@ import { restEffects } from "./rest.ts";
 import { taughtEffects } from "./routes.ts";
 import { grpcEffects, socketEffects } from "./rpc.ts";
 import { HTTP_RULES } from "./rules.ts";
+import { messageEffects } from "./socket-message.ts";
 
 export { type HttpRequest, httpProposal } from "./proposal.ts";
 export { HTTP_RULES };
@@ -43,6 +44,7 @@ function draftEffects(call: HttpCall): EffectDraft[] {
     case "grpc":
       return grpcEffects(call) ?? restEffects(call);
     case "websocket":
+      if ("frame" in call.arguments) return messageEffects(call);
       // A server that ignores the Upgrade header does what the request says.
       return [...restEffects(call).filter(({ ruleMatches }) => ruleMatches?.length), ...(socketEffects(call) ?? [])];
     default:

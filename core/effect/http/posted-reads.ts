@@ -16,7 +16,7 @@ const CLIENT_METADATA = wordSet(`redirect_uris token_endpoint_auth_method grant_
   client_uri logo_uri scope contacts tos_uri policy_uri jwks_uri jwks software_id software_version software_statement
   application_type post_logout_redirect_uris subject_type id_token_signed_response_alg`);
 /** The first word of a statement in SQL and in the query languages that borrow from it. */
-const STATEMENT =
+export const STATEMENT =
   /^[\s(]*(--|\/\*|(select|with|insert|update|delete|drop|alter|create|truncate|grant|revoke|merge|call|match|begin|set|copy|exec|execute)\s)/i;
 
 /** The POSTs that need nobody at any host, by convention. What they carry is scanned all the same. */

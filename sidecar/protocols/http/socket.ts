@@ -1,29 +1,38 @@
 import type { Duplex } from "node:stream";
 import { InvalidInput } from "#core/contract/errors.ts";
-import type { Codec } from "../../pipeline/codec.ts";
+import type { Call, Codec } from "../../pipeline/codec.ts";
+import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "./result.ts";
 
-/** WebSocket, and `kubectl exec` and its kin. The handshake is judged, and the frames pass unread. */
+/** `kubectl exec`, terminals, tunnels and their kin. The handshake is judged, and the frames pass unread. */
 export function socketCodec(request: AgentRequest, agent: Duplex): Codec {
   const { exchange } = request;
   return {
     signal: exchange.signal,
-    async decode() {
-      if (request.hasBody) throw new InvalidInput("a request to switch protocols cannot have a body");
-      return { proposal: request.proposal(), request: request.outgoing({ via: "upgrade" }) };
-    },
+    decode: async () => handshake(request),
     undecoded: () => request.undecoded("upgrade", Buffer.alloc(0)),
     async relay(reply, results) {
-      const { status, headers, socket: server } = reply;
+      const server = reply.socket;
       // Until the server has switched, nothing more leaves: it would read those bytes as a request of their own.
       if (!server) return relayResult(request, reply, results);
       results.done({ uninspected: "the socket's messages, both ways" });
-      exchange.respond(status, headers).flushHeaders();
+      switchProtocols(request, agent, reply);
       await Promise.race([join(agent, server), join(server, agent)]);
     },
     refuse: (outcome) => request.refuse(outcome),
   };
+}
+
+export function handshake(request: AgentRequest, headers?: Record<string, string>): Call {
+  if (request.hasBody) throw new InvalidInput("a request to switch protocols cannot have a body");
+  return { proposal: request.proposal(), request: request.outgoing({ via: "upgrade", headers }) };
+}
+
+/** A 101 has no body to carry its head out, and Node flushes a head in the connection's encoding, which must keep bytes. */
+export function switchProtocols({ exchange }: AgentRequest, agent: Duplex, { status, headers, reason }: Reply): void {
+  agent.setDefaultEncoding("latin1");
+  exchange.respond(status, headers, reason).flushHeaders();
 }
 
 /** Resolves when `from` has closed. */

@@ -11,7 +11,7 @@ import type { LegacyStream } from "./legacy.ts";
 import { type Message, readJson } from "./messages.ts";
 import { housekeepingProposal } from "./proposals.ts";
 
-const TIMEOUT_MS = 5000;
+export const LIST_TIMEOUT_MS = 5000;
 
 interface ListOptions {
   /** The agent's request, and the tool call in it that needs a definition. */
@@ -26,15 +26,14 @@ interface ListOptions {
 export function toolLister({ request, call, legacy, catalog, submit }: ListOptions): ListTools {
   return async (cursor) => {
     const id = `cb4a-${randomUUID()}`;
-    const params = { ...(cursor !== undefined && { cursor }), ...protocolMeta(call) };
-    const body = Buffer.from(stringifyJson({ jsonrpc: "2.0", id, method: "tools/list", params }));
+    const body = Buffer.from(stringifyJson(listRequest(id, cursor, call)));
     const [server, headers] = [legacy?.server ?? request.exchange.url, listingHeaders(request.exchange.headers)];
     const listing: Call = {
       proposal: housekeepingProposal({ server, headers }, "tools/list"),
       request: request.outgoing({ headers, body }),
       internal: true,
     };
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const signal = AbortSignal.timeout(LIST_TIMEOUT_MS);
     const onStream = legacy?.answerTo(id, signal);
     let result: JsonObject | undefined;
     await submit({
@@ -53,6 +52,11 @@ export function toolLister({ request, call, legacy, catalog, submit }: ListOptio
     });
     return result;
   };
+}
+
+export function listRequest(id: string, cursor: Json | undefined, call: Message): JsonObject {
+  const params = { ...(cursor !== undefined && { cursor }), ...protocolMeta(call) };
+  return { jsonrpc: "2.0", id, method: "tools/list", params };
 }
 
 function protocolMeta({ params }: Message): JsonObject {

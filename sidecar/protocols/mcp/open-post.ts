@@ -14,7 +14,7 @@ export class OpenPost {
   readonly #leave = (): void => this.#leaving.abort();
   #isSent = false;
 
-  constructor({ signal }: Exchange) {
+  constructor({ signal }: Pick<Exchange, "signal">) {
     this.#connection = signal;
     if (signal.aborted) this.#leave();
     else signal.addEventListener("abort", this.#leave);

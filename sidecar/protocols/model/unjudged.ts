@@ -3,6 +3,7 @@ import { stringifyJson } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { UNJUDGED_MODEL_REPLY } from "#core/contract/record.ts";
 import { modelCall, type RequestHead } from "#core/effect/http/endpoint.ts";
+import { LIVE_SESSION } from "#core/effect/http/socket-kind.ts";
 import type { Endpoint } from "#crds/policy.ts";
 import { type Codec, forwardingTo, type ReplyChecks } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
@@ -12,7 +13,6 @@ import { objectAt, objectsIn } from "./apis/dialect.ts";
 
 /** Traffic with a model that no dialect reads. It is sent to one that does, or it is marked, but it never passes unseen. */
 
-const LIVE_SESSION = /\/v1\/realtime$|\/openai\/realtime$|[./](Bidi|Stream)?GenerateContent\w*$/;
 const HISTORY_FIELDS = ["messages", "input", "contents", "chat_history", "message"];
 const TOOL_FIELDS = ["tools", "functions", "toolConfig"];
 

@@ -39,7 +39,7 @@ describe("any API", () => {
       line: "GET https://vault.example.com/v1/secret/data/db",
       is: "read http-secret-read",
     },
-    { name: "a socket's use is unknown", line: `GET ${API}/live`, headers: { upgrade: "websocket" }, is: "unknown" },
+    { name: "a tunnel's use is unknown", line: `GET ${API}/tunnel`, headers: { upgrade: "websocket" }, is: "unknown" },
   ])("$name", check);
 
   test("a message has one effect for each recipient", () => {

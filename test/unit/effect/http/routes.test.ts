@@ -35,7 +35,7 @@ describe("a policy's route acts on", () => {
     { name: "gRPC", line: `POST ${API}/shop.Quotes/Preview`, headers: { "content-type": "application/grpc" } },
     { name: "AWS", line: "POST https://sqs.us-east-1.amazonaws.com/", body: "Action=SendMessage", headers: FORM },
     { name: "Kubernetes", line: `POST ${CLUSTER}/api/v1/namespaces/a/configmaps`, body: {} },
-    { name: "a WebSocket", line: `GET ${API}/live`, headers: { upgrade: "websocket" } },
+    { name: "a WebSocket", line: `GET ${API}/terminal`, headers: { upgrade: "websocket" } },
     { name: "a secret store", line: `GET ${API}/v1/secret/data/db` },
   ])("$name", ({ line, body, headers }) => {
     const path = new URL(line.split(" ")[1]).pathname;
