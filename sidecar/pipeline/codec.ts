@@ -7,6 +7,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import type { ResultScan, ResultStream } from "#core/decide/result.ts";
 import type { Formats } from "#core/detect/formats.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
+import type { SecretMask } from "../credentials/mask.ts";
 import type { Outgoing, Reply } from "../transport/messages.ts";
 import type { Stop } from "./outcomes.ts";
 
@@ -107,6 +108,8 @@ export interface ReplyChecks {
   formats?: Formats;
   /** False where no policy enforces, so that the reply goes as it is. */
   readonly enforced: boolean;
+  /** For what arrives after the reply's head on a socket: the host's injected secrets, as they were and as they are now. */
+  secretMasks(): SecretMask[];
   scan(value: Json): ResultScan;
   /** Absent where nothing enforces. */
   scanStream(): ResultStream | undefined;

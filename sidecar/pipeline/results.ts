@@ -1,5 +1,7 @@
 import { type ResultListener, ResultStream, scanResult } from "#core/decide/result.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
+import { maskFor } from "../credentials/mask.ts";
+import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Approvals } from "./approvals.ts";
 import type { ReplyChecks } from "./codec.ts";
 import type { Permit } from "./gate.ts";
@@ -7,6 +9,7 @@ import type { Judge } from "./judge.ts";
 import type { Trace } from "./trace.ts";
 
 export interface ReplyPorts {
+  config: { current(): ActiveConfig | undefined };
   judge: Pick<Judge, "rememberResult" | "rememberMasks">;
   approvals: Pick<Approvals, "allowContinuation">;
 }
@@ -20,7 +23,7 @@ export class ReplyChecker {
   }
 
   checksFor({ judged, authority }: Permit, trace: Trace): ReplyChecks {
-    const { judge, approvals } = this.#ports;
+    const { judge, approvals, config } = this.#ports;
     const { enforced, proposal } = judged.decision;
     const { ruleset } = judged.config.policies;
     const masked = (places: MaskPlace[]): void => judge.rememberMasks(places);
@@ -29,6 +32,10 @@ export class ReplyChecker {
       enforced,
       masked,
       formats: ruleset.formats,
+      secretMasks() {
+        const configs = new Set([judged.config, config.current()]);
+        return [...configs].flatMap((one) => maskFor(one?.snapshot.credentials, proposal.host) ?? []);
+      },
       scan: (value) => (enforced ? scanResult(value, proposal, ruleset, listener) : { verdict: "pass" }),
       scanStream: () => (enforced ? new ResultStream(proposal, ruleset, listener) : undefined),
       withhold: (stop) => trace.withheld(stop),

@@ -22,6 +22,6 @@ export function createStages(ports: PipelinePorts): Stages {
     judge,
     gate: new Gate({ judge, approvals, clock: ports.clock }),
     sender: new Sender({ judge, transport: ports.transport }),
-    replies: new ReplyChecker({ judge, approvals }),
+    replies: new ReplyChecker({ judge, approvals, config: ports.config }),
   };
 }

@@ -1,23 +1,13 @@
 import type { Duplex } from "node:stream";
 import type { Outcome } from "#core/contract/outcome.ts";
 import { isReadableSocket } from "#core/effect/http/socket-kind.ts";
-import type { Policies } from "#core/policy/policies.ts";
 import type { Endpoint } from "#crds/policy.ts";
-import type { Clock } from "#runtime/clock.ts";
-import type { Call, Codec, ReplyChecks, Submit } from "../../pipeline/codec.ts";
+import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "../http/result.ts";
-import { handshake, switchProtocols } from "../http/socket.ts";
-import type { ToolCatalog } from "../mcp/catalog.ts";
-import type { OpenSocket } from "./open-socket.ts";
-
-export interface SocketPorts {
-  submit: Submit;
-  policies(): Policies | undefined;
-  catalog: ToolCatalog;
-  clock: Clock;
-}
+import { handshake, switchProtocols, undecodedHandshake } from "../http/socket.ts";
+import type { OpenSocket, SocketPorts } from "./open-socket.ts";
 
 /** As the decision sees it. An ambiguous path is refused, or where nothing enforces, passes unread. */
 export const hasReadableMessages = (request: AgentRequest, declared: Endpoint[]): boolean =>
@@ -41,13 +31,11 @@ export class WebSocketCodec implements Codec {
   }
 
   async decode(): Promise<Call> {
-    return handshake(this.#request, this.#headers);
+    return handshake(this.#request);
   }
 
   undecoded(): Call {
-    const { proposal } = this.#request.undecoded();
-    const request = this.#request.outgoing({ via: "upgrade", headers: this.#headers, body: Buffer.alloc(0) });
-    return { proposal, request };
+    return undecodedHandshake(this.#request);
   }
 
   async relay(reply: Reply, results: ReplyChecks): Promise<void> {
@@ -73,11 +61,5 @@ export class WebSocketCodec implements Codec {
     // An open socket may still have to carry the outcomes of the calls that wait on it.
     if (socket) setImmediate(() => socket.refuse(outcome));
     else this.#request.refuse(outcome);
-  }
-
-  /** Extensions such as compression are only ever offers, so each side works without them. */
-  get #headers(): Record<string, string> {
-    const { "sec-websocket-extensions": offered, ...headers } = this.#request.exchange.headers;
-    return headers;
   }
 }

@@ -10,10 +10,9 @@ import { type Message, readJson } from "../mcp/messages.ts";
 import { housekeepingProposal } from "../mcp/proposals.ts";
 import { type ResponseContext, screenMessages } from "../mcp/server-messages.ts";
 import { Sessions } from "../mcp/sessions.ts";
-import type { SocketPorts } from "./codec.ts";
 import { type Frame, textFrame } from "./frame.ts";
 import { McpMessageCodec } from "./mcp-codec.ts";
-import type { OpenSocket, Reading } from "./open-socket.ts";
+import type { OpenSocket, Reading, SocketPorts } from "./open-socket.ts";
 import { briefly } from "./outbox.ts";
 
 /** The calls that may be open on one socket, whether they wait for a person or for the server. */

@@ -1,9 +1,19 @@
 import { setMaxListeners } from "node:events";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import type { Policies } from "#core/policy/policies.ts";
+import type { Clock } from "#runtime/clock.ts";
 import type { Codec, ReplyChecks, SessionMessage, Submit } from "../../pipeline/codec.ts";
+import type { ToolCatalog } from "../mcp/catalog.ts";
 import { CLOSE, closeFrame, type Frame } from "./frame.ts";
 import type { Peer } from "./peer.ts";
+
+export interface SocketPorts {
+  submit: Submit;
+  policies(): Policies | undefined;
+  catalog: ToolCatalog;
+  clock: Clock;
+}
 
 /** What the handshake left for the socket's messages. */
 export interface Opening {

@@ -1,10 +1,9 @@
 import type { Duplex } from "node:stream";
 import { isMcpSocket } from "#core/effect/http/socket-kind.ts";
 import { MAX_MESSAGE_BYTES } from "../body.ts";
-import type { SocketPorts } from "./codec.ts";
 import { CLOSE, closeFrame, type Frame, isMessage } from "./frame.ts";
 import { McpReading } from "./mcp-reading.ts";
-import { type Opening, OpenSocket, type Reading } from "./open-socket.ts";
+import { type Opening, OpenSocket, type Reading, type SocketPorts } from "./open-socket.ts";
 import { Outbox } from "./outbox.ts";
 import { BrokenFrames, Peer } from "./peer.ts";
 import { PlainReading } from "./plain-reading.ts";
@@ -76,12 +75,18 @@ export class SocketRelay {
     try {
       for await (const frame of this.#server.frames(this.#maxBytes)) {
         if (frame instanceof BrokenFrames) this.#broken("server", frame);
-        else await this.#receive(frame);
+        else await this.#receive(this.#withoutSecrets(frame));
       }
     } finally {
       this.#messages.ended?.();
       socket.end();
     }
+  }
+
+  /** In every mode, and before anything else sees the frame. */
+  #withoutSecrets(frame: Frame): Frame {
+    const masks = this.socket.opening.results.secretMasks();
+    return { ...frame, data: masks.reduce((data, mask) => mask.bytes(data), frame.data) };
   }
 
   async #receive(frame: Frame): Promise<void> {
