@@ -127,8 +127,10 @@ describe("an ordinary socket", () => {
       (await world.cb4a([...args, "-n", "agents"])).stdout.split("\n").filter((line) => line.includes("/busy"));
     await eventually(async () => (await about("review")).length > 0);
     expect(await about("review")).toHaveLength(1);
-    const opened = (await about("trace")).find((line) => line.includes("open a socket"));
-    await traceShows(/[0-9a-f]{8,32}/.exec(opened)[0], "messages judged: 1500; with a record of their own: 1;");
+    const traces = await about("trace");
+    const idOf = (summary) => /[0-9a-f]{32}/.exec(traces.find((line) => line.includes(summary)))[0];
+    await traceShows(idOf("open a socket"), "messages judged: 1500; with a record of their own: 1;");
+    await traceShows(idOf("message on"), "names no act that CB4A knows");
   });
 
   test("is read no faster than its agent reads", async () => {

@@ -39,10 +39,12 @@ const MAX_RECORDS = 1000;
 const TOO_DENSE = Symbol("too dense");
 const OPENING_BYTES = 2048;
 
+export const NAMES_NO_ACT =
+  "the message was scanned, and names no act that CB4A knows. The server may do more with it than its tier says";
 const UNNAMED: EffectDraft = {
   class: "write",
   operation: "message",
-  decidedBy: "it is scanned, and names no act that CB4A knows. What the server does with it is not known",
+  decidedBy: NAMES_NO_ACT,
 };
 const UNPARSED: EffectDraft = { class: "unknown", operation: "message with too many values to read" };
 const KEEPS_SESSION: EffectDraft = { class: "read", operation: "session upkeep", decidedBy: "the message's kind" };

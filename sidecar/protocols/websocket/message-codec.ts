@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
-import { isGraphqlStart, messageProposal } from "#core/effect/http/socket-message.ts";
+import { isGraphqlStart, messageProposal, NAMES_NO_ACT } from "#core/effect/http/socket-message.ts";
 import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "../body.ts";
 import { readJson } from "../mcp/messages.ts";
@@ -60,6 +60,7 @@ export class MessageCodec implements Codec {
     return {
       proposal: messageProposal(this.#socket.opening.proposal, frame.kind, data),
       request: this.#socket.request(frame, () => void this.#results?.done({ uninspected })),
+      basis: ({ effects }) => effects.find(({ decidedBy }) => decidedBy === NAMES_NO_ACT)?.decidedBy,
     };
   }
 }

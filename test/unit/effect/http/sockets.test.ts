@@ -137,6 +137,12 @@ describe("a message", () => {
     expect(tier(handshake("/live"), routed("GET", "unknown"))).toBe(3);
   });
 
+  test("meets a policy's rules", () => {
+    const rule = { name: "orders", type: "SOFT", tier: 3, reason: "trades" };
+    const rules = [{ ...rule, when: 'tool.name == "message" && has(args.body.side)' }];
+    expect([tier(message({ side: "long" }), { rules }), tier(message({ text: "hi" }), { rules })]).toEqual([3, 2]);
+  });
+
   test("keeps its digest under a new id, and under nothing else", () => {
     const digest = (sent, opened?) => {
       const proposal = message({ jsonrpc: "2.0", id: 1, method: "pay", params: [5], ...sent }, opened);
