@@ -9,6 +9,7 @@ import { type ResultListener, scanResult } from "#core/decide/result.ts";
 import { redactFormatsOf, redactText } from "#core/detect/redact.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
 import { History } from "#core/detect/sequence.ts";
+import { credentialUse, namesUsed } from "#core/effect/http/placeholders.ts";
 import { httpProposal } from "#core/effect/http/proposal.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Finding, ShownEffect } from "#crds/request.ts";
@@ -57,6 +58,8 @@ export interface CheckResult {
   action: Action;
   effects: (Omit<ShownEffect, "gated" | "fingerprint"> & { clearedBy?: string; decidedBy?: string })[];
   findings: Finding[];
+  /** The credentials that the call would use. */
+  credentials?: string[];
   /** What the `Audit` policies would do. */
   shadow?: { tier: Tier; action: Action };
 }
@@ -86,7 +89,7 @@ export class Checker {
 
   /** `label` is how a later finding names this call. */
   judge(row: Row, label: string): CheckResult {
-    const { proposal, masked } = maskConversation(toProposal(row), this.#policies);
+    const { proposal, masked } = maskConversation(this.#withCredentials(toProposal(row), row), this.#policies);
     const history = row.session === undefined ? undefined : this.#history;
     const decision = decide(proposal, {
       origin: { ...this.#origin, ...row.origin },
@@ -125,6 +128,13 @@ export class Checker {
       findings: [...scan.findings, ...result.findings],
     };
   }
+
+  #withCredentials(proposal: Proposal, { http }: Row): Proposal {
+    if (!http) return proposal;
+    const head = { method: http.method, url: new URL(http.url), headers: proposal.headers };
+    const credentials = namesUsed(credentialUse(head, this.#policies.credentials));
+    return credentials.length > 0 ? { ...proposal, credentials } : proposal;
+  }
 }
 
 function toProposal({
@@ -161,7 +171,7 @@ function toProposal({
 }
 
 /** A pull request's log is no place for a secret, so texts are redacted as in a record. */
-function toCheckResult({ tier, action, effects, findings, shadow }: Decision): CheckResult {
+function toCheckResult({ tier, action, effects, findings, shadow, proposal }: Decision): CheckResult {
   const recipients = effects.flatMap((effect) => (effect.class === "send" ? effect.target : []));
   const safe = (text: string): string => redactText(text, recipients).value;
   return {
@@ -183,6 +193,7 @@ function toCheckResult({ tier, action, effects, findings, shadow }: Decision): C
       };
     }),
     findings: findings.map((finding) => ({ ...finding, reason: safe(finding.reason) })),
+    credentials: proposal.credentials,
     shadow: shadow && { tier: shadow.tier, action: shadow.action },
   };
 }

@@ -76,7 +76,7 @@ const explanations = ({ effects }: CheckResult): string[] => [
 
 function formatResult(result: Result, format: Format | undefined): string {
   if (format) return format === "json" ? jsonText(result) : `---\n${yamlText(result)}`;
-  const { id, tier, action, effects, findings, shadow } = result;
+  const { id, tier, action, effects, findings, credentials, shadow } = result;
   const summaries = effects.map(
     ({ summary, clearedBy }) => `${summary}${clearedBy ? ` (cleared by ${clearedBy})` : ""}`,
   );
@@ -85,6 +85,7 @@ function formatResult(result: Result, format: Format | undefined): string {
     `T${tier} ${action.padEnd(6)}  ${id}: ${shorten(what, 200)}`,
     ...explanations(result).map((line) => `    ${line}`),
     ...findings.map(({ rule, tier, reason }) => `    T${tier} ${rule}: ${reason}`),
+    ...(credentials ? [`    credential: ${credentials.join(", ")}`] : []),
     ...(shadow ? [`    under Enforce: T${shadow.tier} ${shadow.action}`] : []),
   ];
   return lines.map(visible).join("\n");

@@ -6,6 +6,9 @@ export const PLACEHOLDER_PREFIX = "cb4a-placeholder-";
 
 export const placeholderOf = ({ name }: Pick<Credential, "name">): string => PLACEHOLDER_PREFIX + name;
 
+export const isOwnPlaceholder = (text: string): boolean =>
+  text.startsWith(PLACEHOLDER_PREFIX) && Credential.shape.name.safeParse(text.slice(PLACEHOLDER_PREFIX.length)).success;
+
 export const CredentialValue = z.discriminatedUnion("kind", [
   /** A fixed token, or the current access token of an `oauth2` entry. */
   z.object({ kind: z.literal("token"), token: z.string(), expiresAt: Timestamp.optional() }),

@@ -1,3 +1,4 @@
+import { isOwnPlaceholder } from "#core/contract/credential.ts";
 import type { Json } from "#core/contract/json.ts";
 import type { Pack } from "#crds/pack.ts";
 import type { Redaction } from "#crds/request.ts";
@@ -59,7 +60,9 @@ function redactor(keep: string[], { redactions, removals }: Log, known: Sensitiv
   return (text, name, path) => {
     const isKey = name !== "" && KEY_PARAMETER.test(path) && (looksRandom(text) || /^sig$/i.test(name));
     const spans = isKey ? [{ start: 0, end: text.length }] : secretsUnder(name, text, taught);
-    const secrets = spans.map(({ start, end }) => ({ start, end, class: "credential" as const }));
+    const secrets = spans
+      .filter(({ start, end }) => !isOwnPlaceholder(text.slice(start, end)))
+      .map(({ start, end }) => ({ start, end, class: "credential" as const }));
     const personal = findPersonalData(text, name).filter(
       ({ class: found, value }) =>
         !((found === "email" || found === "phone") && isKept(value)) &&

@@ -1,4 +1,5 @@
 import type { PolicySource } from "#core/contract/link.ts";
+import type { Credential } from "#crds/credential.ts";
 import type { Mode } from "#crds/policy.ts";
 import type { PolicyRef } from "#crds/request.ts";
 import { activeOverrides, applyOverrides } from "./override.ts";
@@ -15,6 +16,8 @@ export interface Policies {
   /** False only when policies select the pod and none enforces. */
   enforcing: boolean;
   refs: PolicyRef[];
+  /** Where each credential may go, whatever the mode. A sidecar goes by what the operator has issued instead. */
+  credentials: Credential[];
   /** When an override ends, and these must be worked out again. */
   validUntil?: Date;
 }
@@ -42,6 +45,7 @@ export function policiesAt(sources: PolicySource[], now: Date): Policies {
     audited: audited.map(({ namespace, name }) => `${namespace}/${name}`),
     enforcing: effective.length === 0 || enforced.length > 0,
     refs: inForce.map(({ namespace, name, generation }) => ({ namespace, name, generation })),
+    credentials: effective.flatMap(({ spec }) => spec.credentials ?? []),
     validUntil: endings.length > 0 ? new Date(Math.min(...endings)) : undefined,
   };
 }

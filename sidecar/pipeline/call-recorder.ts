@@ -112,6 +112,7 @@ function callRecord({ call, decision, config, shown }: JudgedCall, ended: EndedC
   const { action, enforced, shadow, proposal } = decision;
   const { stop, result, report } = ended;
   const basis = call.basis?.(decision);
+  const unswapped = call.credentialUse?.unswapped.join("; ");
   return {
     kind: "call",
     id: randomUUID(),
@@ -130,6 +131,7 @@ function callRecord({ call, decision, config, shown }: JudgedCall, ended: EndedC
     outcome: stop && { status: stop.status, reason: stop.reason, executed: stop.executed, approval: stop.approval },
     execution: execution(decision, ended),
     basis: basis && excerpt(basis, decision),
+    unswapped: unswapped ? excerpt(unswapped, decision) : undefined,
     uninspected: call.unreadable && result ? "the whole request" : report?.uninspected,
     ...(result ? whatAllowed(decision, ended.authority) : { review: false }),
   };

@@ -7,6 +7,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import type { ResultScan, ResultStream } from "#core/decide/result.ts";
 import type { Formats } from "#core/detect/formats.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
+import type { CredentialUse } from "#core/effect/http/placeholders.ts";
 import type { SecretMask } from "../credentials/mask.ts";
 import type { Outgoing, Reply } from "../transport/messages.ts";
 import type { Stop } from "./outcomes.ts";
@@ -49,6 +50,8 @@ export type Submit = (codec: Codec) => Promise<void>;
 export interface Call {
   proposal: Proposal;
   request: ServerRequest | SessionMessage | Handover;
+  /** Which of its placeholders get their secret. The judge sets it, where there are any. */
+  credentialUse?: CredentialUse;
   /** Why it could not be read. Under enforcement that refuses it. */
   unreadable?: unknown;
   /** Decodes it again from fresh facts, such as the tool's definition as it is now. Only a gated call pays for this. */

@@ -4,7 +4,7 @@ import { ProxyFailure } from "#runtime/upstream-proxy.ts";
 import { DialFailure } from "../transport/dial.ts";
 import type { Reply } from "../transport/messages.ts";
 import type { ReplySummary } from "./codec.ts";
-import { CallFailure, indeterminate, internalError, type Stop, unavailable } from "./outcomes.ts";
+import { CallFailure, indeterminate, internalError, type Stop, unavailable, unscannable } from "./outcomes.ts";
 
 /** How a call ended is worked out here, and the same for every protocol. */
 
@@ -17,6 +17,16 @@ const GATEWAY_FAILURES = [502, 504, 520, 524];
 const SEND_ELSEWHERE = [307, 308];
 /** OpenSSL's codes for a chain that leads to no trusted root. A wrong name or an old date has other causes. */
 const UNTRUSTED_ISSUER = /^UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|SELF_SIGNED_CERT|^CERT_(UNTRUSTED|SIGNATURE_FAILURE)$/;
+
+/** The server has answered, in a form in which its secrets could not be masked. */
+export class UnmaskableReply extends Error {
+  readonly head: ReplyHead;
+
+  constructor({ status, headers }: ReplyHead, cause: string) {
+    super(cause);
+    this.head = { status, headers };
+  }
+}
 
 /** A gateway lost touch with the server, which may have acted all the same. Envoy says that with a 503. */
 export const lostByGateway = ({ status, headers }: ReplyHead): boolean =>
@@ -39,6 +49,7 @@ export function brokenResult(error: unknown, host: string, sent: boolean): { res
       : { result: "unknown", stop: indeterminate("upstream-proxy", cause) };
   }
   if (error instanceof DialFailure) return { result: "unsent", stop: unreachable(host, cause, error.code) };
+  if (error instanceof UnmaskableReply) return { result: answeredResult(error.head, {}), stop: unscannable(cause) };
   if (error instanceof CallFailure) {
     return sent
       ? { result: "unknown", stop: indeterminate(error.reason, cause) }

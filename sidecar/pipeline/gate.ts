@@ -1,6 +1,7 @@
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { marksMet, standingRefusal } from "#core/decide/refusal.ts";
 import type { Clock } from "#runtime/clock.ts";
+import { credentialObstacle } from "../credentials/use.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Authority } from "./authority.ts";
 import { SidecarBusy } from "./codec.ts";
@@ -45,7 +46,7 @@ export class Gate {
       if (judged.needsAuthority && (call.reread || round > 0)) {
         judged = await judge.judge((await call.reread?.()) ?? call, trace);
       }
-      const stop = refusal(judged, clock.now());
+      const stop = refusal(judged, clock.now()) ?? credentialObstacle(judged, clock.now());
       if (stop) return { stop };
       if (!judged.needsAuthority) return this.#permit(judged);
       if (call.internal) return { stop: unavailable("not-asked", "it would need approval") };

@@ -7,6 +7,7 @@ import type { MaskPlace } from "#core/detect/masks.ts";
 import { History } from "#core/detect/sequence.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Conversations } from "../conversations/conversations.ts";
+import { withCredentials } from "../credentials/use.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Call } from "./codec.ts";
 import { JudgedCall } from "./judged-call.ts";
@@ -33,9 +34,10 @@ export class Judge {
     this.#ports = ports;
   }
 
-  async judge(call: Call, trace: Trace): Promise<JudgedCall> {
+  async judge(given: Call, trace: Trace): Promise<JudgedCall> {
     const config = this.#ports.config.current();
     if (!config) throw new CallFailure("no-policy", "the sidecar has no policy yet");
+    const call = withCredentials(given, config.snapshot.credentials);
     trace.judging(call);
     if (call.unreadable) return trace.judged(JudgedCall.unreadable(call, call.unreadable, config, trace.id));
     try {

@@ -46,6 +46,11 @@ export class JudgedCall {
   /** The same when a server interrupts a call, and when the agent comes back to continue it. */
   continuationDigest({ call, state }: InterruptedCall): Digest {
     const { digestKey: key, origin } = this.config.snapshot;
-    return argumentDigest(key, contextDigest(key, origin, call), { continues: call.arguments ?? {}, state });
+    // A push that was approved as a model's proposal learns its credential only on the wire.
+    const credentials = call.protocol === "mcp" ? this.decision.proposal.credentials : undefined;
+    return argumentDigest(key, contextDigest(key, origin, { ...call, credentials }), {
+      continues: call.arguments ?? {},
+      state,
+    });
   }
 }

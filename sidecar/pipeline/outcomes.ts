@@ -41,6 +41,13 @@ export function unavailable(reason: string, cause: string): Stop {
   return unsent("unavailable", reason, message, { retryAfterSeconds: RETRY_SECONDS });
 }
 
+export const unusableCredential = (name: string, cause: string): Stop =>
+  unsent(
+    "denied",
+    "credential-unusable",
+    `The call was not run: it cannot use the credential ${name}, because ${safe(cause)}.`,
+  );
+
 /** Ends a call for a reason of CB4A's own. Its outcome depends on whether the call had been sent by then. */
 export class CallFailure extends Error {
   readonly reason: string;

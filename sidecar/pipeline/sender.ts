@@ -1,3 +1,8 @@
+import type { Clock } from "#runtime/clock.ts";
+import { hostName } from "../capture/target.ts";
+import { maskFor } from "../credentials/mask.ts";
+import { ReplyGuard } from "../credentials/reply-guard.ts";
+import { withSecrets } from "../credentials/swap.ts";
 import { withTraceparent } from "../transport/headers.ts";
 import { discard, type Outgoing, type Reply, StaleConnection } from "../transport/messages.ts";
 import type { Transport } from "../transport/transport.ts";
@@ -11,6 +16,7 @@ import type { Trace } from "./trace.ts";
 export interface SenderPorts {
   transport: Pick<Transport, "send">;
   judge: Pick<Judge, "rememberResult">;
+  clock: Clock;
 }
 
 const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
@@ -43,12 +49,30 @@ export class Sender {
     const { via, method, url, path } = request;
     const headers = withTraceparent(request.headers, trace.traceparent);
     const body = typeof request.body === "function" ? await request.body() : request.body;
-    const reply = await this.#transmit({ via, method, url, path, headers, body, signal: trace.signal }, permit, trace);
+    const reply = await this.#exchange({ via, method, url, path, headers, body, signal: trace.signal }, permit, trace);
     trace.replied(reply);
     if (!authority || !lostByGateway(reply)) return reply;
     // As a plain failure, it would invite the agent to do it all again.
     discard(reply);
     throw new Error(`a gateway answered ${reply.status}`);
+  }
+
+  /** Secrets exist only beneath this: they go in last, and are masked before anything else sees the reply. */
+  async #exchange(outgoing: Outgoing, permit: Permit, trace: Trace): Promise<Reply> {
+    const { call, config } = permit.judged;
+    const { credentials: issued = [] } = config.snapshot;
+    const mask = maskFor(issued, hostName(outgoing.url));
+    if (!mask) return this.#transmit(outgoing, permit, trace);
+
+    const swapped = call.credentialUse?.swapped ?? [];
+    const carriesToken = swapped.some(({ place }) => place !== "signature");
+    const guard = new ReplyGuard(outgoing, mask, issued, carriesToken);
+    try {
+      const request = await withSecrets(guard.request, swapped, issued, this.#ports.clock.now());
+      return guard.reply(await this.#transmit(request, permit, trace));
+    } catch (error) {
+      throw guard.failure(error);
+    }
   }
 
   async #transmit(outgoing: Outgoing, permit: Permit, trace: Trace): Promise<Reply> {

@@ -21,7 +21,7 @@ export function createStages(ports: PipelinePorts): Stages {
     calls: new OpenCalls({ ...ports, recorder: new CallRecorder(ports) }),
     judge,
     gate: new Gate({ judge, approvals, clock: ports.clock }),
-    sender: new Sender({ judge, transport: ports.transport }),
+    sender: new Sender({ judge, transport: ports.transport, clock: ports.clock }),
     replies: new ReplyChecker({ judge, approvals, config: ports.config }),
   };
 }

@@ -10,8 +10,8 @@ export const GIT_IDENTITY = {
   GIT_COMMITTER_EMAIL: "agent@example.com",
 };
 
-/** The real `git http-backend`, serving one repository with one commit. */
-export async function startGitServer(folder: string, tls = undefined) {
+/** The real `git http-backend`, serving one repository with one commit. With a `login`, it asks for that in Basic. */
+export async function startGitServer(folder: string, tls = undefined, login = undefined) {
   const repository = join(folder, "api.git");
   const git = (...args) =>
     execFileSync("git", ["-C", repository, ...args], {
@@ -24,6 +24,8 @@ export async function startGitServer(folder: string, tls = undefined) {
   git("update-ref", "refs/heads/main", git("commit-tree", git("mktree"), "-m", "Begin"));
 
   const http = await serve(({ method, url, headers }, response, input) => {
+    if (login && headers.authorization !== `Basic ${btoa(login)}`)
+      return response.writeHead(401, { "www-authenticate": 'Basic realm="git"' }).end();
     const [path, query = ""] = url.split("?");
     const env = {
       PATH: process.env.PATH,

@@ -8,8 +8,20 @@ const TRAILER = /^(x-amz-(checksum-\w{1,12}|trailer-signature):[\w+/=*]{1,144}\n
 export const isAwsChunked = (headers: Record<string, string>): boolean =>
   headers["x-amz-content-sha256"]?.startsWith("STREAMING-") === true;
 
+/** The lines of the framing come without their ends. A `break` is the end of a chunk's data. */
+export type AwsChunkPart =
+  | { kind: "head"; text: string; size: number }
+  | { kind: "data"; data: Buffer }
+  | { kind: "break" }
+  | { kind: "trailer"; text: string };
+
 /** The data of an S3 upload, without the framing and the signatures that each attempt makes anew. Throws `InvalidInput`. */
 export async function* awsChunkData(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<Buffer> {
+  for await (const part of awsChunkParts(chunks)) if (part.kind === "data") yield part.data;
+}
+
+/** Throws `InvalidInput`. */
+export async function* awsChunkParts(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncGenerator<AwsChunkPart> {
   let line = "";
   let dataLeft = 0;
   let expected: "head" | "break" | "trailer" = "head";
@@ -20,7 +32,7 @@ export async function* awsChunkData(chunks: AsyncIterable<Buffer> | Buffer[]): A
         const data = chunk.subarray(at, at + dataLeft);
         dataLeft -= data.length;
         at += data.length;
-        yield data;
+        yield { kind: "data", data };
         continue;
       }
       line += String.fromCharCode(chunk[at++] as number);
@@ -30,14 +42,17 @@ export async function* awsChunkData(chunks: AsyncIterable<Buffer> | Buffer[]): A
       line = "";
       if (expected === "trailer") {
         if (!TRAILER.test(text) || ++trailerLines > MAX_TRAILER_LINES) throw malformed();
+        yield { kind: "trailer", text };
       } else if (expected === "break") {
         if (text !== "") throw malformed();
         expected = "head";
+        yield { kind: "break" };
       } else {
         const size = CHUNK_HEAD.exec(text)?.[1];
         if (!size) throw malformed();
         dataLeft = Number.parseInt(size, 16);
         expected = dataLeft > 0 ? "break" : "trailer";
+        yield { kind: "head", text, size: dataLeft };
       }
     }
   }

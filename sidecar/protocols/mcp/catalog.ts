@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { bindingHeaders } from "#core/contract/headers.ts";
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import type { ToolDefinition } from "#core/contract/proposal.ts";
+import { holdsPlaceholder } from "#core/effect/http/placeholders.ts";
 
 const MAX_CATALOG_BYTES = 16 * 2 ** 20;
 const MAX_SERVERS = 1000;
@@ -30,7 +31,12 @@ export class ToolCatalog {
   readonly #listings = new Map<string, Promise<void>>();
 
   learn(server: URL, result: JsonObject, headers: Record<string, string>): void {
-    this.#headers.set(server.href, bindingHeaders(headers));
+    // A digest binds the credential that a placeholder names, even in this header.
+    const { authorization = "" } = headers;
+    this.#headers.set(server.href, {
+      ...bindingHeaders(headers),
+      ...(holdsPlaceholder(authorization) && { authorization }),
+    });
     for (const tool of Array.isArray(result.tools) ? result.tools : []) {
       if (!isJsonObject(tool) || typeof tool.name !== "string") continue;
       const { description, inputSchema, annotations } = tool;

@@ -1,16 +1,16 @@
 import type { JsonObject } from "#core/contract/json.ts";
 import { sha256 } from "#core/effect/http/content.ts";
+import { hasSignature } from "#core/effect/http/signed.ts";
 import type { CallMark, Speaker, Thread } from "../../conversations/thread.ts";
 import { objectAt, textAt } from "./apis/dialect.ts";
 import type { EarlierCall } from "./earlier-calls.ts";
-import { isSigned } from "./inference.ts";
 import { callKey } from "./proposal-codec.ts";
 
 const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 
 /** A signature is new in every request, so it tells nobody apart. */
 export const credentialDigest = (headers: Record<string, string>): string =>
-  isSigned(headers) ? "" : sha256(KEY_HEADERS.map((name) => headers[name]).join("\n"));
+  hasSignature(headers) ? "" : sha256(KEY_HEADERS.map((name) => headers[name]).join("\n"));
 
 export function speakerOf({ user, safety_identifier, metadata }: JsonObject, headers: Record<string, string>): Speaker {
   const names = [user, safety_identifier, objectAt(metadata).user_id].map(textAt);

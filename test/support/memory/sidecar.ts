@@ -19,7 +19,7 @@ export class MemorySidecar {
   config;
   #route;
 
-  constructor(operator: MemoryOperator, clock, { spec = undefined, repeatWaitMs = 0 } = {}) {
+  constructor(operator: MemoryOperator, clock, { spec = undefined, repeatWaitMs = 0, transport = undefined } = {}) {
     const { origin, digestKey, link } = operator;
     const sources = spec ? [{ namespace: origin.namespace, name: "test", generation: 1, cluster: false, spec }] : [];
     const snapshot = { origin, digestKey, pod: "coder-1", policies: sources, refusals: [], semantic: false };
@@ -43,7 +43,7 @@ export class MemorySidecar {
           return token && { token, sameEpoch: token.epoch === operator.store.epoch };
         },
       },
-      transport: { send: (request) => this.#send(request) },
+      transport: transport ?? { send: (request) => this.#send(request) },
       records: {
         reserve: nothing,
         retry: nothing,
@@ -64,7 +64,10 @@ export class MemorySidecar {
   /** For the agent, and for any SDK that takes a `fetch`. */
   fetch = (url, { method = "POST", headers = {}, body = "", signal = new AbortController().signal } = {}) =>
     new Promise<Response>((resolve, reject) => {
-      const response = Object.assign(new PassThrough(), { flushHeaders: nothing }).on("error", nothing);
+      const response = Object.assign(new PassThrough(), { flushHeaders: nothing, addTrailers: nothing }).on(
+        "error",
+        nothing,
+      );
       const { pathname, search } = new URL(url);
       const exchange = {
         method,
