@@ -1,11 +1,16 @@
 import type { CredentialValue, IssuedCredential } from "#core/contract/credential.ts";
 import { matchesHost } from "#core/contract/match.ts";
 import { recently, remembered } from "#core/contract/memo.ts";
+import { type MaskPlace, starredPlaces } from "#core/detect/masks.ts";
 import type { Span } from "#core/detect/span.ts";
 import { type Form, formsOf, MIN_MASKED_BYTES } from "./forms.ts";
 
 /** The text ended while it could still become the form. */
 const UNFINISHED = -1;
+
+/** Hears where masks were put, so that the agent does not write one back in place of the secret. */
+export type MaskListener = (places: MaskPlace[]) => void;
+const MAX_TOLD_SPANS = 100;
 
 /** Writes asterisks over known secrets and their encodings. Lengths stay, so no framing around them breaks. */
 export class SecretMask {
@@ -37,8 +42,8 @@ export class SecretMask {
   }
 
   /** For bytes that come in pieces. */
-  pieces(): PieceMask {
-    return new PieceMask(this);
+  pieces(onMasked?: MaskListener): PieceMask {
+    return new PieceMask(this, onMasked);
   }
 
   /** `text` has a character for each byte. From `openFrom` on, it may be the beginning of a secret. */
@@ -70,11 +75,13 @@ export class SecretMask {
 /** Masks across the borders between pieces, by holding back an end that may be the beginning of a secret. */
 export class PieceMask {
   readonly #mask: SecretMask;
+  readonly #onMasked?: MaskListener;
   /** That end as it came, and what has not gone on of it. */
   #open = "";
   #held: Buffer = Buffer.alloc(0);
 
-  constructor(mask: SecretMask) {
+  constructor(mask: SecretMask, onMasked?: MaskListener) {
+    this.#onMasked = onMasked;
     this.#mask = mask;
   }
 
@@ -90,6 +97,9 @@ export class PieceMask {
     const { spans, openFrom } = this.#mask.find(text);
     const unsent = this.#held.length > 0 ? Buffer.concat([this.#held, piece]) : piece;
     const masked = covered(unsent, spans, gone);
+    if (spans.length > 0) {
+      this.#onMasked?.(starredPlaces(text.slice(0, gone) + masked.toString("latin1"), spans.slice(0, MAX_TOLD_SPANS)));
+    }
     const free = Math.max(0, openFrom - gone);
     this.#open = text.slice(openFrom);
     this.#held = masked.subarray(free);

@@ -1,5 +1,5 @@
 import { Transform, type TransformCallback } from "node:stream";
-import type { PieceMask, SecretMask } from "./mask.ts";
+import type { PieceMask } from "./mask.ts";
 
 /** A message may end with a secret's first few bytes by chance, and its sender may then wait for an answer. */
 const CHANCE = { bytes: 8, holdMs: 100 };
@@ -9,9 +9,9 @@ export class MaskedBody extends Transform {
   readonly #pieces: PieceMask;
   #timer?: NodeJS.Timeout;
 
-  constructor(mask: SecretMask) {
+  constructor(pieces: PieceMask) {
     super();
-    this.#pieces = mask.pieces();
+    this.#pieces = pieces;
   }
 
   override _transform(chunk: Buffer, _encoding: string, done: TransformCallback): void {

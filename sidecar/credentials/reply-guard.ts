@@ -6,7 +6,7 @@ import { UnmaskableReply } from "../pipeline/ending.ts";
 import { contentCoding, decompressOffered, withReadableCodings } from "../protocols/http/codings.ts";
 import { discard, type Outgoing, type Reply } from "../transport/messages.ts";
 import { expandMessages } from "./grpc-messages.ts";
-import type { SecretMask } from "./mask.ts";
+import type { MaskListener, SecretMask } from "./mask.ts";
 import { MaskedBody } from "./masked-body.ts";
 import { type ByteRange, narrowed, parseRange, slice, widened } from "./ranges.ts";
 import { withPlaceholders } from "./swap.ts";
@@ -42,14 +42,16 @@ export class ReplyGuard {
   }
 
   /** Throws `UnmaskableReply`. The messages of a socket are for its codec to mask. */
-  reply(given: Reply): Reply {
+  reply(given: Reply, onMasked?: MaskListener): Reply {
     const head = {
       reason: given.reason && this.#mask.text(given.reason, "latin1"),
       headers: this.#fields(given.headers),
     };
     if (given.socket) return { ...given, ...head };
     const plain = this.#expanded({ ...given, ...head });
-    const body = pipeline(plain.body, new MaskedBody(this.#mask), () => {}).once("close", () => discard(given));
+    // An error is only quoted, and a document may be edited and stored again.
+    const pieces = this.#mask.pieces(given.status < 300 ? onMasked : undefined);
+    const body = pipeline(plain.body, new MaskedBody(pieces), () => {}).once("close", () => discard(given));
     const trailers = given.trailers && {};
     // This listener is the first, so the trailers are in place when any reader sees the end.
     if (trailers) body.once("end", () => Object.assign(trailers, this.#fields(given.trailers ?? {})));

@@ -15,7 +15,7 @@ import type { Trace } from "./trace.ts";
 
 export interface SenderPorts {
   transport: Pick<Transport, "send">;
-  judge: Pick<Judge, "rememberResult">;
+  judge: Pick<Judge, "rememberResult" | "rememberMasks">;
   clock: Clock;
 }
 
@@ -69,7 +69,8 @@ export class Sender {
     const guard = new ReplyGuard(outgoing, mask, issued, carriesToken);
     try {
       const request = await withSecrets(guard.request, swapped, issued, this.#ports.clock.now());
-      return guard.reply(await this.#transmit(request, permit, trace));
+      const reply = await this.#transmit(request, permit, trace);
+      return guard.reply(reply, (places) => this.#ports.judge.rememberMasks(places));
     } catch (error) {
       throw guard.failure(error);
     }

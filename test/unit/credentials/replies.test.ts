@@ -52,6 +52,14 @@ describe.each(["Enforce", "Audit", "Off"])("under %s", (mode) => {
   });
 });
 
+test("a document that held the secret is not stored again with the mask in its place", async () => {
+  const answer = (_, response) => response.end(JSON.stringify({ retries: 1, hook: secret }));
+  const { send, server } = await rig([issued("api", token(secret))], { answer });
+  const body = (await (await send("/notes/1", KEY)).text()).replace("1", "2");
+  expect(await (await send("/notes/1", KEY, { method: "PUT", body })).json()).toMatchObject({ reason: "masked-value" });
+  expect(server.requests).toHaveLength(1);
+});
+
 describe("a range", () => {
   const file = `${"a".repeat(500)}${secret}${"z".repeat(500)}`;
   const masked = file.replace(secret, stars);
