@@ -20,6 +20,10 @@ const OAuth2 = z.strictObject({
   clientIdKey: keyOf("the client's id. client_id if absent.").optional(),
   clientSecretKey: keyOf("the client's secret. client_secret if absent.").optional(),
   refreshTokenKey: keyOf("a refresh token. If absent, the grant is client_credentials.").optional(),
+  clientAuthentication: z
+    .enum(["Body", "Basic"])
+    .optional()
+    .describe("How the client's secret is sent: in the Body (if absent), or as Basic authentication."),
   scopes: z.array(z.string().max(500)).max(50).optional().describe("The scopes to ask for."),
 });
 

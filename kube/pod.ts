@@ -17,7 +17,8 @@ export interface SecurityContext {
 export interface Container {
   name: string;
   image?: string;
-  env?: { name: string; value?: string }[];
+  env?: { name: string; value?: string; valueFrom?: { secretKeyRef?: { name: string } } }[];
+  envFrom?: { secretRef?: { name: string } }[];
   volumeMounts?: { name: string; mountPath: string; readOnly?: boolean }[];
   securityContext?: SecurityContext;
   targetContainerName?: string;
@@ -27,7 +28,10 @@ export interface Container {
 export interface Volume {
   name: string;
   hostPath?: { path: string };
-  projected?: { sources?: { serviceAccountToken?: { audience?: string }; [source: string]: unknown }[] };
+  secret?: { secretName: string };
+  projected?: {
+    sources?: { serviceAccountToken?: { audience?: string }; secret?: { name: string }; [source: string]: unknown }[];
+  };
   [source: string]: unknown;
 }
 
@@ -52,3 +56,23 @@ export const findSidecar = ({ spec }: Pod): Container | undefined =>
   spec.initContainers?.find(({ name }) => name === SIDECAR_CONTAINER);
 
 export const isUnfinished = ({ status }: Pod): boolean => status?.phase !== "Succeeded" && status?.phase !== "Failed";
+
+/** The names of the Secrets that any container but the sidecar mounts, or takes variables from. */
+export function secretsHeldBy({ spec }: Pod): string[] {
+  const { initContainers = [], containers, ephemeralContainers = [], volumes = [] } = spec;
+  const own = [...initContainers, ...containers, ...ephemeralContainers].filter(
+    ({ name }) => name !== SIDECAR_CONTAINER,
+  );
+  const mounted = own.flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name));
+  const inVolumes = volumes
+    .filter(({ name }) => mounted.includes(name))
+    .flatMap(({ secret, projected }) => [
+      secret?.secretName,
+      ...(projected?.sources ?? []).map((one) => one.secret?.name),
+    ]);
+  const inVariables = own.flatMap(({ env = [], envFrom = [] }) => [
+    ...env.map(({ valueFrom }) => valueFrom?.secretKeyRef?.name),
+    ...envFrom.map(({ secretRef }) => secretRef?.name),
+  ]);
+  return [...new Set([...inVolumes, ...inVariables])].filter((name) => name !== undefined);
+}

@@ -25,6 +25,7 @@ export function lead(parts: Parts, signal: AbortSignal): void {
   void repeat("the health report", 5 * SECOND, term, () => reportHealth(parts, coverage, receivers));
   void repeat("the probe of chat services", 60 * SECOND, term, () => receivers.probe());
   void repeat("the sweep of old records", 60 * SECOND, term, () => parts.stores.audit.sweep());
+  void repeat("the sweep of unused OAuth grants", 3600 * SECOND, term, () => parts.oauthGrants.sweep());
   void repeat("the review digest", 60 * SECOND, term, () => sendDigests(parts));
   void repeat("the search for suggestions", 300 * SECOND, term, () => raiseSuggestions(parts));
 }

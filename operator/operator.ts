@@ -39,7 +39,8 @@ export async function startOperator(options: OperatorOptions): Promise<() => Pro
 
   return async function stop(): Promise<void> {
     running.abort();
-    await Promise.all([campaign, pause(DRAIN_MS), telemetry?.shutdown()]);
+    // A refresh token that is being rotated exists nowhere else until it is stored.
+    await Promise.all([campaign, parts.credentials.settled(), pause(DRAIN_MS), telemetry?.shutdown()]);
   };
 }
 

@@ -12,6 +12,7 @@ import { Keys } from "./cluster/keys.ts";
 import { Leadership } from "./cluster/leadership.ts";
 import { PolicyStore } from "./cluster/policy-store.ts";
 import { Workloads } from "./cluster/workloads.ts";
+import { GrantStore } from "./credentials/grant-store.ts";
 import { startCredentials } from "./credentials/start.ts";
 import { EventPublisher } from "./event-publisher.ts";
 import { OperatorMetrics } from "./metrics.ts";
@@ -53,12 +54,13 @@ export async function createParts({ outbound, findSecret, ...options }: Operator
     informers,
     receivers,
     proxy,
+    oauthGrants: new GrantStore(base),
     workloads: new Workloads(kube),
     policyStore: new PolicyStore(informers, settings.namespace),
     publisher: new EventPublisher(base, receivers),
     semantic: settings.semantic && createSemantic({ settings: settings.semantic, apiKey, outbound, log }),
   };
-  const credentials = await startCredentials(shared, signal);
+  const credentials = await startCredentials(shared, outbound, signal);
   return {
     ...shared,
     credentials,

@@ -1,14 +1,15 @@
 #!/usr/bin/env node
 import { randomBytes } from "node:crypto";
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { mkdir, mkdtemp, rename, writeFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parseArgs } from "node:util";
+import { isDeepStrictEqual, parseArgs } from "node:util";
 import { errorMessage } from "#core/contract/errors.ts";
 import { shellQuote } from "#core/contract/text.ts";
 import { API_VERSION, POLICIES } from "#crds/names.ts";
 import { approvals } from "#kube/resources.ts";
+import { pause } from "#runtime/backoff.ts";
 import { keepModelIn, MODEL_NAME } from "#runtime/model-files.ts";
 import { runAgent } from "./agent.ts";
 import { Child, freePorts, until } from "./child.ts";
@@ -17,7 +18,7 @@ import { startDemoServer } from "./demo-server.ts";
 import { AGENT_NAMESPACE, apply, installChart, type Site, startOperator, whenAuditServed } from "./installation.ts";
 import { startRedis } from "./redis.ts";
 import { findTools, TRIAL_TOOLS } from "./tools.ts";
-import { agentEnvironment, createPod, type Sidecar, startSidecar } from "./workload.ts";
+import { agentEnvironment, createPod, previewPod, type Sidecar, startSidecar } from "./workload.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url)).replace(/\/$/, "");
 const home = resolve(".cb4a");
@@ -90,15 +91,29 @@ async function startEverything(): Promise<{ site: Site; sidecar: Sidecar; callba
   return { site, sidecar, callbacks: ports.callbacks };
 }
 
-const writeScript = (path: string, command: string[], setup = ""): Promise<void> =>
-  writeFile(path, `#!/bin/sh\n${setup}exec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
+/** It replaces the file in one step, because a shell may be reading it. */
+function writeScript(path: string, command: string[], setup = ""): void {
+  writeFileSync(`${path}.new`, `#!/bin/sh\n${setup}exec ${command.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o755 });
+  renameSync(`${path}.new`, path);
+}
 
 /** Runs a command with a guarded pod's variables. Loopback is not exempt, so that servers on this machine are judged. */
-function writeWrapper(sidecar: Sidecar): Promise<void> {
+function writeWrapper(sidecar: Sidecar): void {
   const variables = { ...agentEnvironment(sidecar), NO_PROXY: "", no_proxy: "" };
   const command = ["env", ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)];
   const preload = `--require ${JSON.stringify(join(root, "trial", "proxy-fetch.cjs"))}`;
-  return writeScript(wrapperFile, command, `export NODE_OPTIONS=${shellQuote(preload)}" $NODE_OPTIONS"\n`);
+  writeScript(wrapperFile, command, `export NODE_OPTIONS=${shellQuote(preload)}" $NODE_OPTIONS"\n`);
+}
+
+/** Each run of the wrapper stands for a new pod, so it gets the placeholders of the policies as they are now. */
+async function keepWrapperCurrent(site: Site, sidecar: Sidecar): Promise<void> {
+  let written: Record<string, string> | undefined;
+  for (let pod = sidecar.pod; !stopping; pod = await previewPod(site, WORKLOAD).catch(() => pod)) {
+    const variables = agentEnvironment({ ...sidecar, pod });
+    if (!isDeepStrictEqual(variables, written)) writeWrapper({ ...sidecar, pod });
+    written = variables;
+    await pause(1000);
+  }
 }
 
 async function writeEnv(
@@ -114,7 +129,7 @@ async function writeEnv(
     "kubectl-cb4a": plugin("kubectl-cb4a"),
     "kubectl_complete-cb4a": plugin("kubectl_complete-cb4a"),
   };
-  for (const [name, command] of Object.entries(programs)) await writeScript(join(bin, name), command);
+  for (const [name, command] of Object.entries(programs)) writeScript(join(bin, name), command);
   const variables = {
     KUBECONFIG: plane.kubeconfig,
     CB4A_PROXY: proxyUrl,
@@ -147,7 +162,7 @@ try {
   );
   await runAgent(serverUrl, sidecar.proxyUrl, async () => {
     const approval = await until(() => findGatedRequest(site));
-    await writeWrapper(sidecar);
+    void keepWrapperCurrent(site, sidecar);
     await writeEnv(site, sidecar, { CB4A_MCP: serverUrl, CB4A_CALLBACKS: `http://127.0.0.1:${callbacks}` });
     console.log("    CB4A holds the call. The server receives nothing.");
     console.log(

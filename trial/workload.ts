@@ -25,14 +25,28 @@ export interface Sidecar {
   restart(): Promise<void>;
 }
 
+const templateOf = ({ name }: Workload) => ({
+  labels: { app: name },
+  spec: { serviceAccountName: name, containers: [{ name: "agent", image: "agent" }] },
+});
+
+/** The pod that the workload would get if it were restarted now. Nothing is created. */
+export function previewPod({ plane: { kube } }: Site, workload: Workload): Promise<Pod> {
+  const { labels, spec } = templateOf(workload);
+  return kube.create(
+    pods(workload.namespace),
+    { metadata: { generateName: "preview-", labels }, spec },
+    { dryRun: "All" },
+  );
+}
+
 /** Creates a pod of the workload, through the real injection webhook. */
 export async function createPod({ plane: { kube } }: Site, { namespace, name, annotations }: Workload): Promise<Pod> {
   const ensure = (kind: ReturnType<typeof namespaces>, body: KubeObject) =>
     kube
       .create(kind, body)
       .catch((error) => (isStatus(error, 409) ? kube.get(kind, body.metadata.name) : Promise.reject(error)));
-  const labels = { app: name };
-  const spec = { serviceAccountName: name, containers: [{ name: "agent", image: "agent" }] };
+  const { labels, spec } = templateOf({ namespace, name });
   await ensure(namespaces(), {
     metadata: { name: namespace, labels: GUARDED_LABELS },
   });

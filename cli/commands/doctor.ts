@@ -17,24 +17,36 @@ import {
   policies,
   validatingWebhooks,
 } from "#kube/resources.ts";
+import { credentialChecks } from "../credential-checks.ts";
 import { operatorNamespace } from "../installation.ts";
 import { ago, asList, printData } from "../output.ts";
 import type { Session } from "../session.ts";
 
 const STALE_REPORT_MS = 30_000;
 const MAX_NAMED = 10;
-const BINDINGS = ["cb4a-approvals", "cb4a-overrides", "cb4a-injected-by-namespace", "cb4a-injected-by-pod"];
+const BINDINGS = [
+  "cb4a-approvals",
+  "cb4a-overrides",
+  "cb4a-credentials",
+  "cb4a-injected-by-namespace",
+  "cb4a-injected-by-pod",
+];
 const REINSTALL = "run helm upgrade --install with the chart again";
 
 const named = (names: string[]): string =>
   names.slice(0, MAX_NAMED).join(", ") + (names.length > MAX_NAMED ? ", …" : "");
 
+function label({ ok, warning }: Pick<Check, "ok" | "warning">): string {
+  if (!ok) return "FAIL";
+  return warning ? "warn" : "ok  ";
+}
+
 export async function doctor(session: Session): Promise<void> {
   const checks = await attempt("Installation", REINSTALL, () => allChecks(session));
   if (session.output) await printData(session.output, asList(checks));
   else
-    for (const { name, ok, message, fix } of checks)
-      console.log(`${ok ? "ok  " : "FAIL"}  ${name}: ${visible(message)}${fix ? `\n      Fix: ${fix}` : ""}`);
+    for (const { name, message, fix, ...result } of checks)
+      console.log(`${label(result)}  ${name}: ${visible(message)}${fix ? `\n      Fix: ${fix}` : ""}`);
   if (checks.some(({ ok }) => !ok)) process.exitCode = 1;
 }
 
@@ -59,6 +71,7 @@ async function allChecks(session: Session): Promise<Check[]> {
     attempt("Admission policies", REINSTALL, () => bindingChecks(kube)),
     settled?.audit ? attempt("Audit API", REINSTALL, () => auditChecks(kube, logs)) : [],
     attempt("Policies", REINSTALL, () => policyChecks(kube)),
+    attempt("Credentials", logs, () => credentialChecks(kube, home)),
     attempt("Pods", logs, () => podChecks(kube, home, settled?.sidecarImage)),
   ]);
   return groups.flat();

@@ -4,8 +4,10 @@ import { Timestamp } from "#crds/scalars.ts";
 export const Check = z.object({
   name: z.string(),
   ok: z.boolean(),
+  /** Set where all works, and something deserves a look. */
+  warning: z.boolean().optional(),
   message: z.string(),
-  /** For a check that fails: what to do about it. */
+  /** For a check that fails or warns: what to do about it. */
   fix: z.string().optional(),
 });
 export type Check = z.infer<typeof Check>;
@@ -20,4 +22,9 @@ export const HealthReport = z.object({
 export type HealthReport = z.infer<typeof HealthReport>;
 
 export const passed = (name: string, message: string): Check => ({ name, ok: true, message });
+export const warned = (name: string, message: string, fix: string): Check => ({
+  ...passed(name, message),
+  warning: true,
+  fix,
+});
 export const failed = (name: string, message: string, fix: string): Check => ({ name, ok: false, message, fix });

@@ -6,6 +6,7 @@ import { type Override, PolicySpec } from "#crds/policy.ts";
 import { durationMs } from "#crds/scalars.ts";
 import { builtInRule } from "./built-ins.ts";
 import { compileCondition } from "./condition.ts";
+import { credentialProblems } from "./credential-problems.ts";
 import { packProblems } from "./pack-problems.ts";
 import { compilePattern } from "./pattern.ts";
 
@@ -30,6 +31,9 @@ export function policyProblems(given: unknown, { cluster }: { cluster: boolean }
     ...unknownBuiltIns(["disable"], spec.disable ?? []),
     ...endpointProblems(spec),
     ...packProblems(spec.packs ?? []).map(({ path, message }) => problem(["packs", ...path], message)),
+    ...[...credentialProblems(spec.credentials ?? [])].map(({ path, message }) =>
+      problem(["credentials", ...path], message),
+    ),
     ...idleRouteProblems(spec),
     ...durationProblems(spec),
   ];

@@ -749,6 +749,12 @@ spec:
                             type: string
                             maxLength: 253
                             pattern: ^[\w.-]+$
+                          clientAuthentication:
+                            description: "How the client's secret is sent: in the Body (if absent), or as Basic authentication."
+                            type: string
+                            enum:
+                              - Body
+                              - Basic
                           scopes:
                             description: The scopes to ask for.
                             maxItems: 50
@@ -987,7 +993,7 @@ spec:
                   description: The generation that this status describes.
                   type: integer
                 conditions:
-                  description: Ready, Drifted and Overridden.
+                  description: Ready, CredentialsReady, Drifted and Overridden.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:

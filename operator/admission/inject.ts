@@ -1,10 +1,12 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import { unique } from "#core/contract/group.ts";
 import { POD_PATHS, POD_PORTS, TRUST_FILES } from "#core/contract/pod.ts";
+import { placeholderVariables } from "#core/policy/credentials.ts";
 import { CAPTURE_LABEL, INJECTED_LABEL, SIDECAR_CONTAINER } from "#crds/names.ts";
 import type { Kube } from "#kube/client.ts";
 import type { Container, Pod } from "#kube/pod.ts";
 import { namespaces } from "#kube/resources.ts";
+import type { PolicyStore } from "../cluster/policy-store.ts";
 import { Capture } from "../settings.ts";
 import { DROPPED_CAPABILITIES } from "./bypass.ts";
 import type { Admission, Admitted } from "./review.ts";
@@ -18,7 +20,10 @@ import {
 
 interface Ports extends SidecarSpecPorts {
   kube: Pick<Kube, "get">;
+  policyStore: Pick<PolicyStore, "forPod">;
 }
+
+type Variables = Map<string, string>;
 
 const SIDECAR_URL = `http://127.0.0.1:${POD_PORTS.proxy}`;
 const each = (names: string[], value: string) => Object.fromEntries(names.map((name) => [name, value]));
@@ -48,20 +53,22 @@ export async function injectSidecar(
   ports: Ports,
   { namespace, object: pod, oldObject, subResource }: Admission<Pod>,
 ): Promise<Admitted> {
-  if (subResource === "ephemeralcontainers") return guardEphemeral(pod, oldObject);
+  if (subResource === "ephemeralcontainers") return guardEphemeral(ports, pod, oldObject);
   const capture = await chooseCapture(ports, pod, namespace);
+  const labels = { ...pod.metadata.labels, [INJECTED_LABEL]: "true", [CAPTURE_LABEL]: capture };
+  const placeholders = placeholdersFor(ports, { ...pod, metadata: { ...pod.metadata, namespace, labels } });
+  const guard = (container: Container) => guarded(container, capture, placeholders);
   const { initContainers = [], containers, volumes = [], imagePullSecrets = [] } = pod.spec;
   const own = initContainers.filter(({ name }) => name !== SIDECAR_CONTAINER && name !== CAPTURE_CONTAINER);
   const added = sidecarVolumes();
   const pullSecrets = unique([...imagePullSecrets, ...ports.settings.sidecar.imagePullSecrets].map(({ name }) => name));
   const spec: Pod["spec"] = {
     ...pod.spec,
-    initContainers: [...sidecarContainers(ports, capture), ...own.map((container) => guarded(container, capture))],
-    containers: containers.map((container) => guarded(container, capture)),
+    initContainers: [...sidecarContainers(ports, capture), ...own.map(guard)],
+    containers: containers.map(guard),
     volumes: [...volumes.filter(({ name }) => !added.some((volume) => volume.name === name)), ...added],
     imagePullSecrets: pullSecrets.map((name) => ({ name })),
   };
-  const labels = { ...pod.metadata.labels, [INJECTED_LABEL]: "true", [CAPTURE_LABEL]: capture };
   return {
     patch: [
       { op: "add", path: "/spec", value: spec },
@@ -81,23 +88,23 @@ async function chooseCapture({ kube, settings }: Ports, { metadata }: Pod, names
   return capture;
 }
 
-function guardEphemeral({ metadata, spec }: Pod, before: Pod | null): Admitted {
+const placeholdersFor = ({ policyStore }: Ports, pod: Pod): Variables => placeholderVariables(policyStore.forPod(pod));
+
+function guardEphemeral(ports: Ports, pod: Pod, before: Pod | null): Admitted {
+  const { metadata, spec } = pod;
   const capture = Capture.safeParse(metadata.labels?.[CAPTURE_LABEL]).data;
   if (!capture || !metadata.labels?.[INJECTED_LABEL]) return {};
   const known = before?.spec.ephemeralContainers?.map(({ name }) => name) ?? [];
   const value = spec.ephemeralContainers?.map((container) =>
-    known.includes(container.name) ? container : guarded(container, capture),
+    known.includes(container.name) ? container : guarded(container, capture, placeholdersFor(ports, pod)),
   );
   return { patch: [{ op: "add", path: "/spec/ephemeralContainers", value: value ?? [] }] };
 }
 
 /** One of the agent's containers, trusting the pod's CA, and unable to become the sidecar's user. */
-function guarded(container: Container, capture: Capture): Container {
+function guarded(container: Container, capture: Capture, placeholders: Variables): Container {
   const variables = { ...TRUST, ...(capture === "Proxy" && PROXY), CB4A_URL: SIDECAR_URL };
-  const env = [
-    ...(container.env ?? []).filter(({ name }) => !(name in variables)),
-    ...Object.entries(variables).map(([name, value]) => ({ name, value })),
-  ];
+  const env = withVariables(container.env ?? [], new Map([...placeholders, ...Object.entries(variables)]));
   const context = container.securityContext ?? {};
   const drop = unique([...(context.capabilities?.drop ?? []), ...DROPPED_CAPABILITIES]);
   // Without no_new_privs, root could hand a setuid file to the sidecar's user and run it.
@@ -108,6 +115,17 @@ function guarded(container: Container, capture: Capture): Container {
     volumeMounts: withTrust(container.volumeMounts ?? []),
     ...(capture === "Redirect" && !context.privileged && { securityContext: confined }),
   };
+}
+
+/** `$(NAME)` sees only earlier variables. So new ones go first, and one that the container sets changes in its place. */
+function withVariables(own: NonNullable<Container["env"]>, variables: Variables): Container["env"] {
+  const added = [...variables].filter(([name]) => !own.some((variable) => variable.name === name));
+  return [
+    ...added.map(([name, value]) => ({ name, value })),
+    ...own.map(({ name, ...source }) =>
+      variables.has(name) ? { name, value: variables.get(name) } : { name, ...source },
+    ),
+  ];
 }
 
 function withTrust(mounts: NonNullable<Container["volumeMounts"]>): Container["volumeMounts"] {

@@ -12,15 +12,16 @@ import { changesBetween } from "../controllers/drift.ts";
 import { deletionMemo } from "../controllers/policies.ts";
 import type { Settings } from "../settings.ts";
 import type { SharedCache } from "../store/shared-cache.ts";
+import { assertMayUseSecrets } from "./credentials.ts";
 import { type Admission, type Admitted, annotate } from "./review.ts";
 import { isAgent } from "./rights.ts";
 
 const DELETION_MEMO_MS = 3_600_000;
 
 interface Ports {
-  kube: Pick<Kube, "find">;
+  kube: Pick<Kube, "find" | "create">;
   informers: Pick<Informers, "pods">;
-  settings: Pick<Settings, "namespace" | "gitops">;
+  settings: Pick<Settings, "namespace" | "gitops" | "ownSecrets">;
   stores: { cache: Pick<SharedCache, "put"> };
 }
 
@@ -35,6 +36,7 @@ export async function admitPolicy(ports: Ports, admission: Admission<Cb4aPolicy>
   const manual = oldObject ? await admitManualChange(ports, admission, oldObject) : {};
   const problems = policyProblems(object.spec, { cluster: namespace === ports.settings.namespace });
   if (problems.length > 0) throw new InvalidInput(problems.map(describeProblem).join("; "));
+  await assertMayUseSecrets(ports, admission);
   return object.spec.override ? admitOverride(ports, admission) : manual;
 }
 

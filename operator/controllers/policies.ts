@@ -6,6 +6,7 @@ import { objectKey, policies } from "#kube/resources.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { Credentials } from "../credentials/credentials.ts";
 import type { EventPublisher, Notice } from "../event-publisher.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import { repeat } from "../repeat.ts";
@@ -22,7 +23,8 @@ interface Ports {
   kube: Pick<Kube, "writeStatus" | "delete">;
   informers: Pick<Informers, "policies">;
   policyStore: Pick<PolicyStore, "inForce" | "in" | "routesIn">;
-  settings: Pick<Settings, "receivers" | "approvals">;
+  credentials: Pick<Credentials, "on" | "off" | "valueFor">;
+  settings: Pick<Settings, "namespace" | "receivers" | "approvals">;
   publisher: Pick<EventPublisher, "announce" | "event">;
   metrics: Pick<OperatorMetrics, "drifts">;
   log: Log;
@@ -40,7 +42,7 @@ export class PolicyController {
   constructor(ports: Ports, coverage: PolicyCoverage, signal: AbortSignal) {
     this.#ports = ports;
     this.#coverage = coverage;
-    const { informers, log } = ports;
+    const { informers, credentials, log } = ports;
     const controller = new Controller(informers.policies, { signal, log }, (policy) => this.#reconcile(policy));
     // An override and its policy each show the other in their status.
     informers.policies.follow(signal, (now, before) => {
@@ -48,6 +50,11 @@ export class PolicyController {
         controller.touch(objectKey(neighbour));
       if (!now && before) void this.#announceDeletion(before);
     });
+    const onCredential = (namespace = ports.settings.namespace) => {
+      for (const policy of informers.policies.in(namespace)) controller.touch(objectKey(policy));
+    };
+    credentials.on("change", onCredential);
+    signal.addEventListener("abort", () => credentials.off("change", onCredential));
     void repeat("the count of sidecars", COUNT_PODS_MS, { signal, log }, async () => {
       const before = coverage.podCounts;
       await coverage.refresh();
@@ -57,7 +64,7 @@ export class PolicyController {
   }
 
   async #reconcile(policy: Cb4aPolicy): Promise<number | undefined> {
-    const { kube, informers, policyStore, settings } = this.#ports;
+    const { kube, informers, policyStore, credentials, settings } = this.#ports;
     const { namespace = "" } = policy.metadata;
     const now = new Date();
     const [inForce, drift] = [policyStore.inForce(policy), await this.#findDrift(policy, now)];
@@ -67,7 +74,7 @@ export class PolicyController {
     const receivers = settings.receivers.map(({ name }) => name);
     const status = policyStatus(
       policy,
-      { inForce, neighbours: policyStore.in(namespace), podCount, drift, receivers },
+      { inForce, neighbours: policyStore.in(namespace), podCount, credentials, drift, receivers },
       now,
     );
     if (!isDeepStrictEqual(status, policy.status)) {
@@ -104,8 +111,10 @@ export class PolicyController {
       const [before, after] = [policy.status, status].map((one) => findCondition(one?.conditions, type));
       return after?.message === before?.message ? undefined : after;
     };
-    const [ready, active] = [changed("Ready"), changed("Active")];
-    if (ready?.status === "False") publisher.event(policy, { ...ready, warning: true });
+    for (const ready of [changed("Ready"), changed("CredentialsReady")]) {
+      if (ready?.status === "False") publisher.event(policy, { ...ready, warning: true });
+    }
+    const active = changed("Active");
     if (active) this.#announce(policy, { ...active, warning: active.status === "True" });
     if (!transition) return;
     const [, reason, message] = drifted({ owner, drift: transition.drift });

@@ -1,3 +1,5 @@
+import type { PolicySource } from "#core/contract/link.ts";
+import { credentialsOf, type Declared, declaredBy } from "#core/policy/credentials.ts";
 import { CAPTURE_LABEL } from "#crds/names.ts";
 import { isUnfinished } from "#kube/pod.ts";
 import { objectKey } from "#kube/resources.ts";
@@ -17,6 +19,8 @@ export interface PodCount {
   sidecars: number;
   /** Those with Proxy capture. */
   proxied: number;
+  /** The credentials that some of its pods get from another policy: that policy, by the credential's name. */
+  shadowed?: Record<string, string>;
 }
 
 export const NO_PODS: PodCount = { pods: 0, sidecars: 0, proxied: 0 };
@@ -56,14 +60,16 @@ export class PolicyCoverage {
     for (const pod of pods) {
       const running = this.#confirmed.get(pod.metadata.uid);
       const sources = policyStore.forPod(pod);
+      const issued = credentialsOf(sources);
       for (const source of sources) {
         const key = `${source.namespace}/${source.name}`;
-        const { pods, sidecars, proxied } = podCounts.get(key) ?? NO_PODS;
+        const { pods, sidecars, proxied, shadowed } = podCounts.get(key) ?? NO_PODS;
         podCounts.set(key, {
           generation: source.generation,
           pods: pods + 1,
           sidecars: sidecars + Number(running?.includes(policyVersion(source)) ?? false),
           proxied: proxied + Number(pod.metadata.labels?.[CAPTURE_LABEL] === "Proxy"),
+          shadowed: { ...shadowed, ...shadowedIn(source, issued) },
         });
       }
       const isCurrent = running?.filter(Boolean).sort().join() === sources.map(policyVersion).sort().join();
@@ -72,4 +78,10 @@ export class PolicyCoverage {
     }
     [this.podCounts, this.#behind] = [podCounts, behind];
   }
+}
+
+function shadowedIn(source: PolicySource, issued: Declared[]): Record<string, string> {
+  const names = new Set(declaredBy(source).map(({ entry }) => entry.name));
+  const taken = issued.filter(({ entry, policy }) => policy !== source && names.has(entry.name));
+  return Object.fromEntries(taken.map(({ entry, policy }) => [entry.name, `${policy.namespace}/${policy.name}`]));
 }

@@ -6,6 +6,8 @@ import { overrideMismatch } from "#core/policy/validate.ts";
 import { type ConditionState, updateConditions } from "#crds/conditions.ts";
 import { AUTHOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Override, PolicyStatus } from "#crds/policy.ts";
+import type { Credentials } from "../credentials/credentials.ts";
+import { credentialsReady } from "../credentials/status.ts";
 import { type DriftState, describeDrift } from "./drift.ts";
 import type { PodCount } from "./policy-coverage.ts";
 
@@ -16,6 +18,7 @@ export interface PolicyFacts {
   /** The valid policies and overrides of its namespace. */
   neighbours: PolicySource[];
   podCount: PodCount;
+  credentials: Pick<Credentials, "valueFor">;
   drift: DriftState;
   /** The names of the operator's receivers. */
   receivers: string[];
@@ -33,6 +36,7 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
   const overrides = source && !override ? activeOverrides(source, facts.neighbours, now) : [];
   const conditions = {
     Ready: ready(facts),
+    CredentialsReady: source && credentialsReady(source, facts.credentials, facts.podCount.shadowed),
     Active: override && active(policy, override, now),
     Overridden: override ? undefined : overridden(overrides),
     Drifted: owner ? drifted(facts.drift) : undefined,

@@ -1,5 +1,6 @@
 import type { CredentialValue } from "#core/contract/credential.ts";
 import type { Credential } from "#crds/credential.ts";
+import type { OAuthClient } from "./access-tokens.ts";
 import { type Secret, Unusable } from "./secret.ts";
 
 /** The value of an entry whose Secret holds all of it. */
@@ -14,5 +15,19 @@ export function fixedValue({ token, aws, postgres }: Credential, secret: Secret)
     accessKeyId: secret.headerValue(aws.accessKeyIdKey ?? "AWS_ACCESS_KEY_ID"),
     secretAccessKey: secret.headerValue(aws.secretAccessKeyKey ?? "AWS_SECRET_ACCESS_KEY"),
     ...(hasSession && { sessionToken: secret.headerValue(sessionKey) }),
+  };
+}
+
+export function oauthClient(entry: NonNullable<Credential["oauth2"]>, namespace: string, secret: Secret): OAuthClient {
+  const { tokenUrl, secretName, refreshTokenKey, clientAuthentication, scopes } = entry;
+  const clientId = secret.text(entry.clientIdKey ?? "client_id");
+  const secretKey = entry.clientSecretKey ?? "client_secret";
+  const isPublic = refreshTokenKey !== undefined && entry.clientSecretKey === undefined && !secret.has(secretKey);
+  const clientSecret = isPublic ? undefined : secret.text(secretKey);
+  return {
+    namespace,
+    secretName,
+    request: { tokenUrl, clientId, clientSecret, clientAuthentication, scopes },
+    firstRefreshToken: refreshTokenKey && secret.text(refreshTokenKey),
   };
 }

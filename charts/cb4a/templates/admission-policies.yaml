@@ -89,6 +89,49 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  {{- include "cb4a.clusterMetadata" (list . "cb4a-credentials") | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [cb4a.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [cb4apolicies, cb4apolicies/status]}
+  matchConditions:
+    - name: not-the-operator
+      expression: request.userInfo.username != "{{ include "cb4a.operatorUser" . }}"
+  variables:
+    - name: sameReach
+      expression: >-
+        oldObject != null && object.spec.?podSelector == oldObject.spec.?podSelector
+        && object.spec.?namespaceSelector == oldObject.spec.?namespaceSelector
+        && (object.spec.?mode.orValue("") == "Off") == (oldObject.spec.?mode.orValue("") == "Off")
+    # The Secrets of the entries that this write adds, changes, or may give to other pods.
+    - name: names
+      expression: >-
+        object.spec.?credentials.orValue([])
+          .filter(entry, !variables.sameReach || !(entry in oldObject.spec.?credentials.orValue([])))
+          .map(entry, entry.?token.secretName.or(entry.?oauth2.secretName).or(entry.?aws.secretName).or(entry.?postgres.secretName).orValue(""))
+    - name: secrets
+      expression: authorizer.group("").resource("secrets").namespace(request.namespace)
+    - name: isSettled
+      expression: size(variables.names) == 0 || variables.secrets.check("get").allowed()
+  validations:
+    # The generation in force is read back from the status.
+    - message: only the operator writes a policy's status.inForce
+      expression: >-
+        request.?subResource.orValue("") != "status" || object.?status.inForce == oldObject.?status.inForce
+        || !object.?status.inForce.spec.hasValue()
+    # An expression can afford two checks of a right, and a policy 28.
+    {{- $most := 20 }}
+    - message: changing more than {{ $most }} credentials at once needs the verb get on all the Secrets of the namespace
+      expression: variables.isSettled || size(variables.names) <= {{ $most }}
+    {{- range $index := until $most }}
+    - messageExpression: '"spec.credentials: this needs the verb get on the Secret " + variables.names[{{ $index }}]'
+      expression: variables.isSettled || size(variables.names) <= {{ $index }} || variables.secrets.name(variables.names[{{ $index }}]).check("get").allowed()
+    {{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   {{- include "cb4a.clusterMetadata" (list . "cb4a-injected") | nindent 2 }}
 spec:
   failurePolicy: Fail
@@ -98,7 +141,8 @@ spec:
   validations:
     - message: this pod is labelled for CB4A and got no sidecar; run kubectl cb4a doctor
       expression: object.spec.?initContainers.orValue([]).exists(container, container.name == "cb4a-sidecar")
-{{- $bindings := dict "cb4a-approvals" (dict "policyName" "cb4a-approvals") "cb4a-overrides" (dict "policyName" "cb4a-overrides") }}
+{{- $bindings := dict }}
+{{- range list "cb4a-approvals" "cb4a-overrides" "cb4a-credentials" }}{{ $_ := set $bindings . (dict "policyName" .) }}{{ end }}
 {{- range $scope, $selectors := include "cb4a.injectionScopes" . | fromYaml }}
 {{- $_ := set $bindings (print "cb4a-injected-by-" $scope) (dict "policyName" "cb4a-injected" "matchResources" $selectors) }}
 {{- end }}

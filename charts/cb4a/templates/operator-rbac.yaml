@@ -40,7 +40,8 @@ metadata:
   {{- include "cb4a.metadata" (list . "cb4a-operator") | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [secrets, configmaps], verbs: [create]}
-  - {apiGroups: [""], resources: [secrets], resourceNames: [cb4a-keys], verbs: [get, patch]}
+  # Its keys, the Secrets that cluster policies name, and one Secret for each OAuth grant.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, patch, delete]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [cb4a-health], verbs: [patch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cb4a-operator], verbs: [get, patch]}
