@@ -48,6 +48,17 @@ test("the trial shows each tier, runs the gated call once it is approved as the 
   const fetched = await inTerminal(`${wrapper} '${process.execPath}' -e '${ownFetch}' "$CB4A_MCP"`);
   expect(fetched.stdout).toContain('"blocked"');
 
+  const credentials = [
+    { name: "demo", hosts: ["localhost"], env: "DEMO_KEY", token: { secretName: "demo", key: "key" } },
+  ];
+  await inTerminal(`kubectl create secret generic demo --from-literal=key=${githubToken()}`);
+  await inTerminal(`kubectl patch cb4apolicy trial --type merge -p '${JSON.stringify({ spec: { credentials } })}'`);
+  expect((await inTerminal("kubectl wait cb4apolicy/trial --for=condition=CredentialsReady --timeout=10s")).code).toBe(
+    0,
+  );
+  const printKey = () => inTerminal(`DEMO_KEY=real ${wrapper} printenv DEMO_KEY`);
+  await eventually(async () => (await printKey()).stdout === "cb4a-placeholder-demo\n", 10_000);
+
   const children = (await execute(["pgrep", "-P", String(trial.pid)])).stdout.trim().split("\n");
   expect(children).toHaveLength(5);
   trial.kill("SIGTERM");
