@@ -9,8 +9,10 @@ import { loadKubeConfig } from "#kube/config.ts";
 import { pods, policies, secrets } from "#kube/resources.ts";
 import { GrantStore } from "#operator/credentials/grant-store.ts";
 import { apply } from "#trial/installation.ts";
+import { agentEnvironment } from "#trial/workload.ts";
 import { openLink } from "../support/link.ts";
 import { startOAuthServer } from "../support/oauth-server.ts";
+import { execute } from "../support/programs.ts";
 import { privateTls, serve } from "../support/servers.ts";
 import { conditionOf, eventually, World } from "../support/world.ts";
 
@@ -175,6 +177,22 @@ test.concurrent.each(["Body", "Basic"])(
     expect(Date.parse(expiresAt) - Date.now()).toBeGreaterThan(500_000);
   },
 );
+
+test.concurrent("under Audit, curl with a placeholder reaches a server that checks the access token", async () => {
+  const api = await serve(async ({ headers }, response) => {
+    const token = await provider.find(headers.authorization.replace("Bearer ", ""));
+    response.writeHead(token ? 200 : 401).end(token?.clientId);
+  });
+  await world.secret("audited", provider.client);
+  const oauth2 = { tokenUrl: provider.tokenUrl, secretName: "audited" };
+  const credentials = [{ name: "crm", hosts: ["127.0.0.1"], plaintext: true, env: "CRM_TOKEN", oauth2 }];
+  await world.policy("audited", { podSelector: only("audited"), mode: "Audit", credentials }, { sidecars: 0 });
+  await reasonBecomes("audited", "Available");
+  const env = { ...agentEnvironment(await world.sidecar("audited")), NO_PROXY: "", no_proxy: "" };
+  const command = `curl --silent --header "Authorization: Bearer $CRM_TOKEN" ${api.url}/contacts`;
+  expect(env.CRM_TOKEN).toBe("cb4a-placeholder-crm");
+  await eventually(async () => (await execute(["sh", "-c", command], { env })).stdout === "agent", 5000);
+});
 
 /** What an author may do who can read only the Secret `hers`. `refusal` is how the others are refused. */
 async function expectAuthorIsLimited(name, refusal) {
