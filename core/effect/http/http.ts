@@ -7,7 +7,7 @@ import { gitEffects } from "./git.ts";
 import { graphqlEffects } from "./graphql.ts";
 import { kubernetesEffects } from "./kubernetes.ts";
 import { restEffects } from "./rest.ts";
-import { taughtEffects } from "./routes.ts";
+import { isMoreThanRead, taughtEffects } from "./routes.ts";
 import { grpcEffects, socketEffects } from "./rpc.ts";
 import { HTTP_RULES } from "./rules.ts";
 import { messageEffects } from "./socket-message.ts";
@@ -46,8 +46,10 @@ function draftEffects(call: HttpCall): EffectDraft[] {
     case "websocket":
       if ("frame" in call.arguments) return messageEffects(call);
       // A server that ignores the Upgrade header does what the request says.
-      return [...restEffects(call).filter(({ ruleMatches }) => ruleMatches?.length), ...(socketEffects(call) ?? [])];
+      return [...apiEffects(call).filter(isMoreThanRead), ...(socketEffects(call) ?? [])];
     default:
-      return awsEffects(call) ?? graphqlEffects(call) ?? restEffects(call);
+      return apiEffects(call);
   }
 }
+
+const apiEffects = (call: HttpCall): EffectDraft[] => awsEffects(call) ?? graphqlEffects(call) ?? restEffects(call);

@@ -70,7 +70,8 @@ function findRulings(call: HttpCall, lookUp: (operation: Operation) => Ruling[])
   };
 }
 
-const isMoreThanRead = (draft: EffectDraft): boolean => draft.class !== "read" || Boolean(draft.ruleMatches?.length);
+export const isMoreThanRead = (draft: EffectDraft): boolean =>
+  draft.class !== "read" || Boolean(draft.ruleMatches?.length);
 
 function ruledEffects(call: HttpCall, { verdict, source, route }: Ruling, drafts: EffectDraft[]): EffectDraft[] {
   const lasting = ({ ruleMatches = [] }: EffectDraft) => ruleMatches.filter(({ rule }) => !RULES_OF_A_PATH.has(rule));

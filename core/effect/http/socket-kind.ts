@@ -47,5 +47,5 @@ function isModelSocket(head: RequestHead, declared: Endpoint[]): boolean {
   const call = modelCall({ ...head, method: "POST" }, declared);
   // Chat rooms have sockets at `/api/chat` and `/v1/messages`, and no model does.
   const isModelPath = call !== undefined && (!call.common || call.name === "/responses");
-  return isModelPath || LIVE_SESSION.test(head.url.pathname);
+  return isModelPath || modelCall(head, declared) !== undefined || LIVE_SESSION.test(head.url.pathname);
 }

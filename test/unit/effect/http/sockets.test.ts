@@ -35,6 +35,8 @@ describe("a handshake", () => {
     ["/socket.io/?EIO=4&transport=websocket"],
     ["/graphql", "graphql-transport-ws"],
     ["/ws", "mcp"],
+    ["https://abc123.execute-api.us-east-1.amazonaws.com/production"],
+    ["https://abc123.appsync-realtime-api.us-east-1.amazonaws.com/graphql", "graphql-ws"],
     ["/mcp/playwright"],
   ])("to %s asks nobody", (url, subprotocol = undefined) => {
     expect(tier(handshake(url, subprotocol))).toBe(1);
@@ -54,7 +56,12 @@ describe("a handshake", () => {
     ["/", "mqttv3.1"],
     ["/v1/realtime?model=a"],
     ["/v1/responses"],
+    ["/v1/responses/resp_7"],
+    // A server may ignore the offer to switch, and do what the request says.
     ["/api/users/7/delete"],
+    ["/graphql?query=mutation%7BdeleteUser%7D"],
+    ["https://ec2.us-east-1.amazonaws.com/?Action=RunInstances"],
+    ["https://vault.example.com/v1/secret/data/db"],
     ["https://ssmmessages.us-east-1.amazonaws.com/v1/data-channel/7"],
   ])("to %s is gated", (url, subprotocol = undefined) => {
     expect(tier(handshake(url, subprotocol))).toBe(3);
