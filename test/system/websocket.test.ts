@@ -59,8 +59,8 @@ function through(name) {
 }
 
 /** With no name, directly. */
-async function connect(name, url, protocols = []) {
-  const socket = new WebSocket(url, protocols, through(name));
+async function connect(name, url, protocols = [], sent = {}) {
+  const socket = new WebSocket(url, protocols, { ...through(name), headers: sent });
   const messages = on(socket, "message");
   const closed = new Promise<{ code; reason }>((resolve) =>
     socket.on("close", (code, reason) => resolve({ code, reason: String(reason) })),
@@ -258,6 +258,16 @@ test.each(["/feed", "/terminal"])("an injected secret is masked on %s, although 
     expect(await socket.nextText()).toContain(`hello ${stars} and`);
     return (await socket.closed).reason === stars;
   });
+});
+
+test("a placeholder gets its secret in the handshake, and never in a message", async () => {
+  const { url, sockets, received } = await socketServer();
+  const atServer = once(sockets, "connection");
+  const socket = await connect("watched", url, [], { authorization: "Bearer cb4a-placeholder-feed" });
+  socket.send("cb4a-placeholder-feed");
+  await socket.next();
+  const [, { headers }] = await atServer;
+  expect([headers.authorization, received]).toEqual([`Bearer ${INJECTED}`, ["cb4a-placeholder-feed"]]);
 });
 
 describe("MCP, with the official SDK on both sides", () => {
