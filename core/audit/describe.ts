@@ -65,6 +65,12 @@ export function effectFacts({ effects, findings }: { effects: Effect[]; findings
   ];
 }
 
+const credentialFacts = (names: string[] = []): Fact[] =>
+  fact(
+    "Uses",
+    names.map((name) => `the credential ${name}`),
+  );
+
 export function requestFacts(request: ApprovalRequest): Fact[] {
   const { tool, origin, redactions, cut, previous } = request;
   return [
@@ -75,7 +81,7 @@ export function requestFacts(request: ApprovalRequest): Fact[] {
     ...fact("Where", [request.destination === "pod" ? "inside the agent's pod" : request.destination]),
     ...fact("Tool", [`${tool.name} (${tool.protocol})`]),
     ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),
-    ...fact("Credential", request.credentials ?? []),
+    ...credentialFacts(request.credentials),
     ...fact("Goal", [request.goal]),
     ...fact("Headers", [request.headers !== PLAIN_HEADERS && request.headers]),
     ...fact(
@@ -89,13 +95,13 @@ export function requestFacts(request: ApprovalRequest): Fact[] {
 }
 
 export function scopeFacts(scope: GrantScope): Fact[] {
-  const { tool, origin, hosts, targets, classes, dataClasses, rules, credentials = [], review } = scope;
+  const { tool, origin, hosts, targets, classes, dataClasses, rules, credentials, review } = scope;
   return [
     ...fact("Tool", [`${tool.name} at ${tool.server}, version ${tool.version.slice(0, 8)}`]),
     ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),
     ...fact("Hosts", [hosts.map((host) => host || "inside the pod").join(", ")]),
     ...fact("Targets", targets),
-    ...fact("Credential", credentials),
+    ...credentialFacts(credentials),
     ...fact("Effects", [classes.join(", ")]),
     ...fact("Not bound", ["all else in the arguments, such as a text, an amount or a request's body"]),
     ...fact("Data", [dataClasses.join(", ") || "no personal data"]),

@@ -2,6 +2,7 @@ import type { PolicySource } from "#core/contract/link.ts";
 import type { Credential } from "#crds/credential.ts";
 import type { Mode } from "#crds/policy.ts";
 import type { PolicyRef } from "#crds/request.ts";
+import { credentialsOf } from "./credentials.ts";
 import { activeOverrides, applyOverrides } from "./override.ts";
 import { pool, type Ruleset } from "./ruleset.ts";
 
@@ -16,7 +17,7 @@ export interface Policies {
   /** False only when policies select the pod and none enforces. */
   enforcing: boolean;
   refs: PolicyRef[];
-  /** Where each credential may go, whatever the mode. A sidecar goes by what the operator has issued instead. */
+  /** Where each credential may go. A sidecar goes by what the operator has issued instead. */
   credentials: Credential[];
   /** When an override ends, and these must be worked out again. */
   validUntil?: Date;
@@ -45,7 +46,7 @@ export function policiesAt(sources: PolicySource[], now: Date): Policies {
     audited: audited.map(({ namespace, name }) => `${namespace}/${name}`),
     enforcing: effective.length === 0 || enforced.length > 0,
     refs: inForce.map(({ namespace, name, generation }) => ({ namespace, name, generation })),
-    credentials: effective.flatMap(({ spec }) => spec.credentials ?? []),
+    credentials: credentialsOf(selecting.map(({ policy }) => policy)).map(({ entry }) => entry),
     validUntil: endings.length > 0 ? new Date(Math.min(...endings)) : undefined,
   };
 }

@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from "vitest";
 import { Checker } from "#cli/check/calls.ts";
 import { requestFacts } from "#core/audit/describe.ts";
 import { policiesAt } from "#core/policy/policies.ts";
+import { office } from "../pipeline/office.ts";
 import { issued, rig, token } from "./rig.ts";
 
 const [secret, other] = [`${randomBytes(18).toString("hex")}+/=`, randomBytes(18).toString("hex")];
@@ -90,13 +91,31 @@ describe("authority", () => {
 
   test("an approval names the credential, covers no other, outlives a new value, and is spent once", async () => {
     const { remove, issue, server, request } = await gated();
-    expect(requestFacts(request)).toContainEqual(expect.objectContaining({ label: "Credential" }));
+    expect(JSON.stringify(requestFacts(request))).toContain("the credential github");
     for (const held of [`${HELD}-bot`, "its-own-token"]) expect((await remove(held)).status).toBe("pending");
     expect(server.requests).toEqual([]);
 
     issue([issued("github", token(`new-${secret}`))]);
     await Promise.all([remove(), remove()]);
     expect(server.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer new-${secret}`]);
+  });
+
+  test("an approval of a model's proposal is spent on the MCP call that it becomes, with the same credential", async () => {
+    const { agent, operator, decide, received } = office();
+    const { config } = agent.sidecar;
+    const credentials = BOTH.map((one) => ({ ...one, hosts: ["tools.test"] }));
+    agent.sidecar.config = { ...config, snapshot: { ...config.snapshot, credentials } };
+    await agent.send({ jsonrpc: "2.0", id: 1, method: "tools/list" }, { headers: bearer() });
+    const proposal = { name: "send_email", args: { to: "ann@example.com" } };
+    expect((await agent.propose(proposal)).status).toBe("stopped");
+    const [{ metadata, spec }] = operator.approvals();
+    expect(spec.request.credentials).toEqual(["github"]);
+    await decide(metadata.name);
+    expect((await agent.propose(proposal)).status).toBe("released");
+    await agent.email("ann@example.com", { headers: bearer(`${HELD}-bot`) });
+    expect(received).toEqual([]);
+    for (const _ of [1, 2]) await agent.email("ann@example.com", { headers: bearer() });
+    expect(received).toHaveLength(1);
   });
 
   test("a grant covers only the credential that the approver saw", async () => {
