@@ -49,6 +49,12 @@ export const Credential = z.strictObject({
     .optional()
     .describe("A variable that the agent's containers get, holding the placeholder."),
   plaintext: z.boolean().optional().describe("Also send it over a connection with no TLS."),
+  header: z
+    .string()
+    .max(100)
+    .regex(/^[\w-]+$/, "expected a header's name")
+    .optional()
+    .describe("A header in which it is swapped too, where the name does not show that it is for authentication."),
   queryParameter: z.string().min(1).max(100).optional().describe("A query parameter in which it is swapped too."),
   token: z
     .strictObject({ secretName: SecretName, key: keyOf("the token.") })

@@ -26,7 +26,7 @@ export type CredentialValue = z.infer<typeof CredentialValue>;
 
 /** A policy's entry with its secret, as only the operator and the sidecar ever hold it. One for each name. */
 export const IssuedCredential = z.object({
-  ...Credential.pick({ name: true, hosts: true, plaintext: true, queryParameter: true }).shape,
+  ...Credential.pick({ name: true, hosts: true, plaintext: true, header: true, queryParameter: true }).shape,
   /** As namespace/name. */
   policy: z.string(),
   value: CredentialValue,

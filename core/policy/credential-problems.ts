@@ -26,6 +26,9 @@ function* entryProblems(entry: Credential, earlier: Credential[]): Generator<Pro
     const message = hostProblem(host);
     if (message) yield { path: ["hosts", index], message };
   }
+  if (entry.header && (entry.aws || entry.postgres)) {
+    yield { path: ["header"], message: "only a `token` or `oauth2` credential goes in a header" };
+  }
   if (entry.queryParameter && (entry.aws || entry.postgres)) {
     yield { path: ["queryParameter"], message: "only a `token` or `oauth2` credential goes in a query" };
   }

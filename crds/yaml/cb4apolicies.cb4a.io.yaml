@@ -696,6 +696,11 @@ spec:
                       plaintext:
                         description: Also send it over a connection with no TLS.
                         type: boolean
+                      header:
+                        description: A header in which it is swapped too, where the name does not show that it is for authentication.
+                        type: string
+                        maxLength: 100
+                        pattern: ^[\w-]+$
                       queryParameter:
                         description: A query parameter in which it is swapped too.
                         type: string

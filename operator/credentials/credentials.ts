@@ -58,9 +58,9 @@ export class Credentials extends EventEmitter<{ change: [namespace: string | und
     for (const declared of credentialsOf(policies)) {
       const value = this.valueFor(declared);
       if (!value) return undefined;
-      const { name, hosts, plaintext, queryParameter } = declared.entry;
+      const { name, hosts, plaintext, header, queryParameter } = declared.entry;
       const policy = `${declared.policy.namespace}/${declared.policy.name}`;
-      issued.push({ name, hosts, plaintext, queryParameter, policy, value });
+      issued.push({ name, hosts, plaintext, header, queryParameter, policy, value });
     }
     return issued;
   }

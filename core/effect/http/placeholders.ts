@@ -5,7 +5,7 @@ import { wordList } from "#core/contract/text.ts";
 import { percentDecode } from "./fields.ts";
 
 /** What a policy says of where a credential may go. */
-export type CredentialTerms = Pick<IssuedCredential, "name" | "hosts" | "plaintext" | "queryParameter">;
+export type CredentialTerms = Pick<IssuedCredential, "name" | "hosts" | "plaintext" | "header" | "queryParameter">;
 
 export interface RequestHead {
   method: string;
@@ -43,7 +43,7 @@ const DATA_WORDS = new Set(
   websocket forward forwarded source callback webhook proxy cb4a`),
 );
 
-export const isLoginHeader = (name: string): boolean =>
+const isLoginHeader = (name: string): boolean =>
   LOGIN_ENDING.test(name) && !name.split(/[-_]/).some((word) => DATA_WORDS.has(word));
 
 /** Which of a request's placeholders get their secret. Bodies are not looked at, since none gets one there. */
@@ -98,7 +98,9 @@ function objectionTo({ place, field }: Placement, { method, url }: RequestHead, 
   if (!terms.hosts.some((pattern) => matchesHost(pattern, host))) return `${host} is not one of its hosts`;
   if (!isSecure && !terms.plaintext) return "the connection has no TLS, and the entry does not set plaintext";
   if (ECHOING_METHODS.has(method.toUpperCase())) return `a server answers ${method} with the request itself`;
-  if (place === "header" && !isLoginHeader(field)) return `the header ${field} is not for authentication`;
+  if (place === "header" && !isLoginHeader(field) && field !== terms.header?.toLowerCase()) {
+    return `the header ${field} is not for authentication, and is not the entry's header`;
+  }
   if (place === "query" && field !== terms.queryParameter) return `${field} is not the entry's queryParameter`;
   return undefined;
 }

@@ -8,7 +8,10 @@ import { issued, rig, token } from "./rig.ts";
 
 const [secret, other] = [`${randomBytes(18).toString("hex")}+/=`, randomBytes(18).toString("hex")];
 const HELD = "cb4a-placeholder-github";
-const BOTH = [issued("github", token(secret), { queryParameter: "key" }), issued("github-bot", token(other))];
+const BOTH = [
+  issued("github", token(secret), { header: "X-Honeycomb-Team", queryParameter: "key" }),
+  issued("github-bot", token(other)),
+];
 const bearer = (text = HELD) => ({ authorization: `Bearer ${text}` });
 const basic = (login: string) => `Basic ${btoa(login)}`;
 const lastRecord = ({ records }) => vi.waitFor(() => records.findLast(({ kind }) => kind === "call") ?? expect.fail());
@@ -19,9 +22,14 @@ describe("where a secret goes", () => {
     { name: "another scheme", header: "authorization", form: (text) => `Token token="${text}"` },
     { name: "Basic's password", header: "authorization", form: (text) => basic(`x-access-token:${text}`) },
     { name: "Basic's user", header: "authorization", form: (text) => basic(`${text}:`) },
-    ...["x-api-key", "private-token", "x-goog-api-key", "ocp-apim-subscription-key", "x-jfrog-art-api"].map(
-      (header) => ({ name: header, header, form: (text) => text }),
-    ),
+    ...[
+      "x-api-key",
+      "private-token",
+      "x-goog-api-key",
+      "ocp-apim-subscription-key",
+      "x-jfrog-art-api",
+      "x-honeycomb-team",
+    ].map((header) => ({ name: header, header, form: (text) => text })),
   ])("$name gets it, with no finding, and the record has its name", async ({ header, form }) => {
     const { send, last, sidecar } = await rig(BOTH);
     await send("/items", { [header]: form(HELD) });
@@ -105,7 +113,11 @@ describe("authority", () => {
     const { config } = agent.sidecar;
     const credentials = BOTH.map((one) => ({ ...one, hosts: ["tools.test"] }));
     agent.sidecar.config = { ...config, snapshot: { ...config.snapshot, credentials } };
-    await agent.send({ jsonrpc: "2.0", id: 1, method: "tools/list" }, { headers: bearer() });
+    await agent.sidecar.post(
+      "https://tools.test/mcp",
+      { jsonrpc: "2.0", id: 1, method: "tools/list" },
+      { headers: bearer() },
+    );
     const proposal = { name: "send_email", args: { to: "ann@example.com" } };
     expect((await agent.propose(proposal)).status).toBe("stopped");
     const [{ metadata, spec }] = operator.approvals();
