@@ -5,6 +5,8 @@ import type { JudgedCall } from "../pipeline/judged-call.ts";
 import { type Stop, unavailable, unusableCredential } from "../pipeline/outcomes.ts";
 import { whyUnsignable } from "./aws-signature.ts";
 
+/** Each may grow to 16 KiB. */
+const MAX_PLACEHOLDERS = 16;
 const HEADER_SAFE = /^[ -~]+$/;
 
 /** Finds a call's placeholders. Its proposal then names the credentials that it uses, and holds none of their values. */
@@ -30,6 +32,8 @@ export function credentialObstacle(
 ): Stop | undefined {
   if (!credentialUse || !("method" in request)) return undefined;
   const { credentials: issued = [] } = config.snapshot;
+  const excess = credentialUse.swapped[MAX_PLACEHOLDERS];
+  if (excess) return unusableCredential(excess.name, `a request may hold at most ${MAX_PLACEHOLDERS} placeholders`);
   for (const placement of credentialUse.swapped) {
     const { name, value } = issued.find(({ name }) => name === placement.name) as IssuedCredential;
     const problem = problemWith(value, now);

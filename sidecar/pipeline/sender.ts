@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import type { Clock } from "#runtime/clock.ts";
 import { hostName } from "../capture/target.ts";
 import { maskFor } from "../credentials/mask.ts";
@@ -67,11 +68,16 @@ export class Sender {
     const swapped = call.credentialUse?.swapped ?? [];
     const carriesToken = swapped.some(({ place }) => place !== "signature");
     const guard = new ReplyGuard(outgoing, mask, issued, carriesToken);
+    const request = await withSecrets(guard.request, swapped, issued, this.#ports.clock.now());
+    // Signing may have put the body on disk, and a server need not read it to its end.
+    const release = (): unknown =>
+      request.body !== outgoing.body && request.body instanceof Readable && request.body.destroy();
     try {
-      const request = await withSecrets(guard.request, swapped, issued, this.#ports.clock.now());
       const reply = await this.#transmit(request, permit, trace);
+      reply.body.once("close", release);
       return guard.reply(reply, (places) => this.#ports.judge.rememberMasks(places));
     } catch (error) {
+      release();
       throw guard.failure(error);
     }
   }

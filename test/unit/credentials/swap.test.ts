@@ -158,6 +158,13 @@ describe("authority", () => {
     expect(server.requests).toEqual([]);
   });
 
+  test("a request with a flood of placeholders is refused", async () => {
+    const { send, server } = await rig(BOTH);
+    const response = await send("/items", bearer(`${HELD} `.repeat(17)));
+    expect(await response.json()).toMatchObject({ reason: "credential-unusable" });
+    expect(server.requests).toEqual([]);
+  });
+
   const deny = [{ name: "no-bot", when: '"github-bot" in effect.credentials', reason: "not as the bot" }];
 
   test("a condition can test it, and a refused call sends nothing", async () => {
