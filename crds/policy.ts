@@ -46,9 +46,17 @@ export const Passthrough = z.strictObject({
 });
 export type Passthrough = z.infer<typeof Passthrough>;
 
+export const POSTGRES_PORT = 5432;
+
 export const Endpoint = z.strictObject({
   host: HostPattern.describe("A host name, *.suffix or IP address."),
-  port: z.int().min(1).max(65535).optional().describe("The TCP port. Every port if absent."),
+  port: z.int().min(1).max(65535).optional().describe("The TCP port. Every port if absent, but 5432 for PostgreSQL."),
+  localPort: z
+    .int()
+    .min(1024)
+    .max(65535)
+    .optional()
+    .describe("For PostgreSQL: a port on the pod's 127.0.0.1 that leads to this server, as Proxy capture needs."),
   path: z
     .string()
     .max(1024)
@@ -56,7 +64,7 @@ export const Endpoint = z.strictObject({
     .optional()
     .describe("Covers this path and all below it. * matches any run of characters. Every path if absent."),
   protocol: z
-    .enum(["MCP", "OpenAI", "Anthropic", "Gemini", "Bedrock", "Ollama", "HTTP"])
+    .enum(["MCP", "OpenAI", "Anthropic", "Gemini", "Bedrock", "Ollama", "PostgreSQL", "HTTP"])
     .describe("What is served there. HTTP means a plain API, although its path looks like another protocol's."),
 });
 export type Endpoint = z.infer<typeof Endpoint>;
@@ -140,7 +148,7 @@ export const PolicySpec = z.strictObject({
   clear: ruleList(Matcher).describe("T3 effects that may run, into the review queue. Never T4."),
   disable: z.array(RuleName).optional().describe("Built-in rules to turn off, by name."),
   passthrough: z.array(Passthrough).optional().describe("Destinations whose traffic is relayed unread."),
-  endpoints: z.array(Endpoint).max(MAX_RULES).optional().describe("Where MCP servers and model APIs are."),
+  endpoints: z.array(Endpoint).max(MAX_RULES).optional().describe("Where MCP servers, model APIs and databases are."),
   trustedServers: z.array(HostPattern).optional().describe("Servers whose own hints may lower a tool's class."),
   tools: z.array(ToolDeclaration).max(MAX_RULES).optional().describe("What particular tools do."),
   packs: z.array(Pack).max(100).optional().describe("What programs, routes and SQL functions do."),

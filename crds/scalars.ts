@@ -12,7 +12,7 @@ export type PersonalClass = z.infer<typeof PersonalClass>;
 export const DataClass = z.enum([...PersonalClass.options, "credential"]);
 export type DataClass = z.infer<typeof DataClass>;
 
-export const Protocol = z.enum(["mcp", "http", "kubernetes", "git", "model", "grpc", "websocket"]);
+export const Protocol = z.enum(["mcp", "http", "kubernetes", "git", "model", "grpc", "websocket", "postgres"]);
 export type Protocol = z.infer<typeof Protocol>;
 
 export const Digest = z

@@ -12,6 +12,7 @@ import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import type { Telemetry } from "#runtime/telemetry.ts";
 import { type ConnectionPorts, Connections } from "./capture/connections.ts";
+import { declaredDatabases, LocalPorts } from "./capture/databases.ts";
 import { proxyServer } from "./capture/proxy.ts";
 import { Conversations } from "./conversations/conversations.ts";
 import { ConfigWatcher } from "./link/config-watcher.ts";
@@ -25,6 +26,7 @@ import { SidecarMetrics } from "./metrics.ts";
 import { handle } from "./pipeline/handle.ts";
 import { CallFailure } from "./pipeline/outcomes.ts";
 import { createStages } from "./pipeline/stages.ts";
+import { PostgresProtocol } from "./protocols/postgres/protocol.ts";
 import { router } from "./protocols/router.ts";
 import type { SidecarSettings } from "./settings.ts";
 import { Transport } from "./transport/transport.ts";
@@ -57,7 +59,14 @@ export async function startSidecar({ settings, operator, outbound, authority, te
   });
 
   const policies = () => config.current()?.policies;
+  const postgres = new PostgresProtocol({
+    ...{ authority, outbound },
+    submit: (codec) => handle(codec, stages),
+    credentials: () => config.current()?.snapshot.credentials ?? [],
+    enforcing: () => policies()?.enforcing ?? true,
+  });
   const connections = new Connections({
+    databases: { declared: () => declaredDatabases(config.current()), accept: postgres.accept.bind(postgres) },
     authority,
     outbound,
     policies,
@@ -68,6 +77,11 @@ export async function startSidecar({ settings, operator, outbound, authority, te
       redirected: settings.CB4A_CAPTURE === "Redirect",
     }),
     record: unreadRecorder(records, metrics, log),
+  });
+  const localPorts = new LocalPorts((socket, target) => connections.accept(socket, target), log);
+  config.onChange((active) => {
+    localPorts.update(declaredDatabases(active));
+    postgres.policyChanged();
   });
   const proxy = proxyServer(connections, loopbackApi(config, metrics, operator));
   const proxyPort = await listen(proxy, settings.CB4A_PROXY_PORT, "127.0.0.1");

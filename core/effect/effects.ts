@@ -6,6 +6,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
 import { httpEffects } from "./http/http.ts";
+import { wireEffects } from "./sql/wire.ts";
 import { toolEffects } from "./tool/tool.ts";
 
 export const MAX_EFFECTS = 2000;
@@ -36,6 +37,7 @@ function without(known: Effect[], others: Effect[]): Effect[] {
 }
 
 function readCall(proposal: Proposal, knowledge: Knowledge): Effect[] {
+  if (proposal.protocol === "postgres") return wireEffects(proposal, knowledge);
   const { name, server } = proposal.tool;
   const declarations = knowledge.tools.filter(
     (declaration) => matchesGlob(declaration.name, name) && matchesHost(declaration.server ?? "*", server),

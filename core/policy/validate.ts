@@ -1,4 +1,5 @@
 import { errorMessage, listProblems, type Problem } from "#core/contract/errors.ts";
+import { POD_PORTS } from "#core/contract/pod.ts";
 import { protocolOfRoute } from "#core/effect/http/endpoint.ts";
 import type { LabelSelector } from "#crds/meta.ts";
 import { BUILT_IN_PREFIX } from "#crds/names.ts";
@@ -78,11 +79,17 @@ function* unknownBuiltIns(path: Path, names: string[], only = (_name: string) =>
 }
 
 function* endpointProblems({ endpoints = [] }: PolicySpec): Generator<Problem> {
-  for (const [index, { host, path = "" }] of endpoints.entries()) {
+  for (const [index, { host, path = "", protocol, localPort }] of endpoints.entries()) {
     const at = (field: string): Path => ["endpoints", index, field];
     if (host.includes("/")) yield problem(at("host"), "an endpoint has one host or *.suffix, and no CIDR range");
     if (/^[^:]*:\d+$/.test(host)) yield problem(at("host"), "the port goes in `port`");
     if (/\/\.\.?(\/|$)/.test(path)) yield problem(at("path"), "a path with a dot segment matches no request");
+    if (protocol === "PostgreSQL" && path) yield problem(at("path"), "a PostgreSQL endpoint has no path");
+    if (localPort === undefined) continue;
+    if (protocol !== "PostgreSQL") yield problem(at("localPort"), "only a PostgreSQL endpoint has a local port");
+    if (host.includes("*")) yield problem(at("localPort"), "a local port leads to one host, so the host has no *");
+    const taken = [...Object.values(POD_PORTS), ...endpoints.slice(0, index).map((one) => one.localPort)];
+    if (taken.includes(localPort)) yield problem(at("localPort"), "the sidecar or another endpoint has this port");
   }
 }
 

@@ -277,7 +277,7 @@ spec:
                         minimum: 1
                         maximum: 65535
                 endpoints:
-                  description: Where MCP servers and model APIs are.
+                  description: Where MCP servers, model APIs and databases are.
                   maxItems: 1000
                   type: array
                   items:
@@ -292,9 +292,14 @@ spec:
                         maxLength: 253
                         pattern: ^(\*|(\*\.)?[A-Za-z0-9_]([A-Za-z0-9_.-]*[A-Za-z0-9])?|[0-9A-Fa-f:.]+(\/[0-9]{1,3})?)$
                       port:
-                        description: The TCP port. Every port if absent.
+                        description: The TCP port. Every port if absent, but 5432 for PostgreSQL.
                         type: integer
                         minimum: 1
+                        maximum: 65535
+                      localPort:
+                        description: "For PostgreSQL: a port on the pod's 127.0.0.1 that leads to this server, as Proxy capture needs."
+                        type: integer
+                        minimum: 1024
                         maximum: 65535
                       path:
                         description: Covers this path and all below it. * matches any run of characters. Every path if absent.
@@ -311,6 +316,7 @@ spec:
                           - Gemini
                           - Bedrock
                           - Ollama
+                          - PostgreSQL
                           - HTTP
                 trustedServers:
                   description: Servers whose own hints may lower a tool's class.

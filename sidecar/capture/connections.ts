@@ -8,10 +8,11 @@ import type { KeyPair } from "#runtime/certificates.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import { ProxyFailure } from "#runtime/upstream-proxy.ts";
 import { parseServerName } from "./client-hello.ts";
+import type { Database } from "./databases.ts";
 import type { ExchangeHandler } from "./exchange.ts";
 import { firstBytes } from "./first-bytes.ts";
 import { HttpReader } from "./http-reader.ts";
-import { passedThrough } from "./passthrough.ts";
+import { listedName } from "./passthrough.ts";
 import { LEAF_LIFETIME_MS, leafFor } from "./pod-authority.ts";
 import { formatAuthority, parseAuthority, type Target } from "./target.ts";
 
@@ -23,6 +24,11 @@ export interface ConnectionPorts {
   outbound: Pick<Outbound, "connect" | "proxy">;
   policies(): Policies | undefined;
   handle: ExchangeHandler;
+  databases?: {
+    declared(): Database[];
+    /** Resolves to a reason where it leaves the socket to be passed through. */
+    accept(socket: Socket, target: Target, dialled: string): Promise<string | undefined>;
+  };
   record(connection: Omit<ConnectionRecord, "kind" | "id" | "at">): void;
 }
 
@@ -58,8 +64,15 @@ export class Connections {
     const ruleset = policies.shadow && !policies.enforcing ? policies.shadow : policies.ruleset;
     // To pass the upstream proxy through would be to pass everything behind it.
     const passthrough = (await this.#isUpstreamProxy(address)) ? [] : ruleset.passthrough;
-    const passed = await passedThrough(passthrough, address);
+    const passed = await listedName(passthrough, address);
     if (passed) return this.#relay(socket, { ...address, name: passed }, `policy passes ${passed} through`);
+    const { databases } = this.#ports;
+    const database = await listedName(databases?.declared() ?? [], address);
+    if (databases && database) {
+      const dialled = address.named ? (socket.localAddress ?? database) : address.host;
+      const unread = await databases.accept(socket, { ...address, host: database.toLowerCase(), named: true }, dialled);
+      return unread === undefined ? undefined : this.#relay(socket, address, unread, true);
+    }
 
     const { protocol, bytes } = await firstBytes(socket, PATIENCE_MS[policies.enforcing ? "enforcing" : "auditing"]);
     if (protocol === "silence" && (socket.destroyed || socket.readableEnded)) return void socket.destroy();
@@ -71,7 +84,7 @@ export class Connections {
     }
 
     const target = withServerName(address, parseServerName(bytes));
-    if (target !== address && (await passedThrough(passthrough, target)) && !(await this.#isUpstreamProxy(target))) {
+    if (target !== address && (await listedName(passthrough, target)) && !(await this.#isUpstreamProxy(target))) {
       return this.#relay(socket, target, `policy passes ${target.host} through`);
     }
     const key = `${target.named} ${target.tunnelled} ${formatAuthority(target)}`;
@@ -81,7 +94,7 @@ export class Connections {
   async #isUpstreamProxy(target: Target): Promise<boolean> {
     const { proxy } = this.#ports.outbound;
     if (!proxy) return false;
-    return (await passedThrough([proxy.address], { ...target, named: !isIP(target.host) })) !== undefined;
+    return (await listedName([proxy.address], { ...target, named: !isIP(target.host) })) !== undefined;
   }
 
   async #terminator(target: Target): Promise<TlsServer> {

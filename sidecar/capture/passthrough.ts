@@ -13,8 +13,8 @@ const resolvedAddresses = new LRUCache<string, string[]>({
   fetchMethod: async (name) => (await lookup(name, { all: true }).catch(() => [])).map(({ address }) => address),
 });
 
-/** The name under which policy lets a connection through unread, if it does. */
-export async function passedThrough(entries: Passthrough[], target: Target): Promise<string | undefined> {
+/** The name under which one of policy's entries lists the destination, if any does. */
+export async function listedName(entries: Passthrough[], target: Target): Promise<string | undefined> {
   const patterns = entries.filter(({ port }) => (port ?? target.port) === target.port).map(({ host }) => host);
   if (patterns.some((pattern) => matchesHost(pattern, target.host))) return target.host;
   if (target.named) return undefined;

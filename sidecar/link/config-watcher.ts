@@ -22,6 +22,7 @@ export class ConfigWatcher {
   connected = false;
   readonly #log: Log;
   readonly #prepare?: (snapshot: Snapshot) => void;
+  readonly #listeners: ((config: ActiveConfig) => void)[] = [];
   #active?: ActiveConfig;
   #confirmed?: { policies: string; at: number };
 
@@ -38,10 +39,15 @@ export class ConfigWatcher {
     return this.#active;
   }
 
+  onChange(listener: (config: ActiveConfig) => void): void {
+    this.#listeners.push(listener);
+  }
+
   adopt(snapshot: Snapshot): void {
     this.#prepare?.(snapshot);
     this.#active = { snapshot, policies: policiesAt(snapshot.policies, new Date()) };
     redactFormatsOf(snapshot.policies.flatMap(({ spec }) => spec.packs ?? []));
+    for (const listener of this.#listeners) listener(this.#active);
   }
 
   /** While the stream is open, the operator knows that the run `startId` is alive. */

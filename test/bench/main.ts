@@ -5,11 +5,13 @@ import { World } from "../support/world.ts";
 import { largeBodies } from "./bodies.ts";
 import { inProcess } from "./core.ts";
 import { approvalsAtScale, fleet } from "./fleet.ts";
+import { pgbench } from "./postgres.ts";
 import { soak, startProxies, throughput } from "./proxies.ts";
 
-/** `npm run bench -- [proxy] [bodies] [approvals] [fleet] [soak] [core]`. With no names it runs all but the ten-minute soak. */
+/** `npm run bench -- [proxy] [bodies] [approvals] [fleet] [postgres] [soak] [core]`. With no names it runs all but the ten-minute soak. */
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : ["proxy", "bodies", "approvals", "fleet", "core"];
+const chosen =
+  process.argv.length > 2 ? process.argv.slice(2) : ["proxy", "bodies", "approvals", "fleet", "postgres", "core"];
 const cores = availableParallelism();
 const tls = await privateTls();
 const CAPS = { maxPendingPerOrigin: 5000, maxPendingPerNamespace: 5000, perMinutePerOrigin: 100_000 };
@@ -31,6 +33,7 @@ const SECTIONS = {
   bodies: () => inWorld(0, largeBodies),
   approvals: () => inWorld(0, approvalsAtScale),
   fleet: () => inWorld(0, (world) => fleet(world, 1000)),
+  postgres: () => inWorld(0, (world) => pgbench(world, tls)),
   soak: () => inWorld(1, async (world) => soak(await startProxies(world, tls), 10)),
   // Last, because secretlint's profiler afterwards keeps this process busy for minutes.
   core: inProcess,

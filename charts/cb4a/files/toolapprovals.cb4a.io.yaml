@@ -145,6 +145,7 @@ spec:
                             - model
                             - grpc
                             - websocket
+                            - postgres
                         server:
                           description: The server that offers the tool.
                           type: string

@@ -7,7 +7,7 @@ import { METHOD_OVERRIDE_HEADERS } from "./call.ts";
 import { type InferenceCall, inferenceCall, isInferencePath, isMcpPath, namesAnotherAction } from "./conventions.ts";
 import { percentDecode } from "./fields.ts";
 
-export type EndpointProtocol = Endpoint["protocol"];
+export type EndpointProtocol = Exclude<Endpoint["protocol"], "PostgreSQL">;
 
 /** All that decides which protocol a request is read in. The body is not part of it: an agent can shape that at will. */
 export interface RequestHead {
@@ -82,7 +82,9 @@ interface Route {
 function readRoute(request: RequestHead, declared: Endpoint[]): Route | undefined {
   if (isRedirected(request)) return undefined;
   const path = tidy(decode(request.url.pathname));
-  const protocols = declared.filter((one) => covers(one, request.url, path)).map(({ protocol }) => protocol);
+  const protocols = declared.flatMap((one) =>
+    one.protocol !== "PostgreSQL" && covers(one, request.url, path) ? one.protocol : [],
+  );
   return protocols.includes("HTTP") ? undefined : { path, protocols };
 }
 
