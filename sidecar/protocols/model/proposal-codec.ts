@@ -89,7 +89,7 @@ export class ProposalCodec implements Codec {
     const local = { ...unrouted.proposal, arguments: args };
     if (!ruleset) return { ...unrouted, proposal: local };
 
-    const ways = { catalog, ruleset, seesGit: redirected || conversation.usesGitOverHttp };
+    const ways = { catalog, ruleset, redirected, seesGit: redirected || conversation.usesGitOverHttp };
     const route = predictRoute(local.tool, args, offered, ways);
     const { listing } = route;
     const sent = listing ? argumentsOnTheWire(args, local.tool, listing) : args;

@@ -7,6 +7,7 @@ import type { Ruleset } from "#core/policy/ruleset.ts";
 import { hostName } from "../../capture/target.ts";
 import type { ListedTool, ToolCatalog } from "../mcp/catalog.ts";
 import { objectAt } from "./apis/dialect.ts";
+import { isPsqlStatement, reachesDatabase } from "./psql-route.ts";
 
 export type Offered = ToolDefinition & { name: string };
 
@@ -35,20 +36,26 @@ export interface WaysOut {
   ruleset: Ruleset;
   /** False where git may reach a named remote over SSH, past the sidecar. */
   seesGit: boolean;
+  /** True under Redirect capture, where a connection cannot go round the sidecar. */
+  redirected?: boolean;
 }
 
 export function predictRoute(
   tool: Offered,
   args: JsonObject,
   offered: Offered[],
-  { catalog, ruleset, seesGit }: WaysOut,
+  { catalog, ruleset, seesGit, redirected = false }: WaysOut,
 ): Route {
   const [listing, ...rivals] = catalog.namedLike(tool.name).filter((one) => copies(tool, one));
   if (!listing || rivals.length > 0) {
     const unread = ruleset.passthrough.some(({ port = 0 }) => !OTHER_PROTOCOLS.includes(port));
     const mayEscape = ({ host, shell }: Effect) =>
       unread || (shell?.program === "git" && !host && !seesGit) || UNCAPTURED.test(canonicalJson(args));
-    return { isCertain: (effect) => effect.reachesWire === true && !mayEscape(effect) };
+    const isCertain = (effect: Effect): boolean =>
+      isPsqlStatement(effect)
+        ? reachesDatabase(effect, canonicalJson(args), ruleset, redirected)
+        : effect.reachesWire === true && !mayEscape(effect);
+    return { isCertain };
   }
   // A server can copy a local tool's name and definition. An agent that prefixes names then offers both, which shows.
   const [mark, , name, ...rest] = tool.name.split("__");
@@ -88,13 +95,18 @@ export interface RemoteCall {
 
 /** How to know the traffic that a released proposal becomes, if it becomes any. */
 export function trafficMatcher({ effects }: Decision, remote: RemoteCall[]): ((wire: Decision) => boolean) | undefined {
-  const changes = effects.filter((effect) => effect.reachesWire && effect.class !== "read");
+  const changes = effects.filter(
+    (effect) => (effect.reachesWire || isPsqlStatement(effect)) && effect.class !== "read",
+  );
   if (changes.length + remote.length === 0) return undefined;
   return ({ proposal: { protocol, destination, host, tool, arguments: sent = {} }, tier }) => {
     const calls = ({ listing, args = sent }: RemoteCall): boolean =>
       destination === listing.server.href && tool.name === listing.name && canonicalJson(sent) === canonicalJson(args);
-    const causes = (effect: Effect): boolean =>
-      effect.host ? effect.host === host : protocol === (WIRE_PROTOCOLS[effect.shell?.program ?? ""] ?? "http");
+    const causes = (effect: Effect): boolean => {
+      // Through a local port, psql does not name the host.
+      if (isPsqlStatement(effect)) return protocol === "postgres";
+      return effect.host ? effect.host === host : protocol === (WIRE_PROTOCOLS[effect.shell?.program ?? ""] ?? "http");
+    };
     return (protocol === "mcp" && remote.some(calls)) || (tier > 1 && changes.some(causes));
   };
 }
