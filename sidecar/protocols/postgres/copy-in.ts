@@ -24,6 +24,7 @@ export class CopyIn {
   readonly #ports: CopyPorts;
   #held: Buffer[] = [];
   #heldBytes = 0;
+  #sql = "";
 
   constructor(ports: CopyPorts) {
     this.#ports = ports;
@@ -50,8 +51,9 @@ export class CopyIn {
     }
   }
 
-  /** What was held for a COPY that has failed must not go into the next. */
-  reset(): void {
+  /** Hears of each query, since any may copy. What was held for a COPY that has failed must not go into the next. */
+  begin(sql: string): void {
+    this.#sql = sql;
     this.#held = [];
     this.#heldBytes = 0;
   }
@@ -72,7 +74,7 @@ export class CopyIn {
     this.#held = [data.subarray(data.length - keep)];
     this.#heldBytes = keep;
     await calls.submit({
-      proposal: proposalOf(identity, "copy", { data: data.toString(isUtf8(data) ? "utf8" : "latin1") }),
+      proposal: proposalOf(identity, "copy", { sql: this.#sql, data: data.toString(isUtf8(data) ? "utf8" : "latin1") }),
       send(_checks, answered) {
         if (backend.copying) server.write(serialize.copyData(data.subarray(0, data.length - keep)));
         answered();
@@ -86,7 +88,7 @@ export class CopyIn {
     const { server, backend } = this.#ports;
     if (backend.copying) server.write(end);
     backend.copying = false;
-    this.reset();
+    this.begin(this.#sql);
     await backend.catchUp();
   }
 }

@@ -17,10 +17,10 @@ export function realPassword(credentials: IssuedCredential[], given: string, hos
   const entry = passwordsFor(credentials, host).find((one) => placeholderOf(one) === given);
   if (entry?.value.kind === "unavailable") throw new CallFailure("credential-unavailable", entry.value.problem);
   if (entry?.value.kind !== "postgres") {
-    throw new CallFailure("credential-not-for-host", `no postgres credential of that name lists the host ${host}`);
+    throw new CallFailure("credential-unusable", `no postgres credential of that name lists the host ${host}`);
   }
   if (!secure && !entry.plaintext) {
-    throw new CallFailure("credential-needs-tls", `${host} has no TLS, and ${entry.name} does not allow plaintext`);
+    throw new CallFailure("credential-unusable", `${host} has no TLS, and ${entry.name} does not allow plaintext`);
   }
   return entry.value.password;
 }

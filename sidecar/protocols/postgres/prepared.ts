@@ -72,7 +72,7 @@ export class Statements extends Named<Statement> {
   /** Follows the statement at `index` of a query, which the server has completed with this tag. */
   follow(sql: string, index: number, tag: string): void {
     if (!/^(PREPARE|DEALLOCATE( ALL)?|DISCARD ALL|DO)$/.test(tag)) return;
-    if (tag === "DO" && !/prepare/i.test(sql)) return;
+    if (tag === "DO" && ![sql, ...this.executedBy(sql).values()].some((text) => /prepare/i.test(text))) return;
     const { root, text = "" } = parsedStatements(sql)?.[index] ?? {};
     if (root && "PrepareStmt" in root) {
       this.set(root.PrepareStmt.name ?? "", this.isFull ? undefined : { sql: text, types: [], bytes: text.length });

@@ -11,7 +11,7 @@ import { frame, int32 } from "#sidecar/protocols/postgres/messages.ts";
 import { freePorts } from "#trial/child.ts";
 import { postgresProgram, startPostgres } from "../../support/postgres.ts";
 import { execute } from "../../support/programs.ts";
-import { githubToken } from "../../support/secrets.ts";
+import { cardNumber, githubToken } from "../../support/secrets.ts";
 import { privateTls } from "../../support/servers.ts";
 import { eventually, World } from "../../support/world.ts";
 
@@ -132,6 +132,17 @@ describe("real clients get the same results as directly", () => {
   test("psql", async () => {
     const output = await bothWays("psql", [postgresProgram("psql"), "-X", "-f", here("script.sql")]);
     expect(output).toMatch(/Grüße.*washer,.*"nonsense" does not exist/s);
+  });
+
+  test("pg_dump", async () => {
+    await server.directly("create database dumped");
+    await server.directly("create table parts as select n, md5(n::text) from generate_series(1, 5000) n", "dumped");
+    const dump = (env) =>
+      execute([postgresProgram("pg_dump"), "--restrict-key=k", "dumped"], { env: environment(env) });
+    const direct = await dump({ PGPORT: String(server.port), PGPASSWORD: server.password, PGSSLROOTCERT: serverCa });
+    const judged = await dump({});
+    expect(judged.stderr).toBe("");
+    expect(judged).toEqual(direct);
   });
 
   test("psycopg, with pipelines, COPY, LISTEN and cancellation", async () => {
@@ -326,6 +337,14 @@ describe("what a session has set up does not change how a statement is judged", 
     expect(await exchange(bind({ statement: "s" }), exec(), sync())).toEqual(["26000", "ready I"]);
   });
 
+  test("a PREPARE that is run by EXECUTE does not replace a statement unseen", async () => {
+    const exchange = await wire();
+    const texts = { s: "select 1", forget: "deallocate s", make: `prepare s as ${wide}` };
+    await exchange(...Object.entries(texts).map(([name, text]) => parse({ name, text })), sync());
+    expect(await exchange(query("execute forget; execute make"))).toEqual(["DEALLOCATE", "PREPARE", "ready I"]);
+    expect(await exchange(bind({ statement: "s", values: ["%"] }), exec(), sync())).toEqual(["26000", "ready I"]);
+  });
+
   test("names count by their first 63 bytes, as they do for the server", async () => {
     const exchange = await wire();
     const name = "p".repeat(63);
@@ -383,6 +402,26 @@ describe("scanning", () => {
     const copied = await psql(["-c", "copy notes from stdin", "-c", "select count(*) from notes"], {}, data);
     expect([copied.stderr, copied.stdout]).toEqual([expect.stringContaining("blocked"), "0\n"]);
     expect(server.child.log).not.toContain(token);
+  });
+
+  test("a COPY in an extended query keeps the session in step, whether its data passes or not", async () => {
+    await server.directly("create table loaded (body text)");
+    const exchange = await wire();
+    const { sync, copyData, copyDone } = serialize;
+    const copy = (line) => [...run("copy loaded from stdin"), sync(), copyData(Buffer.from(line)), copyDone(), sync()];
+    expect(await exchange(...copy(`${githubToken()}\n`))).toEqual(["42501", "ready I"]);
+    expect(await exchange(...copy("too\tmany\n"))).toEqual(["22P04", "ready I"]);
+    expect(await exchange(...copy("fine\n"))).toEqual(["COPY 1", "ready I"]);
+  });
+
+  test("a card number is gated in a parameter and in the data of a COPY alike", async () => {
+    const text = `paid with card ${cardNumber()}`;
+    const inserted = await outcomeOf((await session()).query("insert into notes values ($1)", [text]));
+    expect(inserted.status).toBe("pending");
+    expect((await psql(["-c", "copy notes from stdin"], {}, `${text}\n`)).stderr).toContain(
+      "needs a person's approval",
+    );
+    expect(await count("notes")).toBe(0);
   });
 
   test("where policy says to mask, the rest of the row arrives", async () => {

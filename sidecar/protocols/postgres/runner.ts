@@ -1,0 +1,174 @@
+import { serialize } from "pg-protocol";
+import type { Json, JsonObject } from "#core/contract/json.ts";
+import type { Proposal } from "#core/contract/proposal.ts";
+import { parameterText } from "#core/effect/sql/wire.ts";
+import { CallFailure } from "../../pipeline/outcomes.ts";
+import { Answer, type Described } from "./answer.ts";
+import type { Backend, Request } from "./backend.ts";
+import type { SessionCalls, SessionStep } from "./calls.ts";
+import { type Identity, proposalOf } from "./codec.ts";
+import type { CopyIn } from "./copy-in.ts";
+import { BACKEND, Fields, FRONTEND, type Message } from "./messages.ts";
+import type { Peer } from "./peer.ts";
+import { Named, type Portal, type Statement, Statements } from "./prepared.ts";
+import type { BoundSettings } from "./settings.ts";
+import { isPlain, mayChangeReading, type Reading } from "./text.ts";
+
+/** What follows such a statement cannot be read until the server has answered it. */
+const CHANGES_SESSION = /\b(copy|prepare|deallocate|discard)\b/i;
+const CHANGES_SETTINGS = /(^|;|\*\/)\s{0,200}set\b|set_config/im;
+const ENDS_TRANSACTION = /^\s*(rollback|abort|commit|end)\b[^;]*(;\s*)?$/i;
+
+export interface SessionParts {
+  agent: Peer;
+  server: Peer;
+  backend: Backend;
+  calls: SessionCalls;
+  identity: Identity;
+  settings: BoundSettings;
+}
+
+/** A request that changes what the server holds. The change is made here as it is sent, and undone if it fails. */
+export interface Change extends Pick<Request, "bytes" | "hear"> {
+  apply?(): () => void;
+}
+
+/** Has a session's statements judged and sent, and keeps the picture of the session by which they are read. */
+export class Runner {
+  readonly statements = new Statements();
+  readonly portals = new Named<Portal>();
+  statementsRun = 0;
+  readonly #ports: SessionParts;
+  readonly #copy: CopyIn;
+  #hadOtherReading = false;
+  /** What has been sent since the server was last ready. */
+  #pipeline = { begun: false, executed: false, changedReading: false };
+
+  constructor(ports: SessionParts, copy: CopyIn) {
+    this.#ports = ports;
+    this.#copy = copy;
+  }
+
+  /** Takes in what the server has reported, which is up to date between pipelines. */
+  refresh(): void {
+    if (this.#pipeline.begun) return;
+    if (this.#ports.backend.transaction === "I") this.portals.clear();
+    if (!isPlain(this.reading)) this.#hadOtherReading = true;
+  }
+
+  get reading(): Reading {
+    const { parameters } = this.#ports.backend;
+    if (this.#pipeline.changedReading) return {};
+    const standardStrings = parameters.get("standard_conforming_strings") === "on";
+    return { encoding: parameters.get("client_encoding"), standardStrings };
+  }
+
+  sync(): void {
+    this.#ports.backend.send({ bytes: serialize.sync() });
+    this.#endPipeline();
+  }
+
+  /** `request` is a Query or an Execute, and `before` what was held back for it. */
+  async run(statement: Statement, portal: Portal | undefined, before: Change[], request: Change): Promise<void> {
+    const { backend, identity } = this.#ports;
+    const { sql, types, doubt } = statement;
+    const parameters = portal?.parameters ?? [];
+    const args: JsonObject = { sql, parameters };
+    if (types.some((type) => type !== 0)) args.types = types;
+    const prepared = this.statements.executedBy(sql);
+    if (prepared.size > 0) args.prepared = Object.fromEntries(prepared);
+    const reread = async () => proposalOf(identity, "query", { ...args, settings: await this.#settings(sql, portal) });
+
+    let completed = 0;
+    // EXECUTE can run any statement that Parse has made, even a PREPARE or a SET.
+    const texts = [sql, ...prepared.values()];
+    const changesSession = texts.some((text) => CHANGES_SESSION.test(text));
+    const follow = ({ type, bytes }: Message): undefined => {
+      if (type === BACKEND.commandComplete)
+        this.statements.follow(sql, completed++, new Fields(bytes).string().toString());
+    };
+    const changes = [...before, { ...request, hear: changesSession ? follow : undefined }];
+    const step = { proposal: proposalOf(identity, "query", args), unreadable: doubt, reread };
+    this.#copy.begin(sql);
+    if (!(await this.submit(step, changes, statement))) return;
+
+    this.statementsRun++;
+    this.#followSettings(texts, parameters);
+    if (changesSession) await backend.catchUp();
+  }
+
+  /** A pipeline hears of a new reading only at its end. One that the session once had, any rollback can bring back. */
+  #followSettings(texts: string[], parameters: Json[]): void {
+    let changesReading = this.#hadOtherReading;
+    for (const sql of texts.filter((text) => CHANGES_SETTINGS.test(text))) {
+      const values = parameters.map(parameterText);
+      this.#ports.settings.addFrom(sql, values);
+      changesReading ||= mayChangeReading(sql, values);
+    }
+    if (this.#pipeline.begun && changesReading) this.#pipeline.changedReading = true;
+  }
+
+  /** Resolves to whether the changes were sent. */
+  async submit(step: Omit<SessionStep, "send" | "refuse">, changes: Change[], described: Described): Promise<boolean> {
+    const { backend, calls } = this.#ports;
+    const last = changes.at(-1) as Change;
+    const isWhole = typeOf(last) === FRONTEND.query || typeOf(last) === FRONTEND.functionCall;
+    if (backend.skipping) return false;
+    const { proposal, unreadable, reread } = step;
+    let [sent, gated] = [false, false];
+    const rereadGated = (read: () => Promise<Proposal>) => () => {
+      gated = true;
+      return read();
+    };
+    await calls.submit({
+      proposal,
+      unreadable,
+      reread: reread && rereadGated(reread),
+      send: (checks, answered) => {
+        const answer = new Answer(checks, described);
+        answer.approved = gated;
+        for (const change of changes) this.send(change, answer, change === last ? answered : undefined);
+        if (isWhole) this.#endPipeline();
+        sent = true;
+      },
+      refuse: (error) => {
+        backend.fail(error);
+        if (isWhole) this.sync();
+      },
+    });
+    return sent;
+  }
+
+  send(change: Change, answer?: Answer, answered?: () => void): void {
+    const undo = change.apply?.();
+    this.#pipeline.begun ||= typeOf(change) === FRONTEND.bind || typeOf(change) === FRONTEND.execute;
+    this.#pipeline.executed ||= typeOf(change) === FRONTEND.execute;
+    const settled = (failed: boolean): void => {
+      if (failed) undo?.();
+      if (!answered) return;
+      // After the agent has its answer.
+      queueMicrotask(() => answer?.done(failed));
+      answered();
+    };
+    this.#ports.backend.send({ bytes: change.bytes, hear: change.hear, answer, settled });
+  }
+
+  /** For a statement that needs a person. No approval is asked for or spent on one that the server would not run. */
+  async #settings(sql: string, portal: Portal | undefined): Promise<Json> {
+    const { backend, settings } = this.#ports;
+    await backend.catchUp();
+    const aborted = backend.skipping || (backend.transaction === "E" && !this.#pipeline.executed);
+    if (aborted && !backend.skipping && ENDS_TRANSACTION.test(sql)) return null;
+    if (aborted) throw new CallFailure("transaction-aborted", "its transaction has failed, and must be rolled back");
+    if (portal && portal.boundAfter !== this.statementsRun) {
+      throw new CallFailure("portal-stale", "other statements ran after it was bound, so it must be bound again");
+    }
+    return settings.read(backend, this.#pipeline.begun);
+  }
+
+  #endPipeline(): void {
+    this.#pipeline = { begun: false, executed: false, changedReading: false };
+  }
+}
+
+const typeOf = ({ bytes }: Change): string => String.fromCharCode(bytes[0] as number);
