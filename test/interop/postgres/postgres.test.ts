@@ -134,7 +134,10 @@ describe("real clients get the same results as directly", () => {
     expect(output).toMatch(/Grüße.*washer,.*"nonsense" does not exist/s);
   });
 
-  test("pg_dump", async () => {
+  test("pg_dump, once the statement that computes a setting's name is cleared", async () => {
+    const sql =
+      "SELECT set_config(name, 'view, foreign-table', false) FROM pg_settings WHERE name = 'restrict_nonsystem_relation_kind'";
+    await forThisTest({ clear: [{ name: "pg-dump", when: `has(args.sql) && args.sql == "${sql}"` }] });
     await server.directly("create database dumped");
     await server.directly("create table parts as select n, md5(n::text) from generate_series(1, 5000) n", "dumped");
     const dump = (env) =>
