@@ -9,7 +9,7 @@ import { debianPackages } from "../support/installs.ts";
 import { CLI, execute, succeeding, TOOLS_FOLDER } from "../support/programs.ts";
 import { loadImage } from "./images.ts";
 
-const ADDRESS = "172.30.0.1";
+export const ADDRESS = "172.30.0.1";
 const POD_RANGES = ["172.31.0.0/24", "fd00:cb4a::/64"];
 const PAUSE_IMAGE = "test/pause:1";
 
@@ -81,7 +81,7 @@ export class Node {
   }
 
   run(command: string[], options = {}) {
-    return execute(this.#inside(command), {
+    return execute(this.inside(command), {
       timeout: 200_000,
       ...options,
       // Over WebSockets, kubectl exec now and then drops the first output of a quick command.
@@ -118,7 +118,7 @@ export class Node {
     if (!process.env.KEEP_LOGS) await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  #inside(command: string[]) {
+  inside(command: string[]) {
     return ["nsenter", "--target", this.#pid, "--net", "--mount", "--pid", "--", ...command];
   }
 
@@ -126,7 +126,7 @@ export class Node {
   #daemon(name: string, ...flags: string[]) {
     const supervised = ["sh", "-c", 'while :; do "$@"; echo "ended with status $?"; sleep 1; done', "sh"];
     const command = [...supervised, this.tools[name] ?? name, ...flags];
-    return new Child(join(this.folder, `${name}.log`), this.#inside(command));
+    return new Child(join(this.folder, `${name}.log`), this.inside(command));
   }
 
   async #file(name: string, content: string | object) {

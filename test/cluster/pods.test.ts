@@ -1,15 +1,27 @@
+import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { until } from "#trial/child.ts";
 import { succeeding } from "../support/programs.ts";
 import { Node } from "./node.ts";
-import { container, helmUpgrade, idlePod, loadImages, namespace, startServers, TOOLS_HOST, workload } from "./setup.ts";
+import {
+  container,
+  DATABASE_HOST,
+  helmUpgrade,
+  idlePod,
+  loadImages,
+  namespace,
+  startServers,
+  TOOLS_HOST,
+  workload,
+} from "./setup.ts";
 
 const MCP_URL = `https://${TOOLS_HOST}/mcp`;
 const AGENTS = { Node: ["node", "/node-agent.mjs"], Python: ["python", "/python_agent.py"] };
 const INJECTED = { "cb4a.io/inject": "enabled" };
 
 let node: Node;
-let caBundle: string;
+let values;
+let database;
 
 const exec = (command, target = "deploy/coder", space = "agents") =>
   node.kubectl(["exec", "-n", space, target, "-c", "agent", "--", ...command]);
@@ -42,14 +54,20 @@ async function approveAndRun(program, to, pending, ...rest) {
 beforeAll(async () => {
   node = await Node.start();
   await loadImages(node);
-  caBundle = await startServers(node);
-  await helmUpgrade(node, { caBundle });
+  const servers = await startServers(node);
+  database = servers.database;
+  values = { caBundle: servers.caBundle, credentials: { namespaces: ["keyless"] } };
+  await succeeding(node.apply(namespace("keyless", INJECTED)));
+  await helmUpgrade(node, values);
   await succeeding(
     node.apply(namespace("agents", INJECTED), workload("Deployment", "coder", idlePod({ app: "coder" }))),
   );
   await Promise.all([ready("deploy/coder"), ready("deploy/tools", "servers")]);
 });
-afterAll(() => node?.stop());
+afterAll(async () => {
+  await node?.stop();
+  await database?.stop();
+});
 
 describe("an unmodified agent", () => {
   test.each(Object.entries(AGENTS))(
@@ -224,6 +242,56 @@ describe("workloads", () => {
   });
 });
 
+describe("an agent that holds only placeholders", () => {
+  const token = randomBytes(16).toString("hex");
+  const inPod = (line) => exec(["sh", "-c", line], "deploy/coder", "keyless");
+  const sql = (statement) =>
+    inPod(
+      `psql "host=${DATABASE_HOST} user=app dbname=postgres sslmode=verify-full sslrootcert=$SSL_CERT_FILE" -Atc '${statement}'`,
+    );
+
+  beforeAll(async () => {
+    const metadata = { name: "keys", namespace: "keyless" };
+    const spec = {
+      endpoints: [{ host: DATABASE_HOST, protocol: "PostgreSQL" }],
+      credentials: [
+        { name: "tools", hosts: [TOOLS_HOST], env: "TOOLS_TOKEN", token: { secretName: "keys", key: "token" } },
+        { name: "db", hosts: [DATABASE_HOST], env: "PGPASSWORD", postgres: { secretName: "keys", key: "password" } },
+      ],
+    };
+    const secret = { apiVersion: "v1", kind: "Secret", metadata, stringData: { token, password: database.password } };
+    await succeeding(node.apply(secret, { apiVersion: "cb4a.io/v1alpha1", kind: "Cb4aPolicy", metadata, spec }));
+    await succeeding(node.kubectl(["wait", "cb4apolicy/keys", "-n", "keyless", "--for=condition=CredentialsReady"]));
+    await succeeding(node.apply(workload("Deployment", "coder", idlePod({ app: "coder" }), "keyless")));
+    await ready("deploy/coder", "keyless");
+  });
+
+  test("calls a server with the real token", async () => {
+    await succeeding(inPod(`curl -sS --oauth2-bearer "$TOOLS_TOKEN" https://${TOOLS_HOST}/page`));
+    expect((await seen()).authorizations).toContain(`Bearer ${token}`);
+  });
+
+  test("reads PostgreSQL over TLS, and drops a table once it is approved, once", async () => {
+    const create = () => database.directly("create table drafts as select 7 as id");
+    await create();
+    expect((await sql("select id from drafts")).output).toBe("7\n");
+    const [, name] = /"name":"([\w-]+)"/.exec((await sql("drop table drafts")).stderr);
+    await until(async () => succeeding(node.cb4a(["approve", name, "-n", "keyless", "--yes"])));
+    await until(async () => (await sql("drop table drafts")).stdout === "DROP TABLE\n");
+    await create();
+    expect((await sql("drop table drafts")).stderr).toContain("CB4A:");
+    expect(await database.directly("select id from drafts")).toEqual([{ id: 7 }]);
+  });
+
+  test("finds neither secret in its container, its pod's spec or the sidecar's log", async () => {
+    const files = await inPod("cat /proc/[0-9]*/environ $(find /var/run /tmp -type f ! -path '*/cb4a-postgres-*')");
+    const pods = JSON.stringify(await node.get("pods,toolapprovals", "-n", "keyless"));
+    const log = await succeeding(node.kubectl(["logs", "deploy/coder", "-n", "keyless", "-c", "cb4a-sidecar"]));
+    expect(files.stdout).toContain("PGPASSWORD=cb4a-placeholder-db");
+    for (const secret of [token, database.password]) expect([files.stdout, pods, log].join()).not.toContain(secret);
+  });
+});
+
 describe("operations", () => {
   test("a policy change takes effect with no restart: a protocol in which the server speaks first passes through", async () => {
     const policy = {
@@ -250,7 +318,7 @@ describe("operations", () => {
 
   test("a chart upgrade and the loss of the leading replica drop no pending approval", async () => {
     const pending = JSON.parse(await email(AGENTS.Node, "patient@example.com"));
-    await helmUpgrade(node, { caBundle, logLevel: "debug" });
+    await helmUpgrade(node, { ...values, logLevel: "debug" });
     const leader = await until(async () => {
       const { holderIdentity } = (await node.get("lease", "cb4a-operator", "-n", "cb4a-system")).spec;
       return (await node.get("pods", "-n", "cb4a-system")).items.find(
@@ -267,7 +335,7 @@ describe("operations", () => {
       succeeding(node.apply({ apiVersion: "v1", kind: "Pod", ...idlePod({}), metadata: { name: "after" } })),
     );
     expect(
-      await node.kubectl(["delete", "namespace", "agents", "strict", "cb4a-system", "--timeout=150s"]),
+      await node.kubectl(["delete", "namespace", "agents", "strict", "keyless", "cb4a-system", "--timeout=150s"]),
     ).toMatchObject({ code: 0 });
   });
 });

@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { findProgram } from "#trial/tools.ts";
 import { condaProgram, pythonWith } from "../support/installs.ts";
+import { postgresProgram, startPostgres } from "../support/postgres.ts";
 import { execute, ROOT, succeeding } from "../support/programs.ts";
 import { privateTls } from "../support/servers.ts";
 import { librariesOf, loadImage } from "./images.ts";
-import type { Node } from "./node.ts";
+import { ADDRESS, type Node } from "./node.ts";
 
 export const TOOLS_HOST = "tools.servers.svc.cluster.local";
+export const DATABASE_HOST = "db.servers.svc.cluster.local";
 const AGENT_IMAGE = "test/agent:1";
 
 export async function loadImages(node: Node) {
@@ -40,6 +42,7 @@ export async function loadImages(node: Node) {
         python,
         kubectl: node.tools.kubectl,
         curl: findProgram("curl"),
+        psql: postgresProgram("psql"),
         git: findProgram("git"),
         "git-remote-https": gitHelper,
       },
@@ -91,9 +94,9 @@ export const workload = (kind: string, name: string, template, space = "agents")
   spec: { selector: { matchLabels: template.metadata.labels }, template },
 });
 
-/** Starts the servers behind a private CA, and gives that CA. */
+/** Starts the servers behind a private CA, and gives that CA and the database. */
 export async function startServers(node: Node) {
-  const { ca, cert, key } = await privateTls([TOOLS_HOST]);
+  const { ca, cert, key } = await privateTls([TOOLS_HOST, DATABASE_HOST]);
   const env = [
     { name: "CERT", value: cert },
     { name: "KEY", value: key },
@@ -114,7 +117,21 @@ export async function startServers(node: Node) {
     spec: { selector: { app: "tools" }, ports },
   };
   await succeeding(node.apply(namespace("servers"), service, workload("Deployment", "tools", template, "servers")));
-  return ca;
+  return { caBundle: ca, database: await startDatabase(node, { cert, key }) };
+}
+
+/** PostgreSQL runs on the node, behind a Service. */
+async function startDatabase(node: Node, tls) {
+  const database = await startPostgres(tls, { address: ADDRESS, inside: node.inside([]) });
+  const metadata = { name: "db", namespace: "servers", labels: { "kubernetes.io/service-name": "db" } };
+  const service = { apiVersion: "v1", kind: "Service", metadata, spec: { ports: [{ name: "sql", port: 5432 }] } };
+  const slice = {
+    ...{ apiVersion: "discovery.k8s.io/v1", kind: "EndpointSlice", metadata, addressType: "IPv4" },
+    ports: [{ name: "sql", port: database.port }],
+    endpoints: [{ addresses: [ADDRESS] }],
+  };
+  await succeeding(node.apply(service, slice));
+  return database;
 }
 
 export async function helmUpgrade(node: Node, values: object) {

@@ -22,11 +22,11 @@ export function postgresProgram(name: string) {
 }
 
 /** A real server on loopback. Its owner `app` logs in with SCRAM, and the roles `by_md5` and `by_text` as they say. */
-export async function startPostgres(tls: { cert: string; key: string }) {
+export async function startPostgres(tls: { cert: string; key: string }, { address = "127.0.0.1", inside = [] } = {}) {
   const folder = await mkdtemp(join(tmpdir(), "cb4a-pg-"));
   const password = `pä ${randomBytes(12).toString("hex")}`;
-  const methods = ["by_md5 127.0.0.1/32 md5", "by_text 127.0.0.1/32 password", "all 127.0.0.1/32 scram-sha-256"];
-  const hba = methods.map((method) => `host all ${method}\n`).join("");
+  const methods = ["by_md5 all md5", "by_text all password", "all all scram-sha-256"];
+  const hba = ["local all all trust", ...methods.map((method) => `host all ${method}`)].join("\n");
   for (const [name, text] of Object.entries({ password, hba, cert: tls.cert, key: tls.key })) {
     await writeFile(join(folder, name), text, { mode: 0o600 });
     if (isRoot) await chown(join(folder, name), NOBODY, NOBODY);
@@ -38,15 +38,15 @@ export async function startPostgres(tls: { cert: string; key: string }) {
 
   const { port } = await freePorts("port");
   const settings = {
-    ...{ port, listen_addresses: "127.0.0.1", unix_socket_directories: "", hba_file: `${folder}/hba`, fsync: "off" },
+    ...{ port, listen_addresses: address, unix_socket_directories: folder, hba_file: `${folder}/hba`, fsync: "off" },
     ...{ ssl: "on", ssl_cert_file: `${folder}/cert`, ssl_key_file: `${folder}/key` },
   };
   const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
-  const child = new Child(`${folder}/log`, [...AS_USER, postgresProgram("postgres"), "-D", data, ...flags]);
+  const child = new Child(`${folder}/log`, [...inside, ...AS_USER, postgresProgram("postgres"), "-D", data, ...flags]);
 
   /** Runs SQL past the sidecar, and gives the rows. */
   async function directly(sql: string, database = "postgres") {
-    const client = new pg.Client({ host: "127.0.0.1", port, user: "app", password, database });
+    const client = new pg.Client({ host: folder, port, user: "app", database });
     await client.connect();
     return (await client.query(sql).finally(() => client.end())).rows;
   }

@@ -17,5 +17,6 @@ createSocket("udp6")
 createHttpServer((_request, response) => {
   const { address } = networkInterfaces().eth0.find(({ family, scopeid }) => family === "IPv6" && scopeid === 0);
   const requests = tools.requests.map(({ method, url }) => `${method} ${url}`);
-  response.end(JSON.stringify({ ...seen, calls: tools.received, requests, ipv6: address }));
+  const authorizations = tools.requests.flatMap(({ headers }) => headers.authorization ?? []);
+  response.end(JSON.stringify({ ...seen, authorizations, calls: tools.received, requests, ipv6: address }));
 }).listen(8080);
