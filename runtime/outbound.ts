@@ -5,6 +5,7 @@ import { createSecureContext, rootCertificates, type SecureContext } from "node:
 import { isDeepStrictEqual } from "node:util";
 import type { Agent } from "undici";
 import { errorMessage } from "#core/contract/errors.ts";
+import { recently } from "#core/contract/memo.ts";
 import type { Endpoint } from "#core/contract/no-proxy.ts";
 import type { ProxyAccess } from "#core/contract/proxy.ts";
 import { ClusterNames } from "./cluster-names.ts";
@@ -68,6 +69,20 @@ export class Outbound {
 export function createOutbound(caBundlePem?: string, roots: readonly string[] = rootCertificates): Outbound {
   return new Outbound([...roots, ...(caBundlePem ? parseCertificates(caBundlePem, "caBundle") : [])]);
 }
+
+/** Linux starts no program with a variable of 128 KiB or more. */
+const MAX_VARIABLE_BYTES = 120_000;
+
+/** What a sidecar's environment must carry of a bundle. People often give a whole trust store, whose public roots it has. */
+export const privateCertificates = recently((caBundle): string => {
+  const known = new Set(rootCertificates.map((pem) => new X509Certificate(pem).toString()));
+  const own = [...new Set(parseCertificates(caBundle, "caBundle"))].filter((pem) => !known.has(pem)).join("");
+  if (own.length > MAX_VARIABLE_BYTES)
+    throw new Error(
+      `caBundle holds ${own.length} bytes of private certificates, and a sidecar takes ${MAX_VARIABLE_BYTES}`,
+    );
+  return own;
+});
 
 /** OpenSSL skips what it cannot read, which would turn a damaged bundle into puzzling TLS failures later. */
 function parseCertificates(pem: string, setting: string): string[] {

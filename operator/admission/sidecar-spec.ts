@@ -1,6 +1,7 @@
 import { POD_PATHS, POD_PORTS, SIDECAR_ID } from "#core/contract/pod.ts";
 import { SIDECAR_CONTAINER, TOKEN_AUDIENCE } from "#crds/names.ts";
 import type { Container, Volume } from "#kube/pod.ts";
+import { privateCertificates } from "#runtime/outbound.ts";
 import type { Keys } from "../cluster/keys.ts";
 import type { Capture, Settings } from "../settings.ts";
 
@@ -47,7 +48,7 @@ export function sidecarContainers({ settings, keys }: SidecarSpecPorts, capture:
   const environment = {
     CB4A_OPERATOR_URL: `https://${settings.host}:${settings.ports.sidecars}`,
     CB4A_OPERATOR_CA: keys.caBundle,
-    CB4A_CA_BUNDLE: settings.caBundle,
+    CB4A_CA_BUNDLE: settings.caBundle && privateCertificates(settings.caBundle),
     CB4A_UPSTREAM_PROXY_CA: settings.upstreamProxy?.ca,
     CB4A_CAPTURE: capture,
     CB4A_SERVICE_ACCOUNT_DIR: POD_PATHS.serviceAccountStandIn,
