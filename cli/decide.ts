@@ -18,6 +18,10 @@ export interface Seen {
   spec: { request: Pick<ToolApproval["spec"]["request"], "argumentDigest"> };
 }
 
+/** What this person has just written: the decision, or where more people must approve, the latest approval. */
+export const latestWord = ({ spec }: ToolApproval): ApprovalDecision | undefined =>
+  spec.decision ?? spec.approvals?.at(-1);
+
 /** A dry run gives the decision as admission would complete it: with an edit judged, or a grant's scope. */
 export function writeDecision(kube: Kube, seen: Seen, draft: Draft, { dryRun = false } = {}): Promise<ToolApproval> {
   // The decision is replaced whole. Merged into an earlier one, it could pass as no change, and look as if it had won.
@@ -25,7 +29,7 @@ export function writeDecision(kube: Kube, seen: Seen, draft: Draft, { dryRun = f
     kube,
     seen,
     "/spec/decision",
-    { ...draft, argumentDigest: seen.spec.request.argumentDigest },
+    { ...draft, joint: true, argumentDigest: seen.spec.request.argumentDigest },
     dryRun,
   );
 }

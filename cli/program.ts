@@ -58,6 +58,7 @@ export function program(environment: Environment): Command {
     .option("-y, --yes", "do not ask")
     .option("--reason <text>", "why; required for T4")
     .option("--valid-for <duration>", "give the agent this long to come back for its one call, such as 8h")
+    .option("--agree", "where several people must approve: approve the edit or grant that another has proposed")
     .option("--edit", "change the arguments in your editor")
     .option("--set <path=value>", "change one argument; repeatable", repeated)
     .optionsGroup("Grant options:")

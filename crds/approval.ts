@@ -30,6 +30,7 @@ export const EditedCall = z.strictObject({
   tier: Tier.describe("Its tier."),
   effects: z.array(ShownEffect.omit({ fingerprint: true })).describe("What it will do."),
   findings: z.array(Finding).describe("Why it is flagged."),
+  require: ApprovalRequest.shape.require,
 });
 export type EditedCall = z.infer<typeof EditedCall>;
 
@@ -44,8 +45,13 @@ export const ApprovalDecision = z.strictObject({
   scope: GrantScope.optional().describe("For Grant: which calls are covered. The narrowest useful scope if absent."),
   expiresAt: Timestamp.optional().describe("For Grant: when it ends."),
   maxUses: z.int().min(1).max(1_000_000).optional().describe("For Grant: how many calls it covers. Any if absent."),
+  joint: z
+    .boolean()
+    .optional()
+    .describe("If more people must approve, admission moves this to spec.approvals. Without it, that is an error."),
   edited: EditedCall.optional().describe("For Edit: the new arguments, judged afresh. Stamped on admission."),
   decidedBy: z.string().max(512).optional().describe("Who decided. Stamped on admission."),
+  groups: z.array(z.string()).optional().describe("Which of the required groups they are in. Stamped on admission."),
   decidedAt: Timestamp.optional().describe("When. Stamped on admission."),
   via: z.string().max(100).optional().describe("The channel of the decision. Stamped on admission."),
 });
@@ -101,10 +107,22 @@ export const ApprovalStatus = z
   .meta(validations({ "the token is written once": writtenOnce("token") }));
 export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
 
+/** The chart's ValidatingAdmissionPolicy has this number too. */
+export const MAX_APPROVALS = 20;
+
+/** CEL has no slices, and no loop with an index. */
+const POSITIONS = JSON.stringify([...Array(MAX_APPROVALS).keys()]);
+
 export const ApprovalSpec = z
   .strictObject({
     request: ApprovalRequest.describe("The call that waits. Written by the operator, redacted, and immutable."),
     decision: ApprovalDecision.optional().describe("A person's answer. It can be written once."),
+    approvals: z
+      .array(ApprovalDecision)
+      .min(1)
+      .max(MAX_APPROVALS)
+      .optional()
+      .describe("Where several people must approve: those who did before the decision. It is only appended to."),
     revoked: z
       .boolean()
       .optional()
@@ -116,6 +134,13 @@ export const ApprovalSpec = z
     validations({
       "the request cannot be changed": "self.request == oldSelf.request",
       "a decision is written once": writtenOnce("decision"),
+      "an approval cannot be changed or removed": `!has(oldSelf.approvals) || (has(self.approvals) && size(self.approvals) >= size(oldSelf.approvals) && ${POSITIONS}.all(i, i >= size(oldSelf.approvals) || self.approvals[i] == oldSelf.approvals[i]))`,
+      "no approval can be added after the decision":
+        "!has(oldSelf.decision) || !has(self.approvals) || (has(oldSelf.approvals) && size(self.approvals) == size(oldSelf.approvals))",
+      "each of approvals must approve request.argumentDigest; a denial is a decision":
+        '!has(self.approvals) || self.approvals.all(one, one.verdict != "Deny" && one.argumentDigest == self.request.argumentDigest)',
+      "request.require asks for more people than have approved":
+        '!has(self.decision) || self.decision.verdict == "Deny" || !has(self.request.require) || self.request.require.all(quorum, quorum.approvers <= 1 + (has(self.approvals) ? size(self.approvals) : 0))',
       "a revocation cannot be taken back":
         "!has(oldSelf.revoked) || !oldSelf.revoked || (has(self.revoked) && self.revoked)",
       "decision.argumentDigest must equal request.argumentDigest":

@@ -8,6 +8,7 @@ import { Duration, EffectClass, HostPattern, PersonalClass, Tier, Timestamp } fr
 // No field has a schema default: a live object must never differ from its manifest in git.
 
 export const MAX_RULES = 1000;
+export const MAX_CONDITION_LENGTH = 4096;
 
 export const Mode = z.enum(["Enforce", "Audit", "Off"]);
 export type Mode = z.infer<typeof Mode>;
@@ -27,7 +28,12 @@ const Matcher = z.strictObject({
     .max(4096)
     .optional()
     .describe("An RE2 pattern over the effect's decoded text. To lower or clear, it must match the whole text."),
-  when: z.string().min(1).max(4096).optional().describe("A CEL condition over origin, tool, args and effect."),
+  when: z
+    .string()
+    .min(1)
+    .max(MAX_CONDITION_LENGTH)
+    .optional()
+    .describe("A CEL condition over origin, tool, args and effect."),
   reason: Reason.optional().describe("Why the rule exists. Approvers and agents see it."),
 });
 export type Matcher = z.infer<typeof Matcher>;
@@ -114,12 +120,28 @@ export const Route = z.strictObject({
 });
 export type Route = z.infer<typeof Route>;
 
+export const Quorum = z.strictObject({
+  approvers: z.int().min(1).max(5).describe("How many different people must approve."),
+  groups: z
+    .array(z.string().min(1).max(253))
+    .min(1)
+    .max(10)
+    .optional()
+    .describe("Each of them must be in one of these Kubernetes groups. Anyone who may approve if absent."),
+});
+export type Quorum = z.infer<typeof Quorum>;
+
+const Requirement = Quorum.extend({
+  when: Matcher.shape.when.describe("A CEL condition on a T3 or T4 effect. It also applies if it fails, or is absent."),
+});
+
 const ApprovalSettings = z.strictObject({
   window: Duration.optional().describe("How long a request waits for a person. 30m if absent."),
   tokenTTL: Duration.optional().describe("How long the agent has to repeat an approved call. 5m if absent."),
   refusalTTL: Duration.optional().describe("How long a denial stands. 1h if absent."),
   hold: Duration.optional().describe("How long a call waits for the decision, within the window. No wait if absent."),
   notify: z.array(Route).max(10).optional().describe("Who is told in chat, and when."),
+  require: z.array(Requirement).max(50).optional().describe("Who must approve. Every entry that applies must be met."),
 });
 
 const Semantic = z.strictObject({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Route } from "./policy.ts";
+import { Quorum, Route } from "./policy.ts";
 import { DataClass, Digest, Duration, EffectClass, Origin, Protocol, Tier, Timestamp } from "./scalars.ts";
 
 /** The most that a request may take up as JSON. Arguments are cut to fit. */
@@ -70,6 +70,7 @@ export const ShownCall = z.strictObject({
     .optional()
     .describe("For gated effects that were left out: the ends of their fingerprints, so that a denial covers them."),
   findings: z.array(Finding).describe("Why it was flagged."),
+  require: z.array(Quorum).optional().describe("Who must approve it. Any one person if absent."),
   arguments: z.string().describe("The validated arguments as JSON, with defaults filled in and secrets removed."),
   argumentBytes: z.int().describe("The size of the whole arguments."),
   headers: z.string().optional().describe("The headers that the digest binds, as JSON, with secrets removed."),
@@ -84,6 +85,8 @@ export const ShownCall = z.strictObject({
 export type ShownCall = z.infer<typeof ShownCall>;
 
 export const ApprovalRequest = ShownCall.extend({
+  // The API server takes a rule over a list only if the list has a bound.
+  require: z.array(Quorum).max(100).optional().describe("Who must approve it. Any one person if absent."),
   origin: Origin,
   pod: z.string().describe("The pod that first made the call."),
   requestedAt: Timestamp.describe("When the request was made."),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { strictest } from "#core/approval/quorum.ts";
 import type { Action, Decision } from "#core/contract/decision.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson, textFields } from "#core/contract/json.ts";
@@ -12,6 +13,7 @@ import { History } from "#core/detect/sequence.ts";
 import { credentialUse, namesUsed } from "#core/effect/http/placeholders.ts";
 import { httpProposal } from "#core/effect/http/proposal.ts";
 import type { Policies } from "#core/policy/policies.ts";
+import type { Quorum } from "#crds/policy.ts";
 import type { Finding, ShownEffect } from "#crds/request.ts";
 import { Origin, Tier } from "#crds/scalars.ts";
 import { maskConversation } from "./model-request.ts";
@@ -61,6 +63,8 @@ export interface CheckResult {
   /** The credentials that the call would use. */
   credentials?: string[];
   /** What the `Audit` policies would do. */
+  /** Who must approve, where that is not any one person. */
+  require?: Quorum[];
   shadow?: { tier: Tier; action: Action };
 }
 
@@ -172,6 +176,7 @@ function toProposal({
 
 /** A pull request's log is no place for a secret, so texts are redacted as in a record. */
 function toCheckResult({ tier, action, effects, findings, shadow, proposal }: Decision): CheckResult {
+  const require = strictest(effects.flatMap((effect) => effect.require ?? []));
   const recipients = effects.flatMap((effect) => (effect.class === "send" ? effect.target : []));
   const safe = (text: string): string => redactText(text, recipients).value;
   return {
@@ -194,6 +199,7 @@ function toCheckResult({ tier, action, effects, findings, shadow, proposal }: De
     }),
     findings: findings.map((finding) => ({ ...finding, reason: safe(finding.reason) })),
     credentials: proposal.credentials,
+    require: require.length > 0 ? require : undefined,
     shadow: shadow && { tier: shadow.tier, action: shadow.action },
   };
 }

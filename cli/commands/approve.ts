@@ -1,5 +1,7 @@
 import { currentState } from "#core/approval/history.ts";
+import { describeCount, standingProposal } from "#core/approval/quorum.ts";
 import { notInEffect } from "#core/approval/status.ts";
+import { agreeCommand } from "#core/audit/approvers.ts";
 import { describeState, isOpen } from "#core/audit/describe.ts";
 import { describeProgress } from "#core/audit/progress.ts";
 import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
@@ -7,10 +9,11 @@ import { visible } from "#core/contract/text.ts";
 import { narrowestScope } from "#core/decide/grant.ts";
 import { GrantScope, type ToolApproval } from "#crds/approval.ts";
 import { approvals } from "#kube/resources.ts";
-import { awaitCall, awaitEffect, type Draft, writeDecision } from "../decide.ts";
+import { awaitCall, awaitEffect, type Draft, latestWord, writeDecision } from "../decide.ts";
 import { editedArguments } from "../edit-arguments.ts";
 import { printData } from "../output.ts";
 import { Prompt } from "../prompt.ts";
+import { agreement, countNotice } from "../quorum.ts";
 import { approvalNamed, parseDuration, type Session, timeFrom } from "../session.ts";
 import { approvalsIn } from "./list.ts";
 import { decisionText, requestText, teachingText } from "./show.ts";
@@ -19,6 +22,7 @@ interface Flags {
   yes?: boolean;
   reason?: string;
   validFor?: string;
+  agree?: boolean;
   edit?: boolean;
   set?: string[];
   for?: string;
@@ -42,6 +46,8 @@ export async function approve(session: Session, name: string | undefined, flags:
   if (edits && flags.for) throw new InvalidInput("an edit is approved once, so it cannot be combined with --for");
   if (flags.validFor && flags.for)
     throw new InvalidInput("--valid-for is for one call and --for makes a grant, so they cannot be combined");
+  if (flags.agree && (edits || flags.for || name === undefined))
+    throw new InvalidInput("--agree takes one request's edit or grant as it is, so it needs a name, and no changes");
   if (flags.validFor !== undefined) parseDuration("--valid-for", flags.validFor);
   if (!flags.for && (flags.uses || flags.target || flags.host || flags.class || flags.data || !flags.review))
     throw new InvalidInput("the grant options need --for");
@@ -59,9 +65,11 @@ export async function approve(session: Session, name: string | undefined, flags:
   if (approval.spec.request.tier === 4 && !flags.for && !flags.reason?.trim())
     throw new InvalidInput("letting a T4 call through needs --reason");
 
-  const draft = await draftDecision(session, approval, flags);
+  const draft = flags.agree ? agreement(approval, flags) : await draftDecision(session, approval, flags);
   const preview = await writeDecision(session.kube, approval, draft, { dryRun: true });
-  const details = decisionText(preview.spec.decision);
+  const details = [!flags.agree && decisionText(latestWord(preview)), countNotice(approval, preview)]
+    .filter(Boolean)
+    .join("\n\n");
   if (details) tell(`\n${details}`);
   const question = draft.verdict === "Grant" ? "\nGrant this?" : `\n${approvalQuestion(flags)}`;
   if (!flags.yes && !(await Prompt.with((prompt) => prompt.confirm(question))))
@@ -82,6 +90,8 @@ async function describeWithOffer(session: Session, decided: ToolApproval, verdic
 
 /** Says what became of the decision, and of the call. */
 async function describeResult({ kube }: Session, decided: ToolApproval, verdict: Draft["verdict"]): Promise<string> {
+  const waiting = describeCount(decided.spec);
+  if (waiting) return `${decided.metadata.name} is still pending. ${visible(waiting)}`;
   const approval = await awaitCall(kube, await awaitEffect(kube, decided));
   const { name } = approval.metadata;
   const state = currentState(approval, new Date());
@@ -132,6 +142,10 @@ async function offerPending(session: Session, prompt: Prompt, flags: Flags): Pro
     if (answer === undefined || /^q(uit)?$/.test(answer)) return;
     const verdict = /^y(es)?$/.test(answer) ? "Approve" : /^d(eny)?$/.test(answer) ? "Deny" : undefined;
     if (!verdict) continue;
+    if (verdict === "Approve" && standingProposal(approval.spec)) {
+      console.log(`Not approved. To agree with what was proposed: ${agreeCommand(approval)}`);
+      continue;
+    }
     const asksWhy = verdict === "Deny" || approval.spec.request.tier === 4;
     const message = flags.reason ?? (asksWhy ? await prompt.ask("Reason:") : undefined);
     const validFor = verdict === "Approve" ? flags.validFor : undefined;

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { describeQuorums } from "#core/approval/quorum.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import type { PolicySource } from "#core/contract/link.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
@@ -85,6 +86,7 @@ function formatResult(result: Result, format: Format | undefined): string {
     `T${tier} ${action.padEnd(6)}  ${id}: ${shorten(what, 200)}`,
     ...explanations(result).map((line) => `    ${line}`),
     ...findings.map(({ rule, tier, reason }) => `    T${tier} ${rule}: ${reason}`),
+    ...(result.require ? [`    needs ${describeQuorums(result.require)}`] : []),
     ...(credentials ? [`    credential: ${credentials.join(", ")}`] : []),
     ...(shadow ? [`    under Enforce: T${shadow.tier} ${shadow.action}`] : []),
   ];

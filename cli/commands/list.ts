@@ -1,6 +1,8 @@
 import { currentState } from "#core/approval/history.ts";
+import { countedApprovals } from "#core/approval/quorum.ts";
 import { phase } from "#core/approval/status.ts";
 import { isAgentWaiting, needsAgent } from "#core/approval/waiting.ts";
+import { approverTally } from "#core/audit/approvers.ts";
 import { approvalHeadline, isOpen } from "#core/audit/describe.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import { approvals } from "#kube/resources.ts";
@@ -20,6 +22,7 @@ export async function list(
     .filter((one) => !pending || isOpen(one, new Date()))
     .filter((one) => !grants || currentState(one, new Date()).stage === "granted");
   if (session.output) return printData(session.output, asList(items));
+  const counts = items.some(approverTally);
   if (grants)
     printTable(
       session,
@@ -30,13 +33,13 @@ export async function list(
   else
     printTable(
       session,
-      ["NAME", "TIER", "PHASE", "WAITING", "AGENT", "AGE", "EFFECT"],
-      items.map(requestRow),
+      ["NAME", "TIER", "PHASE", "WAITING", "AGENT", "AGE", ...(counts ? ["APPROVERS"] : []), "EFFECT"],
+      items.map((one) => requestRow(one, counts)),
       "No requests",
     );
 }
 
-function requestRow(approval: ToolApproval) {
+function requestRow(approval: ToolApproval, counts: boolean) {
   const {
     metadata,
     spec: { request },
@@ -50,12 +53,13 @@ function requestRow(approval: ToolApproval) {
     needsAgent(state) ? (isAgentWaiting(approval) ? "yes" : "no") : "-",
     request.origin.workload,
     ago(request.requestedAt),
+    ...(counts ? [approverTally(approval) ?? "-"] : []),
     approvalHeadline(approval),
   ];
 }
 
-function grantRow({ metadata, spec: { decision }, status }: ToolApproval) {
-  const { scope, maxUses, expiresAt = "", decidedBy } = decision ?? {};
+function grantRow({ metadata, spec, status }: ToolApproval) {
+  const { scope, maxUses, expiresAt = "" } = spec.decision ?? {};
   const uses = `${status?.uses ?? 0}${maxUses ? `/${maxUses}` : ""}`;
   return [
     metadata.namespace,
@@ -65,6 +69,8 @@ function grantRow({ metadata, spec: { decision }, status }: ToolApproval) {
     scope?.targets.join(", "),
     uses,
     until(expiresAt),
-    decidedBy,
+    countedApprovals(spec)
+      .map(({ decidedBy }) => decidedBy)
+      .join(","),
   ];
 }

@@ -1,3 +1,5 @@
+import { standingProposal } from "#core/approval/quorum.ts";
+import { agreeCommand, approverFacts } from "#core/audit/approvers.ts";
 import {
   argumentLines,
   describeState,
@@ -10,6 +12,7 @@ import {
 } from "#core/audit/describe.ts";
 import { describeWaiting } from "#core/audit/progress.ts";
 import { teachingFor } from "#core/audit/teach.ts";
+import { visible } from "#core/contract/text.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import { factsText, printData, until } from "../output.ts";
 import { approvalNamed, type Session } from "../session.ts";
@@ -41,12 +44,20 @@ export function requestText(approval: ToolApproval): string {
           ]
         : [describeState(approval)],
     ),
+    ...approverFacts(approval),
     ...fact("Reason", [decision?.message]),
     ...fact("Chat", [notified?.message]),
     ...fact("Trace", [request.traceId]),
     ...fact("Digest", [request.argumentDigest]),
   ];
-  return `${namespace}/${name}: T${request.tier} ${TIER_NAMES[request.tier]}\n${factsText(facts)}`;
+  return `${namespace}/${name}: T${request.tier} ${TIER_NAMES[request.tier]}\n${factsText(facts)}${proposalText(approval)}`;
+}
+
+function proposalText(approval: ToolApproval): string {
+  const proposal = isOpen(approval, new Date()) && standingProposal(approval.spec);
+  if (!proposal) return "";
+  const heading = `${visible(proposal.decidedBy ?? "")} proposes the following. To agree: ${agreeCommand(approval)}`;
+  return `\n\n${heading}\n${decisionText(proposal) ?? ""}`;
 }
 
 /** Offers the lines of policy that would spare people this question. Not after a denial. */

@@ -13,6 +13,7 @@ export type ClosedAnswer = Extract<Answer, { state: "closed" }>;
 const CLOSED_REASONS: Record<CloseReason, ClosedAnswer["reason"]> = {
   WindowClosed: "window-closed",
   WorkloadGone: "window-closed",
+  TooFewApprovers: "revoked",
   TokenExpired: "token-expired",
   GrantExpired: "token-expired",
   StoreReset: "token-expired",

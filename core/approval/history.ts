@@ -1,6 +1,7 @@
 import type { ToolApproval } from "#crds/approval.ts";
 import { findCondition } from "#crds/conditions.ts";
 import { REVOKER_ANNOTATION } from "#crds/names.ts";
+import { whyUnsupported } from "./quorum.ts";
 import { type ApprovalEvent, type ApprovalState, type CloseReason, opened, step } from "./state.ts";
 
 /** Where an approval stands: what its resource records, then what was observed elsewhere, then the time. */
@@ -16,6 +17,8 @@ export const isFinished = ({ status }: ToolApproval): boolean =>
 function* recordedEvents(approval: ToolApproval): Generator<ApprovalEvent> {
   const { metadata, spec, status = {} } = approval;
   if (spec.decision) yield { type: "decided", decision: spec.decision };
+  const unsupported = whyUnsupported(spec);
+  if (unsupported) yield { type: "closed", reason: "TooFewApprovers", message: unsupported };
   if (status.token) yield { type: "prepared", expiresAt: status.token.expiresAt };
   yield* recordedProgress(approval);
   if (status.continuation) yield { type: "continued", continuation: status.continuation };

@@ -13,6 +13,7 @@ export type CloseReason =
   | "WindowClosed"
   | "WorkloadGone"
   | "RefusalStands"
+  | "TooFewApprovers"
   | "TokenExpired"
   | "GrantExpired"
   | "StoreReset"

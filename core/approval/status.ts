@@ -1,6 +1,7 @@
 import { count } from "#core/contract/text.ts";
 import type { ApprovalStatus, ExecutionResult, Phase, ToolApproval } from "#crds/approval.ts";
 import { type ConditionState, updateConditions } from "#crds/conditions.ts";
+import { countedApprovals, describeCount } from "./quorum.ts";
 import { type ApprovalState, type CloseReason, hasLapsed, isGrant } from "./state.ts";
 import { needsAgent } from "./waiting.ts";
 
@@ -45,6 +46,7 @@ const CLOSED_PHASES: Record<CloseReason, Phase> = {
   GrantExpired: "Expired",
   StoreReset: "Expired",
   RefusalStands: "Denied",
+  TooFewApprovers: "Revoked",
   Withdrawn: "Revoked",
   Revoked: "Revoked",
 };
@@ -55,10 +57,13 @@ export const phase = (state: ApprovalState): Phase =>
 export function approvedCondition(approval: ToolApproval, state: ApprovalState): ConditionState {
   const { decidedBy, decidedAt, via, verdict, expiresAt, validFor } = state.decision ?? {};
   const lasting = validFor ? `, valid for ${validFor}` : "";
-  const by = `by ${decidedBy} via ${via}`;
+  const earlier = countedApprovals(approval.spec).slice(0, -1);
+  const by = [...earlier, { decidedBy, via }].map((one) => `by ${one.decidedBy} via ${one.via}`).join(" and ");
   switch (state.stage) {
-    case "open":
-      return ["Unknown", "AwaitingDecision", `Waiting for a decision until ${state.deadline}.`];
+    case "open": {
+      const sentences = [`Waiting for a decision until ${state.deadline}.`, describeCount(approval.spec)];
+      return ["Unknown", "AwaitingDecision", sentences.filter(Boolean).join(" ")];
+    }
     case "decided":
       return state.obstacle
         ? ["Unknown", "StoreUnavailable", `Approved ${by}, but ${notInEffect(state.obstacle)}.`]

@@ -21,6 +21,7 @@ export function approvalToken(
     origin: request.origin,
     // Only the sidecar knows the pod's history, by which an edit that is harmless alone may still be gated.
     tier: edited ? (decision.edited?.tier === 4 ? 4 : 3) : request.tier,
+    require: edited ? decision.edited?.require : request.require,
     approvedAt: decision.decidedAt ?? status.token.expiresAt,
     traceId: request.traceId,
     singleUse: true,

@@ -14,6 +14,8 @@ export const ApprovalRecord = z.object({
   reason: z.string(),
   request: ApprovalRequest,
   decision: ApprovalDecision.optional(),
+  /** Where several people must approve: those who did before the decision. */
+  approvals: z.array(ApprovalDecision).optional(),
   /** The receivers that were told. */
   notified: z.array(z.string()),
 });

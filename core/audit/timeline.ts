@@ -1,3 +1,4 @@
+import { describeQuorums } from "#core/approval/quorum.ts";
 import { unique } from "#core/contract/group.ts";
 import type { CallRecord } from "#core/contract/record.ts";
 import { count, visible } from "#core/contract/text.ts";
@@ -145,16 +146,24 @@ function* approvalEvents({
   name,
   request,
   decision,
+  approvals = [],
   phase,
   reason,
   notified,
 }: ApprovalRecord): Generator<StageEvent> {
   const told = notified.length > 0 ? ` (sent to ${notified.join(", ")})` : "";
-  yield { stage: "shown", at: request.requestedAt, text: `${name}: ${headline(request, 200)}` };
-  if (decision) {
-    const { verdict, decidedBy, decidedAt = at, via, message, validFor, arguments: edited } = decision;
+  const needs = request.require ? `; needs ${describeQuorums(request.require)}` : "";
+  yield { stage: "shown", at: request.requestedAt, text: `${name}: ${headline(request, 200)}${needs}` };
+  for (const one of decision ? [...approvals, decision] : approvals) {
+    const { verdict, decidedBy, decidedAt = at, via, message, validFor, arguments: edited } = one;
     const lasting = validFor ? `, valid for ${validFor}` : "";
-    const text = [`${verdict} by ${decidedBy} via ${via}${lasting}${told}`, edited, message].filter(Boolean).join(": ");
+    const text = [
+      `${verdict} by ${decidedBy} via ${via}${lasting}${one === decision ? told : " (not final)"}`,
+      edited,
+      message,
+    ]
+      .filter(Boolean)
+      .join(": ");
     yield { stage: "approval", at: decidedAt, text };
   }
   if (phase === "Expired" || phase === "Revoked" || reason === "RefusalStands")

@@ -1,3 +1,4 @@
+import type { Quorum } from "#crds/policy.ts";
 import type { Finding, PolicyRef } from "#crds/request.ts";
 import type { DataClass, Tier } from "#crds/scalars.ts";
 import type { Effect } from "./effect.ts";
@@ -16,6 +17,8 @@ export interface JudgedEffect extends Effect {
   bytes: number;
   /** The `clear` rule that lets this T3 effect run. */
   clearedBy?: string;
+  /** From the entries of `approval.require` that apply to it. */
+  require?: Quorum[];
   /** Whether a HARD rule gave the tier, which leaves the semantic model no say. */
   settled: boolean;
 }

@@ -94,6 +94,8 @@ export type PolicyReport = z.infer<typeof PolicyReport>;
 
 /** A call that needs authority, and for which the sidecar has no token to take. */
 export const GatedCall = ShownCall.extend({
+  /** Empty where any one person will do. Absent from a sidecar of the first release, which cannot tell. */
+  require: ShownCall.shape.require,
   /**
    * True for a model's proposal of a call that will come on the wire with this digest, and will spend there. An
    * approval or a grant releases the proposal as many times as it covers calls, and is not spent by that.

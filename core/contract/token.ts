@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Quorum } from "#crds/policy.ts";
 import { Digest, Origin, Tier, Timestamp } from "#crds/scalars.ts";
 
 /** What the operator mints in Redis, and one sidecar takes. */
@@ -9,6 +10,8 @@ export const Token = z.object({
   argumentDigest: Digest,
   origin: Origin,
   tier: Tier,
+  /** Who had to approve the call. */
+  require: z.array(Quorum).optional(),
   approvedAt: Timestamp,
   expiresAt: Timestamp,
   /** The trace of the call that was approved, which its retry joins. */
@@ -21,9 +24,13 @@ export type Token = z.infer<typeof Token>;
 
 export const tokenKeyPrefix = (namespace: string): string => `cb4a:token:${namespace}:`;
 
-/** The tier is in the key, so a retry that is judged higher neither uses nor burns the token. */
-export const tokenKey = (origin: Origin, digest: Digest, tier: Tier): string =>
-  `${tokenKeyPrefix(origin.namespace)}t${tier}:${digest}`;
+/** Tells apart the approvals of one call that different people had to make. Empty where any one person will do. */
+export const quorumMark = (require: Quorum[] = []): string =>
+  require.map(({ approvers, groups = [] }) => `:${JSON.stringify([approvers, ...groups])}`).join("");
+
+/** Tier and quorum are in the key, so a retry that needs more neither uses nor burns the token. */
+export const tokenKey = (origin: Origin, digest: Digest, tier: Tier, require?: Quorum[]): string =>
+  `${tokenKeyPrefix(origin.namespace)}t${tier}:${digest}${quorumMark(require)}`;
 
 /** Reads the epoch from a reply to INFO. `run_id` alone would repeat after a failover and back. */
 export function parseEpoch(info: string): string {

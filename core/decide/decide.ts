@@ -147,6 +147,7 @@ function judgeEffects(call: ValidatedCall, ruleset: Ruleset, context: DecisionCo
     // A policy's rule or role was written for this form of the call, and may not see the other.
     const travels =
       assignment.tier === 3 &&
+      !assignment.require &&
       assignment.findings.every(({ policy, rule }) => !policy && rule !== DETECTOR_RULES.role.name);
     if (travels && leftToWire?.(effect)) assignment.clearedBy = LEFT_TO_WIRE;
     return Object.assign(effect, assignment);

@@ -26,14 +26,14 @@ export function judgeEdit(
   if (resolved === request.arguments) throw new InvalidInput("the arguments are unchanged: approve the call instead");
   const refusal = standingRefusal({ marks: marksMet(key, origin, decision.effects) }, refusals, now);
   if (refusal) throw refusedAlready(refusal);
-  const { tier, effects, findings } = showCall(decision, { key, origin, traceId });
+  const { tier, effects, findings, require } = showCall(decision, { key, origin, traceId });
   // The decision is stored as it is, and CB4A keeps neither credentials nor anyone's data but a recipient's address.
   const [kept] = redactJson(
     decision.arguments,
     effects.map(({ target }) => target),
   ).redactions;
   if (kept) throw new InvalidInput(`${kept.path} holds a ${kept.class} value, which CB4A does not store`);
-  return { arguments: resolved, tier, effects: effects.map(({ fingerprint, ...effect }) => effect), findings };
+  return { arguments: resolved, tier, effects: effects.map(({ fingerprint, ...effect }) => effect), findings, require };
 }
 
 function editedProposal(

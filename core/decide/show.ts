@@ -1,3 +1,4 @@
+import { strictest } from "#core/approval/quorum.ts";
 import { type Decision, isGated, type JudgedEffect } from "#core/contract/decision.ts";
 import { argumentDigest, contextDigest, type DigestKey, fingerprint, toolVersion } from "#core/contract/digest.ts";
 import { bindingHeaders } from "#core/contract/headers.ts";
@@ -79,6 +80,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
   const whole = stringifyJson(decision.arguments);
   const shownArguments = noted(mask.arguments);
   if (findings.length > MAX_FINDINGS) cut.add("findings");
+  const require = strictest(effects.flatMap((effect) => effect.require ?? []));
   const call: ShownCall = {
     traceId,
     tier: decision.tier,
@@ -95,6 +97,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
     findings: findings
       .slice(0, MAX_FINDINGS)
       .map((finding) => ({ ...finding, reason: line("findings", finding.reason) })),
+    require: require.length > 0 ? require : undefined,
     arguments: shownArguments === decision.arguments ? whole : stringifyJson(shownArguments),
     argumentBytes: Buffer.byteLength(whole),
     headers:

@@ -3,7 +3,8 @@ import type { Opinion } from "#core/contract/opinion.ts";
 import { SEMANTIC_RULES } from "#core/policy/built-ins.ts";
 import { withMatchedRules } from "#core/policy/facts.ts";
 import type { Match, Rule, RuleInput } from "#core/policy/rule.ts";
-import type { Ruleset } from "#core/policy/ruleset.ts";
+import { DEFAULTS, type Ruleset } from "#core/policy/ruleset.ts";
+import type { Quorum } from "#crds/policy.ts";
 import type { Finding } from "#crds/request.ts";
 import type { EffectClass, Tier } from "#crds/scalars.ts";
 
@@ -21,6 +22,7 @@ export interface TierAssignment {
   tier: Tier;
   findings: Finding[];
   clearedBy?: string;
+  require?: Quorum[];
   settled: boolean;
 }
 
@@ -48,9 +50,12 @@ export function assignTier(effect: Effect, input: RuleInput, ruleset: Ruleset, o
     (effect.class === "unknown" && !harmless && ruleset.clusterDefaultTier) || 1,
     weighted.filter((one) => one.cluster),
   );
-  const tier = highest([ruled, clusterTier]);
+  const own = highest([ruled, clusterTier]);
+  const require = quorumsOf(input, ruleset, own, () => tierWithoutNamespaces(effect, weighted, ruleset));
+  const tier = require ? highest([own, 3]) : own;
 
-  const clearable = tier === 3 && !weighted.some(({ weight, finding }) => weight === "floor" && finding.tier >= 3);
+  const clearable =
+    tier === 3 && !require && !weighted.some(({ weight, finding }) => weight === "floor" && finding.tier >= 3);
   // A weak match below the result changed nothing, and would only puzzle an approver.
   const findings = weighted
     .filter(({ weight, finding }) => weight !== "raise" || finding.tier >= tier)
@@ -65,8 +70,25 @@ export function assignTier(effect: Effect, input: RuleInput, ruleset: Ruleset, o
     tier,
     findings,
     clearedBy: clearable ? ruleset.clear.find(clears)?.name : undefined,
+    require,
     settled,
   };
+}
+
+/** `approval.require` speaks of gated effects. A cluster's entry also holds for one that only a namespace has lowered. */
+function quorumsOf(input: RuleInput, { require }: Ruleset, tier: Tier, unlowered: () => Tier): Quorum[] | undefined {
+  const quorums = require
+    .filter(({ cluster, applies }) => (tier >= 3 || (cluster && unlowered() >= 3)) && applies(input.facts))
+    .map(({ quorum }) => quorum);
+  return quorums.length > 0 ? quorums : undefined;
+}
+
+function tierWithoutNamespaces(effect: Effect, weighted: WeightedFinding[], { clusterDefaultTier }: Ruleset): Tier {
+  const base = effect.class === "unknown" ? (clusterDefaultTier ?? DEFAULTS.tier) : CLASS_TIERS[effect.class];
+  return weigh(
+    base,
+    weighted.filter(({ cluster, finding }) => cluster || !finding.policy),
+  );
 }
 
 function weigh(base: Tier, weighted: WeightedFinding[]): Tier {

@@ -5,6 +5,7 @@ import { PackIndex } from "#core/knowledge/pack-index.ts";
 import { Packs } from "#core/knowledge/packs.ts";
 import type { Matcher, Passthrough, PersonalData, PolicySpec, Role, Route } from "#crds/policy.ts";
 import { type Duration, durationMs, type Tier } from "#crds/scalars.ts";
+import { compileRequirements, type Requirement } from "./require.ts";
 import { compileRule, type Rule } from "./rule.ts";
 
 export const DEFAULTS = { tier: 3, window: "30m", tokenTTL: "5m", refusalTTL: "1h", hold: "0s" } as const;
@@ -19,6 +20,7 @@ export interface Ruleset extends Knowledge {
   rules: TieredRule[];
   deny: Rule[];
   clear: Rule[];
+  require: Requirement[];
   defaultTier: Tier;
   /** Set where a cluster policy chose `defaultTier`, below which no namespace's rule may go. */
   clusterDefaultTier?: Tier;
@@ -57,6 +59,7 @@ export function pool(sources: PolicySource[]): Ruleset {
     rules: compiled(sources, (spec) => spec.rules).map(([{ type, tier }, rule]) => ({ ...rule, type, tier })),
     deny: compiled(sources, (spec) => spec.deny).map(([, rule]) => rule),
     clear: compiled(sources, (spec) => spec.clear).map(([, rule]) => rule),
+    require: compileRequirements(sources),
     defaultTier: strictestDefaultTier(all) ?? DEFAULTS.tier,
     clusterDefaultTier: strictestDefaultTier(cluster),
     disabled: new Set(leading.flatMap((spec) => spec.disable ?? [])),

@@ -37,6 +37,7 @@ export function policyProblems(given: unknown, { cluster }: { cluster: boolean }
     ),
     ...idleRouteProblems(spec),
     ...durationProblems(spec),
+    ...requirementProblems(spec),
   ];
 }
 
@@ -111,6 +112,12 @@ function* durationProblems({ approval = {} }: PolicySpec): Generator<Problem> {
     if (durationMs(duration) > durationMs(limit)) yield problem(["approval", name], `must be at most ${limit}`);
     if (durationMs(duration) === 0 && name !== "hold") yield problem(["approval", name], "must be at least 1s");
   }
+}
+
+function* requirementProblems({ approval }: PolicySpec): Generator<Problem> {
+  for (const [index, { when }] of (approval?.require ?? []).entries())
+    if (when !== undefined)
+      yield* compileProblems(["approval", "require", index, "when"], () => compileCondition(when));
 }
 
 /** Why an override would change nothing, given the other policies of its namespace. */

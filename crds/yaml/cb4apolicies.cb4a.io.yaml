@@ -961,6 +961,34 @@ spec:
                             type: string
                             maxLength: 24
                             pattern: ^([0-9]{1,6}[dhms])+$
+                    require:
+                      description: Who must approve. Every entry that applies must be met.
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - approvers
+                        properties:
+                          approvers:
+                            description: How many different people must approve.
+                            type: integer
+                            minimum: 1
+                            maximum: 5
+                          groups:
+                            description: Each of them must be in one of these Kubernetes groups. Anyone who may approve if absent.
+                            minItems: 1
+                            maxItems: 10
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                          when:
+                            description: A CEL condition on a T3 or T4 effect. It also applies if it fails, or is absent.
+                            type: string
+                            minLength: 1
+                            maxLength: 4096
                 override:
                   description: Makes this object a temporary override. It is then the whole spec.
                   type: object

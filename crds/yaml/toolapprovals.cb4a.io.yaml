@@ -85,6 +85,14 @@ spec:
                   message: the request cannot be changed
                 - rule: "!has(oldSelf.decision) || (has(self.decision) && self.decision == oldSelf.decision)"
                   message: a decision is written once
+                - rule: "!has(oldSelf.approvals) || (has(self.approvals) && size(self.approvals) >= size(oldSelf.approvals) && [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19].all(i, i >= size(oldSelf.approvals) || self.approvals[i] == oldSelf.approvals[i]))"
+                  message: an approval cannot be changed or removed
+                - rule: "!has(oldSelf.decision) || !has(self.approvals) || (has(oldSelf.approvals) && size(self.approvals) == size(oldSelf.approvals))"
+                  message: no approval can be added after the decision
+                - rule: '!has(self.approvals) || self.approvals.all(one, one.verdict != "Deny" && one.argumentDigest == self.request.argumentDigest)'
+                  message: each of approvals must approve request.argumentDigest; a denial is a decision
+                - rule: '!has(self.decision) || self.decision.verdict == "Deny" || !has(self.request.require) || self.request.require.all(quorum, quorum.approvers <= 1 + (has(self.approvals) ? size(self.approvals) : 0))'
+                  message: request.require asks for more people than have approved
                 - rule: "!has(oldSelf.revoked) || !oldSelf.revoked || (has(self.revoked) && self.revoked)"
                   message: a revocation cannot be taken back
                 - rule: "!has(self.decision) || self.decision.argumentDigest == self.request.argumentDigest"
@@ -294,6 +302,29 @@ spec:
                           policy:
                             description: The policy that holds the rule, as namespace/name.
                             type: string
+                    require:
+                      description: Who must approve it. Any one person if absent.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - approvers
+                        properties:
+                          approvers:
+                            description: How many different people must approve.
+                            type: integer
+                            minimum: 1
+                            maximum: 5
+                          groups:
+                            description: Each of them must be in one of these Kubernetes groups. Anyone who may approve if absent.
+                            minItems: 1
+                            maxItems: 10
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
                     arguments:
                       description: The validated arguments as JSON, with defaults filled in and secrets removed.
                       type: string
@@ -586,6 +617,9 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000000
+                    joint:
+                      description: If more people must approve, admission moves this to spec.approvals. Without it, that is an error.
+                      type: boolean
                     edited:
                       description: "For Edit: the new arguments, judged afresh. Stamped on admission."
                       type: object
@@ -717,10 +751,38 @@ spec:
                               policy:
                                 description: The policy that holds the rule, as namespace/name.
                                 type: string
+                        require:
+                          description: Who must approve it. Any one person if absent.
+                          maxItems: 100
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - approvers
+                            properties:
+                              approvers:
+                                description: How many different people must approve.
+                                type: integer
+                                minimum: 1
+                                maximum: 5
+                              groups:
+                                description: Each of them must be in one of these Kubernetes groups. Anyone who may approve if absent.
+                                minItems: 1
+                                maxItems: 10
+                                type: array
+                                items:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 253
                     decidedBy:
                       description: Who decided. Stamped on admission.
                       type: string
                       maxLength: 512
+                    groups:
+                      description: Which of the required groups they are in. Stamped on admission.
+                      type: array
+                      items:
+                        type: string
                     decidedAt:
                       description: When. Stamped on admission.
                       type: string
@@ -729,6 +791,329 @@ spec:
                       description: The channel of the decision. Stamped on admission.
                       type: string
                       maxLength: 100
+                approvals:
+                  description: "Where several people must approve: those who did before the decision. It is only appended to."
+                  minItems: 1
+                  maxItems: 20
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - verdict
+                      - argumentDigest
+                    properties:
+                      verdict:
+                        description: Approve this call once, Deny it, Edit its arguments, or Grant calls like it for a time.
+                        type: string
+                        enum:
+                          - Approve
+                          - Deny
+                          - Edit
+                          - Grant
+                      argumentDigest:
+                        description: The digest that the approver saw. It must equal spec.request.argumentDigest.
+                        type: string
+                        maxLength: 76
+                        pattern: ^hmac-sha256:[0-9a-f]{64}$
+                      message:
+                        description: The reason. The agent sees a denial's. Required to unblock T4.
+                        type: string
+                        maxLength: 1000
+                      arguments:
+                        description: "For Edit: the new arguments, as a JSON object."
+                        type: string
+                        maxLength: 16384
+                      validFor:
+                        description: "For Approve and Edit: how long the agent has to make the call, in place of spec.request.tokenTTL."
+                        type: string
+                        maxLength: 24
+                        pattern: ^([0-9]{1,6}[dhms])+$
+                      scope:
+                        description: "For Grant: which calls are covered. The narrowest useful scope if absent."
+                        type: object
+                        required:
+                          - tool
+                          - origin
+                          - hosts
+                          - targets
+                          - classes
+                          - dataClasses
+                          - rules
+                          - review
+                        properties:
+                          tool:
+                            description: The one tool that is covered.
+                            type: object
+                            required:
+                              - server
+                              - name
+                              - version
+                            properties:
+                              server:
+                                description: The server that offers the tool.
+                                type: string
+                              name:
+                                description: The tool's name.
+                                type: string
+                              version:
+                                description: The hash of its definition. A changed definition voids the grant.
+                                type: string
+                          origin:
+                            description: Who made the call. The operator derives it from the sidecar's token.
+                            type: object
+                            required:
+                              - namespace
+                              - serviceAccount
+                              - workload
+                            properties:
+                              namespace:
+                                description: The namespace of the agent's pod.
+                                type: string
+                              serviceAccount:
+                                description: The service account that the pod runs as.
+                                type: string
+                              workload:
+                                description: The pod's top-level owner, as Kind/name.
+                                type: string
+                          hosts:
+                            description: The hosts that effects may go to.
+                            minItems: 1
+                            maxItems: 20
+                            type: array
+                            items:
+                              type: string
+                          targets:
+                            description: What may be acted on. * matches any run of characters.
+                            minItems: 1
+                            maxItems: 20
+                            type: array
+                            items:
+                              type: string
+                          classes:
+                            description: "The effect classes that are covered: the most it may do."
+                            minItems: 1
+                            maxItems: 7
+                            type: array
+                            items:
+                              type: string
+                              enum:
+                                - read
+                                - write
+                                - send
+                                - spend
+                                - destroy
+                                - privilege
+                                - unknown
+                          dataClasses:
+                            description: The classes of personal data that may leave.
+                            maxItems: 5
+                            type: array
+                            items:
+                              type: string
+                              enum:
+                                - card
+                                - iban
+                                - national-id
+                                - phone
+                                - email
+                          rules:
+                            description: The findings that the approver saw. Any other one asks again.
+                            maxItems: 50
+                            type: array
+                            items:
+                              type: string
+                          credentials:
+                            description: The credentials that a call may use. None if absent.
+                            maxItems: 50
+                            type: array
+                            items:
+                              type: string
+                          review:
+                            description: Whether each use joins the review queue.
+                            type: boolean
+                      expiresAt:
+                        description: "For Grant: when it ends."
+                        type: string
+                        format: date-time
+                      maxUses:
+                        description: "For Grant: how many calls it covers. Any if absent."
+                        type: integer
+                        minimum: 1
+                        maximum: 1000000
+                      joint:
+                        description: If more people must approve, admission moves this to spec.approvals. Without it, that is an error.
+                        type: boolean
+                      edited:
+                        description: "For Edit: the new arguments, judged afresh. Stamped on admission."
+                        type: object
+                        required:
+                          - tier
+                          - effects
+                          - findings
+                        properties:
+                          tier:
+                            description: Its tier.
+                            type: integer
+                            enum:
+                              - 1
+                              - 2
+                              - 3
+                              - 4
+                          effects:
+                            description: What it will do.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - class
+                                - tier
+                                - gated
+                                - summary
+                                - host
+                                - target
+                                - reversible
+                                - bytes
+                                - dataClasses
+                              properties:
+                                class:
+                                  description: What kind of act it is.
+                                  type: string
+                                  enum:
+                                    - read
+                                    - write
+                                    - send
+                                    - spend
+                                    - destroy
+                                    - privilege
+                                    - unknown
+                                tier:
+                                  description: The tier of this effect.
+                                  type: integer
+                                  enum:
+                                    - 1
+                                    - 2
+                                    - 3
+                                    - 4
+                                gated:
+                                  description: Whether this effect is one that stops the call.
+                                  type: boolean
+                                summary:
+                                  description: What will happen, for a person.
+                                  type: string
+                                host:
+                                  description: Where the call goes. Empty inside the pod.
+                                  type: string
+                                target:
+                                  description: What is acted on.
+                                  type: string
+                                reversible:
+                                  description: Whether it can be undone.
+                                  type: boolean
+                                bytes:
+                                  description: How much data leaves the pod.
+                                  type: integer
+                                dataClasses:
+                                  description: The sensitive classes among that data.
+                                  type: array
+                                  items:
+                                    type: string
+                                    enum:
+                                      - card
+                                      - iban
+                                      - national-id
+                                      - phone
+                                      - email
+                                      - credential
+                                untaught:
+                                  description: Set where the effect is gated because nothing says what it does.
+                                  type: object
+                                  required:
+                                    - kind
+                                    - system
+                                    - words
+                                  properties:
+                                    kind:
+                                      description: Which kind of policy entry would say what it does.
+                                      type: string
+                                      enum:
+                                        - tool
+                                        - program
+                                        - route
+                                    system:
+                                      description: The tool's server, the program, or the host.
+                                      type: string
+                                    words:
+                                      description: The tool's name, the program's subcommand, or the request's method and path.
+                                      type: array
+                                      items:
+                                        type: string
+                          findings:
+                            description: Why it is flagged.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - rule
+                                - tier
+                                - reason
+                              properties:
+                                rule:
+                                  description: The rule or detector that objected. Built-in names start with cb4a.
+                                  type: string
+                                tier:
+                                  description: The tier that it asked for.
+                                  type: integer
+                                  enum:
+                                    - 1
+                                    - 2
+                                    - 3
+                                    - 4
+                                reason:
+                                  description: What it noticed.
+                                  type: string
+                                policy:
+                                  description: The policy that holds the rule, as namespace/name.
+                                  type: string
+                          require:
+                            description: Who must approve it. Any one person if absent.
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - approvers
+                              properties:
+                                approvers:
+                                  description: How many different people must approve.
+                                  type: integer
+                                  minimum: 1
+                                  maximum: 5
+                                groups:
+                                  description: Each of them must be in one of these Kubernetes groups. Anyone who may approve if absent.
+                                  minItems: 1
+                                  maxItems: 10
+                                  type: array
+                                  items:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 253
+                      decidedBy:
+                        description: Who decided. Stamped on admission.
+                        type: string
+                        maxLength: 512
+                      groups:
+                        description: Which of the required groups they are in. Stamped on admission.
+                        type: array
+                        items:
+                          type: string
+                      decidedAt:
+                        description: When. Stamped on admission.
+                        type: string
+                        format: date-time
+                      via:
+                        description: The channel of the decision. Stamped on admission.
+                        type: string
+                        maxLength: 100
                 revoked:
                   description: Takes back an approval or a grant, with any right to continue its call, or lifts a denial. It cannot be unset.
                   type: boolean

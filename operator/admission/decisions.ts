@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { InvalidInput } from "#core/contract/errors.ts";
-import type { ToolApproval } from "#crds/approval.ts";
+import type { ApprovalSpec, ToolApproval } from "#crds/approval.ts";
 import { REVOKER_ANNOTATION } from "#crds/names.ts";
 import { systemClock } from "#runtime/clock.ts";
 import type { Dependencies } from "../approvals/adapters.ts";
+import { countDecision } from "../approvals/count.ts";
 import { completeDecision, type DecisionContext, parseDecision } from "../approvals/decisions.ts";
 import { operatorUser } from "../settings.ts";
 import { type Admission, type Admitted, annotate, type PatchStep } from "./review.ts";
@@ -22,8 +23,9 @@ export async function admitDecision(
   const now = systemClock.now();
   const patch: PatchStep[] = [];
 
-  if (!isDeepStrictEqual(object.spec.decision, oldObject.spec.decision)) {
-    const given = parseDecision(oldObject, object.spec.decision, now);
+  const written = findWritten(oldObject.spec, object.spec);
+  if (written) {
+    const given = parseDecision(oldObject, written.decision, now);
     if (!isOperator)
       await assertMayDecide(dependencies, userInfo, oldObject, verbsFor(oldObject, { verdict: given.verdict }));
     const additions = completeDecision(oldObject, given, decisionContext(dependencies, oldObject, now));
@@ -35,15 +37,27 @@ export async function admitDecision(
     }
     const stamp = !isOperator && {
       decidedBy: userInfo.username,
+      groups: userInfo.groups,
       via: given.via === "inspector" ? "inspector" : "kubectl",
     };
-    patch.push({ op: "add", path: "/spec/decision", value: { ...decision, ...stamp } });
+    const { decision: final, approvals } = countDecision(oldObject, { ...decision, ...stamp });
+    patch.push({ op: "add", path: "/spec", value: { ...object.spec, decision: final, approvals } });
   }
   if (object.spec.revoked && !oldObject.spec.revoked && !isOperator) {
     await assertMayDecide(dependencies, userInfo, oldObject, ["approve"]);
     patch.push(annotate(object, REVOKER_ANNOTATION, userInfo.username));
   }
   return { patch };
+}
+
+/** One write holds one person's word: as the decision, or appended to the approvals. */
+function findWritten(before: ApprovalSpec, after: ApprovalSpec): { decision: unknown } | undefined {
+  const decides = !isDeepStrictEqual(after.decision, before.decision);
+  if (isDeepStrictEqual(after.approvals, before.approvals)) return decides ? { decision: after.decision } : undefined;
+  const added = after.approvals?.at(-1);
+  if (decides || !added || !isDeepStrictEqual(after.approvals?.slice(0, -1), before.approvals ?? []))
+    throw new InvalidInput("spec.approvals: you can only append one approval, your own, and not with a decision");
+  return { decision: { ...added, joint: true } };
 }
 
 function decisionContext(

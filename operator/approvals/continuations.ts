@@ -1,5 +1,6 @@
 import { type ClosedAnswer, whyNotContinuable } from "#core/approval/answer.ts";
 import { currentState } from "#core/approval/history.ts";
+import { isEnoughFor } from "#core/approval/quorum.ts";
 import { isGrant } from "#core/approval/state.ts";
 import { isRunByAgent } from "#core/approval/status.ts";
 import type { Answer, Continuation, GatedCall } from "#core/contract/link.ts";
@@ -42,7 +43,7 @@ export async function openContinuation(
 export async function useContinuation(
   ports: Ports,
   origin: Origin,
-  { continues, tier }: GatedCall,
+  { continues, tier, require }: GatedCall,
 ): Promise<Answer | undefined> {
   if (!continues) return undefined;
   const rights = await ports.continuations.list(origin, continues.digest);
@@ -58,7 +59,7 @@ export async function useContinuation(
       refusal ??= { state: "closed", approval, reason: parent };
       continue;
     }
-    if (!continues.covered || tier > right.tier) return undefined;
+    if (!continues.covered || tier > right.tier || !isEnoughFor(parent.spec, { require })) return undefined;
 
     const { scope } = parent.spec.decision ?? {};
     // A grant has many calls, and its trace is that of only one.

@@ -1,4 +1,5 @@
 import { currentState } from "#core/approval/history.ts";
+import { isEnoughFor } from "#core/approval/quorum.ts";
 import { approvalRef } from "#core/approval/refusals.ts";
 import { unique } from "#core/contract/group.ts";
 import type { Answer, GatedCall } from "#core/contract/link.ts";
@@ -13,7 +14,9 @@ type Ports = Pick<ApprovalPorts, "approvals" | "grants" | "isFirst" | "clock">;
 /** Counts one use, or for a proposal one release, of the grants that cover the call, if there are such. */
 export async function useGrants(ports: Ports, origin: Origin, call: GatedCall): Promise<Answer | undefined> {
   if (whyUngrantable(call)) return undefined;
-  let candidates = ports.approvals.list(origin.namespace).filter((one) => isInForce(one, ports.clock.now()));
+  let candidates = ports.approvals
+    .list(origin.namespace)
+    .filter((one) => isInForce(one, ports.clock.now()) && isEnoughFor(one.spec, call));
   for (;;) {
     const grants = chooseGrants(candidates, origin, call);
     if (!grants[0]) return undefined;

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { GatedCall } from "#core/contract/link.ts";
+import { quorumMark } from "#core/contract/token.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import type { ApprovalRequest, ShownCall } from "#crds/request.ts";
 import { formatDuration, type Origin } from "#crds/scalars.ts";
@@ -11,13 +12,14 @@ type Ports = Pick<ApprovalPorts, "approvals" | "tokens" | "digestKey" | "clock">
 type Opened = { approval: ToolApproval; created: boolean };
 
 /** The same call always gets the same name, so replicas that race to create its approval meet in the API server. */
-function baseName({ tool, argumentDigest, tier }: ShownCall): string {
+function baseName({ tool, argumentDigest, tier, require }: ShownCall): string {
   const slug = tool.name
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
     .slice(0, 30)
     .replace(/^-|-$/g, "");
-  return `${slug || "call"}-${createHash("sha256").update(`${argumentDigest}${tier}`).digest("hex").slice(0, 10)}`;
+  const hash = createHash("sha256").update(`${argumentDigest}${tier}${quorumMark(require)}`);
+  return `${slug || "call"}-${hash.digest("hex").slice(0, 10)}`;
 }
 
 const attemptNumber = ({ metadata }: ToolApproval, base: string): number =>
@@ -66,6 +68,7 @@ export class Requests {
     const now = this.#ports.clock.now();
     const request: ApprovalRequest = {
       ...call,
+      require: call.require?.length ? call.require : undefined,
       origin: caller.origin,
       pod: caller.pod,
       requestedAt: now.toISOString(),

@@ -3,7 +3,8 @@ import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { Continuation, ExecutionReport, GatedCall, ROUTES } from "#core/contract/link.ts";
 import { whenReady } from "#runtime/redis.ts";
-import { caller as identify } from "../api/identity.ts";
+import { assertCanCount } from "../api/first-release.ts";
+import { type Identity, caller as identify } from "../api/identity.ts";
 import { routesOrDefault } from "../chat/settings.ts";
 import { namespaceObject } from "../event-publisher.ts";
 import { connectPorts, type Dependencies } from "./adapters.ts";
@@ -27,6 +28,7 @@ export async function approvalRoutes(dependencies: Dependencies, signal: AbortSi
   return Router()
     .post(ROUTES.requests, async (request, response) => {
       const call = parseInput(GatedCall, request.body);
+      assertCanCount(call, () => rulesetOf(dependencies, identify(response)).require.length > 0);
       const span = telemetry?.span("cb4a.request", request.get("traceparent"));
       const attributes = { "cb4a.trace_id": call.traceId, "cb4a.tier": call.tier };
       const answer = await service.request(caller(response), call).catch((error) => {
@@ -71,13 +73,16 @@ function servicePorts(dependencies: Dependencies): ApprovalPorts & LimitPorts {
   };
 }
 
+const rulesetOf = ({ policyStore }: Pick<Dependencies, "policyStore">, identity: Identity) =>
+  policyStore.compile(policyStore.forPod(identity.pod())).ruleset;
+
 function describeCaller({ policyStore, settings }: Dependencies, response: Response): Caller {
   const identity = identify(response);
   return {
     origin: identity.origin,
     pod: identity.pod().metadata.name,
     terms() {
-      const { approval } = policyStore.compile(policyStore.forPod(identity.pod())).ruleset;
+      const { approval } = rulesetOf({ policyStore }, identity);
       return { ...approval, notify: routesOrDefault(approval.notify, settings.receivers) };
     },
   };

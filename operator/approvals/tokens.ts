@@ -2,6 +2,7 @@ import { isStraggler } from "#core/approval/answer.ts";
 import { isFinished } from "#core/approval/history.ts";
 import { approvalRef, isFrom } from "#core/approval/refusals.ts";
 import type { Answer, GatedCall } from "#core/contract/link.ts";
+import { quorumMark } from "#core/contract/token.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { findToken, liveState } from "./observe.ts";
@@ -20,6 +21,7 @@ export async function offerToken(
   for (const approval of candidates) {
     const token = !isFinished(approval) && isFrom(approval, origin) && findToken(ports, approval);
     if (!token || token.argumentDigest !== call.argumentDigest || token.tier !== call.tier) continue;
+    if (quorumMark(token.require) !== quorumMark(call.require)) continue;
     // The copy may be behind. A token is guarded by its retirement, and a release only by this.
     const current = call.proposed ? await ports.approvals.fetch(origin.namespace, token.approval.name) : approval;
     if (current?.metadata.uid !== token.approval.uid || (await liveState(ports, current)).stage !== "ready") continue;

@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { standingProposal } from "#core/approval/quorum.ts";
 import { isAgentWaiting } from "#core/approval/waiting.ts";
+import { agreeCommand, approverFacts } from "#core/audit/approvers.ts";
 import {
   describeState,
   type Fact,
@@ -27,7 +29,9 @@ export function requestCard(approval: ToolApproval, now: Date, maxValidMs = OFFE
     spec: { request },
   } = approval;
   const open = isOpen(approval, now);
-  const whole = [...requestFacts(request), ...fact("Arguments", [request.arguments])];
+  const proposal = standingProposal(approval.spec);
+  const mayApprove = request.tier < 4 && !proposal;
+  const whole = [...approverFacts(approval), ...requestFacts(request), ...fact("Arguments", [request.arguments])];
   const facts = whole.map(shortenFact);
   const wasCut = JSON.stringify(facts) !== JSON.stringify(whole);
   const where = `${name} -n ${namespace}`;
@@ -36,8 +40,7 @@ export function requestCard(approval: ToolApproval, now: Date, maxValidMs = OFFE
       ? `Blocked. It runs only after: kubectl cb4a approve ${where} --reason TEXT`
       : `Expires at ${request.expiresAt.slice(0, 16).replace("T", " ")} UTC.`;
   const offeredMs = Math.min(OFFERED_MS, maxValidMs);
-  const offersLonger =
-    open && request.tier < 4 && !isAgentWaiting(approval) && offeredMs > durationMs(request.tokenTTL);
+  const offersLonger = open && mayApprove && !isAgentWaiting(approval) && offeredMs > durationMs(request.tokenTTL);
   const validFor = offersLonger ? formatDuration(offeredMs) : undefined;
   const lengthen = validFor ? `approve it as valid for ${validFor}` : "use kubectl cb4a approve --valid-for";
   const heading = !open ? stateHeading(approval, now) : request.tier === 4 ? "Alert" : "Approval needed";
@@ -47,10 +50,14 @@ export function requestCard(approval: ToolApproval, now: Date, maxValidMs = OFFE
     facts: open
       ? [...facts, ...fact("Waiting", describeWaiting(approval, lengthen))]
       : [...fact("State", [describeState(approval, now)]), ...facts],
-    footer: [open && advice, wasCut ? `Shortened here. In full: kubectl cb4a show ${where}` : `Request: ${where}`]
+    footer: [
+      open && advice,
+      open && proposal && `To see what was proposed, and agree: ${agreeCommand(approval)}`,
+      wasCut ? `Shortened here. In full: kubectl cb4a show ${where}` : `Request: ${where}`,
+    ]
       .filter(Boolean)
       .join("\n"),
-    choices: open ? (request.tier === 4 ? ["Deny"] : ["Approve", "Deny"]) : [],
+    choices: open ? (mayApprove ? ["Approve", "Deny"] : ["Deny"]) : [],
     validFor,
   };
 }

@@ -1,6 +1,9 @@
 import express, { Router } from "express";
+import { describeCount, standingProposal } from "#core/approval/quorum.ts";
+import { agreeCommand } from "#core/audit/approvers.ts";
 import { describeState, isOpen } from "#core/audit/describe.ts";
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
+import { visible } from "#core/contract/text.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import type { Kube } from "#kube/client.ts";
 import { ApiError } from "#kube/client.ts";
@@ -82,8 +85,9 @@ export class ChatDecisions {
       const found = this.#find(peers, reply) ?? (await pause(STATUS_LAG_MS).then(() => this.#find(peers, reply)));
       if (!found) return undefined;
       try {
-        await this.#decide(found.approval, found.receiver, reply);
-        return { decided: true, text: reply.choice === "Approve" ? "Approved." : "Denied." };
+        const { spec } = await this.#decide(found.approval, found.receiver, reply);
+        const done = reply.choice === "Approve" ? "Approved." : "Denied.";
+        return { decided: true, text: visible(describeCount(spec) ?? done) };
       } catch (error) {
         this.#ports.log.warn(
           { receiver: found.receiver.settings.name, user: reply.person, cause: errorMessage(error) },
@@ -115,7 +119,7 @@ export class ChatDecisions {
     approval: ToolApproval,
     { settings }: Receiver,
     { person, choice: verdict, message, validFor }: Reply,
-  ): Promise<void> {
+  ): Promise<ToolApproval> {
     const {
       metadata: { namespace, name, uid },
       spec,
@@ -127,6 +131,7 @@ export class ChatDecisions {
       throw new InvalidInput(`${spec.decision.decidedBy} has already decided (${spec.decision.verdict})`);
     if (!isOpen(approval, new Date()))
       throw new InvalidInput(`the request is no longer open. ${describeState(approval)}`);
+    if (verdict === "Approve") assertCountable(approval, user);
 
     const decidedBy = user ?? `${settings.type}:${person}`;
     await assertMayDecide(this.#ports, { username: decidedBy, groups }, approval, [
@@ -138,12 +143,28 @@ export class ChatDecisions {
       message,
       validFor,
       argumentDigest: spec.request.argumentDigest,
+      joint: true,
       decidedBy,
+      groups,
       via: `${settings.type}/${settings.name}`,
     };
-    await this.#ports.kube.patch(approvals(namespace), name, [
+    return this.#ports.kube.patch(approvals(namespace), name, [
       { op: "test", path: "/metadata/uid", value: uid },
       { op: "add", path: "/spec/decision", value: decision },
     ]);
   }
+}
+
+function assertCountable(approval: ToolApproval, user: string | undefined): void {
+  // Under a chat name, a person could approve again with kubectl, or through another receiver.
+  if (!user && approval.spec.request.require)
+    throw new InvalidInput(
+      "policy says who must approve this, and you can be counted only if you are mapped to a Kubernetes user",
+    );
+  // A message does not show it, so a press would neither agree with it nor be meant to undo it.
+  const proposal = standingProposal(approval.spec);
+  if (proposal)
+    throw new InvalidInput(
+      `${proposal.decidedBy} has proposed other terms. To see them and agree: ${agreeCommand(approval)}`,
+    );
 }

@@ -39,6 +39,7 @@ function shownState(approval: ToolApproval): string {
     executed,
     isWaiting && "Waiting",
     continuation?.state === "Sent" && "Continued",
+    approval.spec.approvals?.length,
   ]
     .filter(Boolean)
     .join("/");

@@ -71,14 +71,27 @@ export class ApprovalController {
     }
   }
 
-  async #record({ metadata: { uid, name }, spec: { request, decision }, status }: ToolApproval): Promise<void> {
+  async #record({ metadata: { uid, name }, spec, status }: ToolApproval): Promise<void> {
     const { phase = "Pending", conditions, notifications = [] } = status ?? {};
-    if (this.#recorded.get(uid) === phase) return;
+    const { request, decision, approvals } = spec;
+    const stage = phase === "Pending" && approvals ? `${phase}-${approvals.length}` : phase;
+    if (this.#recorded.get(uid) === stage) return;
     const { reason = "", lastTransitionTime: at = request.requestedAt } = findCondition(conditions, "Approved") ?? {};
-    const id = `${uid}-${phase}`;
+    const id = `${uid}-${stage}`;
     const notified = unique(notifications.flatMap(({ receiver, error }) => (error ? [] : receiver)));
-    const record: ApprovalRecord = { kind: "approval", id, at, name, phase, reason, request, decision, notified };
+    const record: ApprovalRecord = {
+      kind: "approval",
+      id,
+      at,
+      name,
+      phase,
+      reason,
+      request,
+      decision,
+      approvals,
+      notified,
+    };
     await this.#dependencies.stores.audit.append({ ...request.origin, pod: request.pod }, [record], id);
-    this.#recorded.set(uid, phase);
+    this.#recorded.set(uid, stage);
   }
 }

@@ -91,11 +91,11 @@ export class TokenStore implements TokenPort {
   }
 
   async #step(step: "look" | "mint" | "retire" | "release", token: Token, now = ""): Promise<StoredToken> {
-    const { approval, origin, argumentDigest, tier, epoch, expiresAt } = token;
+    const { approval, origin, argumentDigest, tier, require, epoch, expiresAt } = token;
     const [state, releasedAt] = await run<[TokenState, string | null]>(
       this.#redis,
       STEP,
-      [`cb4a:marker:${approval.uid}`, tokenKey(origin, argumentDigest, tier), `cb4a:released:${approval.uid}`],
+      [`cb4a:marker:${approval.uid}`, tokenKey(origin, argumentDigest, tier, require), `cb4a:released:${approval.uid}`],
       [step, epoch, JSON.stringify(token), approval.uid, Date.parse(expiresAt) + MARKER_GRACE_MS, now],
     );
     return { state, releasedAt: releasedAt ?? undefined };

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Redis } from "ioredis";
 import type { RedisAccess } from "#core/contract/link.ts";
 import { parseEpoch, Token, tokenKey } from "#core/contract/token.ts";
-import type { Digest, Origin, Tier } from "#crds/scalars.ts";
+import type { ShownCall } from "#crds/request.ts";
+import type { Origin } from "#crds/scalars.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 
@@ -25,13 +26,14 @@ export class TokenStore {
   }
 
   /** If this throws, Redis may have spent the token, so the caller neither tries again nor forwards. */
-  async take(access: RedisAccess, origin: Origin, digest: Digest, tier: Tier): Promise<TakenToken | undefined> {
+  async take(access: RedisAccess, origin: Origin, call: ShownCall): Promise<TakenToken | undefined> {
+    const { argumentDigest: digest, tier, require } = call;
     const redis = await this.#connected(access);
     const replies = await redis
       .multi()
       .info("server")
       .info("replication")
-      .getdel(tokenKey(origin, digest, tier))
+      .getdel(tokenKey(origin, digest, tier, require))
       .exec();
     const [server, replication, stored] = (replies ?? []).map(([error, reply]) => {
       if (error) throw error;

@@ -54,7 +54,7 @@ export class Approvals {
   async #takeToken({ shown, config: { snapshot } }: JudgedCall, trace: Trace): Promise<Spending | undefined> {
     const { tokens, records, clock, log } = this.#ports;
     try {
-      const taken = await tokens.take(snapshot.redis, snapshot.origin, shown.argumentDigest, shown.tier);
+      const taken = await tokens.take(snapshot.redis, snapshot.origin, shown);
       if (!taken) return undefined;
       const { token, sameEpoch } = taken;
       trace.join(token.traceId);
@@ -96,6 +96,7 @@ function gatedCall(judged: JudgedCall): GatedCall {
   const { proposed, continues } = judged.call;
   return {
     ...judged.shown,
+    require: judged.shown.require ?? [],
     proposed,
     continues: continues && { digest: judged.continuationDigest(continues), covered: continues.covered },
   };

@@ -151,6 +151,15 @@ export class World {
     );
   }
 
+  /** Approves as one of several people, who needs a role from `bind`. The last approval that is needed decides. */
+  async approveAs(user, outcome, { groups = [], ...rest } = {}) {
+    const { metadata, spec } = await this.approval(outcome);
+    const decision = { verdict: "Approve", argumentDigest: spec.request.argumentDigest, joint: true, ...rest };
+    const who = [`--as=${user}`, ...groups.map((group) => `--as-group=${group}`)];
+    const patch = ["--type=merge", "-p", JSON.stringify({ spec: { decision } })];
+    return this.kubectl(["patch", "toolapproval", metadata.name, "-n", metadata.namespace, ...who, ...patch]);
+  }
+
   /** Applies a policy, and waits until that many sidecars run it. */
   async policy(name, spec, { namespace = "agents", sidecars = 1 } = {}) {
     await apply(this.site, [

@@ -16,10 +16,30 @@ spec:
       expression: oldObject != null && has(object.spec.decision) && !has(oldObject.spec.decision)
     - name: revokes
       expression: oldObject != null && object.spec.?revoked.orValue(false) && !oldObject.spec.?revoked.orValue(false)
+    - name: earlier
+      expression: "oldObject != null ? oldObject.spec.?approvals.orValue([]) : []"
+    - name: appended
+      expression: size(object.spec.?approvals.orValue([])) - size(variables.earlier)
+    - name: answers
+      expression: variables.decides || variables.appended > 0
+    # The one person's word that this write holds.
+    - name: given
+      expression: "variables.decides ? object.spec.decision : object.spec.approvals[size(variables.earlier)]"
+    # The rest counts as core/approval/quorum.ts does. CEL has no loop with an index.
+    - name: positions
+      expression: {{ toJson (until 20) | quote }}
+    - name: disagreeing
+      expression: >-
+        variables.positions.filter(i, i < size(variables.earlier) && (
+          variables.earlier[i].verdict != variables.given.verdict || variables.earlier[i].?arguments != variables.given.?arguments
+          || variables.earlier[i].?scope != variables.given.?scope))
+    - name: agreeing
+      expression: >-
+        variables.positions.filter(i, i < size(variables.earlier) && variables.disagreeing.all(other, other < i)).map(i, variables.earlier[i])
     - name: verb
       expression: >-
-        object.spec.decision.verdict == "Grant" ? "grant"
-        : object.spec.decision.verdict != "Deny" && (object.spec.request.tier == 4 || object.spec.decision.?edited.tier.orValue(0) == 4) ? "unblock"
+        variables.given.verdict == "Grant" ? "grant"
+        : variables.given.verdict != "Deny" && (object.spec.request.tier == 4 || variables.given.?edited.tier.orValue(0) == 4) ? "unblock"
         : "approve"
     - name: rights
       expression: authorizer.group("cb4a.io").resource("toolapprovals").namespace(request.namespace).name(request.name)
@@ -28,25 +48,42 @@ spec:
       expression: oldObject != null && request.?subResource.orValue("") == ""
     - message: an agent's identity cannot decide, and a pod's only if it is in the chart's approvals.serviceAccounts
       expression: >-
-        !(variables.decides || variables.revokes) || (
+        !(variables.answers || variables.revokes) || (
           request.userInfo.username != "system:serviceaccount:" + object.spec.request.origin.namespace + ":" + object.spec.request.origin.serviceAccount
           && (!("authentication.kubernetes.io/pod-name" in request.userInfo.?extra.orValue({}))
               || request.userInfo.username in {{ toJson .Values.approvals.serviceAccounts }}))
     - messageExpression: '"this decision needs the verb " + variables.verb + " on toolapprovals"'
-      expression: "!variables.decides || variables.rights.check(variables.verb).allowed()"
+      expression: "!variables.answers || variables.rights.check(variables.verb).allowed()"
     - message: revoking needs the verb approve on toolapprovals
       expression: '!variables.revokes || variables.rights.check("approve").allowed()'
     - message: spec.decision.decidedBy must be your own user name
-      expression: '!variables.decides || object.spec.decision.?decidedBy.orValue("") == request.userInfo.username'
+      expression: '!variables.answers || variables.given.?decidedBy.orValue("") == request.userInfo.username'
     - message: letting a T4 call through needs a reason in spec.decision.message
-      expression: '!variables.decides || variables.verb != "unblock" || object.spec.decision.?message.orValue("").trim() != ""'
+      expression: '!variables.answers || variables.verb != "unblock" || variables.given.?message.orValue("").trim() != ""'
     # CEL's durations have no days.
     - message: spec.decision.validFor must be at most {{ include "cb4a.maxValidFor" . }}
       expression: >-
-        !variables.decides || !has(object.spec.decision.validFor)
-        || string(object.spec.decision.validFor).findAll("[0-9]+[dhms]")
+        !variables.answers || !has(variables.given.validFor)
+        || string(variables.given.validFor).findAll("[0-9]+[dhms]")
              .map(part, duration(part.replace("d", "h")).getSeconds() * (part.endsWith("d") ? 24 : 1)).sum()
            <= duration("{{ include "cb4a.celDuration" (include "cb4a.maxValidFor" .) }}").getSeconds()
+    - message: one write can add one approval, or the decision
+      expression: "variables.appended <= (variables.decides ? 0 : 1)"
+    - message: groups must name only groups that you are in
+      expression: "!variables.answers || variables.given.?groups.orValue([]).all(group, group in request.userInfo.?groups.orValue([]))"
+    - message: you have already approved this, and one person counts once
+      expression: '!variables.answers || variables.agreeing.all(one, one.?decidedBy.orValue("") != request.userInfo.username)'
+    - message: a grant cannot last longer, or cover more calls, than an earlier approver allowed
+      expression: >-
+        !variables.answers || variables.agreeing.all(one,
+          (!has(one.expiresAt) || (has(variables.given.expiresAt) && timestamp(variables.given.expiresAt) <= timestamp(one.expiresAt)))
+          && (!has(one.maxUses) || (has(variables.given.maxUses) && variables.given.maxUses <= one.maxUses)))
+    - message: spec.request.require asks for more people, or other groups, than have approved this; append your approval to spec.approvals
+      expression: >-
+        !variables.decides || variables.given.verdict == "Deny"
+        || (object.spec.request.?require.orValue([]) + variables.given.?edited.require.orValue([])).all(quorum,
+             quorum.approvers <= size((variables.agreeing + [variables.given]).filter(one,
+               !has(quorum.groups) || quorum.groups.exists(group, group in one.?groups.orValue([])))))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

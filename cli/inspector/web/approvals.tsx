@@ -1,5 +1,7 @@
 import { currentState } from "#core/approval/history.ts";
+import { countedApprovals } from "#core/approval/quorum.ts";
 import { canRevoke } from "#core/approval/state.ts";
+import { approverFacts } from "#core/audit/approvers.ts";
 import {
   approvalHeadline,
   argumentLines,
@@ -75,6 +77,7 @@ function Request({ approval, onDecided }: { approval: ToolApproval; onDecided():
         facts={[
           ...requestFacts(request),
           ...fact("Arguments", argumentLines(request.arguments)),
+          ...approverFacts(approval),
           ...fact("Waiting", describeWaiting(approval, "choose a time under “Valid for”")),
         ]}
       />
@@ -106,7 +109,11 @@ export function Grants({ polled }: Props) {
           <article key={grant.metadata.uid} aria-label={grant.metadata.name}>
             <h2>{headline(grant.spec.request)}</h2>
             <small>
-              Granted by {grant.spec.decision?.decidedBy}. Uses so far: {grant.status?.uses ?? 0}.
+              Granted by{" "}
+              {countedApprovals(grant.spec)
+                .map(({ decidedBy }) => decidedBy)
+                .join(" and ")}
+              . Uses so far: {grant.status?.uses ?? 0}.
             </small>
             {grant.spec.decision && <DecisionDetails decision={grant.spec.decision} />}
             <Revoke approval={grant} onDone={polled.refresh} />

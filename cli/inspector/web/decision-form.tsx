@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { seconding, standingProposal } from "#core/approval/quorum.ts";
 import { argumentLines, effectFacts, fact, scopeFacts } from "#core/audit/describe.ts";
 import type { ApprovalDecision, ToolApproval, Verdict } from "#crds/approval.ts";
 import { call, useAction } from "./api.ts";
@@ -26,6 +27,7 @@ function readDraft(verdict: Verdict, form: HTMLFormElement): Draft {
 /** Approving and denying take one press. An edit or a grant is first shown as admission has completed it. */
 export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; onDecided(): Promise<void> }) {
   const { request } = approval.spec;
+  const proposal = standingProposal(approval.spec);
   const [mode, setMode] = useState<"Edit" | "Grant">();
   const [preview, setPreview] = useState<{ draft: Draft; stamped?: ApprovalDecision }>();
   const { error, busy, run } = useAction();
@@ -41,11 +43,20 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
   const check = (event: Event) => {
     event.preventDefault();
     const draft = mode && readDraft(mode, event.target as HTMLFormElement);
-    if (draft) run(async () => setPreview({ draft, stamped: (await send(draft, true)).spec.decision }));
+    if (!draft) return;
+    run(async () => {
+      const { spec } = await send(draft, true);
+      setPreview({ draft, stamped: spec.decision ?? spec.approvals?.at(-1) });
+    });
+  };
+  const agree = (earlier: ApprovalDecision) => (event: Event) => {
+    const { message } = readDraft("Approve", (event.target as HTMLButtonElement).form as HTMLFormElement);
+    run(() => send({ ...seconding(earlier), message }, false).then(onDecided));
   };
 
   return (
     <form onSubmit={check} onInput={() => setPreview(undefined)}>
+      {proposal && mode === undefined && <DecisionDetails decision={proposal} />}
       {mode === "Edit" && (
         <label>
           New arguments, as JSON
@@ -92,8 +103,18 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
       <fieldset class="row" disabled={busy}>
         {mode === undefined ? (
           <>
-            <button type="button" class={request.tier === 4 ? undefined : "primary"} onClick={decide("Approve")}>
+            {proposal && (
+              <button type="button" class="primary" onClick={agree(proposal)}>
+                Agree with this {proposal.verdict.toLowerCase()}
+              </button>
+            )}
+            <button
+              type="button"
+              class={request.tier === 4 || proposal ? undefined : "primary"}
+              onClick={decide("Approve")}
+            >
               {request.tier === 4 ? "Unblock once" : "Approve once"}
+              {proposal && ", as first asked"}
             </button>
             <button type="button" class="danger" onClick={decide("Deny")}>
               Deny

@@ -52,8 +52,8 @@ export class MemoryApprovals implements ApprovalRepository {
     for (const listener of this.#listeners) listener(undefined, before);
   }
 
-  decide(approval, decision) {
-    return this.#put({ ...approval, spec: { ...approval.spec, decision } });
+  replaceSpec(approval, spec) {
+    return this.#put({ ...approval, spec });
   }
 
   revoke(approval, by) {

@@ -4,6 +4,7 @@ import type { Answer, Continuation, ExecutionReport, GatedCall } from "#core/con
 import type { Token } from "#core/contract/token.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
+import { countDecision } from "#operator/approvals/count.ts";
 import { completeDecision, parseDecision } from "#operator/approvals/decisions.ts";
 import { reconcileApproval } from "#operator/approvals/reconciler.ts";
 import { Revocations } from "#operator/approvals/revocations.ts";
@@ -42,6 +43,8 @@ export class MemoryOperator {
     report(report: ExecutionReport): Promise<void>;
     continue(continuation: Continuation): Promise<void>;
   };
+  /** What an edit is judged by. */
+  policies = [];
   #approvals = new MemoryApprovals();
   #settings;
   #ports;
@@ -79,8 +82,8 @@ export class MemoryOperator {
   }
 
   /** Gives a token once. As with Redis, it may have run out, or be of another epoch than `store.epoch`. */
-  takeToken(digest, tier): Token | undefined {
-    return this.store.take(this.origin, digest, tier);
+  takeToken(digest, tier, require = undefined): Token | undefined {
+    return this.store.take(this.origin, digest, tier, require);
   }
 
   approvals(): ToolApproval[] {
@@ -99,14 +102,19 @@ export class MemoryOperator {
     const given = parseDecision(approval, { argumentDigest: approval.spec.request.argumentDigest, ...decision }, now);
     const additions = completeDecision(approval, given, {
       known: this.approvals(),
-      policies: () => policiesAt([], now),
+      policies: () => policiesAt(this.policies, now),
       key: this.digestKey,
       maxGrantMs: this.#settings.maxGrantMs,
       maxValidMs: this.#settings.maxValidMs,
       now,
     });
-    const stamp = { decidedAt: now.toISOString(), decidedBy: "alice", via: "kubectl" };
-    return this.#approvals.decide(approval, { ...given, ...additions, ...stamp });
+    const stamp = { decidedAt: now.toISOString(), decidedBy: given.decidedBy ?? "alice", via: "kubectl" };
+    return this.write(name, countDecision(approval, { ...given, ...additions, ...stamp }));
+  }
+
+  /** Stores a spec with no admission at all. */
+  write(name: string, spec: ToolApproval["spec"]): ToolApproval {
+    return this.#approvals.replaceSpec(this.approval(name), spec);
   }
 
   /** This and `remove` resolve once the replica has seen the change. */

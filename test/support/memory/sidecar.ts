@@ -38,8 +38,8 @@ export class MemorySidecar {
       config: { current: () => this.config },
       operator: { request: overHttp("request"), continue: overHttp("continue") },
       tokens: {
-        async take(_access, _origin, digest, tier) {
-          const token = operator.takeToken(digest, tier);
+        async take(_access, _origin, { argumentDigest, tier, require }) {
+          const token = operator.takeToken(argumentDigest, tier, require);
           return token && { token, sameEpoch: token.epoch === operator.store.epoch };
         },
       },

@@ -1,7 +1,8 @@
 import { type Token, tokenKey } from "#core/contract/token.ts";
 import type { ContinuationPort, GrantPort, TokenPort, WaitingPort } from "#operator/approvals/ports.ts";
 
-const slotKey = ({ origin, argumentDigest, tier }) => tokenKey(origin, argumentDigest, tier);
+const slotKey = ({ origin, argumentDigest, tier, require = undefined }) =>
+  tokenKey(origin, argumentDigest, tier, require);
 const rightsKey = (origin, digest) => `rights:${JSON.stringify(origin)}:${digest}`;
 
 /** What the scripts of operator/store do in Redis, over a map. No token in it expires. */
@@ -25,8 +26,8 @@ export class MemoryStore {
   }
 
   /** As a sidecar's GETDEL, which leaves the epoch and the expiry for it to check. */
-  take(origin, argumentDigest, tier): Token | undefined {
-    const key = slotKey({ origin, argumentDigest, tier });
+  take(origin, argumentDigest, tier, require = undefined): Token | undefined {
+    const key = slotKey({ origin, argumentDigest, tier, require });
     const token = this.#data.get(key);
     this.#data.delete(key);
     return token;
