@@ -131,6 +131,12 @@ export function program(environment: Environment): Command {
     .option("--print-patch", "print the change as a patch to commit, and change nothing");
 
   inCluster(
+    "explain <workload>",
+    "show the policy in force for a workload, such as deployment/coder, and where each part comes from",
+    async () => (await import("./commands/explain.ts")).explain,
+  );
+
+  inCluster(
     "doctor",
     "check the installation, and say how to fix what is wrong",
     async () => (await import("./commands/doctor.ts")).doctor,

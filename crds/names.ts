@@ -26,5 +26,8 @@ export const SECRET_READER_ROLE = "cb4a-secret-reader";
 /** The ConfigMap in which the operator reports on itself. */
 export const HEALTH_MAP = "cb4a-health";
 
+/** The condition that is false for a valid policy that does not do all that it seems to say. */
+export const AS_WRITTEN = "AsWritten";
+
 export const TOKEN_AUDIENCE = "cb4a";
 export const BUILT_IN_PREFIX = "cb4a.";

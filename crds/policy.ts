@@ -212,7 +212,7 @@ export type Drift = z.infer<typeof Drift>;
 
 export const PolicyStatus = z.strictObject({
   observedGeneration: z.int().optional().describe("The generation that this status describes."),
-  conditions: Conditions.optional().describe("Ready, CredentialsReady, Drifted and Overridden."),
+  conditions: Conditions.optional().describe("Ready, AsWritten, CredentialsReady, Drifted and Overridden."),
   owner: z.string().optional().describe("The GitOps application that manages the policy."),
   mode: Mode.optional().describe("The mode in force, after overrides."),
   pods: z.int().optional().describe("How many injected pods it selects."),

@@ -2,6 +2,7 @@ import type { Entry, ReviewItem } from "#core/audit/entry.ts";
 import type { Stats } from "#core/audit/stats.ts";
 import type { Suggestion } from "#core/audit/suggest.ts";
 import type { Stage } from "#core/audit/timeline.ts";
+import type { Explanation } from "#core/policy/explain.ts";
 import { AUDIT_VERSION, collection, type KubeObject } from "./resources.ts";
 
 /** The resources of the audit API. */
@@ -13,7 +14,11 @@ export type ReviewObject = AuditObject<ReviewItem>;
 /** `unreviewedDropped` counts review items that left the window before anyone had seen them. */
 export type StatsObject = AuditObject<{ stats: Stats; unreviewedDropped: number }>;
 export type SuggestionObject = AuditObject<{ suggestion: Suggestion }>;
+/** `pods` is empty for a workload that has no guarded pod yet. */
+export type WorkloadExplanation = Explanation & { workload: string; pods: string[] };
+export type ExplanationObject = AuditObject<{ explanation: WorkloadExplanation }>;
 
+export const explanations = collection<ExplanationObject>(AUDIT_VERSION, "explanations");
 export const records = collection<RecordObject>(AUDIT_VERSION, "records");
 export const traces = collection<TraceObject>(AUDIT_VERSION, "traces");
 export const reviews = collection<ReviewObject>(AUDIT_VERSION, "reviews");

@@ -11,6 +11,7 @@ import { startInformers } from "./cluster/informers.ts";
 import { Keys } from "./cluster/keys.ts";
 import { Leadership } from "./cluster/leadership.ts";
 import { PolicyStore } from "./cluster/policy-store.ts";
+import { PolicySurprises } from "./cluster/policy-surprises.ts";
 import { Workloads } from "./cluster/workloads.ts";
 import { GrantStore } from "./credentials/grant-store.ts";
 import { startCredentials } from "./credentials/start.ts";
@@ -64,6 +65,7 @@ export async function createParts({ outbound, findSecret, ...options }: Operator
   return {
     ...shared,
     credentials,
+    surprises: new PolicySurprises(shared),
     identities: new Identities(shared, shared.workloads),
     snapshots: new Snapshots({ ...shared, credentials }, signal),
     gaps: new GapTracker(shared, signal),

@@ -7,6 +7,7 @@ import { policiesAt } from "#core/policy/policies.ts";
 import { Checker, type CheckResult, parseRow } from "../check/calls.ts";
 import { caseRows } from "../check/pack-cases.ts";
 import { type Namespaces, readPolicies } from "../check/policy-files.ts";
+import { warnOfSurprises } from "../check/surprises.ts";
 import { readLines } from "../files.ts";
 import { jsonText } from "../json.ts";
 import type { Format } from "../output.ts";
@@ -18,6 +19,7 @@ type Result = CheckResult & { id: string | number };
 export async function check(file: string | undefined, flags: Flags): Promise<void> {
   const sources = await readPolicies(flags.policy ?? [], flags);
   if (flags.policy && !flags.output) console.error(`Valid policies: ${sources.map(({ name }) => name).join(", ")}`);
+  warnOfSurprises(sources);
   const hasCalls = file !== undefined || !process.stdin.isTTY;
   if (!hasCalls && !flags.policy) throw new InvalidInput("give a file of calls, - for standard input, or --policy");
 

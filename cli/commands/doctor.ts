@@ -1,8 +1,8 @@
 import { X509Certificate } from "node:crypto";
 import { errorMessage } from "#core/contract/errors.ts";
-import { type Check, failed, HealthReport, passed } from "#core/contract/health.ts";
+import { type Check, failed, HealthReport, passed, warned } from "#core/contract/health.ts";
 import { count, visible } from "#core/contract/text.ts";
-import { CAPTURE_LABEL, HEALTH_MAP, INJECT_LABEL, OPERATOR_NAME } from "#crds/names.ts";
+import { AS_WRITTEN, CAPTURE_LABEL, HEALTH_MAP, INJECT_LABEL, OPERATOR_NAME } from "#crds/names.ts";
 import { isStatus, type Kube } from "#kube/client.ts";
 import { findSidecar, isUnfinished, type Pod } from "#kube/pod.ts";
 import {
@@ -158,12 +158,18 @@ async function policyChecks(kube: Kube): Promise<Check[]> {
           message,
           "correct it, and test it with kubectl cb4a check --policy",
         );
+      if (type === AS_WRITTEN && status === "False")
+        return warned(
+          `Policy ${objectKey(policy)}`,
+          message,
+          "change or remove these settings. kubectl cb4a explain WORKLOAD shows what is in force",
+        );
       return type === "Drifted" && status === "True"
         ? failed(`Policy ${objectKey(policy)}`, message, "commit the change, or sync from git")
         : [];
     }),
   );
-  return findings.length > 0 ? findings : [passed("Policies", `${items.length} in force`)];
+  return findings.some(({ ok }) => !ok) ? findings : [passed("Policies", `${items.length} in force`), ...findings];
 }
 
 async function podChecks(kube: Kube, home: string, image: string | undefined): Promise<Check[]> {

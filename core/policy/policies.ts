@@ -23,27 +23,39 @@ export interface Policies {
   validUntil?: Date;
 }
 
+export const policyKey = ({ namespace, name }: PolicySource): string => `${namespace}/${name}`;
+
+export const inMode = (policies: PolicySource[], mode: Mode): PolicySource[] =>
+  policies.filter(({ spec }) => (spec.mode ?? "Enforce") === mode);
+
+/** The policies among `sources`, as their overrides leave them at this moment. */
+export function effectivePolicies(sources: PolicySource[], now: Date): PolicySource[] {
+  return sources
+    .filter(({ spec }) => spec.override === undefined)
+    .map((policy) => {
+      const overrides = activeOverrides(policy, sources, now).flatMap(({ spec }) => spec.override ?? []);
+      return { ...policy, spec: applyOverrides(policy.spec, overrides) };
+    });
+}
+
+/** Whose `passthrough` and `endpoints` count. Traffic is read in one way, so Audit has a say only where none enforces. */
+export const trafficRules = ({ ruleset, shadow, enforcing }: Policies): Ruleset =>
+  enforcing ? ruleset : (shadow ?? ruleset);
+
 /** `sources` are the policies that select the pod, and their overrides. Throws `InvalidInput` on a bad rule. */
 export function policiesAt(sources: PolicySource[], now: Date): Policies {
   const selecting = sources
     .filter(({ spec }) => spec.override === undefined)
     .map((policy) => ({ policy, overriding: activeOverrides(policy, sources, now) }));
-  const effective = selecting.map(({ policy, overriding }) => ({
-    ...policy,
-    spec: applyOverrides(
-      policy.spec,
-      overriding.flatMap(({ spec }) => spec.override ?? []),
-    ),
-  }));
-  const inMode = (mode: Mode) => effective.filter(({ spec }) => (spec.mode ?? "Enforce") === mode);
-  const [enforced, audited] = [inMode("Enforce"), inMode("Audit")];
+  const effective = effectivePolicies(sources, now);
+  const [enforced, audited] = [inMode(effective, "Enforce"), inMode(effective, "Audit")];
 
   const inForce = selecting.flatMap(({ policy, overriding }) => [policy, ...overriding]);
   const endings = inForce.flatMap(({ spec }) => (spec.override ? Date.parse(spec.override.expiresAt) : []));
   return {
     ruleset: pool(enforced),
     shadow: audited.length > 0 ? pool([...enforced, ...audited]) : undefined,
-    audited: audited.map(({ namespace, name }) => `${namespace}/${name}`),
+    audited: audited.map(policyKey),
     enforcing: effective.length === 0 || enforced.length > 0,
     refs: inForce.map(({ namespace, name, generation }) => ({ namespace, name, generation })),
     credentials: credentialsOf(selecting.map(({ policy }) => policy)).map(({ entry }) => entry),

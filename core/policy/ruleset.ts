@@ -10,6 +10,14 @@ import { compileRule, type Rule } from "./rule.ts";
 
 export const DEFAULTS = { tier: 3, window: "30m", tokenTTL: "5m", refusalTTL: "1h", hold: "0s" } as const;
 
+/** Each time under `approval`, and its name in a ruleset. */
+export const APPROVAL_TIMES = [
+  ["window", "windowMs"],
+  ["tokenTTL", "tokenTtlMs"],
+  ["refusalTTL", "refusalTtlMs"],
+  ["hold", "holdMs"],
+] as const;
+
 export interface TieredRule extends Rule {
   type: "HARD" | "SOFT";
   tier: Tier;
@@ -38,11 +46,16 @@ export interface Ruleset extends Knowledge {
   approval: { windowMs: number; tokenTtlMs: number; refusalTtlMs: number; holdMs: number; notify: Route[] };
 }
 
+/** Those that may loosen anything. Where a cluster policy applies, only cluster policies may. */
+export function leadingPolicies(sources: PolicySource[]): PolicySource[] {
+  const cluster = sources.filter((source) => source.cluster);
+  return cluster.length > 0 ? cluster : sources;
+}
+
 export function pool(sources: PolicySource[]): Ruleset {
   const all = sources.map(({ spec }) => spec);
   const cluster = sources.filter((source) => source.cluster).map(({ spec }) => spec);
-  // Where a cluster policy applies, only cluster policies may loosen anything.
-  const leading = cluster.length > 0 ? cluster : all;
+  const leading = leadingPolicies(sources).map(({ spec }) => spec);
   const following = all.filter((spec) => !leading.includes(spec));
   const loosened = (choose: (spec: PolicySpec) => boolean | undefined): boolean =>
     leading.some(choose) && !all.some((spec) => choose(spec) === false);

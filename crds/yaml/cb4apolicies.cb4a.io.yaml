@@ -1032,7 +1032,7 @@ spec:
                   description: The generation that this status describes.
                   type: integer
                 conditions:
-                  description: Ready, CredentialsReady, Drifted and Overridden.
+                  description: Ready, AsWritten, CredentialsReady, Drifted and Overridden.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:

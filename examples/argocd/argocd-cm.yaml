@@ -17,6 +17,9 @@ data:
       if condition.type == "Ready" and condition.status ~= "True" then
         return {status = "Degraded", message = condition.message}
       end
+      if condition.type == "AsWritten" and condition.status == "False" then
+        message = message .. " " .. condition.message
+      end
       if condition.type == "Overridden" and condition.status == "True" then
         message = message .. " " .. condition.message
       end

@@ -1,6 +1,8 @@
 import { describeProblem, InvalidInput } from "#core/contract/errors.ts";
-import { shellQuote } from "#core/contract/text.ts";
+import { shellQuote, visible } from "#core/contract/text.ts";
 import { gitOwner } from "#core/policy/ownership.ts";
+import { policyKey } from "#core/policy/policies.ts";
+import { describeSurprise } from "#core/policy/surprises.ts";
 import { overrideMismatch, policyProblems } from "#core/policy/validate.ts";
 import { AUTHOR_ANNOTATION, EDITOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Drift, PolicySpec } from "#crds/policy.ts";
@@ -8,6 +10,7 @@ import { formatDuration } from "#crds/scalars.ts";
 import type { Kube } from "#kube/client.ts";
 import { policies } from "#kube/resources.ts";
 import type { Informers } from "../cluster/informers.ts";
+import type { PolicySurprises } from "../cluster/policy-surprises.ts";
 import { changesBetween } from "../controllers/drift.ts";
 import { deletionMemo } from "../controllers/policies.ts";
 import type { Settings } from "../settings.ts";
@@ -17,11 +20,13 @@ import { type Admission, type Admitted, annotate } from "./review.ts";
 import { isAgent } from "./rights.ts";
 
 const DELETION_MEMO_MS = 3_600_000;
+const MAX_WARNINGS = 10;
 
 interface Ports {
   kube: Pick<Kube, "find" | "create">;
   informers: Pick<Informers, "pods">;
   settings: Pick<Settings, "namespace" | "gitops" | "ownSecrets">;
+  surprises: Pick<PolicySurprises, "ifStored">;
   stores: { cache: Pick<SharedCache, "put"> };
 }
 
@@ -37,7 +42,20 @@ export async function admitPolicy(ports: Ports, admission: Admission<Cb4aPolicy>
   const problems = policyProblems(object.spec, { cluster: namespace === ports.settings.namespace });
   if (problems.length > 0) throw new InvalidInput(problems.map(describeProblem).join("; "));
   await assertMayUseSecrets(ports, admission);
-  return object.spec.override ? admitOverride(ports, admission) : manual;
+  const admitted = object.spec.override ? await admitOverride(ports, admission) : manual;
+  return { ...admitted, warnings: [...(admitted.warnings ?? []), ...surpriseWarnings(ports, admission)] };
+}
+
+function surpriseWarnings({ settings, surprises }: Ports, { namespace, object }: Admission<Cb4aPolicy>): string[] {
+  const { name, generation = 1 } = object.metadata;
+  const written = { namespace, name, generation, cluster: namespace === settings.namespace, spec: object.spec };
+  const warnings = surprises.ifStored(written).map((surprise) => {
+    const whose = surprise.policy === policyKey(written) ? "" : `this affects ${surprise.policy}: `;
+    // The API server drops a warning that holds a control character.
+    return visible(whose + describeSurprise(surprise));
+  });
+  const rest = warnings.splice(MAX_WARNINGS);
+  return rest.length > 0 ? [...warnings, `and ${rest.length} more: see kubectl cb4a doctor`] : warnings;
 }
 
 async function admitOverride(

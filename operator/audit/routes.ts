@@ -12,6 +12,7 @@ import { HttpError } from "../api/http.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { AuditStore } from "../store/audit-store.ts";
 import type { ReviewQueue } from "../store/review-queue.ts";
+import { type ExplanationPorts, explainWorkload } from "./explanations.ts";
 import type { FrontProxy } from "./front-proxy.ts";
 import { AUDIT_STREAMS, pageOfRecords, suggestionsIn, traceStages } from "./queries.ts";
 
@@ -24,6 +25,7 @@ const RESOURCES = {
   traces: { kind: "Trace", verbs: ["get"] },
   reviews: { kind: "Review", verbs: ["list", "create"] },
   statistics: { kind: "Statistic", verbs: ["list"] },
+  explanations: { kind: "Explanation", verbs: ["list"] },
   suggestions: { kind: "Suggestion", verbs: ["list"] },
 };
 type Resource = keyof typeof RESOURCES;
@@ -39,6 +41,7 @@ const ListQuery = z.object({
   fieldSelector: z.string().optional(),
   since: Timestamp.transform(Date.parse).optional(),
 });
+const ExplanationQuery = z.object({ workload: z.string().min(1).max(512).optional() });
 const Cursor = z.record(z.string(), z.string().regex(/^\d+-\d+$/));
 
 const apiObject = (resource: Resource, namespace: string, name: string, body: object, creationTimestamp?: string) => ({
@@ -55,8 +58,8 @@ const apiList = (resource: Resource, items: object[], next?: string) => ({
   items,
 });
 
-interface Ports {
-  policyStore: Pick<PolicyStore, "in">;
+interface Ports extends ExplanationPorts {
+  policyStore: Pick<PolicyStore, "in" | "forPod">;
   stores: {
     audit: Pick<AuditStore, "namespaces" | "entries" | "read">;
     reviews: Pick<ReviewQueue, "waiting" | "settle" | "dropped">;
@@ -158,6 +161,16 @@ export function auditRoutes(ports: Ports, frontProxy: FrontProxy): Router {
         ];
       });
       response.json(apiList("statistics", items));
+    })
+    .get(paths("explanations"), async ({ params, query }, response) => {
+      const { workload } = parseInput(ExplanationQuery, query);
+      const namespace = params.namespace as string | undefined;
+      // Tools that list every resource of a cluster name no workload, and must not get an error.
+      if (!namespace || !workload) return void response.json(apiList("explanations", []));
+      const items = (await explainWorkload(ports, namespace, workload)).map((explanation) =>
+        apiObject("explanations", namespace, explanation.workload.replace("/", ".").toLowerCase(), { explanation }),
+      );
+      response.json(apiList("explanations", items));
     })
     .get(paths("suggestions"), async (request, response) => {
       const items = await eachNamespace(request, async (namespace) =>

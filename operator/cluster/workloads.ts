@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import type { Labels } from "#crds/meta.ts";
 import type { Origin } from "#crds/scalars.ts";
 import type { Kube } from "#kube/client.ts";
 import { collection, type KubeObject } from "#kube/resources.ts";
@@ -16,10 +17,18 @@ const KINDS: Record<string, ReturnType<typeof collection<KubeObject>>> = {
 /** These two are made anew for each rollout or run, so the lasting name is their owner's. */
 const SHORT_LIVED_KINDS = ["ReplicaSet", "Job"];
 
+const OBJECT_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
+
+interface Templated {
+  spec?: { template?: { metadata?: { labels?: Labels } }; jobTemplate?: Templated };
+}
+
 export class Workloads {
+  readonly #kube: Pick<Kube, "find">;
   readonly #objects: LRUCache<string, { object?: KubeObject }>;
 
   constructor(kube: Pick<Kube, "find">) {
+    this.#kube = kube;
     this.#objects = new LRUCache<string, { object?: KubeObject }>({
       max: 10_000,
       ttl: 5000,
@@ -47,6 +56,17 @@ export class Workloads {
   /** False for a kind that cannot be looked up. */
   async isGone({ namespace, workload }: Origin): Promise<boolean> {
     return Object.hasOwn(KINDS, workload.split("/")[0] ?? "") && !(await this.#find(namespace, workload));
+  }
+
+  /** The workloads of this name, as Kind/name, each with the labels that its next pod would have. */
+  async templates(namespace: string, name: string): Promise<{ workload: string; labels?: Labels }[]> {
+    if (!OBJECT_NAME.test(name)) return [];
+    const found = Object.entries(KINDS).map(async ([kind, kindIn]) => {
+      const { spec } = ((await this.#kube.find(kindIn(namespace), name)) ?? {}) as Templated;
+      const template = (spec?.jobTemplate?.spec ?? spec)?.template;
+      return template ? [{ workload: `${kind}/${name}`, labels: template.metadata?.labels }] : [];
+    });
+    return (await Promise.all(found)).flat();
   }
 
   async #find(namespace: string | undefined, workload: string): Promise<KubeObject | undefined> {

@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
+import { groupBy } from "#core/contract/group.ts";
 import { findCondition } from "#crds/conditions.ts";
+import { AS_WRITTEN } from "#crds/names.ts";
 import type { Cb4aPolicy, PolicyStatus } from "#crds/policy.ts";
 import type { Kube } from "#kube/client.ts";
 import { objectKey, policies } from "#kube/resources.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
+import type { PolicySurprises } from "../cluster/policy-surprises.ts";
 import type { Credentials } from "../credentials/credentials.ts";
 import type { EventPublisher, Notice } from "../event-publisher.ts";
 import type { OperatorMetrics } from "../metrics.ts";
@@ -15,7 +18,7 @@ import type { SharedCache } from "../store/shared-cache.ts";
 import { Controller } from "./controller.ts";
 import { type DriftState, readDrift } from "./drift.ts";
 import { NO_PODS, type PolicyCoverage } from "./policy-coverage.ts";
-import { describeOverride, drifted, policyStatus, warningTime } from "./policy-status.ts";
+import { asWritten, describeOverride, drifted, policyStatus, warningTime } from "./policy-status.ts";
 
 const COUNT_PODS_MS = 1000;
 
@@ -23,6 +26,7 @@ interface Ports {
   kube: Pick<Kube, "writeStatus" | "delete">;
   informers: Pick<Informers, "policies">;
   policyStore: Pick<PolicyStore, "inForce" | "in" | "routesIn">;
+  surprises: Pick<PolicySurprises, "around">;
   credentials: Pick<Credentials, "on" | "off" | "valueFor">;
   settings: Pick<Settings, "namespace" | "receivers" | "approvals">;
   publisher: Pick<EventPublisher, "announce" | "event">;
@@ -61,6 +65,15 @@ export class PolicyController {
       for (const key of informers.policies.all().map(objectKey))
         if (!isDeepStrictEqual(before.get(key), coverage.podCounts.get(key))) controller.touch(key);
     });
+    // A surprise can come from another namespace's policy, or from a label.
+    void repeat("the search for surprises", COUNT_PODS_MS, { signal, log }, async () => {
+      const found = groupBy(ports.surprises.around(ports.settings.namespace), ({ policy }) => policy);
+      for (const policy of informers.policies.all()) {
+        const [, , message] = asWritten(found.get(objectKey(policy)) ?? []);
+        const shown = findCondition(policy.status?.conditions, AS_WRITTEN);
+        if (shown && shown.message !== message) controller.touch(objectKey(policy));
+      }
+    });
   }
 
   async #reconcile(policy: Cb4aPolicy): Promise<number | undefined> {
@@ -72,9 +85,10 @@ export class PolicyController {
     // The count may be of the generation before, or of the last good one.
     const podCount = counted.generation === policy.metadata.generation ? counted : { ...counted, sidecars: 0 };
     const receivers = settings.receivers.map(({ name }) => name);
+    const surprises = this.#ports.surprises.around(namespace).filter((one) => one.policy === objectKey(policy));
     const status = policyStatus(
       policy,
-      { inForce, neighbours: policyStore.in(namespace), podCount, credentials, drift, receivers },
+      { inForce, neighbours: policyStore.in(namespace), podCount, credentials, drift, receivers, surprises },
       now,
     );
     if (!isDeepStrictEqual(status, policy.status)) {
@@ -111,7 +125,7 @@ export class PolicyController {
       const [before, after] = [policy.status, status].map((one) => findCondition(one?.conditions, type));
       return after?.message === before?.message ? undefined : after;
     };
-    for (const ready of [changed("Ready"), changed("CredentialsReady")]) {
+    for (const ready of [changed("Ready"), changed("CredentialsReady"), changed(AS_WRITTEN)]) {
       if (ready?.status === "False") publisher.event(policy, { ...ready, warning: true });
     }
     const active = changed("Active");

@@ -2,9 +2,10 @@ import type { PolicySource } from "#core/contract/link.ts";
 import { count } from "#core/contract/text.ts";
 import type { PolicyInForce } from "#core/policy/in-force.ts";
 import { activeOverrides, applyOverrides } from "#core/policy/override.ts";
+import { describeSurprise, type Surprise } from "#core/policy/surprises.ts";
 import { overrideMismatch } from "#core/policy/validate.ts";
 import { type ConditionState, updateConditions } from "#crds/conditions.ts";
-import { AUTHOR_ANNOTATION } from "#crds/names.ts";
+import { AS_WRITTEN, AUTHOR_ANNOTATION } from "#crds/names.ts";
 import type { Cb4aPolicy, Override, PolicyStatus } from "#crds/policy.ts";
 import type { Credentials } from "../credentials/credentials.ts";
 import { credentialsReady } from "../credentials/status.ts";
@@ -12,6 +13,7 @@ import { type DriftState, describeDrift } from "./drift.ts";
 import type { PodCount } from "./policy-coverage.ts";
 
 const MAX_WARNING_MS = 300_000;
+const MAX_SURPRISES = 10;
 
 export interface PolicyFacts {
   inForce: PolicyInForce;
@@ -22,6 +24,7 @@ export interface PolicyFacts {
   drift: DriftState;
   /** The names of the operator's receivers. */
   receivers: string[];
+  surprises: Surprise[];
 }
 
 export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date): PolicyStatus {
@@ -36,6 +39,7 @@ export function policyStatus(policy: Cb4aPolicy, facts: PolicyFacts, now: Date):
   const overrides = source && !override ? activeOverrides(source, facts.neighbours, now) : [];
   const conditions = {
     Ready: ready(facts),
+    [AS_WRITTEN]: source && asWritten(facts.surprises),
     CredentialsReady: source && credentialsReady(source, facts.credentials, facts.podCount.shadowed),
     Active: override && active(policy, override, now),
     Overridden: override ? undefined : overridden(overrides),
@@ -82,6 +86,15 @@ function ready({ inForce: { source, error }, neighbours, receivers }: PolicyFact
       `spec.approval.notify: the operator has no receiver named ${unknown.receiver}. The rest is in force.`,
     ];
   return ["True", "InForce", `Generation ${source.generation} is in force.`];
+}
+
+/** It is apart from `Ready`, so that a GitOps controller does not call a working policy degraded. */
+export function asWritten(surprises: Surprise[]): ConditionState {
+  if (surprises.length === 0) return ["True", "NoSurprises", "No setting is known to be ignored or overruled."];
+  const sentences = surprises.slice(0, MAX_SURPRISES).map((surprise) => `${describeSurprise(surprise)}.`);
+  if (surprises.length > MAX_SURPRISES) sentences.push(`There are ${surprises.length - MAX_SURPRISES} more.`);
+  const reason = surprises.some(({ field }) => field === "spec.mode") ? "EnforcedByDefault" : "SettingIgnored";
+  return ["False", reason, sentences.join(" ")];
 }
 
 /** When the end of an override is announced: in its last fifth, and at most five minutes ahead. */

@@ -3,7 +3,7 @@ import { createServer as createTlsServer, type Server as TlsServer } from "node:
 import { LRUCache } from "lru-cache";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { ConnectionRecord } from "#core/contract/record.ts";
-import type { Policies } from "#core/policy/policies.ts";
+import { type Policies, trafficRules } from "#core/policy/policies.ts";
 import type { KeyPair } from "#runtime/certificates.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import { ProxyFailure } from "#runtime/upstream-proxy.ts";
@@ -61,7 +61,7 @@ export class Connections {
   async #dispatch(socket: Socket, address: Target): Promise<void> {
     const policies = this.#ports.policies();
     if (!policies) return this.#refuse(socket, address, "the sidecar has no policy yet");
-    const ruleset = policies.shadow && !policies.enforcing ? policies.shadow : policies.ruleset;
+    const ruleset = trafficRules(policies);
     // To pass the upstream proxy through would be to pass everything behind it.
     const passthrough = (await this.#isUpstreamProxy(address)) ? [] : ruleset.passthrough;
     const passed = await listedName(passthrough, address);

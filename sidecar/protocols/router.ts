@@ -1,5 +1,5 @@
 import { endpointProtocol } from "#core/effect/http/endpoint.ts";
-import type { Policies } from "#core/policy/policies.ts";
+import { type Policies, trafficRules } from "#core/policy/policies.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { ExchangeHandler } from "../capture/exchange.ts";
 import type { Conversations } from "../conversations/conversations.ts";
@@ -37,8 +37,9 @@ export function router(ports: RouterPorts): ExchangeHandler {
   /** The endpoint says which protocol a request may be in. Its body can only make it count for more. */
   async function chooseCodec(request: AgentRequest): Promise<Codec> {
     const { method, url, path, headers, upgrade } = request.exchange;
-    const { ruleset, enforcing = true } = ports.policies() ?? {};
-    const declared = ruleset?.endpoints ?? [];
+    const policies = ports.policies();
+    const enforcing = policies?.enforcing ?? true;
+    const declared = policies ? trafficRules(policies).endpoints : [];
     const head = { method, url, headers, rawTarget: path };
     if (upgrade) {
       if (hasReadableMessages(request, declared)) {

@@ -21,7 +21,7 @@ metadata:
   {{- include "cb4a.clusterMetadata" (list $ (print "cb4a-" $role)) | nindent 2 }}
 rules:
   - {apiGroups: [cb4a.io], resources: [toolapprovals, cb4apolicies], verbs: [get, list, watch]}
-  - {apiGroups: [audit.cb4a.io], resources: [records, traces, reviews, statistics, suggestions], verbs: [get, list]}
+  - {apiGroups: [audit.cb4a.io], resources: [records, traces, reviews, statistics, suggestions, explanations], verbs: [get, list]}
   {{- range $rules }}
   - {{ toJson . }}
   {{- end }}

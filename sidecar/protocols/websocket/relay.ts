@@ -1,5 +1,6 @@
 import type { Duplex } from "node:stream";
 import { isMcpSocket } from "#core/effect/http/socket-kind.ts";
+import { trafficRules } from "#core/policy/policies.ts";
 import { MAX_MESSAGE_BYTES } from "../body.ts";
 import { CLOSE, closeFrame, type Frame, isMessage } from "./frame.ts";
 import { McpReading } from "./mcp-reading.ts";
@@ -34,7 +35,8 @@ export class SocketRelay {
     this.socket = new OpenSocket(opening, new Peer(agent, "agent"), this.#server);
     this.#maxBytes = opening.results.enforced ? MAX_MESSAGE_BYTES : MAX_AUDITED_BYTES;
     const head = { method: "GET", url: opening.url, headers: opening.proposal.headers };
-    const isMcp = subprotocol === "mcp" || isMcpSocket(head, ports.policies()?.ruleset.endpoints ?? []);
+    const policies = ports.policies();
+    const isMcp = subprotocol === "mcp" || isMcpSocket(head, policies ? trafficRules(policies).endpoints : []);
     this.#plain = new PlainReading(this.socket);
     this.#messages = isMcp ? new McpReading(this.socket, ports) : this.#plain;
   }
