@@ -23,15 +23,19 @@ export const latestWord = ({ spec }: ToolApproval): ApprovalDecision | undefined
   spec.decision ?? spec.approvals?.at(-1);
 
 /** A dry run gives the decision as admission would complete it: with an edit judged, or a grant's scope. */
-export function writeDecision(kube: Kube, seen: Seen, draft: Draft, { dryRun = false } = {}): Promise<ToolApproval> {
+export async function writeDecision(
+  kube: Kube,
+  seen: Seen,
+  draft: Draft,
+  { dryRun = false } = {},
+): Promise<ToolApproval> {
   // The decision is replaced whole. Merged into an earlier one, it could pass as no change, and look as if it had won.
-  return patchSeen(
-    kube,
-    seen,
-    "/spec/decision",
-    { ...draft, joint: true, argumentDigest: seen.spec.request.argumentDigest },
-    dryRun,
-  );
+  const decision = { ...draft, joint: true, argumentDigest: seen.spec.request.argumentDigest };
+  const written = await patchSeen(kube, seen, "/spec/decision", decision, dryRun);
+  // An API server drops the fields that its CRD lacks, and the grant would then cover far more than was meant.
+  if (dryRun && draft.scope?.where && written.spec.decision?.scope && !written.spec.decision.scope.where)
+    throw new Error("this cluster's CB4A is too old for a grant with a condition: upgrade its chart");
+  return written;
 }
 
 /** The approval once the operator has put its decision into effect or said why it cannot, or after a few seconds. */

@@ -15,6 +15,19 @@ function positive(value: string): number {
 
 const outputOption = (): Option => new Option("-o, --output <format>", "print for a program").choices(["json", "yaml"]);
 
+/** For an option whose second use would silently drop the first. */
+function once(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError("It can be given only once.");
+  return value;
+}
+
+const selectorOptions = {
+  all: () => new Option("--all", "every pending request"),
+  workload: () =>
+    new Option("--workload <name>", "the pending requests of this workload; * is a wildcard").argParser(once),
+  tool: () => new Option("--tool <name>", "the pending requests for this tool; * is a wildcard").argParser(once),
+};
+
 export function program(environment: Environment): Command {
   const root = new Command("kubectl cb4a")
     .description("Decide on the tool calls of AI agents, and see what they did.")
@@ -51,8 +64,8 @@ export function program(environment: Environment): Command {
   );
 
   inCluster(
-    "approve [name]",
-    "approve a call once; with no name, go through the pending ones",
+    "approve [names...]",
+    "approve calls once each; with no name, go through the pending ones",
     async () => (await import("./commands/approve.ts")).approve,
   )
     .option("-y, --yes", "do not ask")
@@ -61,9 +74,14 @@ export function program(environment: Environment): Command {
     .option("--agree", "where several people must approve: approve the edit or grant that another has proposed")
     .option("--edit", "change the arguments in your editor")
     .option("--set <path=value>", "change one argument; repeatable", repeated)
+    .optionsGroup("Selection options:")
+    .addOption(selectorOptions.all())
+    .addOption(selectorOptions.workload())
+    .addOption(selectorOptions.tool())
     .optionsGroup("Grant options:")
     .option("--for <duration>", "also allow calls like it for this long, such as 1h")
     .option("--uses <count>", "at most this many calls", positive)
+    .option("--where <condition>", "only calls whose arguments meet this CEL, such as 'args.amount <= 50'", once)
     .option("--target <pattern>", "cover these targets instead; * is a wildcard; repeatable", repeated)
     .option("--host <pattern>", "cover these hosts instead; repeatable", repeated)
     .option("--class <class>", "cover these effect classes instead; repeatable", repeated)
@@ -71,12 +89,16 @@ export function program(environment: Environment): Command {
     .option("--no-review", "keep its uses out of the review queue");
 
   inCluster(
-    "deny <name>",
-    "refuse a call, and the same effect by any tool",
+    "deny [names...]",
+    "refuse calls, and the same effect by any tool",
     async () => (await import("./commands/deny.ts")).deny,
   )
     .option("--reason <text>", "what the agent is told")
-    .option("-y, --yes", "accepted for scripts; deny never asks");
+    .option("-y, --yes", "do not ask; for one name, deny never does")
+    .optionsGroup("Selection options:")
+    .addOption(selectorOptions.all())
+    .addOption(selectorOptions.workload())
+    .addOption(selectorOptions.tool());
 
   inCluster(
     "revoke <name>",

@@ -22,6 +22,12 @@ export const GrantScope = z.strictObject({
   dataClasses: z.array(PersonalClass).max(5).describe("The classes of personal data that may leave."),
   rules: z.array(z.string()).max(50).describe("The findings that the approver saw. Any other one asks again."),
   credentials: z.array(z.string()).max(50).optional().describe("The credentials that a call may use. None if absent."),
+  where: z
+    .string()
+    .min(1)
+    .max(1000)
+    .optional()
+    .describe("A CEL condition on args. A call is not covered where it is false, fails, or reads what is not shown."),
   review: z.boolean().describe("Whether each use joins the review queue."),
 });
 export type GrantScope = z.infer<typeof GrantScope>;
@@ -78,6 +84,12 @@ export const ContinuationStatus = z.strictObject({
 });
 export type ContinuationStatus = z.infer<typeof ContinuationStatus>;
 
+export const Coverage = z.strictObject({
+  grants: z.array(z.string()).describe("The grants, by name."),
+  usedAt: Timestamp.optional().describe("When the call was let through under them."),
+});
+export type Coverage = z.infer<typeof Coverage>;
+
 export const ApprovalStatus = z
   .strictObject({
     phase: Phase.optional().describe("Sums up the conditions."),
@@ -92,6 +104,7 @@ export const ApprovalStatus = z
       .describe("Written once, before the token is minted, so that no restore or failover can mint it again."),
     notifications: z.array(Notification).optional().describe("The messages that were sent to chat."),
     uses: z.int().optional().describe("For a grant: how many calls it has covered."),
+    coveredBy: Coverage.optional().describe("Set where a grant has settled the request, so that nobody decides it."),
     releases: z.int().optional().describe("How many of a model's proposals it has handed to the agent."),
     obstacle: z.string().optional().describe("Why Redis cannot be used, while a decision waits for it."),
     continuation: ContinuationStatus.optional().describe("Set once the server has asked for more input."),

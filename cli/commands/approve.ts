@@ -1,24 +1,27 @@
+import { settledBy } from "#core/approval/coverage.ts";
 import { currentState } from "#core/approval/history.ts";
 import { describeCount, standingProposal } from "#core/approval/quorum.ts";
 import { notInEffect } from "#core/approval/status.ts";
 import { agreeCommand } from "#core/audit/approvers.ts";
-import { describeState, isOpen } from "#core/audit/describe.ts";
+import { describeState, headline, isOpen } from "#core/audit/describe.ts";
 import { describeProgress } from "#core/audit/progress.ts";
 import { errorMessage, InvalidInput, parseInput } from "#core/contract/errors.ts";
-import { visible } from "#core/contract/text.ts";
+import { count, shorten, visible } from "#core/contract/text.ts";
 import { narrowestScope } from "#core/decide/grant.ts";
 import { GrantScope, type ToolApproval } from "#crds/approval.ts";
-import { approvals } from "#kube/resources.ts";
+import { isStatus } from "#kube/client.ts";
+import { approvals, objectKey } from "#kube/resources.ts";
 import { awaitCall, awaitEffect, type Draft, latestWord, writeDecision } from "../decide.ts";
 import { editedArguments } from "../edit-arguments.ts";
-import { printData } from "../output.ts";
+import { printData, tableText } from "../output.ts";
 import { Prompt } from "../prompt.ts";
 import { agreement, countNotice } from "../quorum.ts";
+import { decideSelection, isSelection, type Selectors, select } from "../selection.ts";
 import { approvalNamed, parseDuration, type Session, timeFrom } from "../session.ts";
 import { approvalsIn } from "./list.ts";
 import { decisionText, requestText, teachingText } from "./show.ts";
 
-interface Flags {
+interface Flags extends Selectors {
   yes?: boolean;
   reason?: string;
   validFor?: string;
@@ -27,6 +30,7 @@ interface Flags {
   set?: string[];
   for?: string;
   uses?: number;
+  where?: string;
   target?: string[];
   host?: string[];
   class?: string[];
@@ -41,16 +45,20 @@ const DONE = {
   Deny: "denied",
 };
 
-export async function approve(session: Session, name: string | undefined, flags: Flags): Promise<void> {
+export async function approve(session: Session, names: string[], flags: Flags): Promise<void> {
   const edits = flags.edit || flags.set;
   if (edits && flags.for) throw new InvalidInput("an edit is approved once, so it cannot be combined with --for");
   if (flags.validFor && flags.for)
     throw new InvalidInput("--valid-for is for one call and --for makes a grant, so they cannot be combined");
-  if (flags.agree && (edits || flags.for || name === undefined))
+  if (flags.agree && (edits || flags.for || names.length !== 1))
     throw new InvalidInput("--agree takes one request's edit or grant as it is, so it needs a name, and no changes");
   if (flags.validFor !== undefined) parseDuration("--valid-for", flags.validFor);
   if (!flags.for && (flags.uses || flags.target || flags.host || flags.class || flags.data || !flags.review))
     throw new InvalidInput("the grant options need --for");
+  if (!flags.for && flags.where !== undefined)
+    throw new InvalidInput("--where is a grant's condition, and needs --for");
+  if (isSelection(names, flags)) return approveSelection(session, names, flags);
+  const [name] = names;
   if (name === undefined) {
     if (flags.yes || edits || flags.for)
       throw new InvalidInput("--yes, --edit, --set and --for need the name of a request");
@@ -71,6 +79,7 @@ export async function approve(session: Session, name: string | undefined, flags:
     .filter(Boolean)
     .join("\n\n");
   if (details) tell(`\n${details}`);
+  if (draft.verdict === "Grant") for (const text of await settlingText(session, preview)) tell(`\n${text}`);
   const question = draft.verdict === "Grant" ? "\nGrant this?" : `\n${approvalQuestion(flags)}`;
   if (!flags.yes && !(await Prompt.with((prompt) => prompt.confirm(question))))
     throw new Error("not approved: the request is still open");
@@ -79,6 +88,47 @@ export async function approve(session: Session, name: string | undefined, flags:
   const result = await describeWithOffer(session, decided, draft.verdict);
   if (session.output) await printData(session.output, decided);
   tell(result);
+}
+
+/** Names the requests that the grant would settle, since their calls run too. */
+async function settlingText({ kube }: Session, grant: ToolApproval): Promise<string[]> {
+  const { items } = await kube.list(approvals(grant.metadata.namespace)).catch(ignoreForbidden);
+  const others = items.filter(({ metadata }) => metadata.uid !== grant.metadata.uid);
+  const rows = [...settledBy([grant], others, new Date()).keys()].map(({ metadata, spec: { request } }) => [
+    `  ${metadata.name}`,
+    headline(request),
+    shorten(request.arguments, 100),
+  ]);
+  if (rows.length === 0) return [];
+  return [`It also settles ${count(rows.length, "waiting request")}, whose calls can then run:\n${tableText(rows)}`];
+}
+
+/** The right to grant does not need the right to list. */
+function ignoreForbidden(error: unknown): { items: ToolApproval[] } {
+  if (!isStatus(error, 403)) throw error;
+  return { items: [] };
+}
+
+async function approveSelection(session: Session, names: string[], flags: Flags): Promise<void> {
+  if (flags.edit || flags.set || flags.for) throw new InvalidInput("--edit, --set and --for take one request, by name");
+  const { requests, failures } = await select(session, names, flags);
+  const blocked = requests.filter(({ spec }) => spec.request.tier === 4);
+  const advice = "a T4 call is approved only alone, by its name and with --reason";
+  if (names.length > 0 && blocked.length > 0) throw new InvalidInput(`${blocked.map(objectKey).join(", ")}: ${advice}`);
+  for (const one of blocked) console.error(`${objectKey(one)} is left out: ${advice}`);
+
+  const { reason: message, validFor, yes } = flags;
+  const selection = { requests: requests.filter((one) => !blocked.includes(one)), failures };
+  await decideSelection(session, selection, {
+    yes,
+    question: (calls) => `Approve ${calls}, once each${validFor ? `, valid for ${validFor}` : ""}?`,
+    async decide(request) {
+      // A plain approval would start its count again.
+      if (standingProposal(request.spec)) throw new Error("somebody has proposed an edit or a grant: decide it alone");
+      const decided = await writeDecision(session.kube, request, { verdict: "Approve", message, validFor });
+      return { decided, result: await describeResult(session, decided, "Approve") };
+    },
+  });
 }
 
 const approvalQuestion = ({ validFor }: Flags): string =>
@@ -118,9 +168,10 @@ async function draftDecision({ editor }: Session, { spec: { request } }: ToolApp
     host: hosts = narrowest.hosts,
     class: classes = narrowest.classes,
     data: dataClasses = narrowest.dataClasses,
+    where,
     review,
   } = flags;
-  const scope = parseInput(GrantScope, { ...narrowest, targets, hosts, classes, dataClasses, review });
+  const scope = parseInput(GrantScope, { ...narrowest, targets, hosts, classes, dataClasses, where, review });
   return { verdict: "Grant", message, scope, expiresAt: timeFrom("--for", flags.for, 1), maxUses: flags.uses };
 }
 

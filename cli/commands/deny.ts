@@ -1,14 +1,26 @@
 import { currentState } from "#core/approval/history.ts";
 import { type ApprovalState, canRevoke } from "#core/approval/state.ts";
 import { describeState, headline } from "#core/audit/describe.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
+import { visible } from "#core/contract/text.ts";
+import { approvals } from "#kube/resources.ts";
 import { writeDecision, writeRevocation } from "../decide.ts";
 import { printData } from "../output.ts";
+import { decideSelection, isSelection, type Selectors, select } from "../selection.ts";
 import { approvalNamed, type Session } from "../session.ts";
 
-export async function deny(session: Session, name: string, { reason }: { reason?: string }): Promise<void> {
+interface Flags extends Selectors {
+  reason?: string;
+  yes?: boolean;
+}
+
+export async function deny(session: Session, names: string[], flags: Flags): Promise<void> {
+  if (isSelection(names, flags)) return denySelection(session, names, flags);
+  const [name] = names;
+  if (name === undefined) throw new InvalidInput("missing required argument 'name', or --all, --workload or --tool");
   const denied = await writeDecision(session.kube, await approvalNamed(session, name), {
     verdict: "Deny",
-    message: reason,
+    message: flags.reason,
   });
   if (session.output) return printData(session.output, denied);
   const {
@@ -19,6 +31,28 @@ export async function deny(session: Session, name: string, { reason }: { reason?
   console.log(
     `The refusal stands for ${request.refusalTTL}. To lift it: kubectl cb4a revoke ${metadata.name} -n ${metadata.namespace}`,
   );
+}
+
+async function denySelection(session: Session, names: string[], flags: Flags): Promise<void> {
+  await decideSelection(session, await select(session, names, flags), {
+    yes: flags.yes,
+    question: (calls) => `Deny ${calls}?`,
+    async decide(approval) {
+      const { name } = approval.metadata;
+      const { request } = approval.spec;
+      try {
+        const decided = await writeDecision(session.kube, approval, { verdict: "Deny", message: flags.reason });
+        return { decided, result: `${name} denied, for ${request.refusalTTL}: ${headline(request)}` };
+      } catch (error) {
+        // The denial of an earlier one closes those for the same effect, which is what the person asked for.
+        const current = await session.kube.find(approvals(approval.metadata.namespace), name);
+        if (!current || current.metadata.uid !== approval.metadata.uid) throw error;
+        const state = currentState(current, new Date());
+        if (state.stage !== "closed" || state.reason !== "RefusalStands") throw error;
+        return { decided: current, result: `${name} denied: ${visible(state.message)}` };
+      }
+    },
+  });
 }
 
 const AFTER_REVOKING: Partial<Record<ApprovalState["stage"], string>> = {

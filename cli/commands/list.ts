@@ -23,13 +23,7 @@ export async function list(
     .filter((one) => !grants || currentState(one, new Date()).stage === "granted");
   if (session.output) return printData(session.output, asList(items));
   const counts = items.some(approverTally);
-  if (grants)
-    printTable(
-      session,
-      ["NAME", "AGENT", "TOOL", "TARGETS", "USES", "ENDS IN", "BY"],
-      items.map(grantRow),
-      "No grants",
-    );
+  if (grants) printGrants(session, items);
   else
     printTable(
       session,
@@ -58,6 +52,12 @@ function requestRow(approval: ToolApproval, counts: boolean) {
   ];
 }
 
+function printGrants(session: Session, grants: ToolApproval[]): void {
+  const where = grants.some(({ spec }) => spec.decision?.scope?.where) ? ["WHERE"] : [];
+  const titles = ["NAME", "AGENT", "TOOL", "TARGETS", "USES", "ENDS IN", "BY", ...where];
+  printTable(session, titles, grants.map(grantRow), "No grants");
+}
+
 function grantRow({ metadata, spec, status }: ToolApproval) {
   const { scope, maxUses, expiresAt = "" } = spec.decision ?? {};
   const uses = `${status?.uses ?? 0}${maxUses ? `/${maxUses}` : ""}`;
@@ -72,5 +72,6 @@ function grantRow({ metadata, spec, status }: ToolApproval) {
     countedApprovals(spec)
       .map(({ decidedBy }) => decidedBy)
       .join(","),
+    scope?.where,
   ];
 }

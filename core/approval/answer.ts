@@ -55,6 +55,8 @@ function stageAnswer(stored: ToolApproval, state: ApprovalState, now: Date): Ans
         ? { state: "uncertain", approval }
         : { state: "closed", approval, reason: "spent" };
     }
+    case "covered":
+      return state.coverage.usedAt ? { state: "closed", approval, reason: "spent" } : { state: "approved", approval };
     case "usedUp":
       return { state: "closed", approval, reason: "spent" };
     case "denied":
@@ -79,7 +81,7 @@ export function answerForRepeat(
 ): RepeatAnswer | undefined {
   const answer = answerForAgent(stored, state, now);
   if (answer.state === "pending") return { answer };
-  if (isGrant(state)) return undefined;
+  if (isGrant(state) || state.stage === "covered") return undefined;
   if (state.stage === "ready") return { answer };
   if (refusesOriginal(stored, state, now))
     return { answer: inTrace(stored, { state: "denied", ...toRefusal(stored) }) };

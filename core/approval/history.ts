@@ -16,6 +16,8 @@ export const isFinished = ({ status }: ToolApproval): boolean =>
 
 function* recordedEvents(approval: ToolApproval): Generator<ApprovalEvent> {
   const { metadata, spec, status = {} } = approval;
+  // First, since a decision can be written over it while the webhook is absent.
+  if (status.coveredBy) yield { type: "covered", coverage: status.coveredBy };
   if (spec.decision) yield { type: "decided", decision: spec.decision };
   const unsupported = whyUnsupported(spec);
   if (unsupported) yield { type: "closed", reason: "TooFewApprovers", message: unsupported };

@@ -1,4 +1,4 @@
-import type { ApprovalDecision, ContinuationStatus, ExecutionResult } from "#crds/approval.ts";
+import type { ApprovalDecision, ContinuationStatus, Coverage, ExecutionResult } from "#crds/approval.ts";
 
 /** What an agent's own withdrawal is stamped with. */
 export const THE_AGENT = "the agent";
@@ -30,6 +30,7 @@ export interface Execution {
  *
  *     open ─┬─► decided ─┬─► ready ───► sent       one call
  *           │            └─► granted ─► usedUp     a grant
+ *           ├─► covered                            by another request's grant
  *           └─► denied
  */
 type Stage =
@@ -41,6 +42,8 @@ type Stage =
   | { stage: "sent"; lost: boolean; execution?: Execution; continuation?: ContinuationStatus }
   | { stage: "granted" }
   | { stage: "usedUp" }
+  /** It has no authority of its own: its call spends the grant. Until that has happened, it can be closed. */
+  | { stage: "covered"; coverage: Coverage }
   | { stage: "denied" }
   | { stage: "closed"; reason: CloseReason; message: string; execution?: Execution };
 
@@ -62,6 +65,7 @@ export type ApprovalEvent =
   | { type: "storeFailed"; cause: string }
   | { type: "tokenSeen"; token: TokenState; releases: number }
   | { type: "usesCounted"; uses: number; releases: number }
+  | { type: "covered"; coverage: Coverage }
   | { type: "continued"; continuation: ContinuationStatus }
   | { type: "reported"; execution: Execution }
   | { type: "revoked"; by?: string }
@@ -84,6 +88,8 @@ export function step(state: ApprovalState, event: ApprovalEvent, now: Date): App
       return onToken({ ...state, releases: Math.max(state.releases, event.releases) }, event.token);
     case "usesCounted":
       return onCount(state, event);
+    case "covered":
+      return state.stage === "open" ? enter(state, { stage: "covered", coverage: event.coverage }) : state;
     case "continued":
       return ifSent(state, (sent) => ({ ...sent, continuation: event.continuation }));
     case "reported":
@@ -91,7 +97,7 @@ export function step(state: ApprovalState, event: ApprovalEvent, now: Date): App
     case "revoked":
       return onRevocation({ ...state, revoked: state.revoked ?? { by: event.by } });
     case "closed":
-      return isLive(state) ? close(state, event.reason, event.message) : state;
+      return isLive(state) || awaitsGrantUse(state) ? close(state, event.reason, event.message) : state;
     case "timePassed":
       return isPastDeadline(state, now) ? onDeadline(state) : state;
   }
@@ -101,6 +107,9 @@ export const isGrant = ({ decision }: ApprovalState): boolean => decision?.verdi
 
 /** Whether it may yet let a new call run. */
 export const isLive = ({ stage }: ApprovalState): boolean => ["open", "decided", "ready", "granted"].includes(stage);
+
+/** Whether a grant has settled it, and its call has yet to come. */
+export const awaitsGrantUse = (state: ApprovalState): boolean => state.stage === "covered" && !state.coverage.usedAt;
 
 /** Whether its token may be in the store. Only the store can then say how it ends, since a sidecar may be first. */
 export const mayHoldToken = (state: ApprovalState): boolean =>
@@ -116,7 +125,7 @@ export const hasLapsed = (state: ApprovalState, now: Date): boolean =>
 /** Whether a revocation would change anything. */
 export function canRevoke(state: ApprovalState, now: Date): boolean {
   if (isLive(state) || state.stage === "denied") return true;
-  if (state.stage === "closed") return false;
+  if (state.stage === "closed" || state.stage === "covered") return false;
   // An edit keeps the original call refused, also after the edited one has run.
   if (state.decision?.verdict === "Edit") return true;
   const isOver = state.stage === "sent" && state.execution && state.continuation?.state !== "Awaited";

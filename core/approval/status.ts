@@ -23,6 +23,7 @@ export function approvalStatus(
     phase: phase(state),
     ...(needsAgent(state) && { agentWaiting }),
     ...(isGrant(state) && status.token && { uses: state.uses }),
+    ...(state.stage === "covered" && { coveredBy: state.coverage }),
     ...(state.releases > 0 && { releases: state.releases }),
     ...(state.stage === "decided" && state.obstacle && { obstacle: state.obstacle }),
     conditions: updateConditions(conditions, status.conditions, now),
@@ -51,11 +52,13 @@ const CLOSED_PHASES: Record<CloseReason, Phase> = {
   Revoked: "Revoked",
 };
 
-export const phase = (state: ApprovalState): Phase =>
-  state.stage === "closed" ? CLOSED_PHASES[state.reason] : STAGE_PHASES[state.stage];
+export function phase(state: ApprovalState): Phase {
+  if (state.stage === "covered") return state.coverage.usedAt ? "Consumed" : "Approved";
+  return state.stage === "closed" ? CLOSED_PHASES[state.reason] : STAGE_PHASES[state.stage];
+}
 
 export function approvedCondition(approval: ToolApproval, state: ApprovalState): ConditionState {
-  const { decidedBy, decidedAt, via, verdict, expiresAt, validFor } = state.decision ?? {};
+  const { decidedBy, decidedAt, via, verdict, expiresAt, validFor, scope } = state.decision ?? {};
   const lasting = validFor ? `, valid for ${validFor}` : "";
   const earlier = countedApprovals(approval.spec).slice(0, -1);
   const by = [...earlier, { decidedBy, via }].map((one) => `by ${one.decidedBy} via ${one.via}`).join(" and ");
@@ -68,6 +71,12 @@ export function approvedCondition(approval: ToolApproval, state: ApprovalState):
       return state.obstacle
         ? ["Unknown", "StoreUnavailable", `Approved ${by}, but ${notInEffect(state.obstacle)}.`]
         : ["Unknown", "AwaitingOperator", `Approved ${by}, and the operator has yet to put it into effect.`];
+    case "covered":
+      return [
+        "True",
+        "CoveredByGrant",
+        `Covered by the grant ${state.coverage.grants.join(" and ")}, so it needs no decision.`,
+      ];
     case "denied":
       return [
         "False",
@@ -77,7 +86,8 @@ export function approvedCondition(approval: ToolApproval, state: ApprovalState):
     case "closed":
       return ["False", state.reason, state.message];
     default:
-      if (verdict === "Grant") return ["True", "Granted", `Granted ${by}, until ${expiresAt}.`];
+      if (verdict === "Grant")
+        return ["True", "Granted", `Granted ${by}, until ${expiresAt}${scope?.where ? `, where ${scope.where}` : ""}.`];
       return verdict === "Edit"
         ? ["True", "Edited", `Approved with new arguments ${by}${lasting}.`]
         : ["True", "Approved", `Approved ${by}${lasting}.`];
@@ -106,6 +116,8 @@ export const isRunByAgent = ({ spec }: ToolApproval): boolean => spec.request.to
 
 export function executedCondition(approval: ToolApproval, state: ApprovalState, now: Date): ConditionState {
   if (state.stage === "sent") return isRunByAgent(approval) ? handOverCondition(state, now) : sentCondition(state, now);
+  if (state.stage === "covered" && state.coverage.usedAt)
+    return ["True", "Used", `The call was let through under the grant at ${state.coverage.usedAt}.`];
   if (state.uses > 0) return ["True", "Used", `Calls that it has covered: ${state.uses}.`];
   if (state.releases > 0) {
     const handed = isGrant(state)

@@ -95,7 +95,7 @@ export function requestFacts(request: ApprovalRequest): Fact[] {
 }
 
 export function scopeFacts(scope: GrantScope): Fact[] {
-  const { tool, origin, hosts, targets, classes, dataClasses, rules, credentials, review } = scope;
+  const { tool, origin, hosts, targets, classes, dataClasses, rules, credentials, where, review } = scope;
   return [
     ...fact("Tool", [`${tool.name} at ${tool.server}, version ${tool.version.slice(0, 8)}`]),
     ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),
@@ -103,7 +103,10 @@ export function scopeFacts(scope: GrantScope): Fact[] {
     ...fact("Targets", targets),
     ...credentialFacts(credentials),
     ...fact("Effects", [classes.join(", ")]),
-    ...fact("Not bound", ["all else in the arguments, such as a text, an amount or a request's body"]),
+    ...fact("Condition", [where]),
+    ...fact("Not bound", [
+      where ? "all else in the arguments" : "all else in the arguments, such as a text, an amount or a request's body",
+    ]),
     ...fact("Data", [dataClasses.join(", ") || "no personal data"]),
     ...fact("Despite", [rules.join(", ")]),
     ...fact("Review", [review ? "each use joins the review queue" : "uses are recorded, not reviewed"]),

@@ -24,6 +24,8 @@ export function describeProgress(approval: ToolApproval, now: Date): string | un
     return "The edited call needs no approval, so only its own trace shows whether it ran.";
   if (isGrant(state))
     return state.stage === "granted" ? "It has covered no call yet." : "No call is known to have used it.";
+  if (state.stage === "covered")
+    return "The call runs when the agent makes it, while the grant lasts and has a use left.";
   if (state.stage !== "ready") return "The call did not run.";
   return `The call has not run${needsAgent(state) && !isPastDeadline(state, now) ? ` yet. ${whatIsAwaited(approval, state)}` : "."}`;
 }

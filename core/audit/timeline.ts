@@ -155,10 +155,11 @@ function* approvalEvents({
   const needs = request.require ? `; needs ${describeQuorums(request.require)}` : "";
   yield { stage: "shown", at: request.requestedAt, text: `${name}: ${headline(request, 200)}${needs}` };
   for (const one of decision ? [...approvals, decision] : approvals) {
-    const { verdict, decidedBy, decidedAt = at, via, message, validFor, arguments: edited } = one;
+    const { verdict, decidedBy, decidedAt = at, via, message, validFor, scope, arguments: edited } = one;
     const lasting = validFor ? `, valid for ${validFor}` : "";
+    const where = scope?.where ? `, where ${scope.where}` : "";
     const text = [
-      `${verdict} by ${decidedBy} via ${via}${lasting}${one === decision ? told : " (not final)"}`,
+      `${verdict} by ${decidedBy} via ${via}${lasting}${where}${one === decision ? told : " (not final)"}`,
       edited,
       message,
     ]
@@ -166,6 +167,7 @@ function* approvalEvents({
       .join(": ");
     yield { stage: "approval", at: decidedAt, text };
   }
+  if (reason === "CoveredByGrant") yield { stage: "approval", at, text: "Settled by a grant that covers the call" };
   if (phase === "Expired" || phase === "Revoked" || reason === "RefusalStands")
     yield { stage: "approval", at, text: `${phase} (${reason})` };
 }

@@ -106,6 +106,8 @@ export const GatedCall = ShownCall.extend({
    * it then needs an approval of its own, and is refused all the same if its parent's has ended.
    */
   continues: z.object({ digest: Digest, covered: z.boolean() }).optional(),
+  /** The request for whose decision this attempt has waited. Of all that waited for it, a grant lets one run. */
+  waitedFor: z.string().max(253).optional(),
 });
 export type GatedCall = z.infer<typeof GatedCall>;
 

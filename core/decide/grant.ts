@@ -4,6 +4,7 @@ import { matchesGlob, matchesHost } from "#core/contract/match.ts";
 import type { GrantScope } from "#crds/approval.ts";
 import type { ShownCall, ShownEffect } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
+import { whyUnmet } from "./grant-condition.ts";
 
 /** This tool and origin, on the same targets, with the same kinds of effect and data. The other arguments may differ. */
 export function narrowestScope(call: ShownCall, origin: Origin): GrantScope {
@@ -44,6 +45,7 @@ export function covers(scope: GrantScope, origin: Origin, call: ShownCall, effec
     (call.credentials ?? []).every((credential) => scope.credentials?.includes(credential)) &&
     scope.classes.includes(effect.class) &&
     effect.dataClasses.every((kind) => kind !== "credential" && scope.dataClasses.includes(kind)) &&
-    call.findings.every(({ rule, tier }) => tier < 3 || scope.rules.includes(rule))
+    call.findings.every(({ rule, tier }) => tier < 3 || scope.rules.includes(rule)) &&
+    (scope.where === undefined || whyUnmet(scope.where, call) === undefined)
   );
 }

@@ -8,7 +8,7 @@ import { compilePattern } from "./pattern.ts";
 /** A condition holds, does not, or fails with a message, as when it reads an argument that the call lacks. */
 export type Condition = (facts: Facts) => boolean | { failure: string };
 
-type Expression = ReturnType<typeof parse>["expr"];
+export type Expression = ReturnType<typeof parse>["expr"];
 
 const environment = celEnv({ funcs: strings, re2: { compile: compilePattern } });
 
@@ -31,7 +31,7 @@ export function compileCondition(source: string): Condition {
   };
 }
 
-function parseChecked(source: string): Expression {
+export function parseChecked(source: string): Expression {
   try {
     const { expr } = parse(source);
     checkNames(expr, TYPES_AND_ROOTS);

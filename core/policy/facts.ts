@@ -36,6 +36,8 @@ export function callFacts(origin: Origin, { tool, protocol }: Proposal, args: Js
   };
 }
 
+export const argumentFacts = (args: JsonObject): Facts => ({ args: toCel(args) });
+
 export function effectFacts(
   effect: Partial<Effect> & { bytes: number; dataClasses: DataClass[] },
   credentials: string[] = [],

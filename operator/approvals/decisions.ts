@@ -4,6 +4,7 @@ import type { DigestKey } from "#core/contract/digest.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { judgeEdit } from "#core/decide/edit.ts";
 import { narrowestScope, whyUngrantable } from "#core/decide/grant.ts";
+import { assertGrantCondition } from "#core/decide/grant-condition.ts";
 import { refusedAlready } from "#core/decide/refusal.ts";
 import { redactText } from "#core/detect/redact.ts";
 import type { Policies } from "#core/policy/policies.ts";
@@ -92,5 +93,6 @@ export function completeDecision(
   if (decision.scope && decision.scope.origin.namespace !== origin.namespace) {
     throw new InvalidInput("spec.decision.scope.origin: a grant covers only its own namespace");
   }
+  if (decision.scope?.where !== undefined) assertGrantCondition(decision.scope.where, request);
   return { scope: decision.scope ?? narrowestScope(request, origin) };
 }

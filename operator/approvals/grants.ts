@@ -1,22 +1,40 @@
+import { inTrace } from "#core/approval/answer.ts";
+import { chooseGrants, isInForce } from "#core/approval/coverage.ts";
 import { currentState } from "#core/approval/history.ts";
-import { isEnoughFor } from "#core/approval/quorum.ts";
-import { approvalRef } from "#core/approval/refusals.ts";
-import { unique } from "#core/contract/group.ts";
+import { approvalRef, isFrom } from "#core/approval/refusals.ts";
+import { isOpen } from "#core/audit/describe.ts";
 import type { Answer, GatedCall } from "#core/contract/link.ts";
-import { covers, whyUngrantable } from "#core/decide/grant.ts";
 import type { ToolApproval } from "#crds/approval.ts";
-import type { ShownCall } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
 import type { ApprovalPorts } from "./ports.ts";
+import { noteUse, settleBeforeUse } from "./settling.ts";
+
+/** Past the end of a request or a grant, for attempts that are still on their way. */
+const REMEMBER_USE_MS = 60_000;
 
 type Ports = Pick<ApprovalPorts, "approvals" | "grants" | "isFirst" | "clock">;
 
-/** Counts one use, or for a proposal one release, of the grants that cover the call, if there are such. */
-export async function useGrants(ports: Ports, origin: Origin, call: GatedCall): Promise<Answer | undefined> {
-  if (whyUngrantable(call)) return undefined;
-  let candidates = ports.approvals
-    .list(origin.namespace)
-    .filter((one) => isInForce(one, ports.clock.now()) && isEnoughFor(one.spec, call));
+/**
+ * Counts one use, or for a proposal one release, of the grants that cover the call, if there are such. `latest` is the
+ * last request for this very call.
+ */
+export async function useGrants(
+  ports: Ports,
+  origin: Origin,
+  call: GatedCall,
+  latest: ToolApproval | undefined,
+): Promise<Answer | undefined> {
+  const known = ports.approvals.list(origin.namespace);
+  let candidates = known.filter((one) => isInForce(one, ports.clock.now()));
+  if (latest && isOpen(latest, ports.clock.now())) candidates = await withUsesLeft(ports, candidates);
+  const asked = latest && (await settleBeforeUse(ports, latest, chooseGrants(candidates, origin, call)));
+  if (asked === "decided") return undefined;
+
+  // Several attempts at one call may have waited, as when a client timed out and tried again. Only one of them runs.
+  const awaited = [asked, ...known].find((one) => one && wasWokenBy(one, origin, call, ports.clock.now()));
+  if (awaited && !(await isFirstUse(ports, awaited, call)))
+    return inTrace(awaited, { state: "closed", approval: approvalRef(awaited), reason: "spent" });
+
   for (;;) {
     const grants = chooseGrants(candidates, origin, call);
     if (!grants[0]) return undefined;
@@ -24,35 +42,51 @@ export async function useGrants(ports: Ports, origin: Origin, call: GatedCall): 
       (await findEnded(ports, origin, grants)) ??
       (await ports.grants.spend(grants, call.proposed ? "releases" : "uses"));
     if (!unusable) {
+      if (asked) await noteUse(ports, asked, grants, call);
       const review = grants.some(({ spec }) => spec.decision?.scope?.review);
-      const about = { approval: approvalRef(grants[0]), traceId: await findAskingTrace(ports, grants, call) };
+      const traceId = awaited?.spec.request.traceId ?? (await findAskingTrace(ports, [asked, ...grants], call));
+      const about = { approval: approvalRef(grants[0]), traceId };
       return { state: "granted", ...about, review, ...(call.proposed && { as: "release" }) };
     }
     candidates = candidates.filter((grant) => grant !== unusable);
   }
 }
 
-/** The call that a grant was made on joins its own request's trace, once. The same call after that is a new action. */
-async function findAskingTrace(ports: Ports, grants: ToolApproval[], call: GatedCall): Promise<string | undefined> {
-  const grant = grants.find(({ spec }) => spec.request.argumentDigest === call.argumentDigest);
-  if (!grant) return undefined;
-  const key = `${call.proposed ? "released" : "used"}:${grant.metadata.uid}`;
-  const keepMs = Math.max(1, Date.parse(grant.spec.decision?.expiresAt ?? "") - ports.clock.now().getTime());
-  // The use is already counted, so a failure here must not cost the call.
-  return (await ports.isFirst(key, keepMs).catch(() => false)) ? grant.spec.request.traceId : undefined;
+/** A status is a moment behind the store, and a grant that is spent must not take a request away from people. */
+async function withUsesLeft(ports: Ports, grants: ToolApproval[]): Promise<ToolApproval[]> {
+  const left = await Promise.all(
+    grants.map(async (grant) => {
+      const { maxUses } = grant.spec.decision ?? {};
+      return maxUses === undefined || ((await ports.grants.counts(grant))?.uses ?? maxUses) < maxUses;
+    }),
+  );
+  return grants.filter((_grant, index) => left[index]);
 }
 
-const isInForce = (approval: ToolApproval, now: Date): boolean =>
-  approval.spec.decision?.verdict === "Grant" && currentState(approval, now).stage === "granted";
+/** Whether it asked for this very call, and became a grant or was settled by one. */
+const isAnsweredByGrant = (approval: ToolApproval, call: GatedCall, now: Date): boolean =>
+  approval.spec.request.argumentDigest === call.argumentDigest &&
+  ["granted", "usedUp", "covered"].includes(currentState(approval, now).stage);
 
-/** A grant for every gated effect, or none at all. */
-function chooseGrants(candidates: ToolApproval[], origin: Origin, call: ShownCall): ToolApproval[] {
-  const chosen = call.effects
-    .filter(({ gated }) => gated)
-    .map((effect) =>
-      candidates.find(({ spec }) => spec.decision?.scope && covers(spec.decision.scope, origin, call, effect)),
-    );
-  return chosen.every((grant) => grant !== undefined) ? unique(chosen) : [];
+const wasWokenBy = (approval: ToolApproval, origin: Origin, call: GatedCall, now: Date): boolean =>
+  approval.metadata.name === call.waitedFor && isFrom(approval, origin) && isAnsweredByGrant(approval, call, now);
+
+/** True for one of the calls that a request stood for. The same call after that is a new action. */
+function isFirstUse({ isFirst, clock }: Ports, { metadata, spec }: ToolApproval, call: GatedCall): Promise<boolean> {
+  const left = Date.parse(spec.decision?.expiresAt ?? spec.request.expiresAt) - clock.now().getTime();
+  return isFirst(`${call.proposed ? "released" : "used"}:${metadata.uid}`, Math.max(left, 0) + REMEMBER_USE_MS);
+}
+
+/** The call that was asked for joins its own request's trace, once. */
+async function findAskingTrace(
+  ports: Ports,
+  requests: (ToolApproval | undefined)[],
+  call: GatedCall,
+): Promise<string | undefined> {
+  const asking = requests.find((one) => one && isAnsweredByGrant(one, call, ports.clock.now()));
+  // The use is already counted, so a failure here must not cost the call.
+  const isFirst = asking && (await isFirstUse(ports, asking, call).catch(() => false));
+  return isFirst ? asking.spec.request.traceId : undefined;
 }
 
 /** The copy may be behind, and a revocation must hold at once. */

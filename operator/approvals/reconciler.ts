@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { currentState, isFinished } from "#core/approval/history.ts";
 import { findRefusal, refusalEnd } from "#core/approval/refusals.ts";
-import { type ApprovalEvent, type ApprovalState, isLive } from "#core/approval/state.ts";
+import { type ApprovalEvent, type ApprovalState, awaitsGrantUse, isLive } from "#core/approval/state.ts";
 import { approvalStatus } from "#core/approval/status.ts";
 import { tokenExpiry } from "#core/approval/token.ts";
 import type { Phase, ToolApproval } from "#crds/approval.ts";
 import type { ApprovalRequest } from "#crds/request.ts";
 import { observeToken, storeFailed } from "./observe.ts";
 import type { ApprovalPorts } from "./ports.ts";
+import { observeCoverage } from "./settling.ts";
 
 /** How often to ask what no watch tells: whether a token was taken, and whether a workload is gone. */
 const POLL_MS = { store: 1000, workload: 5000 };
@@ -36,6 +37,7 @@ export async function reconcileApproval(ports: ReconcilerPorts, given: ToolAppro
   const approval = await writeStatus(ports, prepared, state);
   if (storeIsDown) return now.getTime() + POLL_MS.store;
   await ports.record(approval);
+  if (awaitsGrantUse(state)) return now.getTime() + POLL_MS.workload;
   if (!isLive(state)) return collect(ports, approval, state);
   const nextPoll = now.getTime() + (state.stage === "open" ? POLL_MS.workload : POLL_MS.store);
   return state.deadline ? Math.min(Date.parse(state.deadline), nextPoll) : nextPoll;
@@ -56,8 +58,12 @@ async function prepare(
 async function observe(ports: ReconcilerPorts, approval: ToolApproval): Promise<ApprovalEvent[]> {
   const { decision, request } = approval.spec;
   if (isFinished(approval)) return [];
-  if (!decision)
-    return currentState(approval, ports.clock.now()).stage === "open" ? observeRequest(ports, request) : [];
+  const state = currentState(approval, ports.clock.now());
+  if (state.stage === "open" || awaitsGrantUse(state)) {
+    const ended = await observeRequest(ports, request);
+    return ended.length > 0 ? ended : observeCoverage(ports, approval);
+  }
+  if (!decision) return [];
   if (decision.verdict !== "Grant") return observeToken(ports, approval, { mint: true });
   return approval.status?.token ? [await observeGrant(ports, approval).catch(storeFailed)] : [];
 }

@@ -60,7 +60,7 @@ export class Requests {
   async #create(
     name: string,
     caller: Caller,
-    { proposed, continues, ...call }: GatedCall,
+    { proposed, continues, waitedFor, ...call }: GatedCall,
     earlier?: ToolApproval,
   ): Promise<Opened> {
     const previous = await this.#previousRun(caller.origin, call, earlier);
@@ -85,6 +85,7 @@ export class Requests {
 
   /** The approver is warned where this very call may have run before, as it was asked for or as an edit made it. */
   async #previousRun(origin: Origin, call: ShownCall, earlier?: ToolApproval): Promise<ApprovalRequest["previous"]> {
+    if (earlier?.status?.coveredBy?.usedAt) return { name: earlier.metadata.name, result: "unknown" };
     const edits = this.#ports.approvals.list(origin.namespace).filter(({ spec }) => spec.decision?.verdict === "Edit");
     for (const approval of earlier ? [earlier, ...edits] : edits) {
       if (findToken(this.#ports, approval)?.argumentDigest !== call.argumentDigest) continue;

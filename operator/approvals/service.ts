@@ -38,7 +38,7 @@ export class ApprovalService {
       (await useContinuation(this.#ports, origin, call)) ??
       (await offerToken(this.#ports, origin, call, this.#ports.approvals.list(origin.namespace))) ??
       (wasDecided ? await this.#answerRepeat(latest, origin, call) : undefined) ??
-      (await useGrants(this.#ports, origin, call)) ??
+      (await useGrants(this.#ports, origin, call, latest)) ??
       (await this.#joinOrAsk(caller, call, latest))
     );
   }

@@ -15,6 +15,12 @@ import { Controller } from "./controller.ts";
 
 type ControllerDependencies = Omit<Dependencies, "policyStore" | "telemetry">;
 
+/** A denial also answers the open requests for the same effect, and a grant, while it is in force, those that it covers. */
+function answersOthers({ spec, status }: ToolApproval, before: ToolApproval | undefined): boolean {
+  if (spec.decision?.verdict === "Grant") return status?.phase !== before?.status?.phase;
+  return spec.decision?.verdict === "Deny" && !before?.spec.decision;
+}
+
 /** Runs `reconcileApproval` on the leader, and tells the metrics, the Events and the audit store what it does. */
 export class ApprovalController {
   readonly #dependencies: ControllerDependencies;
@@ -52,8 +58,7 @@ export class ApprovalController {
     });
     informers.approvals.follow(signal, (now, before) => {
       if (!now) this.#recorded.delete(before?.metadata.uid);
-      if (now?.spec.decision?.verdict !== "Deny" || before?.spec.decision) return;
-      // A denial also answers the open requests for the same effect.
+      if (!now || !answersOthers(now, before)) return;
       for (const other of informers.approvals.in(now.spec.request.origin.namespace))
         if (!isFinished(other)) controller.touch(objectKey(other), 0);
     });

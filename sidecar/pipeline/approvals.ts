@@ -26,6 +26,8 @@ export interface SpendPorts extends HoldPorts {
 export class Approvals {
   readonly #ports: SpendPorts;
   readonly #hold: Hold;
+  /** The request whose approval has ended each attempt's wait. */
+  readonly #waitedFor = new WeakMap<Trace, string>();
 
   constructor(ports: SpendPorts) {
     this.#ports = ports;
@@ -74,10 +76,13 @@ export class Approvals {
     const { operator, log } = this.#ports;
     const { decision, call } = judged;
     try {
-      const first = await operator.request(gatedCall(judged), trace.traceparent);
+      const first = await operator.request(gatedCall(judged, this.#waitedFor.get(trace)), trace.traceparent);
       trace.join(first.traceId);
       const answer = first.state === "pending" ? await this.#hold.wait(first, judged, trace) : first;
-      if (answer.state === "approved") return "just-approved";
+      if (answer.state === "approved") {
+        if (first.state === "pending") this.#waitedFor.set(trace, first.approval.name);
+        return "just-approved";
+      }
       if (answer.state !== "granted") return { stop: explainAnswer(answer, decision, call.advice) };
       const { approval, review, uid, as } = answer;
       return { kind: uid ? "token" : "grant", approval, review, uid: as === "release" ? undefined : uid };
@@ -92,12 +97,13 @@ export class Approvals {
   }
 }
 
-function gatedCall(judged: JudgedCall): GatedCall {
+function gatedCall(judged: JudgedCall, waitedFor: string | undefined): GatedCall {
   const { proposed, continues } = judged.call;
   return {
     ...judged.shown,
     require: judged.shown.require ?? [],
     proposed,
+    waitedFor,
     continues: continues && { digest: judged.continuationDigest(continues), covered: continues.covered },
   };
 }

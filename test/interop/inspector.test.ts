@@ -84,11 +84,13 @@ test("an edit and a grant are shown before they are made, and a grant can be rev
 
   await press(cardOf(granted), "Grant");
   await cardOf(granted).getByLabel("At most").fill("3");
+  await cardOf(granted).getByLabel("Only where").fill("size(args.body) < 80");
   await press(cardOf(granted), "Preview");
   await cardOf(granted).getByText("Covers up to 3 calls").waitFor();
   await looksRight("grant");
   await press(cardOf(granted), "Grant this");
   await open("grants");
+  await cardOf(granted).getByText("size(args.body) < 80").waitFor();
   await press(cardOf(granted), "Revoke");
   await world.reaches(granted, "Revoked");
 });

@@ -605,6 +605,11 @@ spec:
                           type: array
                           items:
                             type: string
+                        where:
+                          description: A CEL condition on args. A call is not covered where it is false, fails, or reads what is not shown.
+                          type: string
+                          minLength: 1
+                          maxLength: 1000
                         review:
                           description: Whether each use joins the review queue.
                           type: boolean
@@ -928,6 +933,11 @@ spec:
                             type: array
                             items:
                               type: string
+                          where:
+                            description: A CEL condition on args. A call is not covered where it is false, fails, or reads what is not shown.
+                            type: string
+                            minLength: 1
+                            maxLength: 1000
                           review:
                             description: Whether each use joins the review queue.
                             type: boolean
@@ -1217,6 +1227,21 @@ spec:
                 uses:
                   description: "For a grant: how many calls it has covered."
                   type: integer
+                coveredBy:
+                  description: Set where a grant has settled the request, so that nobody decides it.
+                  type: object
+                  required:
+                    - grants
+                  properties:
+                    grants:
+                      description: The grants, by name.
+                      type: array
+                      items:
+                        type: string
+                    usedAt:
+                      description: When the call was let through under them.
+                      type: string
+                      format: date-time
                 releases:
                   description: How many of a model's proposals it has handed to the agent.
                   type: integer

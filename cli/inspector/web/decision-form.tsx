@@ -42,11 +42,18 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
   };
   const check = (event: Event) => {
     event.preventDefault();
-    const draft = mode && readDraft(mode, event.target as HTMLFormElement);
-    if (!draft) return;
-    run(async () => {
+    if (!mode) return;
+    const form = event.target as HTMLFormElement;
+    const where = String(new FormData(form).get("where") ?? "").trim();
+    const complete = async (draft: Draft) => {
       const { spec } = await send(draft, true);
-      setPreview({ draft, stamped: spec.decision ?? spec.approvals?.at(-1) });
+      return { draft, stamped: spec.decision ?? spec.approvals?.at(-1) };
+    };
+    run(async () => {
+      // The condition is part of the scope, and admission works out the rest of that.
+      const plain = await complete(readDraft(mode, form));
+      const scope = plain.stamped?.scope;
+      setPreview(where && scope ? await complete({ ...plain.draft, scope: { ...scope, where } }) : plain);
     });
   };
   const agree = (earlier: ApprovalDecision) => (event: Event) => {
@@ -80,6 +87,12 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
             <input name="uses" type="number" min={1} placeholder="any" />
           </label>
         </div>
+      )}
+      {mode === "Grant" && (
+        <label>
+          Only where (optional; a CEL condition on the arguments)
+          <input name="where" class="code" maxLength={1000} placeholder="args.amount <= 50" autocomplete="off" />
+        </label>
       )}
       {mode !== "Grant" && (
         <label>
