@@ -128,10 +128,12 @@ function nodeActions(node: Node, reading: Reading, session: Session): SqlAction[
     const { name = "", params = [] } = node.ExecuteStmt;
     const bound = { parameters: params.map((one) => constant(one, parameters)) };
     const earlier = session.prepared?.get(name);
+    // What that statement would prepare says nothing of this query's names, nor the other way round.
+    const apart = { ...reading, prepared: new Set<string>() };
     const actions =
       earlier === undefined
         ? undefined
-        : parsedStatements(earlier)?.flatMap((one) => postgresActions(one, reading, bound));
+        : parsedStatements(earlier)?.flatMap((one) => postgresActions(one, apart, bound));
     return (
       actions ??
       (prepared.has(name) ? [] : [{ ...action("execute", "unknown", [name]), decidedBy: "it was prepared elsewhere" }])

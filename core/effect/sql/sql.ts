@@ -5,7 +5,7 @@ import { action, isPlainRead, type SqlAction } from "./actions.ts";
 import { parsedStatements, postgresActions, type Session } from "./postgres.ts";
 import { MAX_PARSED_LENGTH } from "./postgres-parser.ts";
 import { type Reading, statementActions } from "./statements.ts";
-import { DIALECT_MARKS, DIALECTS, type Dialect, splitStatements } from "./tokens.ts";
+import { DIALECT_MARKS, DIALECTS, type Dialect, keyword, type Statement, splitStatements } from "./tokens.ts";
 
 export { SQL_RULES } from "./rules.ts";
 
@@ -54,19 +54,22 @@ function begin(query: string, dialect: Dialect, { packs }: Knowledge): Reading {
 }
 
 /** What the parser refuses, a relative of PostgreSQL may run, so the tokenizer has its say there. */
-function readAsPostgres(query: string, knowledge: Knowledge, session: Session = {}): Found[] {
+function readAsPostgres(query: string, knowledge: Knowledge, session?: Session): Found[] {
   const reading = begin(query, DIALECTS.postgres, knowledge);
   const parse = (sql: string): Found[] | undefined =>
-    parsedStatements(sql)?.flatMap((one) => summed(postgresActions(one, reading, session), one.text));
-  if (query.length > MAX_PARSED_LENGTH) return readTokens(query, reading);
+    parsedStatements(sql)?.flatMap((one) => summed(postgresActions(one, reading, session ?? {}), one.text));
+  const byTokens = (one: Statement): Found[] =>
+    summed([...statementActions(one, reading), ...(session ? unparsedExecute(one) : [])], one.text);
+  if (query.length > MAX_PARSED_LENGTH) return splitStatements(query, reading.dialect).flatMap(byTokens);
   // A client such as psql sends the statements one by one, and goes on after an error.
-  return (
-    parse(query) ??
-    splitStatements(query, reading.dialect).flatMap(
-      (one) => parse(one.text) ?? summed(statementActions(one, reading), one.text),
-    )
-  );
+  return parse(query) ?? splitStatements(query, reading.dialect).flatMap((one) => parse(one.text) ?? byTokens(one));
 }
+
+/** A session can prepare anything under any name, and only the parser tells which name is meant. */
+const unparsedExecute = ({ tokens }: Statement): SqlAction[] =>
+  tokens.some((token) => keyword(token) === "execute")
+    ? [{ ...action("execute", "unknown"), decidedBy: "the statement that it executes is not known" }]
+    : [];
 
 const readTokens = (query: string, reading: Reading): Found[] =>
   splitStatements(query, reading.dialect).flatMap((one) => summed(statementActions(one, reading), one.text));

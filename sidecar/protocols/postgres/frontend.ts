@@ -7,7 +7,7 @@ import { UnknownStatement } from "./errors.ts";
 import { BACKEND, Fields, FRONTEND, type Message } from "./messages.ts";
 import { MAX_MESSAGE_BYTES } from "./peer.ts";
 import type { Portal, Statement } from "./prepared.ts";
-import { type Change, Runner, type SessionParts } from "./runner.ts";
+import { type Change, fetchFrom, Runner, type SessionParts } from "./runner.ts";
 import { quoteName } from "./startup.ts";
 import { readName, readParameters, readSql } from "./text.ts";
 
@@ -20,7 +20,7 @@ const COPY_MESSAGES: string[] = [FRONTEND.copyData, FRONTEND.copyDone, FRONTEND.
 interface Held {
   changes: Change[];
   parsed?: { name: string; statement: Statement };
-  bound?: { name: string; portal: Portal };
+  bound?: Portal;
 }
 
 /** The agent has sent what cannot be followed. `unsent` was read, and not passed on. */
@@ -124,12 +124,13 @@ export class Frontend {
     fields.list(() => fields.uint16());
     fields.end();
     const portal = {
+      name,
       statement,
       parameters,
       bytes: bytes.length + statement.bytes,
       boundAfter: this.#runner.statementsRun,
     };
-    this.#held.bound = { name, portal };
+    this.#held.bound = portal;
     this.#held.changes.push({ bytes, apply: () => this.#runner.portals.set(name, portal) });
   }
 
@@ -164,11 +165,11 @@ export class Frontend {
     fields.int32();
     fields.end();
     if (this.#held.bound?.name !== name) await this.#release();
-    const portal = this.#held.bound?.portal ?? this.#runner.portals.get(name);
-    const changes = this.#takeHeld().changes;
+    const { changes, bound } = this.#takeHeld();
+    const portal = bound ?? this.#runner.claim(name);
     if (!portal || portal.started) {
       // A portal that no Bind made is a cursor, which was judged when it was declared.
-      const fetch = { sql: `FETCH FROM ${quoteName(name || "unnamed")}`, types: [], bytes: 0 };
+      const fetch = { sql: fetchFrom(name), types: [], bytes: 0 };
       return this.#runner.run({ ...fetch, columns: portal?.statement.columns }, undefined, changes, { bytes });
     }
     const apply = () => this.#runner.portals.set(name, { ...portal, started: true });
@@ -203,19 +204,19 @@ export class Frontend {
     return held;
   }
 
-  /** Sends what is held although no Execute has come for it. Nothing runs, so it is only scanned. */
+  /** Sends what is held although no Execute has come for it. A Parse runs nothing, so it is only scanned. */
   async #release(): Promise<void> {
     if (this.#held.changes.length === 0) return;
     const { changes, parsed, bound } = this.#takeHeld();
-    const statement = parsed?.statement ?? bound?.portal.statement;
-    if (!statement) {
+    if (bound) return this.#runner.bind(bound, changes);
+    if (!parsed) {
       // These only describe, and their columns are not those of the latest call.
       const hear = ({ type, bytes }: Message) => (type === BACKEND.error ? undefined : bytes);
       for (const change of changes) this.#runner.send({ ...change, hear });
       return;
     }
-    const args = { statement: statement.sql, parameters: bound?.portal.parameters ?? [] };
-    const proposal = proposalOf(this.#ports.identity, "prepare", args);
+    const { statement } = parsed;
+    const proposal = proposalOf(this.#ports.identity, "prepare", { statement: statement.sql });
     await this.#runner.submit({ proposal, unreadable: statement.doubt }, changes, statement);
   }
 }

@@ -15,11 +15,14 @@ export interface Statement extends Described {
 }
 
 export interface Portal {
+  name: string;
   statement: Statement;
   parameters: Json[];
   bytes: number;
   /** How many statements the session had run when it was bound. */
   boundAfter: number;
+  /** Whether a person allowed it at its Bind. */
+  approved?: boolean;
   /** It runs once. After that, an Execute only fetches more of its rows. */
   started?: boolean;
 }

@@ -12,6 +12,7 @@ import { BACKEND, Fields, FRONTEND, type Message } from "./messages.ts";
 import type { Peer } from "./peer.ts";
 import { Named, type Portal, type Statement, Statements } from "./prepared.ts";
 import type { BoundSettings } from "./settings.ts";
+import { quoteName } from "./startup.ts";
 import { isPlain, mayChangeReading, type Reading } from "./text.ts";
 
 /** What follows such a statement cannot be read until the server has answered it. */
@@ -33,6 +34,10 @@ export interface Change extends Pick<Request, "bytes" | "hear"> {
   apply?(): () => void;
 }
 
+type Judged = Omit<SessionStep, "send" | "refuse">;
+
+export const fetchFrom = (portal: string): string => `FETCH FROM ${quoteName(portal || "unnamed")}`;
+
 /** Has a session's statements judged and sent, and keeps the picture of the session by which they are read. */
 export class Runner {
   readonly statements = new Statements();
@@ -41,6 +46,8 @@ export class Runner {
   readonly #ports: SessionParts;
   readonly #copy: CopyIn;
   #hadOtherReading = false;
+  /** A portal whose judgement holds only while the session stays as it is. Any call but its Execute closes it. */
+  #fragilePortal?: string;
   /** What has been sent since the server was last ready. */
   #pipeline = { begun: false, executed: false, changedReading: false };
 
@@ -68,16 +75,33 @@ export class Runner {
     this.#endPipeline();
   }
 
+  /**
+   * A Bind that no Execute follows is judged as its statement. The server plans it, which runs functions, and from then
+   * on SQL can run the portal as a cursor, even from inside a function.
+   */
+  async bind(portal: Portal, changes: Change[]): Promise<void> {
+    const { statement, parameters } = portal;
+    const prepared = this.statements.executedBy(statement.sql);
+    const answer = await this.submit(this.#query(statement, portal, prepared), changes, statement);
+    if (!answer) return;
+    portal.approved = answer.approved;
+    const changesReading = this.#followSettings([statement.sql, ...prepared.values()], parameters);
+    // An EXECUTE looks up its statement only when it runs.
+    const isFragile = answer.approved || prepared.size > 0 || changesReading;
+    if (isFragile && answer.checks.enforced) this.#fragilePortal = portal.name;
+  }
+
+  /** The portal of an Execute that comes apart from its Bind. */
+  claim(name: string): Portal | undefined {
+    if (this.#fragilePortal === name) this.#fragilePortal = undefined;
+    return this.portals.get(name);
+  }
+
   /** `request` is a Query or an Execute, and `before` what was held back for it. */
   async run(statement: Statement, portal: Portal | undefined, before: Change[], request: Change): Promise<void> {
-    const { backend, identity } = this.#ports;
-    const { sql, types, doubt } = statement;
-    const parameters = portal?.parameters ?? [];
-    const args: JsonObject = { sql, parameters };
-    if (types.some((type) => type !== 0)) args.types = types;
+    const { backend } = this.#ports;
+    const { sql } = statement;
     const prepared = this.statements.executedBy(sql);
-    if (prepared.size > 0) args.prepared = Object.fromEntries(prepared);
-    const reread = async () => proposalOf(identity, "query", { ...args, settings: await this.#settings(sql, portal) });
 
     let completed = 0;
     // EXECUTE can run any statement that Parse has made, even a PREPARE or a SET.
@@ -88,34 +112,50 @@ export class Runner {
         this.statements.follow(sql, completed++, new Fields(bytes).string().toString());
     };
     const changes = [...before, { ...request, hear: changesSession ? follow : undefined }];
-    const step = { proposal: proposalOf(identity, "query", args), unreadable: doubt, reread };
+    // An approval that was spent on the Bind is not asked for again.
+    const judged = portal?.approved ? { sql: fetchFrom(portal.name), types: [], bytes: 0 } : statement;
     this.#copy.begin(sql);
-    if (!(await this.submit(step, changes, statement))) return;
+    const answer = await this.submit(this.#query(judged, portal, prepared), changes, statement);
+    if (!answer) return;
 
+    answer.approved ||= portal?.approved ?? false;
     this.statementsRun++;
-    this.#followSettings(texts, parameters);
+    const changesReading = this.#followSettings(texts, portal?.parameters ?? []);
+    // A pipeline hears of a new reading only at its end. One that the session once had, any rollback can bring back.
+    if (this.#pipeline.begun && (changesReading || this.#hadOtherReading)) this.#pipeline.changedReading = true;
     if (changesSession) await backend.catchUp();
   }
 
-  /** A pipeline hears of a new reading only at its end. One that the session once had, any rollback can bring back. */
-  #followSettings(texts: string[], parameters: Json[]): void {
-    let changesReading = this.#hadOtherReading;
+  #query({ sql, types, doubt }: Statement, portal: Portal | undefined, prepared: Map<string, string>): Judged {
+    const { identity } = this.#ports;
+    const args: JsonObject = { sql, parameters: portal?.parameters ?? [] };
+    if (types.some((type) => type !== 0)) args.types = types;
+    if (prepared.size > 0) args.prepared = Object.fromEntries(prepared);
+    const reread = async () => proposalOf(identity, "query", { ...args, settings: await this.#settings(sql, portal) });
+    return { proposal: proposalOf(identity, "query", args), unreadable: doubt, reread };
+  }
+
+  /** True if the way in which statements are read may change. */
+  #followSettings(texts: string[], parameters: Json[]): boolean {
+    let changesReading = false;
     for (const sql of texts.filter((text) => CHANGES_SETTINGS.test(text))) {
       const values = parameters.map(parameterText);
       this.#ports.settings.addFrom(sql, values);
       changesReading ||= mayChangeReading(sql, values);
     }
-    if (this.#pipeline.begun && changesReading) this.#pipeline.changedReading = true;
+    return changesReading;
   }
 
-  /** Resolves to whether the changes were sent. */
-  async submit(step: Omit<SessionStep, "send" | "refuse">, changes: Change[], described: Described): Promise<boolean> {
+  /** Resolves to nothing if the changes were not sent. */
+  async submit(step: Judged, changes: Change[], described: Described): Promise<Answer | undefined> {
     const { backend, calls } = this.#ports;
     const last = changes.at(-1) as Change;
     const isWhole = typeOf(last) === FRONTEND.query || typeOf(last) === FRONTEND.functionCall;
-    if (backend.skipping) return false;
+    if (backend.skipping) return undefined;
+    this.#closeFragilePortal();
     const { proposal, unreadable, reread } = step;
-    let [sent, gated] = [false, false];
+    let sent: Answer | undefined;
+    let gated = false;
     const rereadGated = (read: () => Promise<Proposal>) => () => {
       gated = true;
       return read();
@@ -129,7 +169,7 @@ export class Runner {
         answer.approved = gated;
         for (const change of changes) this.send(change, answer, change === last ? answered : undefined);
         if (isWhole) this.#endPipeline();
-        sent = true;
+        sent = answer;
       },
       refuse: (error) => {
         backend.fail(error);
@@ -151,6 +191,14 @@ export class Runner {
       answered();
     };
     this.#ports.backend.send({ bytes: change.bytes, hear: change.hear, answer, settled });
+  }
+
+  #closeFragilePortal(): void {
+    const name = this.#fragilePortal;
+    if (name === undefined) return;
+    this.#fragilePortal = undefined;
+    const apply = () => this.portals.set(name, undefined);
+    this.send({ bytes: serialize.close({ type: "P", name }), hear: () => null, apply });
   }
 
   /** For a statement that needs a person. No approval is asked for or spent on one that the server would not run. */

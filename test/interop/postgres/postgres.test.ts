@@ -355,6 +355,55 @@ describe("what a session has set up does not change how a statement is judged", 
     expect(await exchange(...bound, exec({ portal: `${name}b` }), sync())).toEqual(["42501", "ready I"]);
   });
 
+  test.each([
+    { text: "delete from kept returning name", portal: "p", fetch: "fetch all from p" },
+    { text: "explain analyze delete from kept", portal: "p", fetch: "move all in p" },
+    { text: "delete from kept returning name", portal: "", fetch: "select cursor_to_xml('', 9, true, true, '')" },
+  ])("a Bind with no Execute is judged as its statement, which $fetch would run", async ({ text, portal, fetch }) => {
+    const exchange = await wire();
+    await exchange(query("begin"));
+    expect(await exchange(parse({ text }), bind({ portal }), sync())).toEqual(["42501", "ready E"]);
+    expect(await exchange(query(fetch))).toEqual(["25P02", "ready E"]);
+    await exchange(query("commit"));
+  });
+
+  test("a portal that executes a statement by name does not outlast a change of that statement", async () => {
+    const exchange = await wire();
+    await exchange(query("begin; prepare s as select name from kept"));
+    await exchange(parse({ text: "execute s" }), bind({ portal: "p" }), sync());
+    const swap = [
+      serialize.close({ type: "S", name: "s" }),
+      parse({ name: "s", text: "delete from kept returning name" }),
+    ];
+    await exchange(...swap, sync());
+    expect(await exchange(query("fetch all from p"))).toEqual(["34000", "ready E"]);
+    await exchange(query("commit"));
+  });
+
+  test("an approved Bind covers the Execute that comes next, and nothing else can run its portal", async () => {
+    await server.directly("create table paged as select 7 as id");
+    async function bindApproved(text) {
+      await world.decide(await outcomeOf((await session()).query(text)));
+      const exchange = await wire();
+      await exchange(query("begin"));
+      expect(await exchange(parse({ text }), bind({ portal: "p" }), sync())).toEqual(["ready T"]);
+      return exchange;
+    }
+    const moved = await bindApproved("delete from paged returning *");
+    await moved(query("set app.tenant = 2"));
+    expect(await moved(query("fetch all from p"))).toEqual(["34000", "ready E"]);
+    const prompt = await bindApproved("delete from paged returning id");
+    expect(await prompt(exec({ portal: "p" }), sync())).toEqual(["7", "DELETE 1", "ready T"]);
+  });
+
+  test("a portal that reads stays open while other statements run", async () => {
+    const exchange = await wire();
+    await exchange(query("begin"));
+    await exchange(parse({ text: "select name from kept" }), bind({ portal: "p" }), sync());
+    await exchange(query("select 1"));
+    expect(await exchange(exec({ portal: "p" }), sync())).toEqual(["a", "SELECT 1", "ready T"]);
+  });
+
   test("a statement that the server may read otherwise is refused", async () => {
     const client = await session({ options: "-c standard_conforming_strings=off" });
     expect((await client.query("select 'plain' as text")).rowCount).toBe(1);

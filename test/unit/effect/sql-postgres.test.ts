@@ -95,6 +95,15 @@ test("EXECUTE has the effects of what the session prepared", () => {
 });
 
 test.each([
+  ["a name that a pack knows as a procedure", `EXECUTE sp_help /* ${"a".repeat(MAX_PARSED_LENGTH)} */`],
+  ["a name in another case", `PREPARE "P" AS SELECT 1; EXECUTE p /* ${"+".repeat(128)} */`],
+  ["a PREPARE that is only explained", "EXPLAIN EXECUTE make; EXECUTE outer_p"],
+])("EXECUTE does not pass for a read through %s", (_, query) => {
+  const texts = { sp_help: "DELETE FROM t", p: "DELETE FROM t", make: "PREPARE p AS SELECT 1", outer_p: "EXECUTE p" };
+  expect(read(query, { prepared: new Map(Object.entries(texts)) })).toMatch(/unknown|destroy/);
+});
+
+test.each([
   ["SELECT billing.total(7)", "read"],
   ["SELECT total_due(7), other.total(7)", "unknown"],
   ["CALL billing.refund(7)", "spend"],
