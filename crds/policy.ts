@@ -46,6 +46,21 @@ export type TierRule = z.infer<typeof TierRule>;
 
 const ruleList = <Rule extends z.ZodType>(rule: Rule) => z.array(rule).max(MAX_RULES).optional();
 
+export const Limit = z.strictObject({
+  name: RuleName.describe("Names the limit in findings and overrides. Unique among its policy's rules and limits."),
+  when: z.string().min(1).max(4096).optional().describe("A CEL condition for the effects that count. All if absent."),
+  sum: z.string().min(1).max(4096).optional().describe("A CEL expression to add up. Each effect counts 1 if absent."),
+  max: z.number().min(0).max(1e9).describe("The most that one period may hold."),
+  per: Duration.describe("The sliding period, from 1s to 31d."),
+  scope: z.enum(["Workload", "Namespace"]).optional().describe("Whose pods share one count. Workload if absent."),
+  // biome-ignore lint/suspicious/noThenProperty: its value is a word, so the object is no thenable.
+  then: z
+    .enum(["Gate", "Deny"])
+    .optional()
+    .describe("Past the limit, Gate (if absent) asks a person, and Deny refuses."),
+});
+export type Limit = z.infer<typeof Limit>;
+
 export const Passthrough = z.strictObject({
   host: HostPattern.describe("A host name, *.suffix, IP address or CIDR range."),
   port: z.int().min(1).max(65535).optional().describe("The TCP port. Every port if absent."),
@@ -152,7 +167,10 @@ const Semantic = z.strictObject({
 export const Override = z.strictObject({
   policyName: z.string().min(1).describe("The policy to change, in the same namespace."),
   mode: Mode.optional().describe("The mode that replaces the policy's own."),
-  suspendRules: z.array(RuleName).optional().describe("Names of the policy's rules, or built-in ones, to suspend."),
+  suspendRules: z
+    .array(RuleName)
+    .optional()
+    .describe("Names of the policy's rules and limits, or of built-in rules, to suspend."),
   reason: Reason.describe("Why the override is needed."),
   expiresAt: Timestamp.describe("When the override ends."),
 });
@@ -168,6 +186,11 @@ export const PolicySpec = z.strictObject({
   rules: ruleList(TierRule).describe("Rules that set an effect's tier. A rule matches when all its matchers do."),
   deny: ruleList(Matcher).describe("Calls that are refused outright, without asking anyone."),
   clear: ruleList(Matcher).describe("T3 effects that may run, into the review queue. Never T4."),
+  limits: z
+    .array(Limit)
+    .max(100)
+    .optional()
+    .describe("How much may be done in a period, whatever clears or grants it."),
   disable: z.array(RuleName).optional().describe("Built-in rules to turn off, by name."),
   passthrough: z.array(Passthrough).optional().describe("Destinations whose traffic is relayed unread."),
   endpoints: z.array(Endpoint).max(MAX_RULES).optional().describe("Where MCP servers, model APIs and databases are."),

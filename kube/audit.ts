@@ -2,6 +2,7 @@ import type { Entry, ReviewItem } from "#core/audit/entry.ts";
 import type { Stats } from "#core/audit/stats.ts";
 import type { Suggestion } from "#core/audit/suggest.ts";
 import type { Stage } from "#core/audit/timeline.ts";
+import type { LimitUsage } from "#core/contract/limit.ts";
 import type { Explanation } from "#core/policy/explain.ts";
 import { AUDIT_VERSION, collection, type KubeObject } from "./resources.ts";
 
@@ -12,7 +13,7 @@ export type RecordObject = AuditObject<{ entry: Entry }>;
 export type TraceObject = AuditObject<{ stages: Stage[] }>;
 export type ReviewObject = AuditObject<ReviewItem>;
 /** `unreviewedDropped` counts review items that left the window before anyone had seen them. */
-export type StatsObject = AuditObject<{ stats: Stats; unreviewedDropped: number }>;
+export type StatsObject = AuditObject<{ stats: Stats; unreviewedDropped: number; limits?: LimitUsage[] }>;
 export type SuggestionObject = AuditObject<{ suggestion: Suggestion }>;
 /** `pods` is empty for a workload that has no guarded pod yet. */
 export type WorkloadExplanation = Explanation & { workload: string; pods: string[] };

@@ -11,6 +11,7 @@ import { linkRoutes } from "./api/link.ts";
 import { approvalRoutes } from "./approvals/routes.ts";
 import { auditRoutes } from "./audit/routes.ts";
 import { lead } from "./lead.ts";
+import { registerLimitGauge } from "./limits/usage.ts";
 import { createParts, type OperatorOptions, type Parts } from "./parts.ts";
 import { repeat } from "./repeat.ts";
 import { openServers, type Routes } from "./servers.ts";
@@ -29,6 +30,7 @@ export async function startOperator(options: OperatorOptions): Promise<() => Pro
   const parts = await createParts(options, signal);
   const { settings, stores, leadership, log, telemetry } = parts;
   registerGauges(parts);
+  registerLimitGauge(parts, parts.metrics.registry);
   await openServers(parts, await createRoutes(parts, signal), signal);
   void repeat("the upkeep of Redis users", REAPPLY_USERS_MS, { signal, log }, () => stores.users.reapply());
   void repeat("the reading of the proxy's Secret", REREAD_PROXY_MS, { signal, log }, () => parts.proxy.refresh());

@@ -16,6 +16,7 @@ import type { Policies } from "#core/policy/policies.ts";
 import type { Quorum } from "#crds/policy.ts";
 import type { Finding, ShownEffect } from "#crds/request.ts";
 import { Origin, Tier } from "#crds/scalars.ts";
+import type { LimitCounts } from "./limit-counts.ts";
 import { maskConversation } from "./model-request.ts";
 
 const Fields = z.custom<JsonObject>(isJsonObject, "expected an object");
@@ -91,15 +92,13 @@ export class Checker {
     this.#origin = { namespace, serviceAccount: "default", workload: "Deployment/agent" };
   }
 
-  /** `label` is how a later finding names this call. */
-  judge(row: Row, label: string): CheckResult {
+  /** `label` is how a later finding names this call. Limits apply among the calls that share `counts`. */
+  judge(row: Row, label: string, counts?: LimitCounts): CheckResult {
     const { proposal, masked } = maskConversation(this.#withCredentials(toProposal(row), row), this.#policies);
     const history = row.session === undefined ? undefined : this.#history;
-    const decision = decide(proposal, {
-      origin: { ...this.#origin, ...row.origin },
-      policies: this.#policies,
-      history,
-    });
+    const origin = { ...this.#origin, ...row.origin };
+    const unlimited = decide(proposal, { origin, policies: this.#policies, history });
+    const decision = counts?.apply(unlimited, origin) ?? unlimited;
     // The file goes on as if each call had been let through.
     history?.remember(proposal, decision.effects, label);
     const notes = masked.map((reason): Finding => ({ rule: DETECTOR_RULES.credential.name, tier: 1, reason }));

@@ -5,6 +5,7 @@ import type { PolicySource } from "#core/contract/link.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { Checker, type CheckResult, parseRow } from "../check/calls.ts";
+import { LimitCounts } from "../check/limit-counts.ts";
 import { caseRows } from "../check/pack-cases.ts";
 import { type Namespaces, readPolicies } from "../check/policy-files.ts";
 import { warnOfSurprises } from "../check/surprises.ts";
@@ -31,12 +32,13 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
   process.exitCode = Number(missedCases > 0);
   if (!hasCalls) return;
 
+  const counts = new LimitCounts();
   const tally = { calls: 0, missed: 0, bad: 0 };
   for await (const { place, number, text } of readLines(file ?? "-")) {
     try {
       const row = parseRow(text);
       const { id = String(number), expect } = row;
-      const result = { id, ...checker.judge(row, `call ${id}`) };
+      const result = { id, ...checker.judge(row, `call ${id}`, counts) };
       tally.calls++;
       if (!process.stdout.write(`${formatResult(result, flags.output)}\n`)) await once(process.stdout, "drain");
       if (expect === undefined || expect === result.tier || expect === result.action) continue;

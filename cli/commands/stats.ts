@@ -25,6 +25,7 @@ function statsText({
   metadata,
   stats: { from, to, calls, modelProposals, decisions, audit, gaps },
   unreviewedDropped,
+  limits = [],
 }: StatsObject): string {
   const tiers = ([1, 2, 3, 4] as const).map(
     (tier) =>
@@ -41,6 +42,13 @@ function statsText({
       audit.map(
         ({ policy, pages, pagesPerHour }) =>
           `${policy} would have caused ${count(pages, "page")}, ${pagesPerHour} an hour`,
+      ),
+    ),
+    ...fact(
+      "Limits",
+      limits.map(
+        ({ policy, name, workload = "the namespace", used, max, per }) =>
+          `${name} of ${policy}: ${workload} has used ${used} of ${max} in ${per} (${share(used, max)})`,
       ),
     ),
     ...fact("Lost", [

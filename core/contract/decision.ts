@@ -1,8 +1,9 @@
-import type { Quorum } from "#crds/policy.ts";
+import type { Limit, Quorum } from "#crds/policy.ts";
 import type { Finding, PolicyRef } from "#crds/request.ts";
 import type { DataClass, Tier } from "#crds/scalars.ts";
 import type { Effect } from "./effect.ts";
 import type { JsonObject } from "./json.ts";
+import type { LimitTerms } from "./limit.ts";
 import type { Proposal } from "./proposal.ts";
 
 export type Action = "allow" | "review" | "gate" | "block" | "deny";
@@ -23,6 +24,15 @@ export interface JudgedEffect extends Effect {
   settled: boolean;
 }
 
+/** What a call would use of one limit. */
+export interface Charge {
+  limit: LimitTerms & { policy: string; entry: Limit };
+  /** The effects that match it. */
+  effects: JudgedEffect[];
+  /** In millionths. Absent where the call has no amount that can be counted, which puts it past the limit. */
+  amount?: number;
+}
+
 /** What one pool of policies makes of a call. */
 export interface Ruling {
   /** The highest tier among the effects, before clearing. */
@@ -30,8 +40,10 @@ export interface Ruling {
   action: Action;
   effects: JudgedEffect[];
   findings: Finding[];
+  /** Absent where no policy has limits. */
+  charges?: Charge[];
   /** Set when the action is `deny`. */
-  denial?: { reason: "invalid-call" | "policy-denied" | "masked-value"; message: string };
+  denial?: { reason: "invalid-call" | "policy-denied" | "masked-value" | "limit-exceeded"; message: string };
 }
 
 export interface Decision extends Ruling {

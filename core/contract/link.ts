@@ -21,6 +21,8 @@ export const ROUTES = {
   requests: "/v1/requests",
   /** POST a `Continuation`. */
   continuations: "/v1/continuations",
+  /** POST a `CountRequest`, get a `CountAnswer`. */
+  counts: "/v1/counts",
   /** POST a `PolicyReport`. */
   standing: "/v1/standing",
   /** POST an `ExecutionReport`. */

@@ -27,6 +27,7 @@ import type { RuleInput } from "#core/policy/rule.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
 import type { Origin, Tier } from "#crds/scalars.ts";
+import { chargesOf, type SeenCall, type SeenEffect } from "./limits.ts";
 import { newEffects, otherReadings } from "./other-readings.ts";
 import { assignTier, baseTier, highest, toFinding } from "./tier.ts";
 
@@ -94,19 +95,21 @@ function judgeCalls(
   context: DecisionContext,
 ): Ruling {
   const denials: Finding[] = [];
-  const effects = calls.flatMap((call) => judgeEffects(call, ruleset, context, denials));
-  for (const other of others) {
-    const added = judgeEffects(other, ruleset, { ...context, leftToWire: undefined }, denials);
-    effects.push(...newEffects(added, effects, other));
-  }
+  const seen = calls.map((call) => judgeEffects(call, ruleset, context, denials));
+  const seenOthers = others.map((call) => judgeEffects(call, ruleset, { ...context, leftToWire: undefined }, denials));
+  const effects = seen.flatMap(effectsOf);
+  for (const other of seenOthers) effects.push(...newEffects(effectsOf(other), effects, other.call));
   const tier = highest(effects.map((effect) => effect.tier));
   const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
   const [denial] = denials;
   const ruling: Ruling = { tier, action: chooseAction(tier, effects), effects, findings };
+  if (ruleset.limits.length > 0) ruling.charges = chargesOf(ruleset.limits, seen, seenOthers);
   if (!denial) return writesMask(ruling, ruleset, context) ? refuseMaskedWrite(ruling) : ruling;
   const message = `the rule ${denial.rule} forbids this call: ${denial.reason}`;
   return { ...ruling, action: "deny", denial: { reason: "policy-denied", message } };
 }
+
+const effectsOf = ({ effects }: SeenCall): JudgedEffect[] => effects.map(({ effect }) => effect);
 
 /** What is blocked stays blocked, so that a mask cannot keep an alert from being raised. */
 function writesMask({ tier, effects }: Ruling, { disabled }: Ruleset, { history }: DecisionContext): boolean {
@@ -125,12 +128,12 @@ function refuseMaskedWrite({ effects, findings }: Ruling): Ruling {
 }
 
 /** Adds the `deny` rules that match to `denials`. */
-function judgeEffects(call: ValidatedCall, ruleset: Ruleset, context: DecisionContext, denials: Finding[]) {
+function judgeEffects(call: ValidatedCall, ruleset: Ruleset, context: DecisionContext, denials: Finding[]): SeenCall {
   const { origin, history, opinions = [], leftToWire } = context;
   const sharedFacts = once(() => callFacts(origin, call, call.arguments ?? {}));
   const parts = call.housekeeping ? [housekeepingEffect(call)] : deriveEffects(call, ruleset, ruleset.addedKnowledge);
 
-  return withCallMatches(parts, call, ruleset).map((derived): JudgedEffect => {
+  const effects = withCallMatches(parts, call, ruleset).map((derived): SeenEffect => {
     const { ruleMatches, dataClasses } = inspect(derived, call, ruleset);
     const effect = {
       dataClasses,
@@ -150,8 +153,9 @@ function judgeEffects(call: ValidatedCall, ruleset: Ruleset, context: DecisionCo
       !assignment.require &&
       assignment.findings.every(({ policy, rule }) => !policy && rule !== DETECTOR_RULES.role.name);
     if (travels && leftToWire?.(effect)) assignment.clearedBy = LEFT_TO_WIRE;
-    return Object.assign(effect, assignment);
+    return { effect: Object.assign(effect, assignment), facts: input.facts };
   });
+  return { call, effects };
 }
 
 function chooseAction(tier: Tier, effects: JudgedEffect[]): Action {

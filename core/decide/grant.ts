@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { unique } from "#core/contract/group.ts";
+import { LIMIT_RULE } from "#core/contract/limit.ts";
 import { matchesGlob, matchesHost } from "#core/contract/match.ts";
 import type { GrantScope } from "#crds/approval.ts";
 import type { ShownCall, ShownEffect } from "#crds/request.ts";
@@ -27,8 +28,9 @@ export function narrowestScope(call: ShownCall, origin: Origin): GrantScope {
 const literal = (text: string): string => text.replaceAll("*", "%2A");
 
 /** Why no grant can cover the call, if none can: a scope is compared with what is shown, so that must be all of it. */
-export function whyUngrantable({ tier, cut, effects }: ShownCall): string | undefined {
+export function whyUngrantable({ tier, cut, effects, findings }: ShownCall): string | undefined {
   if (tier === 4) return "a grant never covers T4";
+  if (findings.some(({ rule }) => rule === LIMIT_RULE)) return "it is past a limit, and limits hold over grants";
   const lost = cut.find((part) => ["effects", "findings", "host", "target", "tool"].includes(part));
   if (lost) return `the call is too large to compare with a scope (cut: ${lost})`;
   const hidden = effects.some(({ gated, host, target }) => gated && `${host}${target}`.includes("[redacted "));

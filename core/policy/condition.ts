@@ -22,6 +22,27 @@ const CHOICES: Record<string, string[] | undefined> = {
   "tool.protocol": Protocol.options,
 };
 
+/** For an expression that gives a value. `buildsList` is true of a list that is written out, or made by `map`. */
+export function compileExpression(source: string) {
+  const expression = parseChecked(source);
+  return {
+    evaluate: plan(environment, expression),
+    readsEffect: readsEffect(expression),
+    buildsList: ["listExpr", "comprehensionExpr"].includes(expression.exprKind.case ?? ""),
+  };
+}
+
+/** Its names are known to be right, so without that root only a mention of it can fail. */
+function readsEffect(expression: Expression): boolean {
+  const { effect, ...otherRoots } = TYPES_AND_ROOTS ?? {};
+  try {
+    checkNames(expression, otherRoots);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 export function compileCondition(source: string): Condition {
   const evaluate = plan(environment, parseChecked(source));
   return (facts) => {

@@ -51,6 +51,14 @@ export function withMatchedRules(facts: Facts, rules: string[]): Facts {
   return { ...facts, effect: new Map([...(facts.effect as Map<string, CelInput>), ["rules", rules]]) };
 }
 
+/** Only what a model's proposal has in common with the traffic that it becomes. A condition on the rest fails or is false. */
+export function formlessFacts({ origin = null, effect }: Facts): Facts {
+  const shared = [...(effect as Map<string, CelInput>)].filter(
+    ([field]) => !["shell", "text", "summary"].includes(field),
+  );
+  return { origin, effect: new Map(shared) };
+}
+
 /** Objects become Maps, because the evaluator reads an object's `$typeName` and `constructor` as its own. */
 function toCel(value: unknown): CelInput {
   if (value instanceof ExactNumber) return /^-?\d+$/.test(String(value)) ? BigInt(String(value)) : value.toJSON();

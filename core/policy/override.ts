@@ -1,6 +1,6 @@
 import type { PolicySource } from "#core/contract/link.ts";
 import { BUILT_IN_PREFIX } from "#crds/names.ts";
-import { type Matcher, Mode, type Override, type PolicySpec } from "#crds/policy.ts";
+import { Mode, type Override, type PolicySpec } from "#crds/policy.ts";
 
 /** The overrides among `sources` that change `policy` at this moment. */
 export function activeOverrides(policy: PolicySource, sources: PolicySource[], now: Date): PolicySource[] {
@@ -13,7 +13,8 @@ export function activeOverrides(policy: PolicySource, sources: PolicySource[], n
 export function applyOverrides(spec: PolicySpec, overrides: Override[]): PolicySpec {
   if (overrides.length === 0) return spec;
   const suspended = overrides.flatMap((override) => override.suspendRules ?? []);
-  const active = <Entry extends Matcher>(rules?: Entry[]) => rules?.filter(({ name }) => !suspended.includes(name));
+  const active = <Entry extends { name: string }>(rules?: Entry[]) =>
+    rules?.filter(({ name }) => !suspended.includes(name));
   // The modes are listed from the strictest down.
   const mode = Mode.options.find((candidate) => overrides.some((override) => override.mode === candidate));
   return {
@@ -22,6 +23,7 @@ export function applyOverrides(spec: PolicySpec, overrides: Override[]): PolicyS
     rules: active(spec.rules),
     deny: active(spec.deny),
     clear: active(spec.clear),
+    limits: active(spec.limits),
     disable: [...(spec.disable ?? []), ...suspended.filter((name) => name.startsWith(BUILT_IN_PREFIX))],
   };
 }

@@ -5,6 +5,7 @@ import { PackIndex } from "#core/knowledge/pack-index.ts";
 import { Packs } from "#core/knowledge/packs.ts";
 import type { Matcher, Passthrough, PersonalData, PolicySpec, Role, Route } from "#crds/policy.ts";
 import { type Duration, durationMs, type Tier } from "#crds/scalars.ts";
+import { compileLimit, type Limit } from "./limit.ts";
 import { compileRequirements, type Requirement } from "./require.ts";
 import { compileRule, type Rule } from "./rule.ts";
 
@@ -28,6 +29,8 @@ export interface Ruleset extends Knowledge {
   rules: TieredRule[];
   deny: Rule[];
   clear: Rule[];
+  /** Each has its own count, so no policy can loosen the limit of another. */
+  limits: Limit[];
   require: Requirement[];
   defaultTier: Tier;
   /** Set where a cluster policy chose `defaultTier`, below which no namespace's rule may go. */
@@ -72,6 +75,9 @@ export function pool(sources: PolicySource[]): Ruleset {
     rules: compiled(sources, (spec) => spec.rules).map(([{ type, tier }, rule]) => ({ ...rule, type, tier })),
     deny: compiled(sources, (spec) => spec.deny).map(([, rule]) => rule),
     clear: compiled(sources, (spec) => spec.clear).map(([, rule]) => rule),
+    limits: sources.flatMap(({ namespace, name, spec }) =>
+      (spec.limits ?? []).map((entry) => compileLimit(entry, `${namespace}/${name}`)),
+    ),
     require: compileRequirements(sources),
     defaultTier: strictestDefaultTier(all) ?? DEFAULTS.tier,
     clusterDefaultTier: strictestDefaultTier(cluster),

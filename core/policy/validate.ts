@@ -8,6 +8,7 @@ import { durationMs } from "#crds/scalars.ts";
 import { builtInRule } from "./built-ins.ts";
 import { compileCondition } from "./condition.ts";
 import { credentialProblems } from "./credential-problems.ts";
+import { compileSum } from "./limit.ts";
 import { packProblems } from "./pack-problems.ts";
 import { compilePattern } from "./pattern.ts";
 
@@ -29,6 +30,7 @@ export function policyProblems(given: unknown, { cluster }: { cluster: boolean }
       ? [problem(["namespaceSelector"], "only a policy in the operator's namespace may select namespaces")]
       : []),
     ...ruleProblems(spec),
+    ...limitProblems(spec),
     ...unknownBuiltIns(["disable"], spec.disable ?? []),
     ...endpointProblems(spec),
     ...packProblems(spec.packs ?? []).map(({ path, message }) => problem(["packs", ...path], message)),
@@ -53,6 +55,22 @@ function* ruleProblems(spec: PolicySpec): Generator<Problem> {
       if (pattern !== undefined) yield* compileProblems(at("pattern"), () => compilePattern(pattern));
       if (when !== undefined) yield* compileProblems(at("when"), () => compileCondition(when));
     }
+  }
+}
+
+function* limitProblems({ limits = [], rules = [], deny = [], clear = [] }: PolicySpec): Generator<Problem> {
+  const names = new Set([...rules, ...deny, ...clear].map(({ name }) => name));
+  for (const [index, { name, when, sum, max, per }] of limits.entries()) {
+    const at = (field: string): Path => ["limits", index, field];
+    if (name.startsWith(BUILT_IN_PREFIX)) yield problem(at("name"), `${BUILT_IN_PREFIX} is for built-in rules`);
+    if (names.has(name)) yield problem(at("name"), `another rule or limit of this policy is named ${name}`);
+    names.add(name);
+    if (when !== undefined) yield* compileProblems(at("when"), () => compileCondition(when));
+    if (sum !== undefined) yield* compileProblems(at("sum"), () => compileSum(sum));
+    if (sum === undefined && !Number.isInteger(max)) yield problem(at("max"), "a number of effects must be whole");
+    else if (Number(max.toFixed(6)) !== max) yield problem(at("max"), "must have at most six decimals");
+    if (durationMs(per) === 0 || durationMs(per) > durationMs("31d"))
+      yield problem(at("per"), "must be from 1s to 31d");
   }
 }
 
@@ -128,7 +146,9 @@ export function overrideMismatch(
   const { spec } = policies.find(({ name }) => name === policyName) ?? {};
   if (!spec) return `spec.override.policyName: this namespace has no valid policy named ${policyName}`;
   if (spec.override) return `spec.override.policyName: ${policyName} is an override, and overrides do not chain`;
-  const names = [spec.rules, spec.deny, spec.clear].flatMap((rules) => rules?.map(({ name }) => name) ?? []);
+  const names = [spec.rules, spec.deny, spec.clear, spec.limits].flatMap(
+    (rules) => rules?.map(({ name }) => name) ?? [],
+  );
   const stranger = suspendRules.find((name) => !names.includes(name) && !name.startsWith(BUILT_IN_PREFIX));
   return stranger && `spec.override.suspendRules: ${policyName} has no rule named ${stranger}`;
 }

@@ -251,6 +251,54 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 500
+                limits:
+                  description: How much may be done in a period, whatever clears or grants it.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - max
+                      - per
+                    properties:
+                      name:
+                        description: Names the limit in findings and overrides. Unique among its policy's rules and limits.
+                        type: string
+                        maxLength: 100
+                        pattern: ^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$
+                      when:
+                        description: A CEL condition for the effects that count. All if absent.
+                        type: string
+                        minLength: 1
+                        maxLength: 4096
+                      sum:
+                        description: A CEL expression to add up. Each effect counts 1 if absent.
+                        type: string
+                        minLength: 1
+                        maxLength: 4096
+                      max:
+                        description: The most that one period may hold.
+                        type: number
+                        minimum: 0
+                        maximum: 1000000000
+                      per:
+                        description: The sliding period, from 1s to 31d.
+                        type: string
+                        maxLength: 24
+                        pattern: ^([0-9]{1,6}[dhms])+$
+                      scope:
+                        description: Whose pods share one count. Workload if absent.
+                        type: string
+                        enum:
+                          - Workload
+                          - Namespace
+                      then:
+                        description: Past the limit, Gate (if absent) asks a person, and Deny refuses.
+                        type: string
+                        enum:
+                          - Gate
+                          - Deny
                 disable:
                   description: Built-in rules to turn off, by name.
                   type: array
@@ -1009,7 +1057,7 @@ spec:
                         - Audit
                         - "Off"
                     suspendRules:
-                      description: Names of the policy's rules, or built-in ones, to suspend.
+                      description: Names of the policy's rules and limits, or of built-in rules, to suspend.
                       type: array
                       items:
                         type: string

@@ -100,7 +100,12 @@ async function admitManualChange(
 
 /** The override that comes nearest to an edit: the same mode, and without the rules that it removes or changes. */
 function overrideCommand({ metadata, spec: live }: Cb4aPolicy, wanted: PolicySpec): string {
-  const allRules = ({ rules = [], deny = [], clear = [] }: PolicySpec) => [...rules, ...deny, ...clear];
+  const allRules = ({ rules = [], deny = [], clear = [], limits = [] }: PolicySpec) => [
+    ...rules,
+    ...deny,
+    ...clear,
+    ...limits,
+  ];
   const mode = wanted.mode ?? "Enforce";
   const dropped = allRules(live).filter(
     (rule) => !allRules(wanted).some((kept) => changesBetween(rule, kept).length === 0),

@@ -14,7 +14,7 @@ const KNOWN_FIELDS = new Set<string>([
  * keep a stale policy, and hear of no denial.
  */
 export function forFirstRelease(source: PolicySource): PolicySource {
-  const known = Object.entries(source.spec).filter(([field]) => KNOWN_FIELDS.has(field));
+  const known = Object.entries(withLimitsDenied(source.spec)).filter(([field]) => KNOWN_FIELDS.has(field));
   return { ...source, spec: withoutRequire(Object.fromEntries(known)) };
 }
 
@@ -53,4 +53,17 @@ export function assertCanCount({ require, effects, cut }: GatedCall, hasRequirem
   if (require) return;
   const isUnchecked = cut.includes("effects") || effects.some((one) => one.gated && MILD_CLASSES.includes(one.class));
   if (isUnchecked && hasRequirements()) throw new HttpError(409, "sidecar-too-old", TOO_OLD);
+}
+
+/** It cannot count, and a rule that only gates could be cleared or granted. The name stays, for overrides. */
+function withLimitsDenied(spec: PolicySpec): PolicySpec {
+  if (!spec.limits) return spec;
+  const reason = "a limit applies to it, and this pod's sidecar is too old to count: restart the pod";
+  const limits = spec.limits.map(({ name, when = "true" }) => ({
+    name,
+    when: when.includes("credentials") ? "true" : when,
+    reason,
+  }));
+  const deny = [...(spec.deny ?? []), ...limits];
+  return { ...spec, deny: deny.length <= MAX_RULES ? deny : [{ name: "cb4a.limit", when: "true", reason }] };
 }

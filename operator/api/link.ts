@@ -1,5 +1,6 @@
 import express, { Router } from "express";
 import { parseInput } from "#core/contract/errors.ts";
+import { CountRequest } from "#core/contract/limit.ts";
 import { PolicyReport, ROUTES } from "#core/contract/link.ts";
 import { Question } from "#core/contract/opinion.ts";
 import { hasUnjudgedReply, RecordBatch, SidecarStart } from "#core/contract/record.ts";
@@ -9,9 +10,11 @@ import { noteUnjudged } from "../audit/unjudged-replies.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { EventPublisher } from "../event-publisher.ts";
 import { namespaceObject } from "../event-publisher.ts";
+import { countCall } from "../limits/count.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { AuditStore } from "../store/audit-store.ts";
+import type { LimitCounts } from "../store/limit-counts.ts";
 import type { PolicyReports } from "../store/policy-reports.ts";
 import type { RecentSet } from "../store/recent.ts";
 import type { SharedCache } from "../store/shared-cache.ts";
@@ -24,7 +27,7 @@ interface Ports {
   identities: Pick<Identities, "authenticate">;
   snapshots: Pick<Snapshots, "subscribe">;
   gaps: Pick<GapTracker, "listen" | "receive">;
-  policyStore: Pick<PolicyStore, "routesIn">;
+  policyStore: Pick<PolicyStore, "routesIn" | "forPod">;
   publisher: Pick<EventPublisher, "announce">;
   metrics: Pick<OperatorMetrics, "calls" | "opinions" | "unjudgedReplies">;
   semantic?: Pick<Semantic, "ask">;
@@ -33,6 +36,7 @@ interface Ports {
     policyReports: Pick<PolicyReports, "confirm">;
     cache: Pick<SharedCache, "isFirst">;
     unjudged: RecentSet;
+    limits: Pick<LimitCounts, "count">;
   };
 }
 
@@ -58,6 +62,11 @@ export function linkRoutes(ports: Ports, approvals: Router): Router {
       response.json({});
     })
     .use(approvals)
+    .post(ROUTES.counts, async ({ body }, response) => {
+      const identity = caller(response);
+      const policies = ports.policyStore.forPod(identity.pod());
+      response.json(await countCall(stores.limits, identity.origin, policies, parseInput(CountRequest, body)));
+    })
     .post(ROUTES.records, async ({ body }, response) => {
       const batch = parseInput(RecordBatch, body);
       await storeRecords(ports, caller(response), batch);

@@ -10,6 +10,7 @@ import { Timestamp } from "#crds/scalars.ts";
 import { AUDIT_VERSION } from "#kube/resources.ts";
 import { HttpError } from "../api/http.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
+import { limitUsage, type UsagePorts } from "../limits/usage.ts";
 import type { AuditStore } from "../store/audit-store.ts";
 import type { ReviewQueue } from "../store/review-queue.ts";
 import { type ExplanationPorts, explainWorkload } from "./explanations.ts";
@@ -59,8 +60,8 @@ const apiList = (resource: Resource, items: object[], next?: string) => ({
 });
 
 interface Ports extends ExplanationPorts {
-  policyStore: Pick<PolicyStore, "in" | "forPod">;
-  stores: {
+  policyStore: Pick<PolicyStore, "in" | "forPod" | "all">;
+  stores: UsagePorts["stores"] & {
     audit: Pick<AuditStore, "namespaces" | "entries" | "read">;
     reviews: Pick<ReviewQueue, "waiting" | "settle" | "dropped">;
   };
@@ -156,9 +157,9 @@ export function auditRoutes(ports: Ports, frontProxy: FrontProxy): Router {
       const { since: sinceMs } = parseInput(ListQuery, request.query);
       const items = await eachNamespace(request, async (namespace) => {
         const stats = computeStats(await audit.entries(namespace, AUDIT_STREAMS, { sinceMs }));
-        return [
-          apiObject("statistics", namespace, namespace, { stats, unreviewedDropped: await reviews.dropped(namespace) }),
-        ];
+        const [unreviewedDropped, used] = await Promise.all([reviews.dropped(namespace), limitUsage(ports, namespace)]);
+        const limits = used.length > 0 ? used : undefined;
+        return [apiObject("statistics", namespace, namespace, { stats, unreviewedDropped, limits })];
       });
       response.json(apiList("statistics", items));
     })

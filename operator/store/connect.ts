@@ -9,6 +9,7 @@ import type { OperatorMetrics } from "../metrics.ts";
 import type { Settings } from "../settings.ts";
 import { AuditStore } from "./audit-store.ts";
 import { Grants } from "./grants.ts";
+import { LimitCounts } from "./limit-counts.ts";
 import { PolicyReports } from "./policy-reports.ts";
 import { RecentSet } from "./recent.ts";
 import { ReviewQueue } from "./review-queue.ts";
@@ -30,6 +31,7 @@ export interface Stores {
   redis: Redis;
   tokens: TokenStore;
   grants: Grants;
+  limits: LimitCounts;
   audit: AuditStore;
   reviews: ReviewQueue;
   runs: RunStore;
@@ -70,6 +72,7 @@ export async function connectStores(
     audit,
     tokens: new TokenStore(redis),
     grants: new Grants(redis),
+    limits: new LimitCounts(redis),
     reviews: new ReviewQueue(redis, audit),
     runs: new RunStore(redis),
     policyReports: new PolicyReports(redis),

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Dispatcher } from "undici";
 import * as z from "zod";
+import { CountAnswer, type CountRequest } from "#core/contract/limit.ts";
 import {
   Answer,
   type Continuation,
@@ -60,6 +61,11 @@ export class OperatorClient {
 
   withdraw(name: string): Promise<Answer> {
     return this.#json(Answer, { method: "DELETE", path: `${ROUTES.requests}/${encodeURIComponent(name)}` });
+  }
+
+  count(request: CountRequest, patienceMs: number): Promise<CountAnswer> {
+    const [body, signal] = [JSON.stringify(request), AbortSignal.timeout(patienceMs)];
+    return this.#json(CountAnswer, { method: "POST", path: ROUTES.counts, body, signal });
   }
 
   async continue(continuation: Continuation): Promise<void> {

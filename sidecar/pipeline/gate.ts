@@ -7,11 +7,12 @@ import type { Authority } from "./authority.ts";
 import { SidecarBusy } from "./codec.ts";
 import type { Judge } from "./judge.ts";
 import type { JudgedCall } from "./judged-call.ts";
+import type { Limits } from "./limits.ts";
 import { declined, internalError, refusedByRule, type Stop, unavailable } from "./outcomes.ts";
 import type { Trace } from "./trace.ts";
 
-/** One round finds the request approved, and the next spends it. A third allows for a race between them. */
-const MAX_ROUNDS = 3;
+/** One round finds the request approved, and the next spends it. One more finds it past a limit, and one allows for a race. */
+const MAX_ROUNDS = 4;
 
 declare const madeByTheGate: unique symbol;
 
@@ -26,6 +27,7 @@ export interface Permit {
 export interface GatePorts {
   judge: Pick<Judge, "judge" | "remember">;
   approvals: Pick<Approvals, "spend">;
+  limits: Pick<Limits, "check" | "settle" | "asked">;
   clock: Clock;
 }
 
@@ -38,22 +40,35 @@ export class Gate {
   }
 
   async authorize(first: JudgedCall, trace: Trace): Promise<Permit | { stop: Stop }> {
-    const { judge, approvals, clock } = this.#ports;
+    const { judge, approvals, limits, clock } = this.#ports;
     const { call } = first;
     let judged = first;
     for (let round = 0; round < MAX_ROUNDS; round++) {
       // An approval is for the tool and the policy as they are at the moment of use.
-      if (judged.needsAuthority && (call.reread || round > 0)) {
+      const isFresh = judged.needsAuthority && (call.reread || round > 0);
+      if (isFresh) {
         judged = await judge.judge((await call.reread?.()) ?? call, trace);
       }
       const stop = refusal(judged, clock.now()) ?? credentialObstacle(judged, clock.now());
       if (stop) return { stop };
+
+      const limited = await limits.check(judged, trace);
+      if ("stop" in limited) return limited;
+      judged = limited.judged;
+      if (limited.gated && call.reread && !isFresh) continue;
       if (!judged.needsAuthority) return this.#permit(judged);
       if (call.internal) return { stop: unavailable("not-asked", "it would need approval") };
 
       const spent = await approvals.spend(judged, trace);
       if (spent === "just-approved") continue;
-      return "stop" in spent ? spent : this.#permit(judged, spent);
+      if ("stop" in spent) {
+        if (limited.gated) limits.asked(judged, spent.stop);
+        return spent;
+      }
+      const settled = await limits.settle(judged, spent, limited.gated, trace);
+      if ("stop" in settled) return settled;
+      judged = settled.judged;
+      if (!settled.gated) return this.#permit(judged, spent);
     }
     return { stop: unavailable("approval-not-ready", "its approval could not be put to use yet") };
   }

@@ -36,6 +36,14 @@ export function declined({ approval, message, until }: { approval: ApprovalRef; 
   return unsent("denied", "user-declined", text + saying(message), { approval });
 }
 
+/** `waitMs` is infinite where waiting would not help. */
+export function overLimit(cause: string, waitMs: number): Stop {
+  const retryAfterSeconds = Number.isFinite(waitMs) ? Math.max(1, Math.ceil(waitMs / 1000)) : undefined;
+  const advice = retryAfterSeconds ? "Wait until then, and do not" : "Do not";
+  const message = `The call was not run: ${safe(cause)}. ${advice} work around the limit.`;
+  return unsent("denied", "limit-exceeded", message, { retryAfterSeconds });
+}
+
 export function unavailable(reason: string, cause: string): Stop {
   const message = `The call was not run, because ${safe(cause)}. Try again later.`;
   return unsent("unavailable", reason, message, { retryAfterSeconds: RETRY_SECONDS });

@@ -6,12 +6,14 @@ import type { Approvals } from "./approvals.ts";
 import type { ReplyChecks } from "./codec.ts";
 import type { Permit } from "./gate.ts";
 import type { Judge } from "./judge.ts";
+import type { Limits } from "./limits.ts";
 import type { Trace } from "./trace.ts";
 
 export interface ReplyPorts {
   config: { current(): ActiveConfig | undefined };
   judge: Pick<Judge, "rememberResult" | "rememberMasks">;
   approvals: Pick<Approvals, "allowContinuation">;
+  limits: Pick<Limits, "interrupted">;
 }
 
 /** Scans what comes back by the rules that judged the call, and passes what it showed to the trace. */
@@ -23,7 +25,7 @@ export class ReplyChecker {
   }
 
   checksFor({ judged, authority }: Permit, trace: Trace): ReplyChecks {
-    const { judge, approvals, config } = this.#ports;
+    const { judge, approvals, limits, config } = this.#ports;
     const { enforced, proposal } = judged.decision;
     const { ruleset } = judged.config.policies;
     const masked = (places: MaskPlace[]): void => judge.rememberMasks(places);
@@ -42,6 +44,7 @@ export class ReplyChecker {
       lost: (cause) => trace.failed(cause),
       note: (text) => trace.noteOnce(text),
       async awaitsInput(interrupted) {
+        limits.interrupted(judged, interrupted, trace);
         if (authority) await approvals.allowContinuation(judged, authority, interrupted);
       },
       done(report) {

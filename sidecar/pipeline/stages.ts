@@ -3,6 +3,7 @@ import { CallRecorder, type RecorderPorts } from "./call-recorder.ts";
 import { Gate } from "./gate.ts";
 import type { Stages } from "./handle.ts";
 import { Judge, type JudgePorts } from "./judge.ts";
+import { type LimitPorts, Limits } from "./limits.ts";
 import { OpenCalls } from "./open-calls.ts";
 import { ReplyChecker } from "./results.ts";
 import { Sender, type SenderPorts } from "./sender.ts";
@@ -11,17 +12,18 @@ import type { TracePorts } from "./trace.ts";
 /** All that the pipeline needs of the world outside it. */
 export type PipelinePorts = SpendPorts &
   JudgePorts &
+  LimitPorts &
   RecorderPorts &
   Omit<SenderPorts, "judge"> &
   Omit<TracePorts, "recorder">;
 
 export function createStages(ports: PipelinePorts): Stages {
-  const [judge, approvals] = [new Judge(ports), new Approvals(ports)];
+  const [judge, approvals, limits] = [new Judge(ports), new Approvals(ports), new Limits(ports)];
   return {
     calls: new OpenCalls({ ...ports, recorder: new CallRecorder(ports) }),
     judge,
-    gate: new Gate({ judge, approvals, clock: ports.clock }),
+    gate: new Gate({ judge, approvals, limits, clock: ports.clock }),
     sender: new Sender({ judge, transport: ports.transport, clock: ports.clock }),
-    replies: new ReplyChecker({ judge, approvals, config: ports.config }),
+    replies: new ReplyChecker({ judge, approvals, limits, config: ports.config }),
   };
 }

@@ -69,6 +69,13 @@ test("the sidecar enforces a policy that also has fields which it does not know"
   );
 });
 
+test("the sidecar cannot count, so it refuses what a limit matches and says why", async () => {
+  await world.policy("caps", { limits: [{ name: "users", when: 'tool.name == "manage_user"', max: 5, per: "1h" }] });
+  const outcome = await agent.call("manage_user", { action: "view", id: "7" });
+  expect(outcome).toMatchObject({ status: "denied", message: expect.stringContaining("restart the pod") });
+  expect((await agent.call("search_tickets", { query: "printer" })).status).toBe("ran");
+});
+
 test("the plugin reads an approval whose status has newer fields", async () => {
   const { metadata } = await world.approval(approved);
   const newer = {

@@ -31,6 +31,7 @@ function Policy({ policy: { metadata, spec, status = {} } }: { policy: Cb4aPolic
     ...conditions.flatMap(({ type, message }) => fact(type, [message])),
     ...fact("Rules", spec.rules?.map(({ name, type, tier }) => `${name} (${type} T${tier})`) ?? []),
     ...fact("Deny", spec.deny?.map(({ name }) => name) ?? []),
+    ...fact("Limits", spec.limits?.map(({ name, max, per }) => `${name} (${max} in ${per})`) ?? []),
     ...fact("Clear", spec.clear?.map(({ name }) => name) ?? []),
   ];
   return (

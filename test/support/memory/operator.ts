@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
-import type { Answer, Continuation, ExecutionReport, GatedCall } from "#core/contract/link.ts";
+import type { CountAnswer, CountRequest } from "#core/contract/limit.ts";
+import type { Answer, Continuation, ExecutionReport, GatedCall, PolicySource } from "#core/contract/link.ts";
 import type { Token } from "#core/contract/token.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
@@ -10,8 +11,10 @@ import { reconcileApproval } from "#operator/approvals/reconciler.ts";
 import { Revocations } from "#operator/approvals/revocations.ts";
 import { ApprovalService } from "#operator/approvals/service.ts";
 import { WaitingAgents } from "#operator/approvals/waiting.ts";
+import { countCall } from "#operator/limits/count.ts";
 import type { Clock } from "#runtime/clock.ts";
 import { MemoryApprovals, StaleWrite } from "./approvals.ts";
+import { memoryCounts } from "./limit-counts.ts";
 import { MemoryStore } from "./store.ts";
 
 const MINUTE = 60_000;
@@ -42,6 +45,7 @@ export class MemoryOperator {
     withdraw(name: string): Promise<Answer>;
     report(report: ExecutionReport): Promise<void>;
     continue(continuation: Continuation): Promise<void>;
+    count(request: CountRequest, policies: PolicySource[]): Promise<CountAnswer>;
   };
   /** What an edit is judged by. */
   policies = [];
@@ -72,7 +76,9 @@ export class MemoryOperator {
 
     const service = new ApprovalService(this.#ports, signal);
     const caller = { origin: this.origin, pod: "coder-1", terms: () => this.#settings };
+    const counts = memoryCounts(this.store, clock);
     this.link = {
+      count: (request, policies) => countCall(counts, this.origin, policies, request),
       request: (call) => service.request(caller, call),
       withdraw: (name) => service.withdraw(caller, name),
       report: (report) => service.report(caller, report),

@@ -36,7 +36,12 @@ export class MemorySidecar {
     this.stages = createStages({
       ...{ clock, conversations, decisions, repeatWaitMs },
       config: { current: () => this.config },
-      operator: { request: overHttp("request"), continue: overHttp("continue") },
+      operator: {
+        request: overHttp("request"),
+        continue: overHttp("continue"),
+        withdraw: overHttp("withdraw"),
+        count: (request) => overHttp("count")(request, this.config.snapshot.policies),
+      },
       tokens: {
         async take(_access, _origin, { argumentDigest, tier, require }) {
           const token = operator.takeToken(argumentDigest, tier, require);
