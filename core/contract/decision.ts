@@ -31,6 +31,8 @@ export interface Charge {
   effects: JudgedEffect[];
   /** In millionths. Absent where the call has no amount that can be counted, which puts it past the limit. */
   amount?: number;
+  /** What `approval.require` asks of those effects, should the limit gate them. */
+  require: Quorum[];
 }
 
 /** What one pool of policies makes of a call. */

@@ -103,7 +103,7 @@ function judgeCalls(
   const findings = distinct([...denials, ...effects.flatMap((effect) => effect.findings)]);
   const [denial] = denials;
   const ruling: Ruling = { tier, action: chooseAction(tier, effects), effects, findings };
-  if (ruleset.limits.length > 0) ruling.charges = chargesOf(ruleset.limits, seen, seenOthers);
+  if (ruleset.limits.length > 0) ruling.charges = chargesOf(ruleset, seen, seenOthers);
   if (!denial) return writesMask(ruling, ruleset, context) ? refuseMaskedWrite(ruling) : ruling;
   const message = `the rule ${denial.rule} forbids this call: ${denial.reason}`;
   return { ...ruling, action: "deny", denial: { reason: "policy-denied", message } };

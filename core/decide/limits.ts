@@ -3,6 +3,7 @@ import { LIMIT_RULE, ONE, TOO_MUCH } from "#core/contract/limit.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { type Facts, formlessFacts } from "#core/policy/facts.ts";
 import type { Limit } from "#core/policy/limit.ts";
+import type { Ruleset } from "#core/policy/ruleset.ts";
 import type { Finding } from "#crds/request.ts";
 import { highest } from "./tier.ts";
 
@@ -29,25 +30,26 @@ export const limitId = ({ limit }: Charge): string => `${limit.policy}/${limit.e
 export const denies = ({ limit }: Charge): boolean => limit.entry.then === "Deny";
 
 /** What a call would use of each limit that it matches. Its other readings are the same bytes, so the larger counts. */
-export function chargesOf(limits: Limit[], calls: SeenCall[], otherReadings: SeenCall[]): Charge[] {
+export function chargesOf({ limits, require }: Ruleset, calls: SeenCall[], otherReadings: SeenCall[]): Charge[] {
   return limits.flatMap((limit) => {
     const readings = [calls, otherReadings].map((reading) => measure(limit, reading));
-    const effects = readings.flatMap((reading) => reading.effects);
-    if (effects.length === 0) return [];
+    const seen = readings.flatMap(({ matching }) => matching);
+    if (seen.length === 0) return [];
     // Another reading has arguments of another shape, so its lack of an amount counts only where it alone matches.
-    const [first, ...rest] = readings.filter((reading) => reading.effects.length > 0).map(({ amount }) => amount);
+    const [first, ...rest] = readings.filter(({ matching }) => matching.length > 0).map(({ amount }) => amount);
     const amount = first === undefined ? undefined : Math.max(first, ...rest.map((other) => other ?? 0));
-    return { limit, effects, amount };
+    const quorums = require.flatMap(({ applies, quorum }) => (seen.some(({ facts }) => applies(facts)) ? quorum : []));
+    return { limit, amount, effects: seen.map(({ effect }) => effect), require: quorums };
   });
 }
 
-function measure(limit: Limit, calls: SeenCall[]): Pick<Charge, "effects" | "amount"> {
+function measure(limit: Limit, calls: SeenCall[]): { matching: SeenEffect[]; amount?: number } {
   const { sum } = limit;
   const matching = calls.map((call) => call.effects.filter((seen) => counts(limit, seen, call)));
   const summed = matching.flatMap((effects) => (sum && !sum.perEffect ? effects.slice(0, 1) : effects));
   const amounts = summed.map(({ facts }) => (sum ? sum.read(facts()) : ONE));
   const total = amounts.every((amount) => amount !== undefined) ? amounts.reduce((a, b) => a + b, 0) : undefined;
-  return { effects: matching.flat().map(({ effect }) => effect), amount: total && Math.min(total, TOO_MUCH) };
+  return { matching: matching.flat(), amount: total && Math.min(total, TOO_MUCH) };
 }
 
 function counts({ applies }: Limit, { effect, facts }: SeenEffect, { call }: SeenCall): boolean {
@@ -90,11 +92,15 @@ function raise(ruling: Ruling, excesses: Excess[]): Ruling {
   const matched = new Set(own.flatMap(({ charge }) => charge.effects));
   // An effect of another reading may have been left out as a repeat.
   const isListed = ruling.effects.some((effect) => matched.has(effect));
-  const effects = ruling.effects.map((effect) =>
-    isListed && !matched.has(effect)
-      ? effect
-      : { ...effect, tier: highest([effect.tier, 3]), clearedBy: undefined, findings: [...added, ...effect.findings] },
-  );
+  const require = own.flatMap(({ charge }) => charge.require);
+  const gated = (effect: JudgedEffect): JudgedEffect => ({
+    ...effect,
+    tier: highest([effect.tier, 3]),
+    clearedBy: undefined,
+    findings: [...added, ...effect.findings],
+    require: [...(effect.require ?? []), ...require],
+  });
+  const effects = ruling.effects.map((effect) => (isListed && !matched.has(effect) ? effect : gated(effect)));
   const findings = [...added, ...ruling.findings].sort((a, b) => b.tier - a.tier);
   const raised = { ...ruling, tier: highest([ruling.tier, 3]), effects, findings };
   // What is blocked stays blocked, so that a limit cannot keep an alert from being raised.

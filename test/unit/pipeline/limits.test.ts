@@ -50,6 +50,13 @@ describe("past a limit", () => {
     await vi.waitFor(() => expect(operator.approval(approval.name).spec.revoked).toBe(true));
   });
 
+  test("a call needs as many people as approval.require asks", async () => {
+    const { agent, operator } = office({ spec: { limits: [WRITES], approval: { require: [{ approvers: 2 }] } } });
+    expect((await write(agent, "a.md")).status).toBe("ran");
+    const { approval } = await write(agent, "b.md");
+    expect(operator.approval(approval.name).spec.request.require).toEqual([{ approvers: 2 }]);
+  });
+
   test("a grant covers nothing, and none can be made", async () => {
     const { agent, clock, decide } = office({ spec: { limits: [MAIL] } });
     const grant = { expiresAt: new Date(clock.now().getTime() + 60 * MINUTE).toISOString() };
