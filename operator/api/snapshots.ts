@@ -10,6 +10,7 @@ import type { ProxySource } from "../proxy-source.ts";
 import type { Semantic } from "../semantic/semantic.ts";
 import type { SidecarUsers } from "../store/sidecar-users.ts";
 import { forFirstRelease } from "./first-release.ts";
+import { withoutRequire } from "./first-release-require.ts";
 import type { Identity } from "./identity.ts";
 
 /** Changes that come together, as in one sync, go out together. */
@@ -109,7 +110,7 @@ export class Snapshots {
       pod: pod.metadata.name,
       digestKey: keys.derive("digest", origin.namespace),
       redis: stores.users.accessFor(origin.namespace),
-      policies: isFirstRelease ? policies.map(forFirstRelease) : policies,
+      policies: isFirstRelease ? withoutRequire(policies, new Date()).map(forFirstRelease) : policies,
       refusals: standingRefusals(informers.approvals.in(origin.namespace), origin),
       credentials: credentials.length > 0 ? credentials : undefined,
       proxy: isFirstRelease ? undefined : this.#ports.proxy.access,

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { Continuation, ExecutionReport, GatedCall, ROUTES } from "#core/contract/link.ts";
 import { whenReady } from "#runtime/redis.ts";
-import { assertCanCount } from "../api/first-release.ts";
+import { assertCanCount } from "../api/first-release-require.ts";
 import { type Identity, caller as identify } from "../api/identity.ts";
 import { routesOrDefault } from "../chat/settings.ts";
 import { namespaceObject } from "../event-publisher.ts";

@@ -76,6 +76,29 @@ test("the sidecar cannot count, so it refuses what a limit matches and says why"
   expect((await agent.call("search_tickets", { query: "printer" })).status).toBe("ran");
 });
 
+test("neither the sidecar nor the plugin gets round approval.require, and each says why", async () => {
+  const current = await world.agent("current");
+  const require = [{ when: 'tool.name == "write_file" || args.to.startsWith("ceo")', approvers: 2 }];
+  const rules = [{ name: "prod", type: "SOFT", tier: 3, pattern: "prod/" }];
+  const clear = [{ name: "all-of-prod", when: 'tool.name == "write_file"' }];
+  await world.policy("two", { approval: { require }, rules, clear }, { sidecars: 2 });
+  try {
+    for (const outcome of [await agent.email("ceo@example.com"), await agent.call("write_file", { path: "prod/a" })])
+      expect(outcome).toMatchObject({ executed: "no", message: expect.stringContaining("sidecar is too old") });
+    expect((await agent.email("clerk@example.com")).status).toBe("pending");
+
+    const pending = await current.email("ceo@example.com");
+    const approve = () => world.cb4a(["approve", pending.approval.name, "--yes"], { root });
+    expect(await approve()).toMatchObject({ code: 1, stderr: expect.stringContaining("approval of 2 people") });
+    await world.bind("ann", "cb4a-approver");
+    await succeeding(world.approveAs("ann", pending));
+    expect((await approve()).code).toBe(0);
+    await world.reaches(pending, "Approved");
+  } finally {
+    await world.kubectl(["delete", "cb4apolicy", "two"]);
+  }
+});
+
 test("the plugin reads an approval whose status has newer fields", async () => {
   const { metadata } = await world.approval(approved);
   const newer = {

@@ -123,6 +123,19 @@ test("the review queue, a timeline, the policies and the figures", async () => {
   }
 });
 
+test("where two must approve, it shows who has, and agrees with their edit", async () => {
+  await world.policy("two", { approval: { require: [{ when: 'args.to.startsWith("ceo")', approvers: 2 }] } });
+  await world.bind("bob", "cb4a-approver");
+  const pending = await agent.email("ceo@example.com");
+  await world.approveAs("bob", pending, { verdict: "Edit", arguments: '{"to": "ceo-office@example.com"}' });
+  await open("approvals");
+  await cardOf(pending).getByText("bob approved an edit via kubectl").waitFor();
+  await cardOf(pending).getByText("send email to ceo-office@example.com").waitFor();
+  await looksRight("two-people");
+  await press(cardOf(pending), "Agree with this edit");
+  expect((await world.reaches(pending, "Approved")).spec.decision).toMatchObject({ verdict: "Edit", via: "inspector" });
+});
+
 test("it loads nothing from outside, and another site in the same browser can neither read it, drive it nor frame it", async () => {
   const { origin } = new URL(link);
   expect(requested.filter((url) => !url.startsWith(origin))).toEqual([]);
