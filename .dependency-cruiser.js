@@ -1,4 +1,4 @@
-const CORE = ["contract", "knowledge", "effect", "detect", "policy", "decide", "approval", "audit"].map(
+const CORE = ["contract", "knowledge", "effect", "detect", "policy", "decide", "approval", "audit", "learn"].map(
   (part) => `core/${part}`,
 );
 const PURE = ["crds", ...CORE];

@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 
-const utf8 = () => new TextDecoder("utf-8", { fatal: true });
+const utf8 = (keepBom = false) => new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom });
 
 export function unreadable(path: string, error: unknown): InvalidInput {
   const causes: Record<string, string> = {
@@ -15,9 +15,9 @@ export function unreadable(path: string, error: unknown): InvalidInput {
   return new InvalidInput(`${path}: ${causes[(error as NodeJS.ErrnoException).code ?? ""] ?? errorMessage(error)}`);
 }
 
-export async function readText(path: string): Promise<string> {
+export async function readText(path: string, { keepBom = false } = {}): Promise<string> {
   try {
-    return utf8().decode(await readFile(path));
+    return utf8(keepBom).decode(await readFile(path));
   } catch (error) {
     throw unreadable(path, error);
   }

@@ -35,7 +35,7 @@ export function program(environment: Environment): Command {
     .showSuggestionAfterError()
     .exitOverride();
 
-  const inCluster = (usage: string, description: string, load: () => Promise<Run>): Command =>
+  const withClusterOptions = (usage: string, description: string): Command =>
     root
       .command(usage)
       .description(description)
@@ -47,11 +47,13 @@ export function program(environment: Environment): Command {
       .option("--as <user>", "the user to impersonate")
       .option("--as-group <group>", "a group to impersonate; repeatable", repeated)
       .addOption(outputOption())
-      .optionsGroup("Options:")
-      .action(async (...args) => {
-        const [{ openSession }, run] = await Promise.all([import("./session.ts"), load()]);
-        await run(openSession(environment, args.at(-2)), ...(args.slice(0, -1) as never[]));
-      });
+      .optionsGroup("Options:");
+
+  const inCluster = (usage: string, description: string, load: () => Promise<Run>): Command =>
+    withClusterOptions(usage, description).action(async (...args) => {
+      const [{ openSession }, run] = await Promise.all([import("./session.ts"), load()]);
+      await run(openSession(environment, args.at(-2)), ...(args.slice(0, -1) as never[]));
+    });
 
   inCluster("list", "list requests for approval", async () => (await import("./commands/list.ts")).list)
     .option("--pending", "only those that wait for a decision")
@@ -138,7 +140,17 @@ export function program(environment: Environment): Command {
     "suggest [id]",
     "propose policy changes from past decisions; with an id, print its patch",
     async () => (await import("./commands/suggest.ts")).suggest,
-  );
+  ).option("--write <file>", "make the changes in this file of policies, and keep its comments");
+
+  withClusterOptions("learn [file]", "draft a policy from recorded calls, or from a file of trace --export")
+    .option("--since <duration>", "only those within this time, such as 7d")
+    .addOption(new Option("--mode <mode>", "the policy's mode; the traffic's by default").choices(["Audit", "Enforce"]))
+    // A file needs no cluster, and so no kubeconfig.
+    .action(async (file, options) => {
+      const { learn, learnFromFile } = await import("./commands/learn.ts");
+      if (file) return learnFromFile(file, options);
+      await learn((await import("./session.ts")).openSession(environment, options), options);
+    });
 
   inCluster(
     "override <policy>",
@@ -172,7 +184,9 @@ export function program(environment: Environment): Command {
 
   root
     .command("check [file]")
-    .description("judge calls (JSON Lines; - is standard input) and validate policies, with no cluster")
+    .description(
+      "judge calls or replay exported records (JSON Lines; - is standard input), and validate policies, with no cluster",
+    )
     .option("--policy <file>", "a file or folder of policies; repeatable", repeated)
     .option("-n, --namespace <name>", "the namespace of the calls' origin", "default")
     .option("--operator-namespace <name>", "policies in this namespace are cluster policies", "cb4a-system")

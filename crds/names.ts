@@ -31,3 +31,8 @@ export const AS_WRITTEN = "AsWritten";
 
 export const TOKEN_AUDIENCE = "cb4a";
 export const BUILT_IN_PREFIX = "cb4a.";
+
+/** On a learned policy: the workload that its selector stands for. Records have no labels, so a replay goes by this. */
+export const WORKLOAD_ANNOTATION = `${GROUP}/learned-for`;
+/** Kubernetes gives every namespace this label, with its name. */
+export const NAMESPACE_LABEL = "kubernetes.io/metadata.name";

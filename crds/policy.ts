@@ -20,7 +20,7 @@ const RuleName = z
 
 const Reason = z.string().min(1).max(500);
 
-const Matcher = z.strictObject({
+export const Matcher = z.strictObject({
   name: RuleName.describe("Names the rule in findings and overrides. Unique in its policy."),
   pattern: z
     .string()

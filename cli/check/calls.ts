@@ -69,10 +69,15 @@ export interface CheckResult {
   shadow?: { tier: Tier; action: Action };
 }
 
-export function parseRow(text: string): Row {
+export const parseRow = (text: string): Row => toRow(parseLine(text));
+
+export function parseLine(text: string): JsonObject {
   if (!text.startsWith("{"))
     throw new InvalidInput("expected JSON Lines: one whole JSON object on each line, and nothing else");
-  const value = parseJson(text) as JsonObject;
+  return parseJson(text) as JsonObject;
+}
+
+export function toRow(value: JsonObject): Row {
   // Programs write null for a field that they leave out.
   const row = parseInput(Row, Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null)));
   if ((row.tool === undefined) === (row.http === undefined))
@@ -174,7 +179,7 @@ function toProposal({
 }
 
 /** A pull request's log is no place for a secret, so texts are redacted as in a record. */
-function toCheckResult({ tier, action, effects, findings, shadow, proposal }: Decision): CheckResult {
+export function toCheckResult({ tier, action, effects, findings, shadow, proposal }: Decision): CheckResult {
   const require = strictest(effects.flatMap((effect) => effect.require ?? []));
   const recipients = effects.flatMap((effect) => (effect.class === "send" ? effect.target : []));
   const safe = (text: string): string => redactText(text, recipients).value;

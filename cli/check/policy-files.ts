@@ -6,7 +6,7 @@ import { describeProblem, errorMessage, InvalidInput, listProblems, type Problem
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import type { PolicySource } from "#core/contract/link.ts";
 import { policyProblems } from "#core/policy/validate.ts";
-import { API_VERSION, APPROVALS, GROUP, POLICIES } from "#crds/names.ts";
+import { API_VERSION, APPROVALS, GROUP, POLICIES, WORKLOAD_ANNOTATION } from "#crds/names.ts";
 import type { PolicySpec } from "#crds/policy.ts";
 import { readText, unreadable } from "../files.ts";
 
@@ -22,6 +22,7 @@ const Envelope = z.strictObject({
       .max(253)
       .regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/, "expected lower-case letters, digits, '-' and '.'"),
     namespace: z.string().optional(),
+    annotations: z.object({ [WORKLOAD_ANNOTATION]: z.string().optional() }).optional(),
   }),
   spec: z.looseObject({}),
   status: z.unknown().optional(),
@@ -33,10 +34,19 @@ export interface Namespaces {
   operatorNamespace: string;
 }
 
-type Found = { place: string; source: PolicySource } | { place: string; fault: string };
+export interface PolicyFile {
+  source: PolicySource;
+  /** The one workload that a learned policy is for. */
+  workload?: string;
+}
+
+type Found = ({ place: string } & PolicyFile) | { place: string; fault: string };
+
+export const readPolicies = async (paths: string[], namespaces: Namespaces): Promise<PolicySource[]> =>
+  (await readPolicyFiles(paths, namespaces)).map(({ source }) => source);
 
 /** Every policy in these files and folders. Throws `InvalidInput` with every mistake, by file and line. */
-export async function readPolicies(paths: string[], namespaces: Namespaces): Promise<PolicySource[]> {
+export async function readPolicyFiles(paths: string[], namespaces: Namespaces): Promise<PolicyFile[]> {
   const found: Found[] = [];
   const seen = new Set<string>();
   for (const path of paths) {
@@ -58,7 +68,7 @@ export async function readPolicies(paths: string[], namespaces: Namespaces): Pro
     return earlier ? `${one.place}: the policy ${key} is also defined at ${earlier}` : [];
   });
   if (faults.length > 0) throw new InvalidInput(faults.join("\n"));
-  return found.flatMap((one) => ("source" in one ? one.source : []));
+  return found.flatMap((one) => ("source" in one ? one : []));
 }
 
 async function filesAt(path: string): Promise<string[]> {
@@ -87,7 +97,7 @@ function policiesIn(file: string, text: string, namespaces: Namespaces): Found[]
     try {
       return objectsIn(storedForm(document), []).flatMap(({ object, path }): Found[] => {
         const read = readPolicy(object, namespaces);
-        if (!Array.isArray(read)) return [{ place: locate(nodeAt(document, path).offset), source: read }];
+        if (!Array.isArray(read)) return [{ place: locate(nodeAt(document, path).offset), ...read }];
         return read.map((problem) => {
           const { offset, hint } = nodeAt(document, [...path, ...problem.path]);
           return { place: locate(offset), fault: describeProblem(problem) + hint };
@@ -127,13 +137,15 @@ function objectsIn(value: Json, path: PropertyKey[]): { object: JsonObject; path
 function readPolicy(
   object: JsonObject,
   { namespace: fallback, operatorNamespace }: Namespaces,
-): PolicySource | Problem[] {
+): PolicyFile | Problem[] {
   const { data, error } = Envelope.safeParse(object);
   if (!data) return listProblems(error);
   const { name, namespace = data.spec.namespaceSelector ? operatorNamespace : fallback } = data.metadata;
   const cluster = namespace === operatorNamespace;
   const problems = policyProblems(data.spec, { cluster });
-  return problems.length > 0 ? problems : { namespace, name, generation: 1, cluster, spec: data.spec as PolicySpec };
+  if (problems.length > 0) return problems;
+  const source = { namespace, name, generation: 1, cluster, spec: data.spec as PolicySpec };
+  return { source, workload: data.metadata.annotations?.[WORKLOAD_ANNOTATION] };
 }
 
 /** Where the value stands, or the nearest thing that holds it. */

@@ -4,21 +4,24 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import type { PolicySource } from "#core/contract/link.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
 import { policiesAt } from "#core/policy/policies.ts";
-import { Checker, type CheckResult, parseRow } from "../check/calls.ts";
+import { Checker, type CheckResult, parseLine, toRow } from "../check/calls.ts";
 import { LimitCounts } from "../check/limit-counts.ts";
 import { caseRows } from "../check/pack-cases.ts";
-import { type Namespaces, readPolicies } from "../check/policy-files.ts";
+import { type Namespaces, readPolicyFiles } from "../check/policy-files.ts";
+import { Replayer, type ReplayResult, replayLine } from "../check/replayer.ts";
 import { warnOfSurprises } from "../check/surprises.ts";
 import { readLines } from "../files.ts";
 import { jsonText } from "../json.ts";
 import type { Format } from "../output.ts";
+import { isExported, parseEntry } from "../records.ts";
 import { yamlText } from "../yaml.ts";
 
 type Flags = Namespaces & { policy?: string[]; output?: Format };
 type Result = CheckResult & { id: string | number };
 
 export async function check(file: string | undefined, flags: Flags): Promise<void> {
-  const sources = await readPolicies(flags.policy ?? [], flags);
+  const files = await readPolicyFiles(flags.policy ?? [], flags);
+  const sources = files.map(({ source }) => source);
   if (flags.policy && !flags.output) console.error(`Valid policies: ${sources.map(({ name }) => name).join(", ")}`);
   warnOfSurprises(sources);
   const hasCalls = file !== undefined || !process.stdin.isTTY;
@@ -33,14 +36,20 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
   if (!hasCalls) return;
 
   const counts = new LimitCounts();
+  const replayer = new Replayer(files);
   const tally = { calls: 0, missed: 0, bad: 0 };
   for await (const { place, number, text } of readLines(file ?? "-")) {
     try {
-      const row = parseRow(text);
+      const line = parseLine(text);
+      if (isExported(line)) {
+        await print(formatReplay(replayer.replay(parseEntry(line)), flags.output));
+        continue;
+      }
+      const row = toRow(line);
       const { id = String(number), expect } = row;
       const result = { id, ...checker.judge(row, `call ${id}`, counts) };
       tally.calls++;
-      if (!process.stdout.write(`${formatResult(result, flags.output)}\n`)) await once(process.stdout, "drain");
+      await print(formatResult(result, flags.output));
       if (expect === undefined || expect === result.tier || expect === result.action) continue;
       tally.missed++;
       console.error(
@@ -53,10 +62,22 @@ export async function check(file: string | undefined, flags: Flags): Promise<voi
     }
   }
   // A file of cases that came out empty must not pass a pull request.
-  if (tally.calls + tally.bad === 0 && (file ?? "-") !== "-") throw new InvalidInput(`${file}: it holds no calls`);
+  if (tally.calls + tally.bad + replayer.records === 0 && (file ?? "-") !== "-")
+    throw new InvalidInput(`${file}: it holds no calls`);
   if (!flags.output && tally.calls > 0)
     console.error(`${count(tally.calls, "call")} judged, ${count(tally.missed, "expectation")} missed`);
+  if (!flags.output && replayer.records > 0) console.error(replayer.summary().map(visible).join("\n"));
   process.exitCode = tally.bad > 0 ? 2 : Number(tally.missed + missedCases > 0);
+}
+
+async function print(text: string | undefined): Promise<void> {
+  if (text !== undefined && !process.stdout.write(`${text}\n`)) await once(process.stdout, "drain");
+}
+
+function formatReplay(result: ReplayResult | undefined, format: Format | undefined): string | undefined {
+  if (result && format) return formatResult(result, format);
+  const line = result && replayLine(result);
+  return line && visible(line);
 }
 
 /** Reports on standard error, so that standard output still has one line for each call that was given. */

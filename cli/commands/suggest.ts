@@ -6,17 +6,23 @@ import { suggestions } from "#kube/audit.ts";
 import { explainAudit } from "../audit.ts";
 import { asList, factsText, printData } from "../output.ts";
 import type { Session } from "../session.ts";
+import { writeSuggestions } from "../write-suggestions.ts";
 import { yamlText } from "../yaml.ts";
 
 const SHOWN_TRACES = 3;
 
-export async function suggest({ kube, scope, output }: Session, id: string | undefined): Promise<void> {
+export async function suggest(
+  { kube, scope, output }: Session,
+  id: string | undefined,
+  flags: { write?: string },
+): Promise<void> {
   const all = (await kube.list(suggestions(scope)).catch(explainAudit)).items.map(({ suggestion }) => suggestion);
   if (id) {
     const chosen = all.find((suggestion) => suggestion.id === id);
     if (!chosen) throw new Error(`there is no suggestion with the id ${id}`);
-    return printData(output ?? "yaml", chosen.patch);
+    return flags.write ? writeSuggestions(flags.write, [chosen]) : printData(output ?? "yaml", chosen.patch);
   }
+  if (flags.write && all.length > 0) return writeSuggestions(flags.write, all);
   if (output) return printData(output, asList(all));
   if (all.length === 0) {
     console.log(
@@ -39,10 +45,7 @@ function suggestionText({ id, namespace, policy, summary, evidence, replay, patc
       `${replay.deniedPassing} of the ${count(replay.deniedChecked, "call")} that were denied, edited or flagged would now pass`,
     ]),
     ...fact("Patch", yamlText(patch).split("\n")),
-    ...fact("Commit", [
-      `kubectl cb4a suggest ${id} -n ${namespace} > patch.yaml`,
-      "kubectl patch --local -f POLICY.yaml --type json --patch-file patch.yaml -o yaml",
-    ]),
+    ...fact("Commit", [`kubectl cb4a suggest ${id} -n ${namespace} --write POLICY.yaml`]),
   ];
   return `${id}: ${visible(summary)}\n${factsText(facts)}`;
 }
