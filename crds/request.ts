@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Quorum, Route } from "./policy.ts";
+import { Preview } from "./preview.ts";
 import { DataClass, Digest, Duration, EffectClass, Origin, Protocol, Tier, Timestamp } from "./scalars.ts";
 
 /** The most that a request may take up as JSON. Arguments are cut to fit. */
@@ -95,6 +96,9 @@ export const ApprovalRequest = ShownCall.extend({
   hold: Duration.optional().describe("Set where policy has the call wait for the decision: for how long."),
   refusalTTL: Duration.describe("How long a denial stands."),
   notify: z.array(Route).optional().describe("Who is told in chat, and when."),
+  preview: Preview.optional().describe(
+    "What the call will do, as it looked when the request was made. No digest binds it.",
+  ),
   previous: z
     .strictObject({
       name: z.string().describe("The earlier approval."),

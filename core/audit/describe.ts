@@ -8,6 +8,7 @@ import type { GrantScope, ToolApproval } from "#crds/approval.ts";
 import type { ApprovalRequest, Finding, ShownEffect } from "#crds/request.ts";
 import type { AuditRecord } from "./entry.ts";
 import { describeGap } from "./gaps.ts";
+import { previewFacts } from "./preview.ts";
 import { describeProgress } from "./progress.ts";
 
 /** How a request reads to a person, the same in a terminal, in chat and in the Inspector. */
@@ -18,6 +19,8 @@ export interface Fact {
   label: string;
   /** Every character in these is visible, and none is a line break. */
   lines: string[];
+  /** True for a part of a preview, whose spaces count. */
+  quoted?: boolean;
 }
 
 export const fact = (label: string, lines: (string | false | undefined)[]): Fact[] => {
@@ -78,6 +81,7 @@ export function requestFacts(request: ApprovalRequest): Fact[] {
       previous && `this call was already approved and sent, as ${previous.name} (${previous.result})`,
     ]),
     ...effectFacts(request),
+    ...previewFacts(request.preview),
     ...fact("Where", [request.destination === "pod" ? "inside the agent's pod" : request.destination]),
     ...fact("Tool", [`${tool.name} (${tool.protocol})`]),
     ...fact("Agent", [`${origin.namespace}/${origin.workload}, as ${origin.serviceAccount}`]),

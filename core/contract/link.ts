@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { ExecutionResult } from "#crds/approval.ts";
 import { PolicySpec } from "#crds/policy.ts";
+import { Preview } from "#crds/preview.ts";
 import { PolicyRef, ShownCall } from "#crds/request.ts";
 import { Digest, Origin, Tier, Timestamp } from "#crds/scalars.ts";
 import { IssuedCredential } from "./credential.ts";
@@ -110,8 +111,15 @@ export const GatedCall = ShownCall.extend({
   continues: z.object({ digest: Digest, covered: z.boolean() }).optional(),
   /** The request for whose decision this attempt has waited. Of all that waited for it, a grant lets one run. */
   waitedFor: z.string().max(253).optional(),
+  /** True if the sidecar can take a preview. Where the call would open a request, the answer is then `PreviewWanted`. */
+  offersPreview: z.boolean().optional(),
+  preview: Preview.optional(),
 });
 export type GatedCall = z.infer<typeof GatedCall>;
+
+/** A person is about to be asked. The sidecar sends the call again without the offer, and with its preview if it has one. */
+export const PreviewWanted = z.object({ state: z.literal("preview-wanted") });
+export type PreviewWanted = z.infer<typeof PreviewWanted>;
 
 /** The right to continue an approved call, once. It ends when the approval runs out, or is revoked or deleted. */
 export const Continuation = z.object({

@@ -32,8 +32,9 @@ export class Mask {
   readonly arguments: Redacted<Json>;
   readonly #hidden: Removal[];
 
-  constructor({ effects, arguments: args, proposal }: Decision) {
-    this.recipients = effects.filter((effect) => effect.class === "send").map((effect) => effect.target);
+  constructor({ effects, arguments: args, proposal }: Decision, otherRecipients: string[] = []) {
+    const targets = effects.filter((effect) => effect.class === "send").map((effect) => effect.target);
+    this.recipients = [...targets, ...otherRecipients];
     this.arguments = redactJson(args, this.recipients);
     // Another reading's arguments are never shown, but its targets and findings quote them.
     const others = otherReadings(proposal).map((other) => redactJson(other.arguments ?? {}, this.recipients));

@@ -22,7 +22,10 @@ export interface LimitPorts extends Pick<ApprovalPorts, "approvals" | "isFirst" 
   alert(namespace: string, reason: string, message: string): void;
 }
 
-type Reservation = Pick<ApprovalRequest, "origin" | "tier">;
+type Reservation = Pick<ApprovalRequest, "origin" | "tier"> & { awaitsPreview?: boolean };
+
+const isTooLarge = (request: ApprovalRequest): boolean =>
+  Buffer.byteLength(JSON.stringify(request)) > MAX_REQUEST_BYTES;
 
 /** Keeps one agent from filling etcd, or an approver's day. T4 has room of its own, so that no flood can hide one. */
 export class RequestLimits {
@@ -41,10 +44,18 @@ export class RequestLimits {
     );
   }
 
+  /** Reserves ahead of a preview. False if the request is past that. Throws as `reserve` does. */
+  keepPlace(name: string, request: ApprovalRequest): boolean {
+    const key = `${request.origin.namespace}/${name}`;
+    if (!this.#reserved.has(key)) this.reserve(name, request, true);
+    return this.#reserved.get(key)?.awaitsPreview === true;
+  }
+
   /** Throws `HttpError` where there is no room for this request. */
-  reserve(name: string, request: ApprovalRequest): void {
+  reserve(name: string, request: ApprovalRequest, awaitsPreview = false): void {
     const { origin, tier } = request;
-    const exceeded = this.#findExceeded(request);
+    const hasPlace = this.#reserved.get(`${origin.namespace}/${name}`)?.awaitsPreview && !isTooLarge(request);
+    const exceeded = hasPlace ? undefined : this.#findExceeded(request);
     if (exceeded) {
       const [limit, cause] = exceeded;
       this.#ports.countRefusal(limit);
@@ -52,7 +63,7 @@ export class RequestLimits {
       throw new HttpError(429, limit, cause);
     }
     if (!this.#ports.approvals.cached(origin.namespace, name))
-      this.#reserved.set(`${origin.namespace}/${name}`, { origin, tier });
+      this.#reserved.set(`${origin.namespace}/${name}`, { origin, tier, awaitsPreview });
   }
 
   #findExceeded(request: ApprovalRequest): [limit: LimitName, cause: string] | undefined {
@@ -79,8 +90,7 @@ export class RequestLimits {
         `${limits.maxPendingPerNamespace} ${requests} of this namespace already wait for a person`,
       ];
     if (stored.length >= maxStored) return ["too-many-stored", `this namespace already has ${maxStored} approvals`];
-    if (Buffer.byteLength(JSON.stringify(request)) > MAX_REQUEST_BYTES)
-      return ["too-large", `the request is over ${MAX_REQUEST_BYTES} bytes`];
+    if (isTooLarge(request)) return ["too-large", `the request is over ${MAX_REQUEST_BYTES} bytes`];
     if (this.#rate.spend(JSON.stringify([origin, isBlocked])) <= 0)
       return ["too-fast", `this workload has made ${limits.perMinutePerOrigin} ${requests} in a minute`];
     return undefined;

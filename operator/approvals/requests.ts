@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import type { GatedCall } from "#core/contract/link.ts";
 import { quorumMark } from "#core/contract/token.ts";
+import { fitPreview } from "#core/decide/preview.ts";
 import type { ToolApproval } from "#crds/approval.ts";
-import type { ApprovalRequest, ShownCall } from "#crds/request.ts";
+import { type ApprovalRequest, MAX_REQUEST_BYTES, type ShownCall } from "#crds/request.ts";
 import { formatDuration, type Origin } from "#crds/scalars.ts";
 import type { RequestLimits } from "./limits.ts";
 import { findToken, liveState } from "./observe.ts";
@@ -25,6 +26,17 @@ function baseName({ tool, argumentDigest, tier, require }: ShownCall): string {
 const attemptNumber = ({ metadata }: ToolApproval, base: string): number =>
   Number(metadata.name.slice(base.length + 1) || 1);
 
+function nextName(call: ShownCall, earlier?: ToolApproval): string {
+  const base = baseName(call);
+  return earlier ? `${base}-${attemptNumber(earlier, base) + 1}` : base;
+}
+
+/** A preview gets the room that the rest leaves, so it never makes a request too large. */
+function withPreview(request: ApprovalRequest, { preview }: GatedCall): ApprovalRequest {
+  const room = MAX_REQUEST_BYTES - Buffer.byteLength(`${JSON.stringify(request)},"preview":`);
+  return preview ? { ...request, preview: fitPreview(preview, room) } : request;
+}
+
 /** Names and creates the requests for a call. Each time it asks anew, the name gets the next number. */
 export class Requests {
   readonly #ports: Ports;
@@ -45,10 +57,14 @@ export class Requests {
       .at(-1);
   }
 
+  /** Makes sure that the next request can be opened, before its preview is taken. False if it is being opened already. */
+  async keepPlace(caller: Caller, call: GatedCall, earlier?: ToolApproval): Promise<boolean> {
+    return this.#limits.keepPlace(nextName(call, earlier), await this.#describe(caller, call, earlier));
+  }
+
   /** Opens the request after `earlier`. Callers that come together share one write, and only the first has created it. */
   async openNext(caller: Caller, call: GatedCall, earlier?: ToolApproval): Promise<Opened> {
-    const base = baseName(call);
-    const name = earlier ? `${base}-${attemptNumber(earlier, base) + 1}` : base;
+    const name = nextName(call, earlier);
     const key = `${caller.origin.namespace}/${name}`;
     const shared = this.#creating.get(key);
     if (shared) return { ...(await shared), created: false };
@@ -57,16 +73,21 @@ export class Requests {
     return creating.finally(() => this.#creating.delete(key));
   }
 
-  async #create(
-    name: string,
+  async #create(name: string, caller: Caller, call: GatedCall, earlier?: ToolApproval): Promise<Opened> {
+    const request = withPreview(await this.#describe(caller, call, earlier), call);
+    this.#limits.reserve(name, request);
+    return this.#ports.approvals.create(name, request);
+  }
+
+  async #describe(
     caller: Caller,
-    { proposed, continues, waitedFor, ...call }: GatedCall,
+    { proposed, continues, waitedFor, offersPreview, preview, ...call }: GatedCall,
     earlier?: ToolApproval,
-  ): Promise<Opened> {
+  ): Promise<ApprovalRequest> {
     const previous = await this.#previousRun(caller.origin, call, earlier);
     const { windowMs, tokenTtlMs, refusalTtlMs, holdMs, notify } = caller.terms();
     const now = this.#ports.clock.now();
-    const request: ApprovalRequest = {
+    return {
       ...call,
       require: call.require?.length ? call.require : undefined,
       origin: caller.origin,
@@ -79,8 +100,6 @@ export class Requests {
       notify,
       previous,
     };
-    this.#limits.reserve(name, request);
-    return this.#ports.approvals.create(name, request);
   }
 
   /** The approver is warned where this very call may have run before, as it was asked for or as an edit made it. */

@@ -35,7 +35,9 @@ export async function approvalRoutes(dependencies: Dependencies, signal: AbortSi
         span?.end(attributes, true);
         throw error;
       });
-      span?.end({ ...attributes, "cb4a.approval": answer.approval.name, "cb4a.answer": answer.state });
+      // The call comes again at once, and that request gets the span.
+      if (answer.state !== "preview-wanted")
+        span?.end({ ...attributes, "cb4a.approval": answer.approval.name, "cb4a.answer": answer.state });
       response.json(answer);
     })
     .get(`${ROUTES.requests}/:name`, async ({ params, query }, response) => {

@@ -1,6 +1,6 @@
 import { answerForAgent, answerForRepeat, inTrace } from "#core/approval/answer.ts";
 import { approvalRef, findRefusal, isFrom } from "#core/approval/refusals.ts";
-import type { Answer, Continuation, ExecutionReport, GatedCall } from "#core/contract/link.ts";
+import type { Answer, Continuation, ExecutionReport, GatedCall, PreviewWanted } from "#core/contract/link.ts";
 import type { ToolApproval } from "#crds/approval.ts";
 import type { ShownCall } from "#crds/request.ts";
 import type { Origin } from "#crds/scalars.ts";
@@ -29,7 +29,7 @@ export class ApprovalService {
   }
 
   /** The first of these that has an answer gives it. What a person said of this very call comes before any grant. */
-  async request(caller: Caller, call: GatedCall): Promise<Answer> {
+  async request(caller: Caller, call: GatedCall): Promise<Answer | PreviewWanted> {
     const { origin } = caller;
     const latest = this.#requests.latest(origin, call);
     const wasDecided = latest?.spec.decision && latest.spec.decision.verdict !== "Grant";
@@ -131,9 +131,11 @@ export class ApprovalService {
     return !once || (await this.#markTold(approval)) ? answer : undefined;
   }
 
-  async #joinOrAsk(caller: Caller, call: GatedCall, latest: ToolApproval | undefined): Promise<Answer> {
+  async #joinOrAsk(caller: Caller, call: GatedCall, latest: ToolApproval | undefined): Promise<Answer | PreviewWanted> {
     const joined = latest && (await this.#answerRepeat(latest, caller.origin, call));
     if (joined) return joined;
+    if (call.offersPreview && (await this.#requests.keepPlace(caller, call, latest)))
+      return { state: "preview-wanted" };
     const { approval, created } = await this.#requests.openNext(caller, call, latest);
     if (!created) return this.#joinOrAsk(caller, call, approval);
     const { expiresAt } = approval.spec.request;

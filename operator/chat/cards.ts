@@ -18,7 +18,7 @@ import { durationMs, formatDuration, type Origin } from "#crds/scalars.ts";
 import type { Card } from "./channel.ts";
 
 /** What a phone shows without much scrolling. */
-const LIMITS = { line: 200, lines: 4, arguments: 500 };
+const LIMITS = { line: 200, lines: 4, quotedLines: 10, arguments: 500 };
 
 /** A working day. */
 const OFFERED_MS = 8 * 3_600_000;
@@ -62,11 +62,13 @@ export function requestCard(approval: ToolApproval, now: Date, maxValidMs = OFFE
   };
 }
 
-function shortenFact({ label, lines }: Fact): Fact {
+function shortenFact({ label, lines, quoted }: Fact): Fact {
   const kept = lines
-    .slice(0, LIMITS.lines)
+    .slice(0, quoted ? LIMITS.quotedLines : LIMITS.lines)
     .map((line) => shorten(line, label === "Arguments" ? LIMITS.arguments : LIMITS.line));
-  return { label, lines: lines.length > kept.length ? [...kept, `and ${lines.length - kept.length} more`] : kept };
+  // A quoted part may end in a count of its own, which this one would not include.
+  const rest = quoted ? "and more" : `and ${lines.length - kept.length} more`;
+  return { label, lines: lines.length > kept.length ? [...kept, rest] : kept, quoted };
 }
 
 export function groupCard({ namespace, workload }: Origin, requests: number, subject: string): Card {

@@ -9,11 +9,13 @@ import {
   type GatedCall,
   LinkError,
   type PolicyReport,
+  PreviewWanted,
   ROUTES,
 } from "#core/contract/link.ts";
 import { Opinion, type Question } from "#core/contract/opinion.ts";
 
 const TIMEOUT_MS = 8000;
+const RequestAnswer = z.discriminatedUnion("state", [Answer, PreviewWanted]);
 
 /** The operator answered, and said no. */
 export class OperatorRefusal extends Error {
@@ -49,8 +51,13 @@ export class OperatorClient {
     this.#dispatcher = dispatcher;
   }
 
-  request(call: GatedCall, traceparent?: string): Promise<Answer> {
-    return this.#json(Answer, { method: "POST", path: ROUTES.requests, body: JSON.stringify(call), traceparent });
+  request(call: GatedCall, traceparent?: string): Promise<Answer | PreviewWanted> {
+    return this.#json(RequestAnswer, {
+      method: "POST",
+      path: ROUTES.requests,
+      body: JSON.stringify(call),
+      traceparent,
+    });
   }
 
   /** Answers when the request is no longer pending, or when the time is up. */

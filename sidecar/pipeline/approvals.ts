@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { errorMessage } from "#core/contract/errors.ts";
-import type { GatedCall } from "#core/contract/link.ts";
+import type { Answer, GatedCall } from "#core/contract/link.ts";
 import type { Log } from "#runtime/log.ts";
 import { type OperatorClient, OperatorRefusal } from "../link/operator-client.ts";
 import type { RecordQueue } from "../link/record-queue.ts";
@@ -10,6 +10,7 @@ import type { InterruptedCall } from "./codec.ts";
 import { Hold, type HoldPorts } from "./hold.ts";
 import type { JudgedCall } from "./judged-call.ts";
 import { agentGone, blocked, explainAnswer, type Stop, unavailable } from "./outcomes.ts";
+import { type PreviewPorts, Previews, previewerOf } from "./previews.ts";
 import type { Trace } from "./trace.ts";
 
 /** After `just-approved` the call is to be judged afresh, and then to spend. */
@@ -28,10 +29,12 @@ export class Approvals {
   readonly #hold: Hold;
   /** The request whose approval has ended each attempt's wait. */
   readonly #waitedFor = new WeakMap<Trace, string>();
+  readonly #previews: Previews;
 
-  constructor(ports: SpendPorts) {
+  constructor(ports: SpendPorts & PreviewPorts) {
     this.#ports = ports;
     this.#hold = new Hold(ports);
+    this.#previews = new Previews(ports);
   }
 
   async spend(judged: JudgedCall, trace: Trace): Promise<Spending> {
@@ -73,10 +76,11 @@ export class Approvals {
   }
 
   async #ask(judged: JudgedCall, trace: Trace): Promise<Spending> {
-    const { operator, log } = this.#ports;
+    const { log } = this.#ports;
     const { decision, call } = judged;
     try {
-      const first = await operator.request(gatedCall(judged, this.#waitedFor.get(trace)), trace.traceparent);
+      const first = await this.#request(judged, trace);
+      if (!first) return { stop: unavailable("not-asked", "it ended before anybody was asked") };
       trace.join(first.traceId);
       const answer = first.state === "pending" ? await this.#hold.wait(first, judged, trace) : first;
       if (answer.state === "approved") {
@@ -94,6 +98,19 @@ export class Approvals {
       log.error({ cause: errorMessage(error) }, "approval could not be requested");
       return { stop: unavailable("operator-down", "it needs approval and nobody can be asked now") };
     }
+  }
+
+  /** Only the operator knows whether the call opens a request, and so whether a preview is worth taking. */
+  async #request(judged: JudgedCall, trace: Trace): Promise<Answer | undefined> {
+    const { operator } = this.#ports;
+    const [call, previewer] = [gatedCall(judged, this.#waitedFor.get(trace)), previewerOf(judged)];
+    const first = await operator.request({ ...call, offersPreview: previewer && true }, trace.traceparent);
+    if (first.state !== "preview-wanted") return first;
+    const preview = previewer && (await this.#previews.take(previewer, judged, trace));
+    if (trace.ended) return undefined;
+    const second = await operator.request({ ...call, preview }, trace.traceparent);
+    if (second.state === "preview-wanted") throw new Error("the operator wants a preview that was not offered");
+    return second;
   }
 }
 

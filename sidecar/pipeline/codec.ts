@@ -4,6 +4,7 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import type { Json } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import type { PreviewDraft } from "#core/decide/preview.ts";
 import type { ResultScan, ResultStream } from "#core/decide/result.ts";
 import type { Formats } from "#core/detect/formats.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
@@ -66,10 +67,28 @@ export interface Call {
   basis?(decision: Decision): string | undefined;
   /** A sentence that is added to the outcome if the call has to wait for a person. */
   advice?: string;
+  /** How to show an approver what it will do, where the protocol has a way. */
+  previewer?(decision: Decision): Previewer | undefined;
   /** True for the sidecar's own requests, over which nobody is to be asked. */
   internal?: boolean;
+  /** True for the internal call of a preview. It looks like the call that it shows, and must not be taken for it. */
+  forPreview?: boolean;
   /** The trace of an earlier attempt, which this one joins. */
   traceId?: string;
+}
+
+export interface Previewer {
+  /** True if it makes calls of its own. */
+  sends?: boolean;
+  /** Called only when a person is about to be asked. It must change nothing. */
+  take(means: PreviewMeans): Promise<PreviewDraft | undefined>;
+}
+
+export interface PreviewMeans {
+  /** Takes a call through the pipeline as an internal one. */
+  submit: Submit;
+  /** Aborts when nobody waits for the preview any longer. */
+  signal: AbortSignal;
 }
 
 export interface ServerRequest extends Omit<Outgoing, "body" | "signal"> {

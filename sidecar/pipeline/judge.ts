@@ -51,7 +51,8 @@ export class Judge {
   }
 
   /** Later calls are judged in the light of those that were let through. */
-  remember({ decision, traceId }: JudgedCall): void {
+  remember({ call, decision, traceId }: JudgedCall): void {
+    if (call.forPreview) return;
     // What is left to the wire has not happened yet, and must not make its own destination look familiar.
     const effects = decision.effects.filter(({ clearedBy }) => clearedBy !== LEFT_TO_WIRE);
     if (!decision.proposal.housekeeping) this.#history.remember(decision.proposal, effects, traceId);
@@ -66,13 +67,17 @@ export class Judge {
     this.#history.masks.remember(places);
   }
 
-  async #decide({ proposal: given, leftToWire }: Call, config: ActiveConfig, trace: Trace): Promise<Decision> {
+  async #decide(
+    { proposal: given, leftToWire, forPreview }: Call,
+    config: ActiveConfig,
+    trace: Trace,
+  ): Promise<Decision> {
     const { snapshot, policies } = config;
     const proposal = Object.assign({}, given, { session: given.session ?? given.headers["x-cb4a-session"] });
     const context = { origin: snapshot.origin, policies, history: this.#history, leftToWire };
     const decision = decide(proposal, context);
     // Only its effects show which of a model's proposals the call comes from, and so what its goal is.
-    trace.source ??= this.#ports.conversations.trace(decision);
+    trace.source ??= forPreview ? {} : this.#ports.conversations.trace(decision);
     proposal.goal ??=
       given.headers["x-cb4a-goal"] ?? snapshot.goal ?? trace.source.goal ?? trace.source.conversation?.goal;
 

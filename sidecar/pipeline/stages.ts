@@ -1,7 +1,8 @@
 import { Approvals, type SpendPorts } from "./approvals.ts";
 import { CallRecorder, type RecorderPorts } from "./call-recorder.ts";
+import type { Submit } from "./codec.ts";
 import { Gate } from "./gate.ts";
-import type { Stages } from "./handle.ts";
+import { handle, type Stages } from "./handle.ts";
 import { Judge, type JudgePorts } from "./judge.ts";
 import { type LimitPorts, Limits } from "./limits.ts";
 import { OpenCalls } from "./open-calls.ts";
@@ -18,12 +19,14 @@ export type PipelinePorts = SpendPorts &
   Omit<TracePorts, "recorder">;
 
 export function createStages(ports: PipelinePorts): Stages {
-  const [judge, approvals, limits] = [new Judge(ports), new Approvals(ports), new Limits(ports)];
-  return {
+  const submit: Submit = (codec) => handle(codec, stages);
+  const [judge, approvals, limits] = [new Judge(ports), new Approvals({ ...ports, submit }), new Limits(ports)];
+  const stages: Stages = {
     calls: new OpenCalls({ ...ports, recorder: new CallRecorder(ports) }),
     judge,
     gate: new Gate({ judge, approvals, limits, clock: ports.clock }),
     sender: new Sender({ judge, transport: ports.transport, clock: ports.clock }),
     replies: new ReplyChecker({ judge, approvals, limits, config: ports.config }),
   };
+  return stages;
 }

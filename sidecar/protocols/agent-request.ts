@@ -13,6 +13,8 @@ import { endWith, respondWhole } from "./respond.ts";
 /** A URL parser resolves these, and servers may not, so the path that is sent would not be the path that was judged. */
 const AMBIGUOUS_PATH = /\\|#|(\/|%2f)(\.|%2e){1,2}(\/|%2f|;|$)/i;
 
+const API_SERVER_NAME = /^kubernetes\.default\.svc(\.cluster\.local)?$/;
+
 /** Where pods reach the Kubernetes API. */
 export interface ApiServerAddress {
   host?: string;
@@ -33,6 +35,14 @@ export class AgentRequest {
 
   get hasAmbiguousPath(): boolean {
     return AMBIGUOUS_PATH.test(this.exchange.path.split("?", 1)[0] ?? "");
+  }
+
+  /** By the address that the kubelet gives pods, or by the name of its Service. */
+  get isForOwnApiServer(): boolean {
+    const { url } = this.exchange;
+    const { host, port } = this.#apiServer;
+    const isAtAddress = hostName(url) === host && Number(url.port || 443) === port;
+    return url.protocol === "https:" && (isAtAddress || API_SERVER_NAME.test(url.host));
   }
 
   get hasBody(): boolean {
@@ -84,8 +94,6 @@ export class AgentRequest {
 
   #proposal(body?: HttpRequest["body"]): Proposal {
     const { method, url, headers } = this.exchange;
-    const { host, port } = this.#apiServer;
-    const apiServer = url.protocol === "https:" && hostName(url) === host && Number(url.port || 443) === port;
-    return httpProposal({ method, url: url.href, headers, body, apiServer });
+    return httpProposal({ method, url: url.href, headers, body, apiServer: this.isForOwnApiServer });
   }
 }

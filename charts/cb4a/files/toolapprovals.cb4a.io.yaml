@@ -455,6 +455,65 @@ spec:
                             type: string
                             maxLength: 24
                             pattern: ^([0-9]{1,6}[dhms])+$
+                    preview:
+                      description: What the call will do, as it looked when the request was made. No digest binds it.
+                      type: object
+                      required:
+                        - source
+                        - takenAt
+                        - parts
+                        - notes
+                      properties:
+                        source:
+                          description: What it was taken from.
+                          type: string
+                          enum:
+                            - Message
+                            - Push
+                            - DryRun
+                            - Plan
+                        takenAt:
+                          description: When it was taken. It is not taken again.
+                          type: string
+                          format: date-time
+                        parts:
+                          description: What it shows.
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - label
+                              - lines
+                            properties:
+                              label:
+                                description: What the lines are.
+                                type: string
+                                enum:
+                                  - From
+                                  - To
+                                  - Cc
+                                  - Bcc
+                                  - Subject
+                                  - Text
+                                  - HTML
+                                  - Commits
+                                  - Files
+                                  - Changes
+                                  - Error
+                                  - Rows
+                              lines:
+                                description: The agent's or the server's text, redacted.
+                                type: array
+                                items:
+                                  type: string
+                              omitted:
+                                description: How many more lines there are.
+                                type: integer
+                        notes:
+                          description: What CB4A says of it, such as what it cannot show.
+                          type: array
+                          items:
+                            type: string
                     previous:
                       description: Set when the same call was already approved and sent, so that approving it again may do it twice.
                       type: object

@@ -17,12 +17,12 @@ export function TierBadge({ tier }: { tier: number }) {
 export function Facts({ facts }: { facts: Fact[] }) {
   return (
     <dl>
-      {facts.map(({ label, lines }) => (
+      {facts.map(({ label, lines, quoted }) => (
         <Fragment key={label}>
           <dt>{label}</dt>
-          <dd class={label === "Arguments" ? "code" : undefined}>
-            {lines.map((line) => (
-              <div key={line}>{line}</div>
+          <dd class={quoted ? "code quoted" : label === "Arguments" ? "code" : undefined}>
+            {lines.map((line, index) => (
+              <div key={index}>{line}</div>
             ))}
           </dd>
         </Fragment>

@@ -1,7 +1,7 @@
 import type { TextField } from "#core/contract/json.ts";
 import { type Content, textIn } from "#core/effect/http/content.ts";
 import { type Push, pushContent, type RefUpdate } from "#core/effect/http/git.ts";
-import { type GitObject, idLength, readPack } from "./pack.ts";
+import { type GitObject, idLength, type Pack, readPack } from "./pack.ts";
 
 /** How much of a push's content, once expanded, is scanned. */
 export const MAX_PUSH_SCAN_BYTES = 16 * 1024 * 1024;
@@ -12,16 +12,19 @@ const MAX_PATH_LENGTH = 255;
 
 /** What a push does and carries. `bytes` is its body, or the beginning of it if `truncated`. Throws `InvalidInput`. */
 export function inspectPush(push: Push, bytes: Buffer, truncated: boolean): Content {
-  const hash = push.updates[0]?.new.length === 64 ? "sha256" : "sha1";
-  const { objects, complete } = readPack(bytes.subarray(push.packOffset), {
-    hash,
-    truncated,
-    budget: MAX_PUSH_SCAN_BYTES,
-  });
+  const { objects, complete } = packOf(push, bytes, truncated);
   const content = pushContent(push, ancestry(objects));
   const unscanned = complete && !truncated ? {} : { unscanned: "the push is too large to read whole" };
-  return { arguments: Object.assign(content.arguments, unscanned), attachments: pushedTexts(objects, idLength(hash)) };
+  return {
+    arguments: Object.assign(content.arguments, unscanned),
+    attachments: pushedTexts(objects, idLength(hashOf(push))),
+  };
 }
+
+const hashOf = ({ updates }: Push) => (updates[0]?.new.length === 64 ? "sha256" : "sha1");
+
+export const packOf = (push: Push, bytes: Buffer, truncated: boolean): Pack =>
+  readPack(bytes.subarray(push.packOffset), { hash: hashOf(push), truncated, budget: MAX_PUSH_SCAN_BYTES });
 
 /** An update is a fast-forward if the pack's own commits lead from the new id back to the old one. */
 function ancestry(objects: GitObject[]): (update: RefUpdate) => boolean {
@@ -41,7 +44,7 @@ function ancestry(objects: GitObject[]): (update: RefUpdate) => boolean {
 }
 
 /** Git counts only the `parent` lines that follow `tree` directly. One in a message is just text. */
-function commitParents(commit: Buffer): string[] {
+export function commitParents(commit: Buffer): string[] {
   const text = commit.toString("latin1");
   const parent = /parent ([0-9a-f]{40,64})\n/y;
   parent.lastIndex = text.indexOf("\n") + 1;
@@ -68,8 +71,9 @@ function pushedTexts(objects: GitObject[], idBytes: number): TextField[] {
 /** Every commit names its authors, which is no leak of personal data. The text stays, to be scanned for credentials. */
 const withoutAuthors = (text: string): string => text.replace(/<([^<>@\s]{1,64})@/g, "<$1 at ");
 
-interface TreeEntry {
+export interface TreeEntry {
   id: string;
+  mode: string;
   name: string;
   tree: string;
 }
@@ -82,12 +86,18 @@ function pathOf(id: string, places: Map<string, TreeEntry>): string | undefined 
 }
 
 /** A tree is a run of `mode name\0id`. */
-function treeEntries({ id, data: tree }: { id: string; data: Buffer }, idBytes: number): TreeEntry[] {
+export function treeEntries({ id, data: tree }: { id: string; data: Buffer }, idBytes: number): TreeEntry[] {
   const entries: TreeEntry[] = [];
   for (let at = 0, end = tree.indexOf(0); end !== -1; end = tree.indexOf(0, at)) {
     const label = tree.toString("utf8", at, end);
     at = end + 1 + idBytes;
-    entries.push({ id: tree.toString("hex", end + 1, at), name: label.slice(label.indexOf(" ") + 1), tree: id });
+    const space = label.indexOf(" ");
+    entries.push({
+      id: tree.toString("hex", end + 1, at),
+      mode: label.slice(0, space),
+      name: label.slice(space + 1),
+      tree: id,
+    });
   }
   return entries;
 }

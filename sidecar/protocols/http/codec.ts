@@ -1,8 +1,11 @@
+import type { Decision } from "#core/contract/decision.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
-import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
+import type { Call, Codec, Previewer, ReplyChecks } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import type { Room } from "../body.ts";
+import { pushPreview } from "../git/preview.ts";
+import { dryRunPreviewer } from "../kubernetes/dry-run.ts";
 import { withReadableCodings } from "./codings.ts";
 import { HeldBody } from "./request.ts";
 import { relayResult } from "./result.ts";
@@ -23,11 +26,14 @@ export class HttpCodec implements Codec {
 
   async decode(): Promise<Call> {
     const { headers: given } = this.#request.exchange;
-    const proposal = this.#request.proposal(await this.#held.read());
+    const content = await this.#held.read();
+    const proposal = this.#request.proposal(content);
+    const isWhole = Buffer.isBuffer(content);
     const headers = this.#scansResult ? withReadableCodings(given) : given;
     return {
       proposal,
       request: this.#request.outgoing({ headers, body: () => this.#held.outgoing() }),
+      previewer: (decision) => this.#previewer(decision, isWhole),
     };
   }
 
@@ -41,5 +47,12 @@ export class HttpCodec implements Codec {
 
   refuse(outcome: Outcome): void {
     this.#request.refuse(outcome, this.#held.push);
+  }
+
+  #previewer(decision: Decision, isWhole: boolean): Previewer | undefined {
+    const held = this.#held;
+    const { push } = held;
+    if (push) return { take: () => held.reread().then(({ bytes, truncated }) => pushPreview(push, bytes, truncated)) };
+    return isWhole ? dryRunPreviewer(this.#request, async () => (await held.reread()).bytes, decision) : undefined;
   }
 }

@@ -58,6 +58,16 @@ export class HeldBody {
     return Readable.from(rejoined(), { objectMode: false });
   }
 
+  /** The body once more, for a preview: all of it as `read` saw it, or the beginning of a large one. */
+  async reread(): Promise<{ bytes: Buffer; truncated: boolean }> {
+    const source = await this.#open();
+    if (!Buffer.isBuffer(source))
+      return { bytes: await (this.#spool as Spool).head(MAX_MESSAGE_BYTES), truncated: true };
+    const whole = await readWhole(source, this.#request);
+    if (!Buffer.isBuffer(whole)) throw new Error("the body cannot be expanded");
+    return { bytes: whole, truncated: false };
+  }
+
   #open(): Promise<Buffer | AsyncIterableIterator<Buffer>> {
     this.#source ??= this.#request.body
       .content()

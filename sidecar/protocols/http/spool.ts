@@ -46,6 +46,11 @@ export class Spool {
     }
   }
 
+  async head(length: number): Promise<Buffer> {
+    const { buffer, bytesRead } = await this.#file.read(Buffer.allocUnsafe(length), 0, length, 0);
+    return buffer.subarray(0, bytesRead);
+  }
+
   close(): Promise<void> {
     this.#room.bytes += this.#size;
     return this.#file.close();

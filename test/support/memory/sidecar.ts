@@ -57,7 +57,7 @@ export class MemorySidecar {
         report: (report) => link.report(report).catch(nothing),
       },
       metrics: { countCall: nothing, countUpstreamFailure: nothing },
-      log: { error: nothing },
+      log: { error: nothing, warn: nothing },
     });
     this.#route = router({
       submit: (codec) => handle(codec, this.stages),
