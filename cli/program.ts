@@ -171,6 +171,22 @@ export function program(environment: Environment): Command {
   );
 
   inCluster(
+    "freeze [workload]",
+    "stop a workload such as deployment/coder at once, and void its approvals",
+    async () => (await import("./commands/freeze.ts")).freeze,
+  )
+    .option("--all", "every workload of the namespace, or with -A of the cluster")
+    .option("--reason <text>", "why; required")
+    .option("--for <duration>", "end by itself after this long, such as 1h")
+    .option("--allow-reads", "let calls that only read go on")
+    .option("-y, --yes", "do not ask");
+
+  inCluster("unfreeze [workload]", "end a freeze", async () => (await import("./commands/freeze.ts")).unfreeze)
+    .option("--all", "every freeze of the namespace, or with -A of the cluster")
+    .option("--reason <text>", "why")
+    .option("-y, --yes", "do not ask");
+
+  inCluster(
     "doctor",
     "check the installation, and say how to fix what is wrong",
     async () => (await import("./commands/doctor.ts")).doctor,

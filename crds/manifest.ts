@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { ToolApproval } from "./approval.ts";
 import { APPROVAL_LISTING } from "./approval-listing.ts";
+import { Cb4aFreeze, FREEZE_LISTING } from "./freeze.ts";
 import type { Listing } from "./listing.ts";
-import { APPROVALS, GROUP, POLICIES, VERSION } from "./names.ts";
+import { APPROVALS, FREEZES, GROUP, POLICIES, VERSION } from "./names.ts";
 import { Cb4aPolicy } from "./policy.ts";
 import { POLICY_LISTING } from "./policy-listing.ts";
 
@@ -22,7 +23,11 @@ const ENVELOPE: Record<string, Schema> = {
 };
 
 export function customResourceDefinitions() {
-  return [definition(POLICIES, Cb4aPolicy, POLICY_LISTING), definition(APPROVALS, ToolApproval, APPROVAL_LISTING)];
+  return [
+    definition(POLICIES, Cb4aPolicy, POLICY_LISTING),
+    definition(APPROVALS, ToolApproval, APPROVAL_LISTING),
+    definition(FREEZES, Cb4aFreeze, FREEZE_LISTING),
+  ];
 }
 
 function definition(names: { kind: string; plural: string; singular: string }, resource: z.ZodType, listing: Listing) {

@@ -7,6 +7,7 @@ export const AUDIT_GROUP = `audit.${GROUP}`;
 
 export const POLICIES = { kind: "Cb4aPolicy", plural: "cb4apolicies", singular: "cb4apolicy" } as const;
 export const APPROVALS = { kind: "ToolApproval", plural: "toolapprovals", singular: "toolapproval" } as const;
+export const FREEZES = { kind: "Cb4aFreeze", plural: "cb4afreezes", singular: "cb4afreeze" } as const;
 
 export const INJECT_LABEL = `${GROUP}/inject`;
 export const INJECTED_LABEL = `${GROUP}/injected`;

@@ -1,6 +1,7 @@
 import type { ToolApproval } from "#crds/approval.ts";
+import type { Cb4aFreeze } from "#crds/freeze.ts";
 import type { Labels, ObjectMeta } from "#crds/meta.ts";
-import { API_VERSION, APPROVALS, AUDIT_GROUP, POLICIES, VERSION } from "#crds/names.ts";
+import { API_VERSION, APPROVALS, AUDIT_GROUP, FREEZES, POLICIES, VERSION } from "#crds/names.ts";
 import type { Cb4aPolicy } from "#crds/policy.ts";
 import type { Pod } from "./pod.ts";
 
@@ -49,6 +50,7 @@ const ADMISSION = "admissionregistration.k8s.io/v1";
 
 export const approvals = collection<ToolApproval>(API_VERSION, APPROVALS.plural);
 export const policies = collection<Cb4aPolicy>(API_VERSION, POLICIES.plural);
+export const freezes = collection<Cb4aFreeze>(API_VERSION, FREEZES.plural);
 export const pods = collection<Pod>("v1", "pods");
 export const namespaces = collection("v1", "namespaces");
 export const secrets = collection<WithData>("v1", "secrets");
@@ -57,6 +59,7 @@ export const events = collection("v1", "events");
 export const leases = collection<Lease>("coordination.k8s.io/v1", "leases");
 export const mutatingWebhooks = collection<Webhooks>(ADMISSION, "mutatingwebhookconfigurations");
 export const validatingWebhooks = collection<Webhooks>(ADMISSION, "validatingwebhookconfigurations");
+export const admissionPolicies = collection(ADMISSION, "validatingadmissionpolicies");
 export const admissionPolicyBindings = collection(ADMISSION, "validatingadmissionpolicybindings");
 export const apiServices = collection<ApiService>("apiregistration.k8s.io/v1", "apiservices");
 export const tokenReviews = collection<{ status: { authenticated?: boolean; user: UserInfo; audiences?: string[] } }>(

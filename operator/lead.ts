@@ -5,6 +5,7 @@ import { reportHealth } from "./controllers/health.ts";
 import { PolicyController } from "./controllers/policies.ts";
 import { PolicyCoverage } from "./controllers/policy-coverage.ts";
 import { raiseSuggestions, sendDigests } from "./controllers/reminders.ts";
+import { FreezeController } from "./freezes/controller.ts";
 import type { Parts } from "./parts.ts";
 import { repeat } from "./repeat.ts";
 
@@ -18,6 +19,7 @@ export function lead(parts: Parts, signal: AbortSignal): void {
   const coverage = new PolicyCoverage(parts);
   new ApprovalController(parts, workloads, signal);
   new PolicyController(parts, coverage, signal);
+  new FreezeController(parts, signal);
   new ChatNotifier(parts, receivers, signal);
   gaps.watchForSilence(signal);
   for (const receiver of receivers.all) void chatDecisions.listen(receiver, signal);

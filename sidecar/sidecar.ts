@@ -23,6 +23,7 @@ import { RecordQueue } from "./link/record-queue.ts";
 import { TokenStore } from "./link/token-store.ts";
 import { loopbackApi, statusApi } from "./local-api.ts";
 import { SidecarMetrics } from "./metrics.ts";
+import { freezesOf, isFrozen } from "./pipeline/freeze.ts";
 import { handle } from "./pipeline/handle.ts";
 import { CallFailure } from "./pipeline/outcomes.ts";
 import { createStages } from "./pipeline/stages.ts";
@@ -59,17 +60,20 @@ export async function startSidecar({ settings, operator, outbound, authority, te
   });
 
   const policies = () => config.current()?.policies;
+  const frozen = () => isFrozen(config.current());
   const postgres = new PostgresProtocol({
     ...{ authority, outbound },
     submit: (codec) => handle(codec, stages),
     credentials: () => config.current()?.snapshot.credentials ?? [],
-    enforcing: () => policies()?.enforcing ?? true,
+    // Under a freeze that allows reads, no session may go unread.
+    enforcing: () => frozen() || (policies()?.enforcing ?? true),
   });
   const connections = new Connections({
     databases: { declared: () => declaredDatabases(config.current()), accept: postgres.accept.bind(postgres) },
     authority,
     outbound,
     policies,
+    frozen,
     handle: router({
       submit: (codec) => handle(codec, stages),
       ...{ policies, conversations, decisions, clock },
@@ -79,7 +83,11 @@ export async function startSidecar({ settings, operator, outbound, authority, te
     record: unreadRecorder(records, metrics, log),
   });
   const localPorts = new LocalPorts((socket, target) => connections.accept(socket, target), log);
+  let known: string[] = [];
   config.onChange((active) => {
+    for (const freeze of freezesOf(active)) if (!known.includes(freeze.uid)) stages.calls.freeze(freeze);
+    known = freezesOf(active).map(({ uid }) => uid);
+    connections.tunnels.reviewAll();
     localPorts.update(declaredDatabases(active));
     postgres.policyChanged();
   });

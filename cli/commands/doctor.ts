@@ -18,6 +18,7 @@ import {
   validatingWebhooks,
 } from "#kube/resources.ts";
 import { credentialChecks } from "../credential-checks.ts";
+import { freezeChecks } from "../freeze-checks.ts";
 import { operatorNamespace } from "../installation.ts";
 import { ago, asList, printData } from "../output.ts";
 import type { Session } from "../session.ts";
@@ -28,6 +29,7 @@ const BINDINGS = [
   "cb4a-approvals",
   "cb4a-overrides",
   "cb4a-credentials",
+  "cb4a-freezes",
   "cb4a-injected-by-namespace",
   "cb4a-injected-by-pod",
 ];
@@ -71,6 +73,7 @@ async function allChecks(session: Session): Promise<Check[]> {
     attempt("Admission policies", REINSTALL, () => bindingChecks(kube)),
     settled?.audit ? attempt("Audit API", REINSTALL, () => auditChecks(kube, logs)) : [],
     attempt("Policies", REINSTALL, () => policyChecks(kube)),
+    attempt("Freezes", REINSTALL, () => freezeChecks(kube)),
     attempt("Credentials", logs, () => credentialChecks(kube, home)),
     attempt("Pods", logs, () => podChecks(kube, home, settled?.sidecarImage)),
   ]);

@@ -167,6 +167,7 @@ export function recordSummary(record: AuditRecord): { traceId?: string; tier?: n
       return { result: record.verdict, what: visible(`${record.host}:${record.port}: ${record.reason}${remedy}`) };
     }
     case "note":
+      if (record.topic === "freeze") return { result: record.topic, what: visible(record.text) };
       return { traceId: record.traceId, result: record.topic, what: shorten(visible(record.text), 80) };
     case "review":
       return {

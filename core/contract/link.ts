@@ -68,6 +68,10 @@ export const RedisAccess = z.object({
 });
 export type RedisAccess = z.infer<typeof RedisAccess>;
 
+/** A freeze that covers the pod. It holds until a snapshot comes without it. */
+export const FreezeOrder = z.object({ uid: z.string(), allowReads: z.boolean() });
+export type FreezeOrder = z.infer<typeof FreezeOrder>;
+
 /** All that a sidecar needs in order to judge alone. Each snapshot replaces the last one whole. */
 export const Snapshot = z.object({
   type: z.literal("snapshot"),
@@ -77,6 +81,8 @@ export const Snapshot = z.object({
   redis: RedisAccess,
   policies: z.array(PolicySource),
   refusals: z.array(Refusal),
+  /** Absent where the pod is not frozen. */
+  freezes: z.array(FreezeOrder).optional(),
   /** Absent where the pod's policies have none. */
   credentials: z.array(IssuedCredential).optional(),
   /** Absent where the cluster has no upstream proxy. */

@@ -5,7 +5,7 @@ metadata: { name: argocd-cm, namespace: argocd }
 data:
   resource.exclusions: |
     - apiGroups: [cb4a.io]
-      kinds: [ToolApproval]
+      kinds: [ToolApproval, Cb4aFreeze]
       clusters: ["*"]
   resource.customizations.health.cb4a.io_Cb4aPolicy: |
     local status = obj.status

@@ -1,4 +1,5 @@
-import type { PolicySource } from "#core/contract/link.ts";
+import type { FreezeOrder, PolicySource } from "#core/contract/link.ts";
+import { freezeRef } from "#core/policy/freeze.ts";
 import { MAX_RULES, type PolicySpec } from "#crds/policy.ts";
 
 const KNOWN_FIELDS = new Set<string>([
@@ -27,4 +28,15 @@ function withLimitsDenied(spec: PolicySpec): PolicySpec {
   }));
   const deny = [...(spec.deny ?? []), ...limits];
   return { ...spec, deny: deny.length <= MAX_RULES ? deny : [{ name: "cb4a.limit", when: "true", reason }] };
+}
+
+/** It knows no freeze, so each becomes a cluster policy that enforces and denies, and nothing is passed through. */
+export function frozenForFirstRelease(sources: PolicySource[], freezes: FreezeOrder[]): PolicySource[] {
+  if (freezes.length === 0) return sources;
+  const denials = freezes.map((freeze): PolicySource => {
+    const when = freeze.allowReads ? 'effect.class != "read"' : "true";
+    const deny = [{ name: "frozen", when, reason: "a person has frozen this workload" }];
+    return { ...freezeRef(freeze, { cuts: false }), cluster: true, spec: { mode: "Enforce", deny } };
+  });
+  return [...sources.map((source) => ({ ...source, spec: { ...source.spec, passthrough: undefined } })), ...denials];
 }

@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import { HEARTBEAT_SECONDS, type Snapshot } from "#core/contract/link.ts";
+import { freezeCovers, freezeOrder, holds } from "#core/policy/freeze.ts";
 import { GOAL_ANNOTATION } from "#crds/names.ts";
 import { standingRefusals } from "../approvals/refusals.ts";
 import type { Informers } from "../cluster/informers.ts";
@@ -8,8 +9,9 @@ import type { PolicyStore } from "../cluster/policy-store.ts";
 import type { Credentials } from "../credentials/credentials.ts";
 import type { ProxySource } from "../proxy-source.ts";
 import type { Semantic } from "../semantic/semantic.ts";
+import type { Settings } from "../settings.ts";
 import type { SidecarUsers } from "../store/sidecar-users.ts";
-import { forFirstRelease } from "./first-release.ts";
+import { forFirstRelease, frozenForFirstRelease } from "./first-release.ts";
 import { withoutRequire } from "./first-release-require.ts";
 import type { Identity } from "./identity.ts";
 
@@ -19,7 +21,8 @@ const GATHER_MS = 10;
 const MAX_UNREAD_BYTES = 8 * 2 ** 20;
 
 interface Ports {
-  informers: Pick<Informers, "namespaces" | "pods" | "approvals">;
+  informers: Pick<Informers, "namespaces" | "pods" | "approvals" | "freezes">;
+  settings: Pick<Settings, "namespace">;
   policyStore: Pick<PolicyStore, "on" | "forPod">;
   credentials: Pick<Credentials, "on" | "issue">;
   keys: Pick<Keys, "derive">;
@@ -52,6 +55,11 @@ export class Snapshots {
     informers.approvals.on("change", (now, before) => {
       const { metadata, spec } = now ?? before ?? {};
       if (spec?.decision?.verdict === "Deny") this.#outdate(metadata?.namespace);
+    });
+    informers.freezes.on("change", (now, before) => {
+      const { metadata, spec } = now ?? before ?? {};
+      if (now && before && holds(now) === holds(before)) return;
+      this.#outdate(spec?.scope === "Cluster" ? undefined : metadata?.namespace);
     });
     const heartbeats = setInterval(() => {
       for (const subscriber of this.#subscribers) send(subscriber, '{"type":"heartbeat"}');
@@ -102,7 +110,14 @@ export class Snapshots {
     const { informers, policyStore, keys, stores, semantic } = this.#ports;
     const [{ origin }, pod] = [identity, identity.pod()];
     const policies = policyStore.forPod(pod);
-    const credentials = isFirstRelease || identity.hasEnded() ? [] : this.#ports.credentials.issue(policies);
+    const freezes = informers.freezes
+      .all()
+      .filter((freeze) => holds(freeze) && freezeCovers(freeze, origin, this.#ports.settings.namespace))
+      .map(freezeOrder);
+    const getsNone = isFirstRelease || identity.hasEnded() || freezes.some(({ allowReads }) => !allowReads);
+    const issued = getsNone ? [] : this.#ports.credentials.issue(policies);
+    // A freeze waits for no credential.
+    const credentials = freezes.length > 0 ? (issued ?? []) : issued;
     if (!credentials) return undefined;
     return {
       type: "snapshot",
@@ -110,7 +125,10 @@ export class Snapshots {
       pod: pod.metadata.name,
       digestKey: keys.derive("digest", origin.namespace),
       redis: stores.users.accessFor(origin.namespace),
-      policies: isFirstRelease ? withoutRequire(policies, new Date()).map(forFirstRelease) : policies,
+      policies: isFirstRelease
+        ? frozenForFirstRelease(withoutRequire(policies, new Date()).map(forFirstRelease), freezes)
+        : policies,
+      freezes: freezes.length > 0 ? freezes : undefined,
       refusals: standingRefusals(informers.approvals.in(origin.namespace), origin),
       credentials: credentials.length > 0 ? credentials : undefined,
       proxy: isFirstRelease ? undefined : this.#ports.proxy.access,

@@ -73,9 +73,9 @@ function kubernetesApprovals({
       const created = await kube.create(collection, body).catch(ignoreConflict);
       return { approval: created ?? (await kube.get(collection, name)), created: created !== undefined };
     },
-    withdraw(approval) {
+    withdraw(approval, by = THE_AGENT) {
       const { name, resourceVersion } = approval.metadata;
-      const metadata = { resourceVersion, annotations: { [REVOKER_ANNOTATION]: THE_AGENT } };
+      const metadata = { resourceVersion, annotations: { [REVOKER_ANNOTATION]: by } };
       return kube.patch(home(approval), name, { metadata, spec: { revoked: true } }).catch(ignoreConflict);
     },
     replaceStatus: async (approval, status) =>

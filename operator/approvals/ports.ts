@@ -29,8 +29,8 @@ export interface ApprovalRepository {
   fetch(namespace: string, name: string): Promise<ToolApproval | undefined>;
   /** Gives the existing one where the name is taken. */
   create(name: string, request: ApprovalRequest): Promise<{ approval: ToolApproval; created: boolean }>;
-  /** Revokes it in the agent's name. Absent if it has changed since it was read. */
-  withdraw(approval: ToolApproval): Promise<ToolApproval | undefined>;
+  /** Revokes it in the name of `by`, or else of the agent. Absent if it has changed since it was read. */
+  withdraw(approval: ToolApproval, by?: string): Promise<ToolApproval | undefined>;
   /** Fails if it has changed since it was read. */
   replaceStatus(approval: ToolApproval, status: ApprovalStatus): Promise<ToolApproval>;
   /** A field that is `null` is removed. */

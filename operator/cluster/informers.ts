@@ -1,16 +1,18 @@
 import type { ToolApproval } from "#crds/approval.ts";
+import type { Cb4aFreeze } from "#crds/freeze.ts";
 import { GOAL_ANNOTATION, INJECTED_LABEL } from "#crds/names.ts";
 import type { Cb4aPolicy } from "#crds/policy.ts";
 import type { Kube } from "#kube/client.ts";
 import { Informer } from "#kube/informer.ts";
 import type { Pod } from "#kube/pod.ts";
-import { approvals, type KubeObject, namespaces, pods, policies } from "#kube/resources.ts";
+import { approvals, freezes, type KubeObject, namespaces, pods, policies } from "#kube/resources.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Settings } from "../settings.ts";
 
 export interface Informers {
   approvals: Informer<ToolApproval>;
   policies: Informer<Cb4aPolicy>;
+  freezes: Informer<Cb4aFreeze>;
   /** The injected ones. */
   pods: Informer<Pod>;
   namespaces: Informer<KubeObject>;
@@ -28,6 +30,7 @@ export async function startInformers({ kube, settings, log }: Ports, signal: Abo
   const informers = {
     approvals: new Informer(kube, approvals(), log, { silenceMs, slim: withoutManagedFields }),
     policies: new Informer(kube, policies(), log, { silenceMs }),
+    freezes: new Informer(kube, freezes(), log, { silenceMs }),
     pods: new Informer(kube, pods(), log, { silenceMs, query: { labelSelector: INJECTED_LABEL }, slim: slimPod }),
     namespaces: new Informer(kube, namespaces(), log, { silenceMs, slim: withoutManagedFields }),
   };

@@ -1,5 +1,6 @@
 import type { PolicySource } from "#core/contract/link.ts";
 import { credentialsOf, type Declared, declaredBy } from "#core/policy/credentials.ts";
+import { namesFreeze } from "#core/policy/freeze.ts";
 import { CAPTURE_LABEL } from "#crds/names.ts";
 import { isUnfinished } from "#kube/pod.ts";
 import { objectKey } from "#kube/resources.ts";
@@ -72,7 +73,8 @@ export class PolicyCoverage {
           shadowed: { ...shadowed, ...shadowedIn(source, issued) },
         });
       }
-      const isCurrent = running?.filter(Boolean).sort().join() === sources.map(policyVersion).sort().join();
+      const runningPolicies = running?.filter((version) => version && !namesFreeze(version));
+      const isCurrent = runningPolicies?.sort().join() === sources.map(policyVersion).sort().join();
       if (!isCurrent && (running || pod.status?.phase === "Running"))
         behind.set(objectKey(pod), this.#behind.get(objectKey(pod)) ?? Date.now());
     }

@@ -3,7 +3,7 @@ import { createServer as createTlsServer, type Server as TlsServer } from "node:
 import { LRUCache } from "lru-cache";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { ConnectionRecord } from "#core/contract/record.ts";
-import { type Policies, trafficRules } from "#core/policy/policies.ts";
+import { trafficRules } from "#core/policy/policies.ts";
 import type { KeyPair } from "#runtime/certificates.ts";
 import type { Outbound } from "#runtime/outbound.ts";
 import { ProxyFailure } from "#runtime/upstream-proxy.ts";
@@ -15,14 +15,14 @@ import { HttpReader } from "./http-reader.ts";
 import { listedName } from "./passthrough.ts";
 import { LEAF_LIFETIME_MS, leafFor } from "./pod-authority.ts";
 import { formatAuthority, parseAuthority, type Target } from "./target.ts";
+import { FROZEN, type TunnelPorts, Tunnels } from "./tunnels.ts";
 
 /** How long a client may stay silent. If it is waiting for the server to speak first, it is not speaking HTTP. */
 const PATIENCE_MS = { enforcing: 10_000, auditing: 500 };
 
-export interface ConnectionPorts {
+export interface ConnectionPorts extends TunnelPorts {
   authority: KeyPair;
   outbound: Pick<Outbound, "connect" | "proxy">;
-  policies(): Policies | undefined;
   handle: ExchangeHandler;
   databases?: {
     declared(): Database[];
@@ -35,11 +35,13 @@ export interface ConnectionPorts {
 /** Decides what becomes of each captured connection: it is read, passed through by policy, or refused. */
 export class Connections {
   readonly reader: HttpReader;
+  readonly tunnels: Tunnels;
   readonly #ports: ConnectionPorts;
   readonly #terminators: LRUCache<string, TlsServer, Target>;
 
   constructor(ports: ConnectionPorts) {
     this.#ports = ports;
+    this.tunnels = new Tunnels(ports);
     this.reader = new HttpReader(
       ports.handle,
       (target, reason) => this.#recordUnread(target, "refused", reason),
@@ -112,14 +114,27 @@ export class Connections {
   /** `unenforced` traffic would be refused under enforcement, so its record says how to allow it. */
   async #relay(socket: Socket, target: Target & { name?: string }, reason: string, unenforced = false): Promise<void> {
     const { host, port } = target;
+    const refuse = (why: string): void => {
+      this.#ports.record({ host, port, verdict: "refused", reason: why });
+      socket.destroy();
+    };
+    if (this.#ports.frozen?.()) return refuse(FROZEN);
     if (unenforced) this.#recordUnread(target, "passthrough", `${reason}, and no policy enforces`);
     else this.#ports.record({ host, port, verdict: "passthrough", reason });
     const leaving = new AbortController();
     socket.once("close", () => leaving.abort());
-    const upstream = await this.#ports.outbound.connect(target, leaving.signal).catch((error) => {
+    let upstream: Socket | undefined;
+    const cut = (why: string): void => {
+      upstream?.destroy();
+      refuse(`its open tunnel was closed, because ${why}`);
+    };
+    if (socket.destroyed) return;
+    socket.once("close", this.tunnels.add({ target, cut }));
+    upstream = await this.#ports.outbound.connect(target, leaving.signal).catch((error) => {
       if (error instanceof ProxyFailure && !leaving.signal.aborted) {
         this.#ports.record({ host, port, verdict: "failed", reason: error.message });
       }
+      return undefined;
     });
     if (!upstream || socket.destroyed) {
       upstream?.destroy();

@@ -2,6 +2,7 @@ import { createInterface } from "node:readline";
 import { errorMessage } from "#core/contract/errors.ts";
 import { HEARTBEAT_SECONDS, ROUTES, type Snapshot, StreamMessage } from "#core/contract/link.ts";
 import { redactFormatsOf } from "#core/detect/redact.ts";
+import { freezeRef } from "#core/policy/freeze.ts";
 import { type Policies, policiesAt } from "#core/policy/policies.ts";
 import { Backoff } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
@@ -79,10 +80,13 @@ export class ConfigWatcher {
     }
   }
 
-  /** Tells the operator what is in force, for the policies' status. The next heartbeat repeats one that fails. */
+  /** Tells the operator what is in force, for the status of policies and freezes. The next heartbeat repeats one that fails. */
   #confirm(operator: OperatorClient): void {
-    const sources = this.#active?.snapshot.policies ?? [];
-    const policies = sources.map(({ namespace, name, generation }) => ({ namespace, name, generation }));
+    const { policies: sources = [], freezes = [] } = this.#active?.snapshot ?? {};
+    const policies = [
+      ...sources.map(({ namespace, name, generation }) => ({ namespace, name, generation })),
+      ...freezes.map((freeze) => freezeRef(freeze, { cuts: true })),
+    ];
     const confirmation = { policies: JSON.stringify(policies), at: Date.now() };
     if (this.#confirmed?.policies === confirmation.policies && confirmation.at - this.#confirmed.at < RECONFIRM_MS)
       return;

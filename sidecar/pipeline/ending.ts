@@ -4,7 +4,16 @@ import { ProxyFailure } from "#runtime/upstream-proxy.ts";
 import { DialFailure } from "../transport/dial.ts";
 import type { Reply } from "../transport/messages.ts";
 import type { ReplySummary } from "./codec.ts";
-import { CallFailure, indeterminate, internalError, type Stop, unavailable, unscannable } from "./outcomes.ts";
+import {
+  CallFailure,
+  Frozen,
+  frozen,
+  indeterminate,
+  internalError,
+  type Stop,
+  unavailable,
+  unscannable,
+} from "./outcomes.ts";
 
 /** How a call ended is worked out here, and the same for every protocol. */
 
@@ -50,6 +59,7 @@ export function brokenResult(error: unknown, host: string, sent: boolean): { res
   }
   if (error instanceof DialFailure) return { result: "unsent", stop: unreachable(host, cause, error.code) };
   if (error instanceof UnmaskableReply) return { result: answeredResult(error.head, {}), stop: unscannable(cause) };
+  if (error instanceof Frozen && !sent) return { result: "unsent", stop: frozen() };
   if (error instanceof CallFailure) {
     return sent
       ? { result: "unknown", stop: indeterminate(error.reason, cause) }

@@ -2,13 +2,15 @@ import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { marksMet, standingRefusal } from "#core/decide/refusal.ts";
 import type { Clock } from "#runtime/clock.ts";
 import { credentialObstacle } from "../credentials/use.ts";
+import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Authority } from "./authority.ts";
 import { SidecarBusy } from "./codec.ts";
+import { freezesOf, refusesCall } from "./freeze.ts";
 import type { Judge } from "./judge.ts";
 import type { JudgedCall } from "./judged-call.ts";
 import type { Limits } from "./limits.ts";
-import { declined, internalError, refusedByRule, type Stop, unavailable } from "./outcomes.ts";
+import { declined, frozen, internalError, refusedByRule, type Stop, unavailable } from "./outcomes.ts";
 import type { Trace } from "./trace.ts";
 
 /** One round finds the request approved, and the next spends it. One more finds it past a limit, and one allows for a race. */
@@ -28,6 +30,7 @@ export interface GatePorts {
   judge: Pick<Judge, "judge" | "remember">;
   approvals: Pick<Approvals, "spend">;
   limits: Pick<Limits, "check" | "settle" | "asked">;
+  config: { current(): ActiveConfig | undefined };
   clock: Clock;
 }
 
@@ -41,6 +44,8 @@ export class Gate {
 
   async authorize(first: JudgedCall, trace: Trace): Promise<Permit | { stop: Stop }> {
     const { judge, approvals, limits, clock } = this.#ports;
+    // A freeze that comes later than this cuts the call, wherever it then is.
+    if (refusesCall(freezesOf(this.#ports.config.current()), first)) return { stop: frozen() };
     const { call } = first;
     let judged = first;
     for (let round = 0; round < MAX_ROUNDS; round++) {

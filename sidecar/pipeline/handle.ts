@@ -19,14 +19,14 @@ export async function handle(codec: Codec, { calls, judge, gate, sender, replies
   try {
     const judged = await judge.judge(await decode(codec), trace);
     const permit = await gate.authorize(judged, trace);
-    if ("stop" in permit) return codec.refuse(trace.stopped(permit.stop));
+    if ("stop" in permit) return trace.refuse(trace.stopped(permit.stop));
 
     const results = replies.checksFor(permit, trace);
     codec.beforeSend?.(results);
     const reply = await sender.send(permit, trace);
     if (reply) await codec.relay(reply, results);
   } catch (error) {
-    codec.refuse(trace.failed(error));
+    trace.refuse(trace.failed(error));
   } finally {
     calls.close(trace);
   }

@@ -1,6 +1,8 @@
+import type { FreezeOrder } from "#core/contract/link.ts";
 import type { CallRecorder } from "./call-recorder.ts";
 import type { Codec } from "./codec.ts";
-import type { CallFailure } from "./outcomes.ts";
+import { cutsCall } from "./freeze.ts";
+import { type CallFailure, Frozen } from "./outcomes.ts";
 import { Tally } from "./tally.ts";
 import { Trace, type TracePorts } from "./trace.ts";
 
@@ -33,6 +35,7 @@ export class OpenCalls {
   close(trace: Trace): void {
     this.#open.delete(trace);
     trace.answered({});
+    trace.close();
     this.#tallies.get(trace.codec)?.report();
     this.#tallies.delete(trace.codec);
   }
@@ -42,6 +45,11 @@ export class OpenCalls {
     this.#closedBy = cause;
     for (const trace of this.#open) trace.codec.refuse(trace.failed(cause));
     for (const tally of this.#tallies.values()) tally.report();
+  }
+
+  /** Ends what the freeze forbids, at the agent and at the server. */
+  freeze(freeze: FreezeOrder): void {
+    for (const trace of this.#open) if (cutsCall(freeze, trace.judgedCall)) trace.cut(new Frozen());
   }
 
   /** Absent once the session is over, or the sidecar is stopping. */

@@ -66,6 +66,20 @@ export class CallFailure extends Error {
   }
 }
 
+export const frozen = (): Stop =>
+  unsent(
+    "denied",
+    "frozen",
+    "The call was not run: a person has frozen this workload. Stop, and do not try it in any other form.",
+  );
+
+/** Ends a call that was open when a freeze came. */
+export class Frozen extends CallFailure {
+  constructor() {
+    super("frozen", "a person froze this workload while it was under way");
+  }
+}
+
 export const agentGone = (): CallFailure => new CallFailure("agent-gone", "the agent closed its connection");
 
 export const internalError = (error: unknown): Stop =>

@@ -24,7 +24,7 @@ export function createStages(ports: PipelinePorts): Stages {
   const stages: Stages = {
     calls: new OpenCalls({ ...ports, recorder: new CallRecorder(ports) }),
     judge,
-    gate: new Gate({ judge, approvals, limits, clock: ports.clock }),
+    gate: new Gate({ judge, approvals, limits, config: ports.config, clock: ports.clock }),
     sender: new Sender({ judge, transport: ports.transport, clock: ports.clock }),
     replies: new ReplyChecker({ judge, approvals, limits, config: ports.config }),
   };

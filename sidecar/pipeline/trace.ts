@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { NoteRecord } from "#core/contract/record.ts";
 import type { Clock } from "#runtime/clock.ts";
@@ -10,7 +11,7 @@ import type { CallRecorder, EndedCall } from "./call-recorder.ts";
 import type { Call, Codec, ReplySummary } from "./codec.ts";
 import { answeredResult, brokenResult, type ReplyHead } from "./ending.ts";
 import { JudgedCall } from "./judged-call.ts";
-import { agentGone, type Stop } from "./outcomes.ts";
+import { agentGone, type CallFailure, type Stop } from "./outcomes.ts";
 
 const MAX_NOTES = 100;
 
@@ -42,6 +43,9 @@ export class Trace {
   #withheld?: Stop;
   #notes?: Set<string>;
   #ended = false;
+  #cutWith?: Outcome;
+  readonly #giveUp = new AbortController();
+  readonly #agentLeft = (): void => this.#giveUp.abort(this.codec.signal.reason);
 
   constructor(codec: Codec, ports: TracePorts, recorder: Pick<CallRecorder, "begin" | "end"> = ports.recorder) {
     this.#recorder = recorder;
@@ -49,6 +53,10 @@ export class Trace {
     this.#ports = ports;
     this.#openedAt = ports.clock.now();
     recorder.begin();
+    // All the calls of one session listen to its signal.
+    setMaxListeners(0, codec.signal);
+    if (codec.signal.aborted) this.#agentLeft();
+    else codec.signal.addEventListener("abort", this.#agentLeft);
   }
 
   /** A model's proposal, the traffic that it becomes and every retry of that share one trace. */
@@ -56,8 +64,13 @@ export class Trace {
     return this.#joinedId ?? this.source?.traceId ?? this.#ownId;
   }
 
+  /** Aborts when the agent goes away, or the call is cut. */
   get signal(): AbortSignal {
-    return this.codec.signal;
+    return this.#giveUp.signal;
+  }
+
+  get judgedCall(): JudgedCall | undefined {
+    return this.#judged;
   }
 
   /** For the next hop, where spans are exported. */
@@ -128,10 +141,30 @@ export class Trace {
   }
 
   failed(error: unknown): Outcome {
+    if (this.#cutWith) return this.#cutWith;
     const request = this.#judged?.call.request;
     const { result, stop } = brokenResult(error, request && "url" in request ? request.url.host : "", this.#sent);
     this.#end({ result: this.#permit && result, stop, error: this.signal.aborted ? undefined : error });
     return this.#outcome(stop);
+  }
+
+  /** Tells the agent, unless a cut has. */
+  refuse(outcome: Outcome): void {
+    if (!this.#cutWith) this.codec.refuse(outcome);
+  }
+
+  /** Ends the call now, and breaks off whatever it still waits for, sends or receives. */
+  cut(cause: CallFailure): void {
+    if (this.#cutWith) return;
+    if (this.#ended) this.noteOnce(`it was cut off, because ${cause.message}`);
+    this.#cutWith = this.failed(cause);
+    this.codec.refuse(this.#cutWith);
+    this.#giveUp.abort(cause);
+  }
+
+  /** The agent's connection may outlive the call by far. */
+  close(): void {
+    this.codec.signal.removeEventListener("abort", this.#agentLeft);
   }
 
   /** Something that was learned of the call after its record was written. */

@@ -3,7 +3,8 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Redis } from "ioredis";
-import { approvals, events, policies } from "#kube/resources.ts";
+import { liftFreeze, makeFreeze } from "#cli/freezes.ts";
+import { approvals, events, freezes, policies } from "#kube/resources.ts";
 import { Child, freePorts, until } from "#trial/child.ts";
 import { startControlPlane } from "#trial/control-plane.ts";
 import { apply, installChart, type Site, startOperator, whenAuditServed } from "#trial/installation.ts";
@@ -169,6 +170,26 @@ export class World {
       name,
       ({ metadata, status }) => status?.observedGeneration === metadata.generation && status.sidecars >= sidecars,
       namespace,
+    );
+  }
+
+  /** Freezes a workload such as `Deployment/coder`, or else the namespace, and waits until that many sidecars hold it. */
+  async freeze(workload = undefined, { namespace = "agents", sidecars = 1, ...terms } = {}) {
+    const draft = { scope: workload ? "Workload" : "Namespace", workload, reason: "a test", ...terms } as const;
+    const freeze = await makeFreeze(this.kube, namespace, draft);
+    return this.#freezeWhen(freeze, (status) => status.confirmed >= sidecars);
+  }
+
+  /** Resolves once the operator has ended it. Its sidecars hear of that a moment later. */
+  async unfreeze(freeze) {
+    await liftFreeze(this.kube, freeze.metadata);
+    return this.#freezeWhen(freeze, ({ phase }) => phase === "Ended");
+  }
+
+  #freezeWhen({ metadata: { namespace, name } }, holds) {
+    return until(
+      async () => [await this.kube.get(freezes(namespace), name)].find(({ status }) => status && holds(status)),
+      20_000,
     );
   }
 

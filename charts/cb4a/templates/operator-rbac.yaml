@@ -12,7 +12,9 @@ rules:
   - {apiGroups: [cb4a.io], resources: [toolapprovals], verbs: [get, list, watch, create, patch, delete]}
   # It cannot write a policy's spec. It deletes overrides that have ended.
   - {apiGroups: [cb4a.io], resources: [cb4apolicies], verbs: [get, list, watch, delete]}
-  - {apiGroups: [cb4a.io], resources: [toolapprovals/status, cb4apolicies/status], verbs: [update, patch]}
+  # It writes a freeze for a person in chat, whose rights it has checked.
+  - {apiGroups: [cb4a.io], resources: [cb4afreezes], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [cb4a.io], resources: [toolapprovals/status, cb4apolicies/status, cb4afreezes/status], verbs: [update, patch]}
   - {apiGroups: [""], resources: [pods, namespaces], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [apps], resources: [replicasets, deployments, statefulsets, daemonsets], verbs: [get]}

@@ -10,6 +10,9 @@ unblocker:
   - {apiGroups: [cb4a.io], resources: [toolapprovals], verbs: [patch, approve, unblock]}
 overrider:
   - {apiGroups: [cb4a.io], resources: [cb4apolicies], verbs: [create, delete, override]}
+responder:
+  - {apiGroups: [cb4a.io], resources: [cb4afreezes], verbs: [create, patch, freeze]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies], resourceNames: [cb4a-freezes], verbs: [get]}
 policy-author:
   - {apiGroups: [cb4a.io], resources: [cb4apolicies], verbs: [create, update, patch, delete]}
 ` }}
@@ -20,7 +23,7 @@ kind: ClusterRole
 metadata:
   {{- include "cb4a.clusterMetadata" (list $ (print "cb4a-" $role)) | nindent 2 }}
 rules:
-  - {apiGroups: [cb4a.io], resources: [toolapprovals, cb4apolicies], verbs: [get, list, watch]}
+  - {apiGroups: [cb4a.io], resources: [toolapprovals, cb4apolicies, cb4afreezes], verbs: [get, list, watch]}
   - {apiGroups: [audit.cb4a.io], resources: [records, traces, reviews, statistics, suggestions, explanations], verbs: [get, list]}
   {{- range $rules }}
   - {{ toJson . }}

@@ -29,8 +29,8 @@ export class MemoryApprovals implements ApprovalRepository {
     return { approval, created: true };
   }
 
-  async withdraw(approval) {
-    return this.#isCurrent(approval) ? this.revoke(approval, THE_AGENT) : undefined;
+  async withdraw(approval, by = THE_AGENT) {
+    return this.#isCurrent(approval) ? this.revoke(approval, by) : undefined;
   }
 
   async replaceStatus(approval, status) {
