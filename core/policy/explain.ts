@@ -114,6 +114,7 @@ function listSettings(ruleset: Ruleset, sources: PolicySource[]): Setting[] {
     ...rules("rules"),
     ...rules("deny"),
     ...rules("clear"),
+    ...ruleset.limits.map(({ entry, policy }) => ({ field: "limits", value: entry, from: [policy] })),
     ...keptIn(ruleset.disabled, asked.disable),
     ...keptIn(ruleset.passthrough, asked.passthrough),
     ...keptIn(ruleset.endpoints, asked.endpoints),
@@ -121,6 +122,7 @@ function listSettings(ruleset: Ruleset, sources: PolicySource[]): Setting[] {
     ...keptIn(ruleset.roles, asked.role),
     ...keptIn(ruleset.personalData, asked.personalData),
     ...keptIn(ruleset.approval.notify, asked.notify),
+    ...entries("approval.require", (spec) => spec.approval?.require),
   ];
 }
 

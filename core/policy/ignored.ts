@@ -22,10 +22,13 @@ export interface Pooled {
 const LOWERING_CLASSES = ["read", "write"];
 
 export function pooled(sources: PolicySource[], hasModel?: boolean): Pooled {
-  // Compiling is slow, and no setting below depends on what is compiled.
-  const uncompiled = { rules: undefined, deny: undefined, clear: undefined, packs: undefined };
-  const ruleset = pool(sources.map((source) => ({ ...source, spec: { ...source.spec, ...uncompiled } })));
+  const ruleset = pool(sources.map((source) => ({ ...source, spec: withoutCompiled(source.spec) })));
   return { sources, leaders: leadingPolicies(sources), ruleset, hasModel };
+}
+
+/** Compiling is slow, and no setting below depends on what is compiled. */
+function withoutCompiled({ rules, deny, clear, limits, packs, approval, ...rest }: PolicySpec): PolicySpec {
+  return { ...rest, approval: { ...approval, require: undefined } };
 }
 
 /** Compares what one policy asks for with what the pool has made of it. */

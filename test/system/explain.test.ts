@@ -1,8 +1,10 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { records } from "#kube/audit.ts";
 import { apply } from "#trial/installation.ts";
 import { createPod } from "#trial/workload.ts";
+import { connectAgent } from "../support/agent.ts";
 import { succeeding } from "../support/programs.ts";
 import { conditionOf, eventually, World } from "../support/world.ts";
 
@@ -100,4 +102,17 @@ describe("a team's policy under the cluster's Audit rollout", () => {
       stderr: expect.stringContaining("warning: support/team: spec.mode: absent, which means Enforce"),
     });
   });
+});
+
+test("where nothing enforces, traffic is read by an Audit policy's endpoints", async () => {
+  const namespace = "labs";
+  const sidecar = await world.sidecar("trial", { namespace });
+  const endpoints = [{ host: "127.0.0.1", path: "/internal/tools", protocol: "MCP" }];
+  await world.policy("audit", { mode: "Audit", endpoints }, { namespace });
+  const agent = await connectAgent(sidecar, `${world.server.origin}/internal/tools`);
+  await agent.call("search_tickets", { query: "printer" });
+  const { entry } = await eventually(async () =>
+    (await world.kube.list(records(namespace))).items.find((item) => JSON.stringify(item).includes("printer")),
+  );
+  expect(entry.record).toMatchObject({ call: { tool: { name: "search_tickets" }, tier: 1 } });
 });

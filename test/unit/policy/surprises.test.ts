@@ -189,6 +189,14 @@ describe("an explanation", () => {
     expect(JSON.stringify(explanation)).not.toContain("hidden-name");
   });
 
+  test("has every policy's limits and required approvers", () => {
+    const limit = { name: "mail", when: 'effect.class == "send"', max: 50, per: "1h" };
+    const require = [{ approvers: 2, groups: ["sre"] }];
+    const { inForce } = of(fleet({ approval: { require } }), team({ limits: [limit] }));
+    expect(at(inForce, "limits")).toEqual([[limit, ["agents/team"]]]);
+    expect(at(inForce, "approval.require")).toEqual([[require[0], ["cb4a-system/fleet"]]]);
+  });
+
   test("follows an override for as long as it lasts", () => {
     const suspension = { suspendRules: ["no-payouts"] };
     const during = of(team({ deny }), override(suspension));
