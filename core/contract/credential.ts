@@ -19,8 +19,8 @@ export const CredentialValue = z.discriminatedUnion("kind", [
     sessionToken: z.string().optional(),
   }),
   z.object({ kind: z.literal("postgres"), password: z.string() }),
-  /** `problem` names the cause and the remedy, and holds no secret. */
-  z.object({ kind: z.literal("unavailable"), problem: z.string() }),
+  /** `problem` names the cause and the remedy, and holds no secret. `fetching` says that it has yet to be looked up. */
+  z.object({ kind: z.literal("unavailable"), problem: z.string(), fetching: z.boolean().optional() }),
 ]);
 export type CredentialValue = z.infer<typeof CredentialValue>;
 

@@ -12,7 +12,11 @@ const REREAD_MS = 2000;
 /** A new entry holds back its pods' snapshots for at most this long, so that policy and value arrive together. */
 const FIRST_VALUE_MS = 1000;
 
-const NOT_YET: CredentialValue = { kind: "unavailable", problem: "the operator is still fetching its value" };
+const NOT_YET: CredentialValue = {
+  kind: "unavailable",
+  problem: "the operator is still fetching its value",
+  fetching: true,
+};
 
 /** Gives an entry's present value, or nothing while another replica is fetching it. Throws `Unusable` if it has none. */
 export type Resolve = (declared: Declared) => Promise<CredentialValue | undefined>;

@@ -130,6 +130,8 @@ export interface ReplyChecks {
   formats?: Formats;
   /** False where no policy enforces, so that the reply goes as it is. */
   readonly enforced: boolean;
+  /** Whether the call does nothing but read. */
+  onlyReads(): boolean;
   /** For what arrives after the reply's head on a socket: the host's injected secrets, as they were and as they are now. */
   secretMasks(): SecretMask[];
   scan(value: Json): ResultScan;

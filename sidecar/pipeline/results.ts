@@ -33,6 +33,7 @@ export class ReplyChecker {
     return {
       enforced,
       masked,
+      onlyReads: () => judged.decision.effects.every((effect) => effect.class === "read"),
       formats: ruleset.formats,
       secretMasks() {
         const configs = new Set([judged.config, config.current()]);

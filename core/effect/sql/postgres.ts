@@ -1,4 +1,4 @@
-import type { A_Const, A_Expr, Node, RangeVar, RawStmt } from "libpg-query";
+import type { A_Const, A_Expr, Node, RangeVar, RawStmt, SelectStmt } from "libpg-query";
 import { LRUCache } from "lru-cache";
 import { action, procedureActions, rowChange, type SqlAction, settingActions, tableActions } from "./actions.ts";
 import { MAX_PARSED_LENGTH, parsePostgres } from "./postgres-parser.ts";
@@ -42,6 +42,7 @@ export function parsedStatements(sql: string): ParsedStatement[] | undefined {
   if (known) return known.statements;
   const bytes = Buffer.from(sql);
   const statements = parsePostgres(sql)?.map(({ stmt, stmt_location: start = 0, stmt_len: length }: RawStmt) => {
+    if (stmt && "SelectStmt" in stmt) fillInSettingName(stmt.SelectStmt);
     const nodes = descendants(stmt);
     return {
       text: bytes.toString("utf8", start, length ? start + length : undefined).trim(),
@@ -52,6 +53,27 @@ export function parsedStatements(sql: string): ParsedStatement[] | undefined {
   });
   cache.set(sql, { statements });
   return statements;
+}
+
+/** Makes `SELECT set_config(name, …) FROM pg_settings WHERE name = 'x'`, as pg_dump sends it, read `set_config('x', …)`. */
+function fillInSettingName({ targetList = [], fromClause: [source] = [], whereClause }: SelectStmt): void {
+  if (!source || !("RangeVar" in source) || source.RangeVar.relname !== "pg_settings") return;
+  const isName = (node?: Node): boolean => !!node && "ColumnRef" in node && dotted(node.ColumnRef.fields) === "name";
+  const { kind, name, lexpr, rexpr } = whereClause && "A_Expr" in whereClause ? whereClause.A_Expr : {};
+  const isFixed = kind === "AEXPR_OP" && dotted(name) === "=" && isName(lexpr);
+  // Some types compare without their trailing spaces, or by their first 63 bytes.
+  if (!isFixed || !rexpr || !/^[\w.]{1,63}$/.test(constant(rexpr, []) ?? "")) return;
+  for (const target of targetList) {
+    const value = "ResTarget" in target ? target.ResTarget.val : undefined;
+    const args = value && setConfigArguments(value);
+    if (args && isName(args[0])) args[0] = rexpr;
+  }
+}
+
+/** Nothing where the node is no call of `set_config`. */
+export function setConfigArguments(node: Node): Node[] | undefined {
+  const isCall = "FuncCall" in node && dotted(node.FuncCall.funcname?.slice(-1)) === "set_config";
+  return isCall ? (node.FuncCall.args ?? []) : undefined;
 }
 
 /** Every object of a tree, in order. It does not recurse, because a long sum or UNION is a deep tree. */
@@ -146,7 +168,7 @@ function nodeActions(node: Node, reading: Reading, session: Session): SqlAction[
 }
 
 /** The value of a literal or of a bound parameter. A cast is seen through only where it cannot cut the value short. */
-function constant(node: Node | undefined, parameters: Parameters): string | undefined {
+export function constant(node: Node | undefined, parameters: Parameters): string | undefined {
   if (!node) return undefined;
   if ("ParamRef" in node) return parameters[(node.ParamRef.number ?? 0) - 1];
   if ("TypeCast" in node) {

@@ -20,6 +20,8 @@ export class Answer {
   readonly checks: ReplyChecks;
   /** Whether a person had to allow the call. */
   approved = false;
+  /** Whether the call may commit a change by itself, which withholding its result cannot undo. */
+  commits = false;
   readonly #described: Described;
   #bytes = 0;
   #text = "";

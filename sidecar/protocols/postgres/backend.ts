@@ -1,7 +1,7 @@
 import { serialize } from "pg-protocol";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Answer } from "./answer.ts";
-import { outcomeError } from "./errors.ts";
+import { outcomeError, SQLSTATE } from "./errors.ts";
 import { BACKEND, errorField, Fields, FRONTEND, HEADER_BYTES, type Message } from "./messages.ts";
 import type { PasswordMask } from "./password.ts";
 import type { Peer } from "./peer.ts";
@@ -22,6 +22,8 @@ const UNASKED: string[] = [BACKEND.notice, BACKEND.notification, BACKEND.paramet
 /** No server can parse it. So the server fails where the agent is told of a failure, and the two stay in step. */
 const STAND_IN = serialize.parse({ name: "cb4a_refusal", text: "cb4a_stopped_a_statement_here" });
 
+const UNDONE = "Like any error, this fails its transaction, so no change in that is kept.";
+
 export interface Request {
   bytes: Buffer;
   answer?: Answer;
@@ -31,7 +33,7 @@ export interface Request {
   settled?(failed: boolean): void;
 }
 
-type Awaited = Request & { type: string; failed: boolean };
+type Awaited = Omit<Request, "bytes"> & { type: string; failed: boolean };
 
 /** The server's side of a session. It answers in order, so each message belongs to the oldest request still open. */
 export class Backend {
@@ -54,6 +56,8 @@ export class Backend {
   #latest: Answer;
   /** After a result is withheld, the agent expects nothing but ReadyForQuery. */
   #muted = false;
+  /** Set where the session ends as soon as the server is ready. */
+  #lastWords?: Buffer;
   #closed = false;
   #wake?: () => void;
 
@@ -64,7 +68,7 @@ export class Backend {
     this.#mask = mask;
     this.#latest = login;
     const settled = (failed: boolean): void => login.done(failed);
-    this.#awaited = [{ type: FRONTEND.sync, bytes: Buffer.alloc(0), failed: false, answer: login, settled }];
+    this.#awaited = [{ type: FRONTEND.sync, failed: false, answer: login, settled }];
   }
 
   get unanswered(): number {
@@ -76,8 +80,8 @@ export class Backend {
     return ENDS[this.#awaited.at(-1)?.type ?? ""] === BACKEND.ready;
   }
 
-  send(request: Request): void {
-    const type = String.fromCharCode(request.bytes[0] as number);
+  send({ bytes, ...request }: Request): void {
+    const type = String.fromCharCode(bytes[0] as number);
     if (type === FRONTEND.sync) this.skipping = false;
     if (this.skipping) {
       request.settled?.(true);
@@ -85,7 +89,7 @@ export class Backend {
     }
     if (type in ENDS) this.#awaited.push({ ...request, type, failed: false });
     this.#latest = request.answer ?? this.#latest;
-    this.#server.write(request.bytes);
+    this.#server.write(bytes);
   }
 
   /** Makes the server fail at this point. The agent gets `error` in place of the server's own. */
@@ -115,6 +119,17 @@ export class Backend {
   catchUp(): Promise<void> {
     if (this.unanswered > 0 && !this.busy) this.#server.write(serialize.flush());
     return this.until(() => this.unanswered === 0 || this.copying);
+  }
+
+  /**
+   * Catches up. If a result was withheld, the agent has had an error and takes the rest of its pipeline to be passed
+   * over, so the server is made to fail too.
+   */
+  async settle(): Promise<void> {
+    await this.catchUp();
+    if (!this.#muted || this.skipping || this.#closed) return;
+    this.fail(null);
+    await this.catchUp();
   }
 
   /** Relays until the connection ends, and then throws the cause. */
@@ -151,7 +166,7 @@ export class Backend {
     const { type } = message;
     const replaced = request?.hear?.(message);
     if (replaced !== null && this.#muted) this.#passOver(message);
-    else if (replaced !== null) this.#show(replaced ?? answer.show(message));
+    else if (replaced !== null) this.#show(replaced ?? answer.show(message), answer);
     if (!request) return;
     if (type === BACKEND.error) this.#failed(request);
     else if (ENDS[request.type]?.includes(type)) this.#awaited.shift()?.settled?.(request.failed);
@@ -168,16 +183,22 @@ export class Backend {
     }
   }
 
-  #show(shown: Buffer | Outcome): void {
+  #show(shown: Buffer | Outcome, { commits }: Answer): void {
     this.#muted = !Buffer.isBuffer(shown);
-    this.#agent.write(Buffer.isBuffer(shown) ? shown : outcomeError("ERROR", shown));
+    if (Buffer.isBuffer(shown)) this.#agent.write(shown);
+    // After an ordinary error, the agent would take its change to be undone.
+    else if (commits) this.#lastWords = outcomeError("FATAL", shown, SQLSTATE.resolutionUnknown);
+    else this.#agent.write(outcomeError("ERROR", { ...shown, message: `${shown.message} ${UNDONE}` }));
   }
 
   #passOver({ type, bytes }: Message): void {
     if (type === BACKEND.copyIn) this.failCopy(null);
     if (type !== BACKEND.ready) return;
     this.#muted = false;
-    if (this.transaction === "T") {
+    if (this.#lastWords) {
+      this.saidGoodbye = true;
+      this.#agent.close(this.#lastWords);
+    } else if (this.transaction === "T") {
       // The agent has had an error, so it takes its transaction to have failed.
       this.fail(null);
       this.send({ bytes: serialize.sync() });

@@ -51,9 +51,10 @@ export class Frontend {
 
   /** Resolves when the agent says goodbye. */
   async run(): Promise<void> {
-    const { agent, server, backend } = this.#ports;
+    const { agent, server, backend, budgets } = this.#ports;
     for (;;) {
-      if (!backend.copying && (backend.busy || backend.unanswered > MAX_UNANSWERED)) await backend.catchUp();
+      const isAhead = backend.unanswered > MAX_UNANSWERED || !budgets.unanswered.hasRoom();
+      if (!backend.copying && (backend.busy || isAhead)) await backend.catchUp();
       const message = agent.poll() ?? (await agent.next());
       if (message.type === FRONTEND.terminate) return server.write(serialize.end());
       try {
@@ -107,7 +108,7 @@ export class Frontend {
     const text = readSql(fields.string(), this.#runner.reading);
     const statement = { ...text, types: fields.list(() => fields.int32()), bytes: bytes.length };
     fields.end();
-    if (name !== "") this.#runner.statements.checkRoom();
+    this.#runner.statements.checkRoom(name, statement);
     await this.#release();
     this.#held.parsed = { name, statement };
     this.#held.changes.push({ bytes, apply: () => this.#runner.statements.set(name, statement) });
@@ -116,7 +117,6 @@ export class Frontend {
   async #bind(bytes: Buffer): Promise<void> {
     const fields = new Fields(bytes);
     const [name, source] = [readName(fields, this.#runner.reading), readName(fields, this.#runner.reading)];
-    if (name !== "") this.#runner.portals.checkRoom();
     if (this.#held.bound || this.#held.parsed?.name !== source) await this.#release();
     const statement = this.#held.parsed?.statement ?? this.#runner.statements.get(source) ?? unknownStatement(source);
     const parameters = readParameters(fields, statement.types, this.#runner.reading);
@@ -130,6 +130,7 @@ export class Frontend {
       bytes: bytes.length + statement.bytes,
       boundAfter: this.#runner.statementsRun,
     };
+    this.#runner.portals.checkRoom(name, portal);
     this.#held.bound = portal;
     this.#held.changes.push({ bytes, apply: () => this.#runner.portals.set(name, portal) });
   }
@@ -172,7 +173,8 @@ export class Frontend {
       const fetch = { sql: fetchFrom(name), types: [], bytes: 0 };
       return this.#runner.run({ ...fetch, columns: portal?.statement.columns }, undefined, changes, { bytes });
     }
-    const apply = () => this.#runner.portals.set(name, { ...portal, started: true });
+    const started = { ...portal, parameters: [], bytes: portal.statement.bytes, started: true };
+    const apply = () => this.#runner.portals.set(name, started);
     await this.#runner.run(portal.statement, portal, changes, { bytes, apply });
   }
 
@@ -194,7 +196,7 @@ export class Frontend {
   async #leavePipeline(): Promise<boolean> {
     const { backend } = this.#ports;
     await this.#release();
-    if (backend.unanswered > 0) await backend.catchUp();
+    await backend.settle();
     return !backend.skipping;
   }
 

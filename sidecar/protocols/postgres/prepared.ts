@@ -2,9 +2,14 @@ import { InvalidInput } from "#core/contract/errors.ts";
 import type { Json } from "#core/contract/json.ts";
 import { parsedStatements } from "#core/effect/sql/postgres.ts";
 import type { Described } from "./answer.ts";
+import type { Budget } from "./budget.ts";
 
 /** For each session's statements, and again for its portals. */
-const LIMITS = { entries: 10_000, bytes: 16 * 1024 * 1024 };
+const MAX_ENTRIES = 10_000;
+/** What an entry takes beside its text. */
+const ENTRY_BYTES = 256;
+/** An unnamed entry of this size always has room, so that other sessions cannot stop ordinary queries. */
+const SMALL_BYTES = 16 * 1024;
 
 export interface Statement extends Described {
   sql: string;
@@ -27,28 +32,37 @@ export interface Portal {
   started?: boolean;
 }
 
+const sizeOf = (entry?: { bytes: number }): number => (entry ? entry.bytes + ENTRY_BYTES : 0);
+
 /** What the server holds by name. None is dropped to make room, since the server would still have it. */
 export class Named<Entry extends { bytes: number }> {
   readonly #entries = new Map<string, Entry>();
-  #bytes = 0;
+  readonly #budget: Budget;
+
+  constructor(budget: Budget) {
+    this.#budget = budget;
+  }
 
   get(name: string): Entry | undefined {
     return this.#entries.get(name);
   }
 
-  get isFull(): boolean {
-    return this.#entries.size >= LIMITS.entries || this.#bytes >= LIMITS.bytes;
+  hasRoom(name: string, entry: Entry): boolean {
+    if (name === "" && entry.bytes <= SMALL_BYTES) return true;
+    if (name !== "" && this.#entries.size >= MAX_ENTRIES) return false;
+    return this.#budget.hasRoom(sizeOf(entry) - sizeOf(this.get(name)));
   }
 
   /** Throws `InvalidInput` past the limits. */
-  checkRoom(): void {
-    if (this.isFull) throw new InvalidInput("the session holds too many prepared statements or portals");
+  checkRoom(name: string, entry: Entry): void {
+    if (this.hasRoom(name, entry)) return;
+    throw new InvalidInput("the session or its pod holds too many prepared statements or portals");
   }
 
   /** Gives the way to undo it, should the server not go along. */
   set(name: string, entry: Entry | undefined): () => void {
     const earlier = this.#entries.get(name);
-    this.#bytes += (entry?.bytes ?? 0) - (earlier?.bytes ?? 0);
+    this.#budget.add(sizeOf(entry) - sizeOf(earlier));
     if (entry) this.#entries.set(name, entry);
     else this.#entries.delete(name);
     return () => void this.set(name, earlier);
@@ -78,7 +92,8 @@ export class Statements extends Named<Statement> {
     if (tag === "DO" && ![sql, ...this.executedBy(sql).values()].some((text) => /prepare/i.test(text))) return;
     const { root, text = "" } = parsedStatements(sql)?.[index] ?? {};
     if (root && "PrepareStmt" in root) {
-      this.set(root.PrepareStmt.name ?? "", this.isFull ? undefined : { sql: text, types: [], bytes: text.length });
+      const [name, statement] = [root.PrepareStmt.name ?? "", { sql: text, types: [], bytes: text.length }];
+      this.set(name, this.hasRoom(name, statement) ? statement : undefined);
     } else if (root && "DeallocateStmt" in root && root.DeallocateStmt.name) {
       this.set(root.DeallocateStmt.name, undefined);
     } else {

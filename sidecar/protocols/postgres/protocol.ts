@@ -6,6 +6,7 @@ import type { Outbound } from "#runtime/outbound.ts";
 import { startsTls } from "../../capture/client-hello.ts";
 import type { Target } from "../../capture/target.ts";
 import { DialFailure } from "../../transport/dial.ts";
+import { type Budgets, budgetsOf, POD_LIMITS } from "./budget.ts";
 import { errorResponse, SQLSTATE } from "./errors.ts";
 import { passwordsFor } from "./password.ts";
 import { ConnectionClosed, Peer } from "./peer.ts";
@@ -18,7 +19,7 @@ const GREETING_MS = 60_000;
 const MAX_SESSIONS = 1000;
 const [YES, NO] = [Buffer.from("S"), Buffer.from("N")];
 
-export interface PostgresPorts extends Omit<SessionPorts, "dial"> {
+export interface PostgresPorts extends Omit<SessionPorts, "dial" | "budgets"> {
   authority: KeyPair;
   outbound: Outbound;
 }
@@ -34,9 +35,11 @@ interface Greeting {
 export class PostgresProtocol {
   readonly #ports: PostgresPorts;
   readonly #tls: AgentTls;
+  readonly #budgets: Budgets;
   readonly #sessions = new Map<Session, Target>();
 
-  constructor(ports: PostgresPorts) {
+  constructor(ports: PostgresPorts, limits = POD_LIMITS) {
+    this.#budgets = budgetsOf(limits);
     this.#ports = ports;
     this.#tls = new AgentTls(ports.authority);
   }
@@ -66,10 +69,8 @@ export class PostgresProtocol {
     }
   }
 
-  /** A session that went unread under an audit does not outlive it. */
   policyChanged(): void {
-    if (!this.#ports.enforcing()) return;
-    for (const session of this.#sessions.keys()) if (session.unread) session.end();
+    for (const session of this.#sessions.keys()) session.policyChanged();
   }
 
   /** The agent is offered TLS if the server has it, so that its `sslmode` means what it would without the sidecar. */
@@ -116,7 +117,7 @@ export class PostgresProtocol {
         )
       );
     };
-    const session = new Session(greeting.agent, packet, target, { ...this.#ports, dial });
+    const session = new Session(greeting.agent, packet, target, { ...this.#ports, dial, budgets: this.#budgets });
     this.#sessions.set(session, target);
     await session.run().finally(() => this.#sessions.delete(session));
   }

@@ -1,10 +1,12 @@
 import { serialize } from "pg-protocol";
 import type { Json, JsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import { type Conduct, conductOf } from "#core/effect/sql/conduct.ts";
 import { parameterText } from "#core/effect/sql/wire.ts";
 import { CallFailure } from "../../pipeline/outcomes.ts";
 import { Answer, type Described } from "./answer.ts";
 import type { Backend, Request } from "./backend.ts";
+import type { Budgets } from "./budget.ts";
 import type { SessionCalls, SessionStep } from "./calls.ts";
 import { type Identity, proposalOf } from "./codec.ts";
 import type { CopyIn } from "./copy-in.ts";
@@ -17,7 +19,6 @@ import { isPlain, mayChangeReading, type Reading } from "./text.ts";
 
 /** What follows such a statement cannot be read until the server has answered it. */
 const CHANGES_SESSION = /\b(copy|prepare|deallocate|discard)\b/i;
-const CHANGES_SETTINGS = /(^|;|\*\/)\s{0,200}set\b|set_config/im;
 const ENDS_TRANSACTION = /^\s*(rollback|abort|commit|end)\b[^;]*(;\s*)?$/i;
 
 export interface SessionParts {
@@ -27,6 +28,7 @@ export interface SessionParts {
   calls: SessionCalls;
   identity: Identity;
   settings: BoundSettings;
+  budgets: Budgets;
 }
 
 /** A request that changes what the server holds. The change is made here as it is sent, and undone if it fails. */
@@ -38,10 +40,20 @@ type Judged = Omit<SessionStep, "send" | "refuse">;
 
 export const fetchFrom = (portal: string): string => `FETCH FROM ${quoteName(portal || "unnamed")}`;
 
+const newPipeline = () => ({
+  begun: false,
+  executed: false,
+  changedReading: false,
+  /** Whether a result may yet be withheld. */
+  gaveRows: false,
+  wrote: false,
+  endedTransaction: false,
+});
+
 /** Has a session's statements judged and sent, and keeps the picture of the session by which they are read. */
 export class Runner {
-  readonly statements = new Statements();
-  readonly portals = new Named<Portal>();
+  readonly statements: Statements;
+  readonly portals: Named<Portal>;
   statementsRun = 0;
   readonly #ports: SessionParts;
   readonly #copy: CopyIn;
@@ -49,11 +61,13 @@ export class Runner {
   /** A portal whose judgement holds only while the session stays as it is. Any call but its Execute closes it. */
   #fragilePortal?: string;
   /** What has been sent since the server was last ready. */
-  #pipeline = { begun: false, executed: false, changedReading: false };
+  #pipeline = newPipeline();
 
   constructor(ports: SessionParts, copy: CopyIn) {
     this.#ports = ports;
     this.#copy = copy;
+    this.statements = new Statements(ports.budgets.held);
+    this.portals = new Named(ports.budgets.held);
   }
 
   /** Takes in what the server has reported, which is up to date between pipelines. */
@@ -70,7 +84,15 @@ export class Runner {
     return { encoding: parameters.get("client_encoding"), standardStrings };
   }
 
-  sync(): void {
+  /** Outside a transaction block a Sync commits, so it waits until it is known that no result is withheld. */
+  async sync(): Promise<void> {
+    const { backend } = this.#ports;
+    const { gaveRows, wrote, endedTransaction } = this.#pipeline;
+    if (gaveRows && wrote && (backend.transaction === "I" || endedTransaction)) await backend.settle();
+    this.#sendSync();
+  }
+
+  #sendSync(): void {
     this.#ports.backend.send({ bytes: serialize.sync() });
     this.#endPipeline();
   }
@@ -85,7 +107,7 @@ export class Runner {
     const answer = await this.submit(this.#query(statement, portal, prepared), changes, statement);
     if (!answer) return;
     portal.approved = answer.approved;
-    const changesReading = this.#followSettings([statement.sql, ...prepared.values()], parameters);
+    const changesReading = this.#followSettings(conductOf(statement.sql, parameters.map(parameterText), prepared));
     // An EXECUTE looks up its statement only when it runs.
     const isFragile = answer.approved || prepared.size > 0 || changesReading;
     if (isFragile && answer.checks.enforced) this.#fragilePortal = portal.name;
@@ -102,6 +124,9 @@ export class Runner {
     const { backend } = this.#ports;
     const { sql } = statement;
     const prepared = this.statements.executedBy(sql);
+    const conduct = conductOf(sql, portal?.parameters.map(parameterText) ?? [], prepared);
+    const endsTransaction = conduct.some(({ transaction }) => transaction === "ends");
+    if (endsTransaction && this.#pipeline.gaveRows) await backend.settle();
 
     let completed = 0;
     // EXECUTE can run any statement that Parse has made, even a PREPARE or a SET.
@@ -114,13 +139,20 @@ export class Runner {
     const changes = [...before, { ...request, hear: changesSession ? follow : undefined }];
     // An approval that was spent on the Bind is not asked for again.
     const judged = portal?.approved ? { sql: fetchFrom(portal.name), types: [], bytes: 0 } : statement;
+    const isWhole = typeOf(request) === FRONTEND.query;
+    const pipeline = this.#pipeline;
+    const inBlock = backend.transaction !== "I";
     this.#copy.begin(sql);
     const answer = await this.submit(this.#query(judged, portal, prepared), changes, statement);
     if (!answer) return;
 
     answer.approved ||= portal?.approved ?? false;
+    pipeline.gaveRows ||= answer.checks.enforced && conduct.some(({ givesRows }) => givesRows);
+    pipeline.endedTransaction ||= endsTransaction;
+    const staysOpen = (inBlock || conduct[0]?.transaction === "begins") && !pipeline.endedTransaction;
+    answer.commits = isWhole && !staysOpen && (pipeline.wrote || inBlock);
     this.statementsRun++;
-    const changesReading = this.#followSettings(texts, portal?.parameters ?? []);
+    const changesReading = this.#followSettings(conduct);
     // A pipeline hears of a new reading only at its end. One that the session once had, any rollback can bring back.
     if (this.#pipeline.begun && (changesReading || this.#hadOtherReading)) this.#pipeline.changedReading = true;
     if (changesSession) await backend.catchUp();
@@ -136,14 +168,10 @@ export class Runner {
   }
 
   /** True if the way in which statements are read may change. */
-  #followSettings(texts: string[], parameters: Json[]): boolean {
-    let changesReading = false;
-    for (const sql of texts.filter((text) => CHANGES_SETTINGS.test(text))) {
-      const values = parameters.map(parameterText);
-      this.#ports.settings.addFrom(sql, values);
-      changesReading ||= mayChangeReading(sql, values);
-    }
-    return changesReading;
+  #followSettings(conduct: Conduct[]): boolean {
+    const names = conduct.flatMap(({ settings }) => settings);
+    for (const name of names) this.#ports.settings.add(name);
+    return names.some(mayChangeReading);
   }
 
   /** Resolves to nothing if the changes were not sent. */
@@ -167,13 +195,14 @@ export class Runner {
       send: (checks, answered) => {
         const answer = new Answer(checks, described);
         answer.approved = gated;
+        this.#pipeline.wrote ||= !checks.onlyReads();
         for (const change of changes) this.send(change, answer, change === last ? answered : undefined);
         if (isWhole) this.#endPipeline();
         sent = answer;
       },
       refuse: (error) => {
         backend.fail(error);
-        if (isWhole) this.sync();
+        if (isWhole) this.#sendSync();
       },
     });
     return sent;
@@ -183,7 +212,11 @@ export class Runner {
     const undo = change.apply?.();
     this.#pipeline.begun ||= typeOf(change) === FRONTEND.bind || typeOf(change) === FRONTEND.execute;
     this.#pipeline.executed ||= typeOf(change) === FRONTEND.execute;
+    const { unanswered } = this.#ports.budgets;
+    const size = change.bytes.length;
+    unanswered.add(size);
     const settled = (failed: boolean): void => {
+      unanswered.add(-size);
       if (failed) undo?.();
       if (!answered) return;
       // After the agent has its answer.
@@ -204,7 +237,7 @@ export class Runner {
   /** For a statement that needs a person. No approval is asked for or spent on one that the server would not run. */
   async #settings(sql: string, portal: Portal | undefined): Promise<Json> {
     const { backend, settings } = this.#ports;
-    await backend.catchUp();
+    await backend.settle();
     const aborted = backend.skipping || (backend.transaction === "E" && !this.#pipeline.executed);
     if (aborted && !backend.skipping && ENDS_TRANSACTION.test(sql)) return null;
     if (aborted) throw new CallFailure("transaction-aborted", "its transaction has failed, and must be rolled back");
@@ -215,7 +248,7 @@ export class Runner {
   }
 
   #endPipeline(): void {
-    this.#pipeline = { begun: false, executed: false, changedReading: false };
+    this.#pipeline = newPipeline();
   }
 }
 

@@ -9,11 +9,12 @@ import { agentGone, CallFailure } from "../../pipeline/outcomes.ts";
 import { Answer } from "./answer.ts";
 import * as authentication from "./authentication.ts";
 import { Backend } from "./backend.ts";
+import { type Budgets, budgetsOf, SESSION_LIMITS } from "./budget.ts";
 import { SessionCalls } from "./calls.ts";
 import { type Identity, identify, proposalOf, type Step, StepCodec } from "./codec.ts";
 import { errorResponse, outcomeError, SQLSTATE } from "./errors.ts";
 import { Frontend, Unfollowable } from "./frontend.ts";
-import { PasswordMask, passwordsFor, realPassword } from "./password.ts";
+import { isStillIssued, issuedPasswords, PasswordMask, passwordsFor, realPassword } from "./password.ts";
 import { ConnectionClosed, Peer } from "./peer.ts";
 import { BoundSettings } from "./settings.ts";
 import { asStatements, type Packet, parseStartup, type Startup } from "./startup.ts";
@@ -24,6 +25,8 @@ export interface SessionPorts {
   submit: Submit;
   credentials(): IssuedCredential[];
   enforcing(): boolean;
+  /** The pod's. */
+  budgets: Budgets;
   /** Throws `DialFailure`. */
   dial(): Promise<Socket>;
 }
@@ -34,22 +37,25 @@ export interface SessionPorts {
  */
 export class Session {
   /** Whether it has gone on unread, as it may only while no policy enforces. */
-  unread = false;
+  #unread = false;
   readonly #ports: SessionPorts;
   readonly #agent: Peer;
   readonly #packet: Packet;
   readonly #startup: Startup;
   readonly #identity: Identity;
   readonly #calls: SessionCalls;
+  readonly #budgets: Budgets;
+  readonly #mask: PasswordMask;
   readonly #open = new AbortController();
   #server?: Peer;
   #backend?: Backend;
-  #mask = new PasswordMask();
 
   constructor(agent: Peer, packet: Packet, target: Target, ports: SessionPorts) {
     this.#ports = ports;
     this.#agent = agent;
     this.#packet = packet;
+    this.#budgets = budgetsOf(SESSION_LIMITS, ports.budgets);
+    this.#mask = new PasswordMask(issuedPasswords(ports.credentials(), target.host));
     this.#startup = parseStartup(packet);
     this.#identity = identify(target, this.#startup.database, this.#startup.user);
     this.#calls = new SessionCalls(ports.submit, this.#identity, (lastWords) => this.end(lastWords));
@@ -65,6 +71,18 @@ export class Session {
 
   cancelHeldCall(): void {
     this.#calls.cancel();
+  }
+
+  /** A session outlives neither its credential, nor the audit under which it went unread. */
+  policyChanged(): void {
+    const issued = this.#ports.credentials();
+    const { target, credentials: [name] = [] } = this.#identity;
+    this.#mask.follow(issuedPasswords(issued, target.host));
+    if (this.#unread && this.#ports.enforcing()) this.end();
+    else if (name !== undefined && !isStillIssued(issued, name, target.host, this.secure)) {
+      const cause = new ConnectionClosed(`the credential ${name} was withdrawn`);
+      this.#breakOff(cause, SQLSTATE.adminShutdown, `The session was ended: ${cause.message}.`);
+    }
   }
 
   /** Resolves when the session is over. */
@@ -86,8 +104,10 @@ export class Session {
     if (this.#open.signal.aborted) return;
     this.#open.abort();
     this.#calls.end(cause);
-    this.#agent.close(this.#backend?.saidGoodbye || this.unread ? undefined : lastWords);
+    this.#agent.close(this.#backend?.saidGoodbye || this.#unread ? undefined : lastWords);
     this.#server?.close();
+    this.#budgets.held.close();
+    this.#budgets.unanswered.close();
   }
 
   #submit(step: Step): Promise<void> {
@@ -149,7 +169,6 @@ export class Session {
             this.#identity.target.host,
             this.secure,
           );
-          this.#mask = new PasswordMask(password);
           await answer(password);
           resolve();
         } catch (error) {
@@ -182,7 +201,7 @@ export class Session {
     const answers = backend.run().catch((cause) => this.#serverGone(cause));
     try {
       if (startup.unreadable) throw startup.unreadable;
-      await new Frontend({ agent, server, backend, calls, identity, settings }).run();
+      await new Frontend({ agent, server, backend, calls, identity, settings, budgets: this.#budgets }).run();
     } catch (error) {
       if (error instanceof InvalidInput) await this.#cannotFollow(error, server, checks);
       else if (!(error instanceof ConnectionClosed)) throw error;
@@ -193,11 +212,15 @@ export class Session {
     checks.done({ said: "failed" });
   }
 
-  /** Calls that are under way tell the agent first, each as the pipeline words it. */
   #serverGone(cause: unknown): void {
-    this.#calls.end(cause);
     const message = `The connection to the server was lost (${errorMessage(cause)}).`;
-    setImmediate(() => this.end(errorResponse("FATAL", SQLSTATE.connectionFailure, message)));
+    this.#breakOff(cause, SQLSTATE.connectionFailure, message);
+  }
+
+  /** Calls that are under way tell the agent first, each as the pipeline words it. */
+  #breakOff(cause: unknown, code: string, message: string): void {
+    this.#calls.end(cause);
+    setImmediate(() => this.end(errorResponse("FATAL", code, message)));
   }
 
   async #cannotFollow(error: InvalidInput, server: Peer, checks: ReplyChecks): Promise<void> {
@@ -212,7 +235,7 @@ export class Session {
 
   /** Once it has begun, the backend goes on passing the server's messages, and masking the password in them. */
   async #relayUnread(server: Peer, unsent: Buffer[], checks: ReplyChecks): Promise<void> {
-    this.unread = true;
+    this.#unread = true;
     checks.done({ uninspected: "the whole session" });
     for (const bytes of unsent) server.write(bytes);
     this.#agent.release().pipe(server.socket);

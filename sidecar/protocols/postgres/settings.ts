@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { serialize } from "pg-protocol";
 import type { JsonObject } from "#core/contract/json.ts";
-import { parsedStatements } from "#core/effect/sql/postgres.ts";
 import { CallFailure } from "../../pipeline/outcomes.ts";
 import type { Backend } from "./backend.ts";
 import { BACKEND, errorField, type Message, rowValues } from "./messages.ts";
@@ -28,20 +27,9 @@ export class BoundSettings {
   /** The application's own settings, such as `app.tenant`, on which row security often rests. No server lists them. */
   readonly #own = new Set<string>();
 
-  add(name: unknown): void {
-    const isOwn = typeof name === "string" && /^[\w$]{1,63}(\.[\w$]{1,63}){1,3}$/.test(name);
+  add(name: string | undefined): void {
+    const isOwn = name !== undefined && /^[\w$]{1,63}(\.[\w$]{1,63}){1,3}$/.test(name);
     if (isOwn && this.#own.size < MAX_OWN_SETTINGS) this.#own.add(name.toLowerCase());
-  }
-
-  addFrom(sql: string, parameters: readonly unknown[]): void {
-    for (const node of parsedStatements(sql)?.flatMap(({ nodes }) => nodes) ?? []) {
-      if ("VariableSetStmt" in node) this.add(node.VariableSetStmt.name);
-      const { funcname, args: [first] = [] } = "FuncCall" in node ? node.FuncCall : {};
-      const name = funcname?.at(-1);
-      if (!first || !name || !("String" in name) || name.String.sval !== "set_config") continue;
-      if ("A_Const" in first) this.add(first.A_Const.sval?.sval);
-      if ("ParamRef" in first) this.add(parameters[(first.ParamRef.number ?? 0) - 1]);
-    }
   }
 
   /** In a pipeline that has begun, a Sync of ours would commit it, and an error of ours is the agent's too. */

@@ -10,8 +10,7 @@ const NAME_BYTES = 63;
 const MAX_NAME_BYTES = 256;
 const INTEGER_TYPES = [20, 21, 23];
 const INTEGER_BYTES = [2, 4, 8];
-
-const CHANGES_READING = /standard_conforming_strings|client_encoding|\bnames\b/i;
+const READING_SETTINGS = ["standard_conforming_strings", "client_encoding"];
 
 /** The settings by which the server reads a statement. They are absent while they may have changed unreported. */
 export interface Reading {
@@ -22,8 +21,9 @@ export interface Reading {
 export const isPlain = ({ encoding, standardStrings }: Reading): boolean =>
   standardStrings === true && encoding !== undefined && !UNSAFE_ENCODINGS.includes(encoding);
 
-export const mayChangeReading = (sql: string, parameters: (string | undefined)[]): boolean =>
-  [sql, ...parameters].some((text) => CHANGES_READING.test(text ?? ""));
+/** `setting` is undefined where its name is not known. */
+export const mayChangeReading = (setting: string | undefined): boolean =>
+  setting === undefined || READING_SETTINGS.includes(setting.toLowerCase());
 
 const decode = (bytes: Buffer, { encoding }: Reading): string =>
   bytes.toString(encoding === "UTF8" && isUtf8(bytes) ? "utf8" : "latin1");

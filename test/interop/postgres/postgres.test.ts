@@ -134,10 +134,7 @@ describe("real clients get the same results as directly", () => {
     expect(output).toMatch(/Grüße.*washer,.*"nonsense" does not exist/s);
   });
 
-  test("pg_dump, once the statement that computes a setting's name is cleared", async () => {
-    const sql =
-      "SELECT set_config(name, 'view, foreign-table', false) FROM pg_settings WHERE name = 'restrict_nonsystem_relation_kind'";
-    await forThisTest({ clear: [{ name: "pg-dump", when: `has(args.sql) && args.sql == "${sql}"` }] });
+  test("pg_dump", async () => {
     await server.directly("create database dumped");
     await server.directly("create table parts as select n, md5(n::text) from generate_series(1, 5000) n", "dumped");
     const dump = (env) =>
@@ -418,6 +415,16 @@ describe("what a session has set up does not change how a statement is judged", 
     expect(await exchange(...run("rollback"), ...run(hidden), sync())).toEqual(["ROLLBACK", "42501", "ready I"]);
   });
 
+  test.each([
+    { name: "many spaces", set: `${" ".repeat(201)}set client_encoding = 'SJIS'` },
+    { name: "an escaped name", set: `select U&"set\\005fconfig"(U&'client\\005fencoding', 'SJIS', false)` },
+    { name: "more text than the parser takes", set: `/* ${"a".repeat(70_000)} */ set names 'SJIS'` },
+  ])("a change of the reading in a pipeline is seen behind $name", async ({ set }) => {
+    await forThisTest({ clear: [{ name: "encoding", when: 'has(args.sql) && args.sql.contains("SJIS")' }] });
+    const hidden = frame("Q", "select E'", Buffer.of(0x95, 0x5c), "'; delete from kept; --'\0");
+    expect((await (await wire())(...run(set), hidden)).slice(-2)).toEqual(["42501", "ready I"]);
+  });
+
   test("a FunctionCall is refused, and a malformed message ends the session", async () => {
     const exchange = await wire();
     expect(await exchange(frame("F", int32(89), Buffer.alloc(6)))).toEqual(["42501", "ready I"]);
@@ -442,6 +449,31 @@ describe("scanning", () => {
     const large = await psql(["-c", "select repeat('some words ', 900000) || body from vault"]);
     expect(large.code).not.toBe(0);
     expect(copied.output + large.output).not.toContain(token);
+  });
+
+  test.each([
+    {
+      name: "a COMMIT",
+      ready: "E",
+      pipeline: ["begin", "insert into notes values ('undone')", "table vault", "commit"],
+    },
+    { name: "the Sync", ready: "I", pipeline: ["insert into notes values ('undone') returning (table vault)"] },
+    { name: "a later write", ready: "I", pipeline: ["table vault", "insert into notes values ('undone')"] },
+  ])("after a withheld row, $name in the same pipeline commits nothing", async ({ pipeline, ready }) => {
+    const exchange = await wire();
+    expect((await exchange(...pipeline.flatMap(run), serialize.sync())).slice(-2)).toEqual(["42501", `ready ${ready}`]);
+    await exchange(serialize.query("commit"));
+    expect(await count("notes")).toBe(0);
+  });
+
+  test.each([
+    "insert into done values (1) returning (table vault)",
+    "begin; insert into done values (1); table vault; commit",
+  ])("a withheld row ends the session as one that may have run, where a simple query commits: %s", async (sql) => {
+    await server.directly("create table if not exists done (id int)");
+    const lost = await failure((await session()).query(sql));
+    expect(lost).toMatchObject({ severity: "FATAL", code: "08007" });
+    expect(JSON.parse(lost.detail)).toMatchObject({ status: "withheld", executed: "yes" });
   });
 
   test("a credential does not leave in a parameter, a statement that is only prepared, or the data of a COPY", async () => {

@@ -81,6 +81,19 @@ test.each([
   expect(read(query, { parameters })).toBe(expected);
 });
 
+test.each([
+  ["set_config(name, 'view', false) FROM pg_settings WHERE name = 'restrict_nonsystem_relation_kind'", "read"],
+  ["set_config(name, 'admin', false) FROM pg_settings WHERE name = 'role'", "privilege server"],
+  ["set_config(name, 'admin', false) FROM pg_settings WHERE name = 'role '", "privilege server"],
+  ["set_config(name, 'admin', false) FROM pg_settings WHERE name <> 'work_mem'", "privilege server"],
+  ["set_config(name, 'admin', false) FROM pg_settings WHERE name = 'work_mem' OR true", "privilege server"],
+  ["set_config(name, 'admin', false) FROM pg_settings WHERE name IS DISTINCT FROM 'work_mem'", "privilege server"],
+  ["set_config(setting, 'admin', false) FROM pg_settings WHERE name = 'application_name'", "privilege server"],
+  ["(SELECT set_config(name, 'admin', false) FROM t) FROM pg_settings WHERE name = 'work_mem'", "privilege server"],
+])("a setting's name counts only where the WHERE clause fixes it: SELECT %s is %s", (query, expected) => {
+  expect(read(`SELECT ${query}`)).toBe(expected);
+});
+
 test("EXECUTE has the effects of what the session prepared", () => {
   const prepared = new Map([
     ["p", "UPDATE t SET a = 1 WHERE name LIKE $1"],

@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { createServer } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import pg from "pg";
+import { serialize } from "pg-protocol";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { policyProblems } from "#core/policy/validate.ts";
 import { listen } from "#runtime/listen.ts";
@@ -32,7 +34,12 @@ async function serve(accept) {
 }
 
 /** A server with no TLS that asks for a cleartext password, behind a sidecar that knows only its address. */
-async function rig({ credential = {}, spec = {}, answer = async (agent: Peer) => agent.write(READY) } = {}) {
+async function rig({
+  credential = {},
+  spec = {},
+  limits = undefined,
+  answer = async (agent: Peer) => agent.write(READY),
+} = {}) {
   const received: string[] = [];
   const converse = async (peer: Peer) => {
     while ((await readPacket(peer)).kind !== "startup") peer.write(Buffer.from("N"));
@@ -43,6 +50,7 @@ async function rig({ credential = {}, spec = {}, answer = async (agent: Peer) =>
       const settings = [frame("S", "client_encoding\0UTF8\0"), frame("S", "standard_conforming_strings\0on\0")];
       if (type === "p") peer.write(Buffer.concat([frame("R", int32(0)), ...settings, READY]));
       if (type === "Q") await answer(peer);
+      if (type === "S") peer.write(Buffer.concat([frame("1"), READY]));
     }
   };
   const port = await serve((socket) => converse(new Peer(socket)).catch(() => socket.destroy()));
@@ -50,13 +58,17 @@ async function rig({ credential = {}, spec = {}, answer = async (agent: Peer) =>
   const endpoints = [{ host: "localhost", port, protocol: "PostgreSQL" }];
   const sidecar = new MemorySidecar(new MemoryOperator(clock), clock, { spec: { endpoints, ...spec } });
   const issued = { name: "db", hosts: ["localhost"], plaintext: true, value: { kind: "postgres", password } };
+  let credentials = [{ ...issued, ...credential }];
   const outbound = createOutbound(undefined, []);
-  const postgres = new PostgresProtocol({
-    outbound,
-    submit: (codec) => handle(codec, sidecar.stages),
-    credentials: () => [{ ...issued, ...credential }],
-    enforcing: () => true,
-  });
+  const postgres = new PostgresProtocol(
+    {
+      outbound,
+      submit: (codec) => handle(codec, sidecar.stages),
+      credentials: () => credentials,
+      enforcing: () => true,
+    },
+    limits,
+  );
   const connections = new Connections({
     outbound,
     policies: () => sidecar.config.policies,
@@ -65,7 +77,12 @@ async function rig({ credential = {}, spec = {}, answer = async (agent: Peer) =>
   });
   const captured = await serve((socket) => connections.accept(socket, { host: "127.0.0.1", port, named: false }));
   const login = { host: "127.0.0.1", port: captured, user: "app", password: "cb4a-placeholder-db" };
-  return { received, sidecar, port, client: new pg.Client(login).on("error", () => {}) };
+  const newClient = (options = {}) => new pg.Client({ ...login, ...options }).on("error", () => {});
+  function issue(...changes) {
+    credentials = changes.map((change) => ({ ...issued, ...change }));
+    postgres.policyChanged();
+  }
+  return { received, sidecar, port, client: newClient(), newClient, issue };
 }
 
 test("a connection that is known only by its address is judged under the endpoint's name", async () => {
@@ -112,6 +129,71 @@ test("a client that does not read holds back the server", async () => {
   expect(written).toBeLessThan(2 ** 25);
 });
 
+test("a pipeline waits for answers once a few megabytes have none", async () => {
+  const { client, received } = await rig();
+  await client.connect();
+  const call = [serialize.bind({ values: ["some words ".repeat(50_000)] }), serialize.execute()];
+  const pipeline = [serialize.parse({ text: "select length($1)" }), ...Array(12).fill(call).flat()];
+  client.connection.stream.write(Buffer.concat([...pipeline, serialize.flush()]));
+  await vi.waitUntil(() => received.at(-1).startsWith("H"), 10_000);
+  expect(received.join("").length).toBeLessThan(5 * 2 ** 20);
+});
+
+test("a pod's sessions share one budget for statements, and one that ends gives back its part", async () => {
+  const { newClient } = await rig({ limits: { heldBytes: 100_000, unansweredBytes: 100_000 } });
+  const prepare = (client, name) => {
+    const parse = serialize.parse({ name, text: `select '${"some words ".repeat(5000)}'` });
+    client.connection.stream.write(Buffer.concat([parse, serialize.sync()]));
+    const said = ["readyForQuery", "errorMessage"].map((event) => once(client.connection, event));
+    return Promise.race(said).then(([{ code }]) => code ?? "prepared");
+  };
+  const clients = [newClient(), newClient(), newClient()];
+  for (const client of clients) await client.connect();
+  expect([await prepare(clients[0], "a"), await prepare(clients[1], "a")]).toEqual(["prepared", "08P01"]);
+  await clients[0].end();
+  expect(await prepare(clients[2], "a")).toBe("prepared");
+});
+
+describe("as credentials change", () => {
+  const rotated = { value: { kind: "postgres", password: randomBytes(12).toString("hex") } };
+
+  test.each(["cb4a-placeholder-db", "its own"])(
+    "every password of the host is masked for a login with %s",
+    async (given) => {
+      const said = `${password} ${rotated.value.password}`;
+      const answer = async (peer: Peer) => peer.write(Buffer.concat([frame("E", `SERROR\0M${said}\0\0`), READY]));
+      const { newClient, issue } = await rig({ answer });
+      const client = newClient({ password: given });
+      await client.connect();
+      issue(rotated);
+      await expect(client.query("select 1")).rejects.toThrow(/^\*{24} \*{24}$/);
+    },
+  );
+
+  test.each([
+    { name: "its entry is removed", issued: [] },
+    { name: "its Secret is deleted", issued: [{ value: { kind: "unavailable", problem: "no Secret" } }] },
+    { name: "its entry no longer lists the host", issued: [{ hosts: ["db.example"] }] },
+    { name: "its entry no longer allows plaintext", issued: [{ plaintext: false }] },
+  ])("a session ends when $name, and one with its own password goes on", async ({ issued }) => {
+    const { client, newClient, issue } = await rig();
+    const own = newClient({ password: "its own" });
+    await Promise.all([client.connect(), own.connect()]);
+    const ended = once(client, "error");
+    issue(...issued);
+    expect((await ended)[0]).toMatchObject({ code: "57P01", message: expect.stringContaining("credential db") });
+    await own.query("select 1");
+  });
+
+  test("a session goes on while an operator that has just started fetches the value", async () => {
+    const { client, issue, received } = await rig();
+    await client.connect();
+    issue({ value: { kind: "unavailable", problem: "not yet", fetching: true } });
+    await client.query("select 1");
+    expect(received.at(-1)).toContain("select 1");
+  });
+});
+
 test("when the pipeline ends its calls, a statement that is under way may have run", async () => {
   const { client, received, sidecar } = await rig({ answer: async () => {} });
   await client.connect();
@@ -124,10 +206,10 @@ test("when the pipeline ends its calls, a statement that is under way may have r
 
 test("the password is masked where it is split between two pieces of a row", async () => {
   async function* pieces() {
-    yield* [`a ${password.slice(0, 9)}`, `${password.slice(9)} b`].map((text) => Buffer.from(text));
+    yield* [`a ${password.slice(0, 14)}`, `${password.slice(14)} b`].map((text) => Buffer.from(text));
   }
   let shown = "";
-  for await (const piece of new PasswordMask(password).coverPieces(pieces())) shown += piece;
+  for await (const piece of new PasswordMask([password.slice(0, 12), password]).coverPieces(pieces())) shown += piece;
   expect(shown).toBe(`a ${"*".repeat(password.length)} b`);
 });
 
