@@ -68,6 +68,22 @@ describe("a request that a new grant covers", () => {
     expect(sent()).toEqual(["bob"]);
   });
 
+  test("belongs to a person who decides just as its call is about to use the grant", async () => {
+    const { agent, operator, grant, nameOf, sent } = await pending("bob");
+    await grant("ann@", { maxUses: 1 });
+    const { grants } = operator.store;
+    const { counts } = grants;
+    grants.counts = (one) => {
+      grants.counts = counts;
+      operator.decide(nameOf("bob@"), { verdict: "Approve" });
+      return counts(one);
+    };
+    expect((await agent.email("bob@example.com")).status).toBe("pending");
+    await operator.reconcile();
+    for (const person of ["bob", "ann"]) await agent.email(`${person}@example.com`);
+    expect(sent()).toEqual(["ann", "bob"]);
+  });
+
   test("says so when the grant ends first, and its call asks anew", async () => {
     const { agent, operator, grant, status, state, nameOf, sent } = await pending("bob");
     await grant("ann@");
