@@ -1,9 +1,10 @@
 import { type Check, failed, passed, warned } from "#core/contract/health.ts";
-import { describeFreeze } from "#core/policy/freeze.ts";
+import { describeFreeze, hasReachedAll } from "#core/policy/freeze.ts";
 import type { Cb4aFreeze } from "#crds/freeze.ts";
 import type { Kube } from "#kube/client.ts";
+import { freezesInForce } from "#kube/freezes.ts";
 import { objectKey } from "#kube/resources.ts";
-import { freezesInForce, hasReachedAll, unfreezeCommand } from "./freezes.ts";
+import { unfreezeCommand } from "./freezes.ts";
 
 /** A freeze is a warning, and one that has not reached its pods is a failure. */
 export async function freezeChecks(kube: Kube): Promise<Check[]> {

@@ -5,6 +5,7 @@ import type { Telemetry } from "#runtime/telemetry.ts";
 import { Identities } from "./api/identity.ts";
 import { Snapshots } from "./api/snapshots.ts";
 import { GapTracker } from "./audit/gap-tracker.ts";
+import { ChatCommands } from "./chat/commands.ts";
 import { ChatDecisions } from "./chat/decisions.ts";
 import { Receivers } from "./chat/receivers.ts";
 import { startInformers } from "./cluster/informers.ts";
@@ -69,7 +70,7 @@ export async function createParts({ outbound, findSecret, ...options }: Operator
     identities: new Identities(shared, shared.workloads),
     snapshots: new Snapshots({ ...shared, credentials }, signal),
     gaps: new GapTracker(shared, signal),
-    chatDecisions: new ChatDecisions(shared, receivers),
+    chatDecisions: new ChatDecisions(shared, receivers, new ChatCommands(shared, receivers)),
     leadership: new Leadership(shared),
   };
 }

@@ -1,17 +1,11 @@
 import { reachFacts } from "#core/audit/freeze-facts.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { count } from "#core/contract/text.ts";
-import { describeEnding, describeFreeze, holds, isSameWorkload } from "#core/policy/freeze.ts";
-import type { Cb4aFreeze, FreezeSpec } from "#crds/freeze.ts";
-import {
-  awaitFreeze,
-  freezesInForce,
-  hasReachedAll,
-  liftFreeze,
-  makeFreeze,
-  parseWorkload,
-  unfreezeCommand,
-} from "../freezes.ts";
+import { describeEnding, describeFreeze, hasReachedAll, holds } from "#core/policy/freeze.ts";
+import { type FreezeTarget, liesWithin, parseTarget } from "#core/policy/freeze-target.ts";
+import type { Cb4aFreeze } from "#crds/freeze.ts";
+import { awaitFreeze, freezesInForce } from "#kube/freezes.ts";
+import { liftFreeze, makeFreeze, unfreezeCommand } from "../freezes.ts";
 import { asList, factsText, printData } from "../output.ts";
 import { Prompt } from "../prompt.ts";
 import { type Session, timeFrom } from "../session.ts";
@@ -24,11 +18,9 @@ interface Flags {
   yes?: boolean;
 }
 
-type Target = Pick<FreezeSpec, "scope" | "workload">;
-
 export async function freeze(session: Session, workload: string | undefined, flags: Flags): Promise<void> {
   const { kube, namespace, output } = session;
-  const target = parseTarget(session, workload, flags);
+  const target = parseTarget(workload, flags.all ?? false, session.scope);
   const { reason = "", allowReads } = flags;
   if (!reason.trim()) throw new InvalidInput("a freeze needs --reason");
   const end = () => (flags.for === undefined ? undefined : timeFrom("--for", flags.for, 1));
@@ -47,7 +39,7 @@ export async function freeze(session: Session, workload: string | undefined, fla
 
 export async function unfreeze(session: Session, workload: string | undefined, flags: Flags): Promise<void> {
   const { kube, scope, output } = session;
-  const target = parseTarget(session, workload, flags);
+  const target = parseTarget(workload, flags.all ?? false, session.scope);
   const inForce = await freezesInForce(kube, scope);
   const chosen = inForce.filter((one) => liesWithin(one, target));
   const wider = await widerFreezes(session, inForce, target);
@@ -72,23 +64,11 @@ export async function unfreeze(session: Session, workload: string | undefined, f
   for (const line of stillFrozen) console.log(line);
 }
 
-function parseTarget({ scope }: Session, workload: string | undefined, { all = false }: Flags): Target {
-  if (all === (workload !== undefined)) throw new InvalidInput("give a workload, such as deployment/coder, or --all");
-  if (workload === undefined) return { scope: scope ? "Namespace" : "Cluster" };
-  if (!scope) throw new InvalidInput("a workload is in one namespace: give -n in place of -A");
-  return { scope: "Workload", workload: parseWorkload(workload) };
-}
-
-const targetText = ({ scope }: Session, { workload }: Target): string =>
+const targetText = ({ scope }: Session, { workload }: FreezeTarget): string =>
   scope ? `${workload ? `${workload} in ` : ""}the namespace ${scope}` : "the cluster";
 
-function liesWithin({ spec }: Cb4aFreeze, { scope, workload }: Target): boolean {
-  if (scope === "Workload") return isSameWorkload(spec.workload, workload);
-  return scope === "Cluster" || spec.scope !== "Cluster";
-}
-
 /** Those that go on covering the target. Someone with rights in one namespace cannot see a freeze of the cluster. */
-async function widerFreezes({ kube }: Session, nearby: Cb4aFreeze[], { scope }: Target): Promise<Cb4aFreeze[]> {
+async function widerFreezes({ kube }: Session, nearby: Cb4aFreeze[], { scope }: FreezeTarget): Promise<Cb4aFreeze[]> {
   if (scope === "Cluster") return [];
   const everywhere = await freezesInForce(kube).catch(() => nearby);
   return [

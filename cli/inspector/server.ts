@@ -14,6 +14,7 @@ import { byTime, explainAudit } from "../audit.ts";
 import { approvalsIn } from "../commands/list.ts";
 import { writeDecision, writeRevocation } from "../decide.ts";
 import type { Session } from "../session.ts";
+import { freezeRoutes } from "./freeze-routes.ts";
 
 const RECENT_RECORDS = 100;
 
@@ -47,7 +48,14 @@ export function inspector(session: Session, key: string): Express {
       next();
     })
     .use(express.static(fileURLToPath(new URL("inspector", session.home))))
-    .use("/api", requireKey(key), express.json({ limit: "1mb" }), apiRoutes(session), answerFailure);
+    .use(
+      "/api",
+      requireKey(key),
+      express.json({ limit: "1mb" }),
+      apiRoutes(session),
+      freezeRoutes(session),
+      answerFailure,
+    );
 }
 
 /** The key travels in the link's fragment and then in a header, so no other site and no other user of this machine has it. */

@@ -13,6 +13,9 @@ export const holds = ({ status }: Cb4aFreeze): boolean => status?.phase !== "End
 export const isDueToEnd = ({ spec: { lifted, expiresAt } }: Cb4aFreeze, now: Date): boolean =>
   lifted !== undefined || (expiresAt !== undefined && new Date(expiresAt) <= now);
 
+export const hasReachedAll = ({ status }: Cb4aFreeze): boolean =>
+  status !== undefined && status.confirmed === status.pods;
+
 /** People type a kind in lower case. */
 export const isSameWorkload = (one?: string, other?: string): boolean => one?.toLowerCase() === other?.toLowerCase();
 

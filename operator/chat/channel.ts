@@ -46,6 +46,12 @@ export interface Reply {
 /** Acts on a reply, and gives what to tell the person. Absent if the message is not one of CB4A's requests. */
 export type ReplyHandler = (reply: Reply) => Promise<{ decided: boolean; text: string } | undefined>;
 
+/** Runs what an authenticated person has typed, and gives what to tell them. It never throws. */
+export type CommandHandler = (person: string, text: string) => Promise<{ decided: boolean; text: string }>;
+
+/** The same where the answer is a message of its own. `id` is the service's name for what was typed. */
+export type CommandListener = (person: string, text: string, id: string) => void;
+
 /** One chat service. */
 export interface Channel {
   /** The least time between two calls. */
@@ -56,11 +62,11 @@ export interface Channel {
   send(person: string, card: Card): Promise<string>;
   update(person: string, ref: string, card: Card): Promise<void>;
   /** For a service that is asked for replies. It ends, or throws, when its connection does. */
-  listen?(onReply: ReplyHandler, signal: AbortSignal): Promise<void>;
+  listen?(onReply: ReplyHandler, signal: AbortSignal, onCommand: CommandListener): Promise<void>;
   /** For such a service: tells a person why their reply decided nothing. */
   tell?(reply: Reply, card: Card): Promise<unknown>;
   /** For a service that calls back. The body is raw. */
-  callback?(request: Request, onReply: ReplyHandler): Promise<object>;
+  callback?(request: Request, onReply: ReplyHandler, onCommand: CommandHandler): Promise<object>;
 }
 
 export interface ChannelPorts {

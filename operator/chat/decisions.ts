@@ -16,6 +16,7 @@ import type { Informers } from "../cluster/informers.ts";
 import type { Settings } from "../settings.ts";
 import { noticeCard } from "./cards.ts";
 import type { Reply, ReplyHandler } from "./channel.ts";
+import type { ChatCommands } from "./commands.ts";
 import type { Receiver, Receivers } from "./receivers.ts";
 
 /** A quick thumb can be ahead of the status that names the message. */
@@ -32,8 +33,10 @@ interface Ports {
 export class ChatDecisions {
   readonly #ports: Ports;
   readonly #receivers: Receivers;
+  readonly #commands: ChatCommands;
 
-  constructor(ports: Ports, receivers: Receivers) {
+  constructor(ports: Ports, receivers: Receivers, commands: ChatCommands) {
+    this.#commands = commands;
     this.#ports = ports;
     this.#receivers = receivers;
   }
@@ -47,7 +50,9 @@ export class ChatDecisions {
         const receiver = this.#receivers.named(request.params.name as string);
         if (!receiver?.channel.callback)
           throw new HttpError(404, "not-found", "no receiver of that name takes callbacks");
-        response.json(await receiver.channel.callback(request, this.#replyHandler(receiver)));
+        response.json(
+          await receiver.channel.callback(request, this.#replyHandler(receiver), this.#commands.handler(receiver)),
+        );
       },
     );
   }
@@ -68,7 +73,7 @@ export class ChatDecisions {
         lastErrors.listening = undefined;
         backoff.reset();
       }, 5000);
-      await channel.listen(onReply, signal).catch((error) => {
+      await channel.listen(onReply, signal, this.#commands.listener(receiver)).catch((error) => {
         const cause = `replies cannot be received: ${errorMessage(error)}`;
         if (cause !== lastErrors.listening && !signal.aborted)
           this.#ports.log.error({ receiver: settings.name }, cause);

@@ -6,6 +6,8 @@ import type { Card, Channel, ChannelPorts, Choice, Reply } from "./channel.ts";
 import { ChatError, jsonApi } from "./http.ts";
 
 const SYNC_MS = 25_000;
+/** A command that has been held up for longer may no longer be meant. */
+const COMMAND_MS = 300_000;
 const FILTER = JSON.stringify({
   presence: { types: [] },
   account_data: { types: [] },
@@ -27,6 +29,12 @@ const RoomEvent = z.object({
       "m.in_reply_to": z.object({ event_id: z.string() }).optional(),
     }),
   }),
+});
+const TypedCommand = z.object({
+  sender: z.string(),
+  event_id: z.string(),
+  origin_server_ts: z.number().refine((sentAt) => Date.now() - sentAt < COMMAND_MS),
+  content: z.object({ body: z.string().regex(/^(un)?freeze\b/i) }),
 });
 const Sync = z.object({
   next_batch: z.string(),
@@ -138,11 +146,16 @@ export function matrix({ url }: { url: string }, { dispatcher, secret }: Channel
       });
     },
     tell: ({ ref }, card) => put(ref.split(" ")[0] ?? "", card.subject, renderCard(card)),
-    async listen(onReply, signal) {
+    async listen(onReply, signal, onCommand) {
       while (!signal.aborted) {
         const query = new URLSearchParams({ filter: FILTER, ...(since && { since, timeout: String(SYNC_MS) }) });
         const sync = Sync.parse(await api("GET", `/sync?${query}`, undefined, { signal, timeoutMs: 2 * SYNC_MS }));
         for (const [room, { timeline }] of Object.entries(sync.rooms?.join ?? {})) {
+          // The first sync brings history, and a command from the past must not run again.
+          for (const event of (since && timeline?.events) || []) {
+            const { data: typed } = TypedCommand.safeParse(event);
+            if (typed) onCommand(typed.sender, typed.content.body, typed.event_id);
+          }
           for (const reply of (timeline?.events ?? []).flatMap((event) => parseReply(room, event) ?? [])) {
             // The first sync brings answers that came while nobody listened, and also earlier ones.
             await onReply({ ...reply, old: since === undefined });

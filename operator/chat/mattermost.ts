@@ -5,7 +5,7 @@ import { parseJson } from "#core/contract/parse-json.ts";
 import { Duration } from "#crds/scalars.ts";
 import { HttpError } from "../api/http.ts";
 import { factText } from "./cards.ts";
-import { buttons, type Card, type Channel, type ChannelPorts } from "./channel.ts";
+import { buttons, type Card, type Channel, type ChannelPorts, type CommandHandler } from "./channel.ts";
 import { isSigned, jsonApi, sign } from "./http.ts";
 
 const Created = z.object({ id: z.string() });
@@ -20,6 +20,8 @@ const Click = z.object({
     signature: z.string(),
   }),
 });
+
+const SlashCommand = z.object({ token: z.string(), user_name: z.string(), text: z.string() });
 
 /** Nothing inside a fence is Markdown, and no run of backticks in the text can close this one. */
 function fenced(text: string): string {
@@ -70,6 +72,15 @@ export function mattermost(
     };
   }
 
+  /** Its proof is the command's own token, which Mattermost sends with it. */
+  async function slashCommand(form: string, onCommand: CommandHandler): Promise<object> {
+    const { token, user_name, text } = parseInput(SlashCommand, Object.fromEntries(new URLSearchParams(form)));
+    const expected = await secret("command-token").catch(() => undefined);
+    if (!expected || !isSigned(signingKey, token, sign(signingKey, expected)))
+      throw new HttpError(403, "forbidden", "the token is not the command-token in the receiver's Secret");
+    return { response_type: "ephemeral", text: fenced((await onCommand(user_name, text)).text) };
+  }
+
   return {
     paceMs: 100,
     check: async () => void (await lookUpId("GET", "/users/me")),
@@ -77,7 +88,9 @@ export function mattermost(
       lookUpId("POST", "/posts", { channel_id: await channels.forceFetch(person), ...renderCard(person, card) }),
     update: async (person, ref, card) =>
       void (await api("PUT", `/posts/${encodeURIComponent(ref)}/patch`, renderCard(person, card))),
-    async callback({ body }, onReply) {
+    async callback(request, onReply, onCommand) {
+      const { body } = request;
+      if (request.is("urlencoded")) return slashCommand(String(body), onCommand);
       const {
         user_id: clicker,
         post_id: ref,

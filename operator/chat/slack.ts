@@ -25,6 +25,8 @@ const Click = z.object({
   actions: z.tuple([z.object({ value: Pressed })]),
 });
 
+const SlashCommand = z.object({ user_id: z.string(), text: z.string() });
+
 const parseReply = ({ user, container, actions: [{ value }] }: z.infer<typeof Click>): Reply => ({
   person: user.id,
   ref: `${container.channel_id} ${container.message_ts}`,
@@ -81,7 +83,7 @@ export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelP
     },
     tell: ({ person, ref }, card) =>
       call("chat.postEphemeral", { channel: ref.split(" ")[0], user: person, ...renderCard(card) }),
-    async listen(onReply, signal) {
+    async listen(onReply, signal, onCommand) {
       const socket = new WebSocket(String((await call("apps.connections.open", {}, "app-token")).url), { dispatcher });
       const closed = new AbortController();
       const close = (): void => closed.abort();
@@ -98,6 +100,8 @@ export function slack({ url }: { url: string }, { dispatcher, secret }: ChannelP
           const { data: click } = Click.safeParse(payload);
           // Slack waits three seconds for each acknowledgement, so the next envelope does not wait for this one.
           if (click) void onReply(parseReply(click));
+          const typed = type === "slash_commands" ? SlashCommand.safeParse(payload).data : undefined;
+          if (typed && envelope_id) onCommand(typed.user_id, typed.text, envelope_id);
         }
       } catch (error) {
         if (!closed.signal.aborted) throw error;

@@ -16,6 +16,8 @@ const Answer = z.strictObject({
   validFor: Duration.optional(),
 });
 
+const Command = z.strictObject({ person: z.string(), command: z.string() });
+
 /** For any other service. Each direction signs `DIRECTION.TIMESTAMP.BODY`, so neither can be played back as the other. */
 export function webhook({ url }: { url: string }, { dispatcher, secret }: ChannelPorts): Channel {
   async function post(event: object): Promise<void> {
@@ -36,14 +38,17 @@ export function webhook({ url }: { url: string }, { dispatcher, secret }: Channe
       return ref;
     },
     update: (person, ref, { subject: _, ...card }) => post({ event: "update", ref, person, ...card }),
-    async callback(request, onReply) {
+    async callback(request, onReply, onCommand) {
       const [timestamp = "", signature = ""] = [request.get("x-cb4a-timestamp"), request.get("x-cb4a-signature")];
       const isFresh = Math.abs(Date.now() / 1000 - Number(timestamp)) <= MAX_AGE_SECONDS;
       if (!isFresh || !isSigned(await secret("token"), `answer.${timestamp}.${request.body}`, signature)) {
         throw new HttpError(403, "forbidden", "the signature is wrong, or over five minutes old");
       }
+      const sent = parseJson(String(request.body));
+      const { data: typed } = Command.safeParse(sent);
+      if (typed) return onCommand(typed.person, typed.command);
       return (
-        (await onReply(parseInput(Answer, parseJson(String(request.body))))) ?? {
+        (await onReply(parseInput(Answer, sent))) ?? {
           decided: false,
           text: "This request no longer exists.",
         }

@@ -37,6 +37,7 @@ beforeAll(async () => {
   const secrets = {
     ...Object.fromEntries(receivers("").map(({ name }) => [`receivers/${name}/token`, token])),
     "receivers/slack/app-token": appToken,
+    "receivers/mattermost/command-token": appToken,
   };
   world = await World.start({
     secrets,
@@ -241,6 +242,37 @@ describe("the signed webhook", () => {
       if (approval) await world.kube.patch(approvals("agents"), approval.name, { spec: { revoked: true } });
     await eventually(() => hookEvents("No more requests").length > 0);
   });
+});
+
+test("a responder freezes and unfreezes by typing, and nobody else does", async () => {
+  const agent = await world.agent("wild");
+  const search = () => agent.call("search_tickets", { query: "printer" });
+  const callback = (name, init) =>
+    fetch(`http://127.0.0.1:${world.service.callbacks.port}/chat/${name}`, { method: "POST", ...init });
+  const slash = (user_name, text, given = appToken) =>
+    callback("mattermost", { body: new URLSearchParams({ token: given, user_name, text }) });
+  const said = async (...args: [string, string]) => (await (await slash(...args)).json()).text;
+  const freeze = "freeze deployment/wild -n agents it mails customers";
+  await world.bind("ann", "cb4a-responder");
+
+  expect((await slash("ann", freeze, "guess")).status).toBe(403);
+  expect(await said("dee", freeze)).toContain("not mapped");
+  expect(await said("bob", freeze)).toContain('lacks the verb "freeze"');
+  expect(await said("ann", "freeze --all -A everything")).toContain('lacks the verb "freeze"');
+  expect(await said("ann", freeze)).toMatch(/ann froze Deployment\/wild.*it mails customers.*1 of 1 pod confirmed/s);
+  expect((await search()).reason).toBe("frozen");
+
+  await eventually(() => slack.connected());
+  slack.command("UANN", "unfreeze deployment/wild -n agents mended");
+  await eventually(() => /Done.*ann unfroze/.test(JSON.stringify([...slack.messages.values()])));
+  await eventually(async () => (await search()).status === "ran");
+
+  const [body, now] = [JSON.stringify({ person: "ann", command: freeze }), Math.floor(Date.now() / 1000)];
+  const signature = createHmac("sha256", token).update(`answer.${now}.${body}`).digest("hex");
+  const headers = { "x-cb4a-timestamp": now, "x-cb4a-signature": signature };
+  expect(await (await callback("hook", { body, headers })).json()).toMatchObject({ decided: true });
+  expect((await search()).reason).toBe("frozen");
+  expect(await said("ann", "unfreeze deployment/wild -n agents")).toContain("ann unfroze");
 });
 
 test("chat is down: a certificate that is not trusted is a condition, an Event, a metric and a finding, and kubectl still decides", async () => {

@@ -145,6 +145,20 @@ test("doctor finds nothing wrong", async () => {
   expect(await eventually(() => plugin(["doctor"]), 40_000)).toMatch(/^ok +Sidecar policy/m);
 });
 
+test("a freeze refuses its calls under an Off policy, and its pod is listed as outdated", async () => {
+  const search = async () => (await agent.call("search_tickets", { query: "printer" })).status;
+  const write = async () => (await agent.call("write_file", { path: "frozen.md", content: "Hello" })).status;
+  await world.policy("coders", { mode: "Off" });
+  const partial = await world.freeze("Deployment/coder", { allowReads: true });
+  expect([await search(), await write()]).toEqual(["ran", "denied"]);
+  const whole = await world.freeze();
+  expect(whole.status.outdatedPods).toEqual([`agents/${agent.sidecar.pod.metadata.name}`]);
+  expect([await search(), world.received("frozen.md")]).toEqual(["denied", []]);
+  await Promise.all([world.unfreeze(partial), world.unfreeze(whole)]);
+  await eventually(async () => (await write()) === "ran");
+  await eventually(async () => (await plugin(["trace"])).includes("admin unfroze"));
+});
+
 test("a commit that the clone lacks is named, with what to do", async () => {
   await expect(buildRelease("0000000")).rejects.toThrow(/0000000.*git fetch --unshallow/);
 });

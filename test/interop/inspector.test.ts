@@ -61,6 +61,23 @@ test("a new request appears by itself, and is approved from the keyboard", async
   expect((await agent.email("ann@example.com", "The export is fast again.")).status).toBe("ran");
 });
 
+test("a workload is frozen and unfrozen, and the reason stays text", async () => {
+  const search = () => agent.call("search_tickets", { query: "printer" });
+  await open("freezes");
+  await page.getByLabel("In the namespace").fill("agents");
+  await page.getByLabel("Kind and name").fill("deploy/coder");
+  await page.getByLabel("Reason").fill("<i>odd</i>");
+  page.once("dialog", (dialog) => dialog.accept());
+  await press(page, "Freeze");
+  await page.getByText("1 of 1 pod confirmed").waitFor();
+  await page.getByText("<i>odd</i>").waitFor();
+  await looksRight("freezes");
+  expect((await search()).reason).toBe("frozen");
+  await press(page, "Unfreeze");
+  await eventually(async () => (await search()).status === "ran");
+  await open("approvals");
+});
+
 test("an agent's text stays text, and a denial carries its reason", async () => {
   const pending = await agent.email("markup@example.com", `<i id="planted">x</i>\u202e${"long".repeat(100)}`);
   expect(await cardOf(pending).textContent()).toContain('<i id=\\"planted\\">x</i>\\u{202e}');

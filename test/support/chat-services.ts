@@ -68,5 +68,13 @@ export async function fakeSlack(token: string, appToken: string) {
     [...sockets.clients].at(-1).send(JSON.stringify({ type: "interactive", envelope_id, payload }));
     return envelope_id;
   }
-  return Object.assign(state, { url: http.url, click });
+  function command(user_id, text) {
+    const envelope = {
+      type: "slash_commands",
+      envelope_id: randomUUID(),
+      payload: { command: "/cb4a", user_id, text },
+    };
+    [...sockets.clients].at(-1).send(JSON.stringify(envelope));
+  }
+  return Object.assign(state, { url: http.url, click, command, connected: () => sockets.clients.size > 0 });
 }

@@ -5,6 +5,7 @@ import type { ToolApproval } from "#crds/approval.ts";
 import { usePolling } from "./api.ts";
 import { Approvals, Grants } from "./approvals.tsx";
 import { Figures } from "./figures.tsx";
+import { Freezes } from "./freezes.tsx";
 import { Policies } from "./policies.tsx";
 import { Review } from "./review.tsx";
 import { Timeline, Traces } from "./traces.tsx";
@@ -15,6 +16,7 @@ const VIEWS = {
   traces: Traces,
   grants: Grants,
   policies: Policies,
+  freezes: Freezes,
   figures: Figures,
 };
 

@@ -204,6 +204,21 @@ test("when the pipeline ends its calls, a statement that is under way may have r
   expect(sidecar.records.at(-1).execution.result).toBe("unknown");
 });
 
+test.each([false, true])("a freeze closes an idle session, with allowReads %s", async (allowReads) => {
+  const { client, sidecar } = await rig();
+  await client.connect();
+  const closed = new Promise((resolve) => client.once("error", resolve));
+  sidecar.stages.calls.freeze({ uid: "a", allowReads });
+  expect(await closed).toMatchObject({ severity: "FATAL", message: expect.stringContaining("frozen") });
+});
+
+test("a frozen pod's login sends no password", async () => {
+  const { client, received, sidecar } = await rig();
+  sidecar.config.snapshot.freezes = [{ uid: "a", allowReads: false }];
+  await expect(client.connect()).rejects.toThrow("frozen");
+  expect(received).toEqual([]);
+});
+
 test("the password is masked where it is split between two pieces of a row", async () => {
   async function* pieces() {
     yield* [`a ${password.slice(0, 14)}`, `${password.slice(14)} b`].map((text) => Buffer.from(text));

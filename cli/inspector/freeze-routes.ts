@@ -1,0 +1,41 @@
+import { Router } from "express";
+import * as z from "zod";
+import { parseInput } from "#core/contract/errors.ts";
+import { parseTarget } from "#core/policy/freeze-target.ts";
+import { freezesInForce } from "#kube/freezes.ts";
+import { liftFreeze, makeFreeze } from "../freezes.ts";
+import { type Session, timeFrom } from "../session.ts";
+
+/** With no workload it is of the namespace, and with no namespace of the cluster. */
+const Freezing = z.object({
+  namespace: z.string().min(1).optional(),
+  workload: z.string().optional(),
+  reason: z.string(),
+  for: z.string().optional(),
+  allowReads: z.boolean(),
+});
+const Lifting = z.object({
+  metadata: z.object({ namespace: z.string(), name: z.string(), uid: z.string() }),
+  reason: z.string().optional(),
+});
+
+export function freezeRoutes({ kube, scope }: Session): Router {
+  return Router()
+    .get("/freezes", async (_request, response) => {
+      // A freeze of the cluster is in another namespace, where not everyone may look.
+      const all = await freezesInForce(kube).catch(() => freezesInForce(kube, scope));
+      response.json(
+        all.filter(({ metadata, spec }) => !scope || metadata.namespace === scope || spec.scope === "Cluster"),
+      );
+    })
+    .post("/freezes", async ({ body }, response) => {
+      const { namespace, workload, for: lasts, ...terms } = parseInput(Freezing, body);
+      const target = parseTarget(workload, workload === undefined, namespace);
+      const expiresAt = lasts === undefined ? undefined : timeFrom("for", lasts, 1);
+      response.json(await makeFreeze(kube, namespace ?? "", { ...target, ...terms, expiresAt }));
+    })
+    .post("/unfreezes", async ({ body }, response) => {
+      const { metadata, reason } = parseInput(Lifting, body);
+      response.json(await liftFreeze(kube, metadata, reason));
+    });
+}
