@@ -109,6 +109,7 @@ function suggestLowerTiers(policy: PolicySource, cases: Case[]): Suggestion[] {
       finding.rule === name && finding.policy === `${policy.namespace}/${policy.name}`;
     const freed = ({ call }: Case) =>
       call.tier === 3 &&
+      !call.require &&
       gating(call).length > 0 &&
       gating(call).every(isOwn) &&
       call.effects.every((effect) => ["read", "write"].includes(effect.class));
@@ -135,7 +136,7 @@ function suggestClearRule(policy: PolicySource, alike: [Case, ...Case[]], cases:
       : builtInRule(rule)
     )?.type === "SOFT";
   const approved = alike.filter(
-    (one) => isApproved(one) && !whyUngrantable(one.call) && one.call.findings.every(isSoft),
+    (one) => isApproved(one) && !whyUngrantable(one.call) && !one.call.require && one.call.findings.every(isSoft),
   );
   const gatedTargets = ({ call }: Case) => unique(call.effects.flatMap(({ gated, target }) => (gated ? target : [])));
   // Each target needs its own evidence: approving POST /jobs says nothing of POST /transfers.

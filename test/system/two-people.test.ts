@@ -98,6 +98,14 @@ test("two people who approve at the same moment both count, for T4 too", async (
   expect((await world.reaches(blocked, "Approved")).spec.approvals).toHaveLength(1);
 });
 
+test("somebody who has approved can still deny, and that is final", async () => {
+  const pending = await agent.email("denied@example.com");
+  await succeeding(world.approveAs("ann", pending));
+  expect(await press("ann-in-chat", pending, "Deny")).toBe("Denied.");
+  expect((await world.approveAs("bob", pending)).stderr).toContain("ann has already decided");
+  expect((await agent.email("denied@example.com")).status).toBe("denied");
+});
+
 test("a grant starts the count again, and the second person agrees to the same scope", async () => {
   const pending = await agent.email("grant@example.com");
   await succeeding(world.approveAs("bob", pending));

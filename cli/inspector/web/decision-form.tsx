@@ -57,8 +57,12 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
     });
   };
   const agree = (earlier: ApprovalDecision) => (event: Event) => {
-    const { message } = readDraft("Approve", (event.target as HTMLButtonElement).form as HTMLFormElement);
-    run(() => send({ ...seconding(earlier), message }, false).then(onDecided));
+    const { message, validFor = earlier.validFor } = readDraft(
+      "Approve",
+      (event.target as HTMLButtonElement).form as HTMLFormElement,
+    );
+    const draft = { ...seconding(earlier), message, validFor: earlier.verdict === "Grant" ? undefined : validFor };
+    run(() => send(draft, false).then(onDecided));
   };
 
   return (

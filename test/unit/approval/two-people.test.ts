@@ -179,6 +179,17 @@ describe("counting", () => {
     },
   );
 
+  test("a call that one person approved is not continued where that needs two", async () => {
+    const { say, name, status, operator, stored } = await asked({});
+    await say("ann");
+    expect(await status()).toBe("ran");
+    const { request } = stored().spec;
+    await operator.link.continue({ id: "1", approval: name, digest: request.contextDigest, tier: 3 });
+    const call = { ...request, continues: { digest: request.contextDigest, covered: true } };
+    expect(await operator.link.request({ ...call, require: [TWO] })).toMatchObject({ state: "pending" });
+    expect(await operator.link.request(call)).toMatchObject({ state: "granted", as: "continuation" });
+  });
+
   test.each([
     { name: "one person twice", last: { decidedBy: "ann" } },
     { name: "a longer life than the first allowed", last: { decidedBy: "bob", validFor: "8h" } },
