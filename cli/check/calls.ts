@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { strictest } from "#core/approval/quorum.ts";
 import type { Action, Decision } from "#core/contract/decision.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson, textFields } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import { strictest } from "#core/contract/quorum.ts";
 import { decide } from "#core/decide/decide.ts";
 import { type ResultListener, scanResult } from "#core/decide/result.ts";
 import { redactFormatsOf, redactText } from "#core/detect/redact.ts";

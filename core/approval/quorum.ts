@@ -1,30 +1,11 @@
 import { unique } from "#core/contract/group.ts";
+import { strictest } from "#core/contract/quorum.ts";
 import { count } from "#core/contract/text.ts";
 import type { ApprovalDecision, ApprovalSpec } from "#crds/approval.ts";
 import type { Quorum } from "#crds/policy.ts";
 import { durationMs } from "#crds/scalars.ts";
 
 /** Who must approve a call, and who has. The ValidatingAdmissionPolicy cb4a-approvals counts in the same way. */
-
-const ANYONE: Quorum = { approvers: 1 };
-
-/** The same demands in one order, without those that another implies. Empty where any one person will do. */
-export function strictest(quorums: Quorum[]): Quorum[] {
-  const spelled = quorums.map(({ approvers, groups }) =>
-    JSON.stringify({ approvers, groups: groups && unique(groups).sort() }),
-  );
-  const distinct = unique(spelled)
-    .sort()
-    .map((text): Quorum => JSON.parse(text));
-  return distinct.filter(
-    (quorum) => !implies(ANYONE, quorum) && !distinct.some((other) => other !== quorum && implies(other, quorum)),
-  );
-}
-
-function implies(one: Quorum, { approvers, groups }: Quorum): boolean {
-  const isWithinGroups = !groups || (one.groups?.every((group) => groups.includes(group)) ?? false);
-  return one.approvers >= approvers && isWithinGroups;
-}
 
 /** An edit can add to what the request needs, and never takes from it. */
 export const quorumsFor = ({ request }: ApprovalSpec, decision?: ApprovalDecision): Quorum[] =>

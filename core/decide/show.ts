@@ -1,8 +1,8 @@
-import { strictest } from "#core/approval/quorum.ts";
 import { type Decision, isGated, type JudgedEffect } from "#core/contract/decision.ts";
 import { argumentDigest, contextDigest, type DigestKey, fingerprint, toolVersion } from "#core/contract/digest.ts";
 import { bindingHeaders } from "#core/contract/headers.ts";
 import { type Json, stringifyJson } from "#core/contract/json.ts";
+import { strictest } from "#core/contract/quorum.ts";
 import { shorten } from "#core/contract/text.ts";
 import { looksRandom } from "#core/detect/placeholder.ts";
 import { type Redacted, redactJson, redactText } from "#core/detect/redact.ts";

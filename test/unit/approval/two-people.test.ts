@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { strictest } from "#core/approval/quorum.ts";
+import { strictest } from "#core/contract/quorum.ts";
 import { decide } from "#core/decide/decide.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { policyProblems } from "#core/policy/validate.ts";
