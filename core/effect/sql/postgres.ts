@@ -77,7 +77,7 @@ export function setConfigArguments(node: Node): Node[] | undefined {
 }
 
 /** Every object of a tree, in order. It does not recurse, because a long sum or UNION is a deep tree. */
-function descendants(root: unknown): Node[] {
+export function descendants(root: unknown): Node[] {
   const found: Node[] = [];
   for (const pending = [root]; pending.length > 0; ) {
     const value = pending.pop();

@@ -29,6 +29,8 @@ export interface Request {
   answer?: Answer;
   /** Hears each message of the answer first. What it gives, the agent gets instead, and `null` is nothing. */
   hear?(message: Message): Buffer | null | undefined;
+  /** True if the agent is to get nothing of an answer that is too large to hear. */
+  unseen?: boolean;
   /** `failed` is also true where the server passed over it, because an earlier request had failed. */
   settled?(failed: boolean): void;
 }
@@ -225,7 +227,7 @@ export class Backend {
   async #receiveInPieces(message: Message): Promise<void> {
     const [request] = this.#awaited;
     const pieces = this.#mask.coverPieces(this.#server.pieces(message));
-    if (this.#muted) for await (const _ of pieces);
+    if (this.#muted || request?.unseen) for await (const _ of pieces);
     else {
       // Nothing else can be said in the middle of a message.
       this.saidGoodbye = true;

@@ -43,8 +43,10 @@ export class SessionCalls {
         else step.refuse(signal.aborted ? CANCELED : refusal(step, outcome));
         decided();
       };
-      const { proposal, unreadable, reread } = step;
-      void this.#submit(new StepCodec({ proposal, unreadable, reread, send, refuse }, this.#identity, signal));
+      const { proposal, unreadable, reread, previewer } = step;
+      void this.#submit(
+        new StepCodec({ proposal, unreadable, reread, previewer, send, refuse }, this.#identity, signal),
+      );
     });
   }
 

@@ -37,7 +37,7 @@ export function proposalOf(identity: Identity, name: ToolName, args: JsonObject 
 }
 
 /** Something that the agent has said on a session, and what to do with it either way. */
-export interface Step extends Pick<Call, "proposal" | "unreadable"> {
+export interface Step extends Pick<Call, "proposal" | "unreadable" | "previewer"> {
   /** The proposal with the facts that only the server has. */
   reread?(): Promise<Proposal>;
   /** Resolves when its answer is over. */
@@ -67,12 +67,12 @@ export class StepCodec implements Codec {
   }
 
   undecoded(): Call {
-    const { proposal, unreadable } = this.#step;
+    const { proposal, unreadable, previewer } = this.#step;
     const exchange = (): Promise<void> => {
       this.#sent = true;
       return this.#step.send(this.#checks as ReplyChecks);
     };
-    return { proposal, unreadable, request: { via: "session", url: this.#url, exchange } };
+    return { proposal, unreadable, previewer, request: { via: "session", url: this.#url, exchange } };
   }
 
   beforeSend(checks: ReplyChecks): void {

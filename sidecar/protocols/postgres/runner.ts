@@ -10,6 +10,7 @@ import type { Budgets } from "./budget.ts";
 import type { SessionCalls, SessionStep } from "./calls.ts";
 import { type Identity, proposalOf } from "./codec.ts";
 import type { CopyIn } from "./copy-in.ts";
+import { rowEstimator } from "./estimate.ts";
 import { BACKEND, Fields, FRONTEND, type Message } from "./messages.ts";
 import type { Peer } from "./peer.ts";
 import { Named, type Portal, type Statement, Statements } from "./prepared.ts";
@@ -192,6 +193,8 @@ export class Runner {
       proposal,
       unreadable,
       reread: reread && rereadGated(reread),
+      // In a pipeline that has begun, a Sync of ours would commit it.
+      previewer: () => (this.#pipeline.begun ? undefined : rowEstimator(proposal, changes, this.#ports)),
       send: (checks, answered) => {
         const answer = new Answer(checks, described);
         answer.approved = gated;
