@@ -1,10 +1,9 @@
 import type { EntryWith } from "#core/audit/entry.ts";
 import { groupBy } from "#core/contract/group.ts";
 import { count } from "#core/contract/text.ts";
-import { endpointProtocol } from "#core/effect/http/endpoint.ts";
 import { Endpoint, Passthrough, POSTGRES_PORT } from "#crds/policy.ts";
 import { BAR, callEvidence, type Drafted, timeSpan } from "./evidence.ts";
-import { hostOf, undeclaredProtocol } from "./rebuild.ts";
+import { hostOf, needsDeclaration, undeclaredProtocol } from "./rebuild.ts";
 import type { Replay } from "./replay.ts";
 
 /** No wildcard and no range, since an agent chose the name. */
@@ -23,7 +22,7 @@ export function draftEndpoints(replays: Replay[]): Drafted<Endpoint>[] {
   return [...places].flatMap(([place, calls]) => {
     const url = new URL(place);
     const answered = calls.filter(({ entry }) => entry.record.execution?.result === "succeeded");
-    const [spoken] = [...groupBy(answered, (call) => protocolToDeclare(call, url) ?? "")].filter(
+    const [spoken] = [...groupBy(answered, (call) => protocolToDeclare(call) ?? "")].filter(
       ([protocol, { length }]) => protocol !== "" && length >= BAR.calls,
     );
     if (!spoken || !PLAIN_HOST.test(hostOf(place)) || !PLAIN_PATH.test(url.pathname)) return [];
@@ -39,11 +38,8 @@ export function draftEndpoints(replays: Replay[]): Drafted<Endpoint>[] {
   });
 }
 
-function protocolToDeclare({ entry: { record } }: Replay, url: URL): string | undefined {
-  const wasDeclared =
-    record.call.tool.protocol === "mcp" && !endpointProtocol({ method: "POST", url, headers: {} }, []);
-  return wasDeclared ? "MCP" : undeclaredProtocol(record);
-}
+const protocolToDeclare = ({ entry: { record } }: Replay): string | undefined =>
+  needsDeclaration(record.call, []) ? "MCP" : undeclaredProtocol(record);
 
 const isPlainChange = ({ entry: { record } }: Replay): boolean =>
   record.call.tool.protocol === "http" && record.call.tool.name === "POST" && !undeclaredProtocol(record);

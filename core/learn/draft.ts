@@ -12,6 +12,9 @@ import { countPages, isPage, type Replay, replayCall } from "./replay.ts";
 import { draftRole } from "./role.ts";
 import { needsRule, refusedKinds, stopsOf, whyNeverLearned } from "./stops.ts";
 
+const BY_POLICY = "a policy of yours stops it";
+const TOO_RARE = "too few calls were alike in target and arguments";
+
 type ListName = "endpoints" | "passthrough" | "packs" | "clear" | "limits";
 type Lists = { [Name in ListName]: Drafted<NonNullable<PolicySpec[Name]>[number]>[] };
 
@@ -41,12 +44,9 @@ export function draftPolicy(entries: Entry[]): Draft {
   const lists = { endpoints, passthrough: unread.passthrough.slice(0, BAR.entries), packs, clear, limits };
 
   const paged = plain.filter(({ recorded }) => isPage(recorded));
-  const remaining = replayAll(
-    paged.map(({ entry }) => entry),
-    lists,
-  )
-    .map(keepingOwnRules)
-    .filter(({ replayed }) => isPage(replayed));
+  const kept = paged.filter(isStoppedByPolicy).map((replay) => ({ ...replay, replayed: replay.recorded }));
+  const open = paged.filter((replay) => !isStoppedByPolicy(replay)).map(({ entry }) => entry);
+  const remaining = [...kept, ...replayAll(open, lists).filter(({ replayed }) => isPage(replayed))];
   return {
     lists,
     role: draftRole(taught, values(endpoints)),
@@ -63,17 +63,18 @@ function replayAll(calls: EntryWith<"call">[], { endpoints, packs, clear }: Part
   return calls.map((entry) => replayCall(entry, policies));
 }
 
-/** The draft stands beside the policies that are in force, and clears nothing that their rules stop. */
-function keepingOwnRules(replay: Replay): Replay {
-  const { call, shadow } = replay.entry.record;
-  const isOwn = call.findings.some(({ policy, tier }) => policy && tier >= 3) || (shadow?.tier ?? 0) > call.tier;
-  return isOwn ? { ...replay, replayed: replay.recorded } : replay;
+/** The draft stands beside the policies that are in force, and clears nothing that they alone stop. */
+function isStoppedByPolicy({ entry: { record }, replayed }: Replay): boolean {
+  const { findings, tier } = record.call;
+  const isOwnRule = findings.some((finding) => finding.policy && finding.tier >= 3);
+  return isOwnRule || (record.shadow?.tier ?? 0) > tier || !isPage(replayed);
 }
 
 function describeRemaining(remaining: Replay[], refused: Set<string>): string[] {
   const groups = groupBy(remaining, (replay) => {
     const { server, name } = replay.decision?.proposal.tool ?? replay.entry.record.call.tool;
-    const why = whyNeverLearned(replay, refused) ?? "too few calls were alike in target and arguments";
+    const why =
+      whyNeverLearned(replay, refused) ?? (replay.decision && !isPage(replay.decision) ? BY_POLICY : TOO_RARE);
     return `${replay.origin.workload}, ${name} at ${server}: ${why}`;
   });
   return [...groups]

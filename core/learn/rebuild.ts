@@ -5,7 +5,7 @@ import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal, ToolDefinition } from "#core/contract/proposal.ts";
 import type { CallRecord } from "#core/contract/record.ts";
 import { deriveEffects } from "#core/effect/effects.ts";
-import { declaredProtocols, type EndpointProtocol } from "#core/effect/http/endpoint.ts";
+import { declaredProtocols, type EndpointProtocol, endpointProtocol } from "#core/effect/http/endpoint.ts";
 import { BUILT_IN_KNOWLEDGE } from "#core/knowledge/knowledge.ts";
 import { Endpoint } from "#crds/policy.ts";
 import type { ShownCall } from "#crds/request.ts";
@@ -16,6 +16,7 @@ export const LOSSES = {
   cut: "the record was cut to size",
   content: "the content of a push, an upload or a model request is not recorded",
   definition: "the tool's definition is not recorded",
+  endpoint: "its endpoint was declared, and these policies do not declare it",
   context: "a finding came from earlier calls, a result or the semantic model",
 } as const;
 export type Loss = keyof typeof LOSSES;
@@ -43,6 +44,7 @@ export function rebuildCall(record: CallRecord, endpoints: Endpoint[]): RebuiltC
   const recorded = recordedProposal(call);
   const losses = recordLosses(call, recorded);
   const protocol = undeclaredProtocol(record);
+  if (needsDeclaration(call, endpoints)) losses.push("endpoint");
   if (!protocol) return { proposal: asRecorded(recorded, call), losses };
 
   const head = { method: recorded.tool.name, url: new URL(call.destination), headers: recorded.headers };
@@ -53,6 +55,12 @@ export function rebuildCall(record: CallRecord, endpoints: Endpoint[]): RebuiltC
   if (!isDeclared) return { proposal: { ...recorded, otherReadings: parts }, losses };
   const [first = recorded] = parts;
   return { proposal: parts.length > 1 ? { ...first, parts } : first, losses: [...losses, "definition"] };
+}
+
+/** Whether the call was read as MCP at a place where, with these endpoints, it would not be. */
+export function needsDeclaration({ tool, destination }: ShownCall, endpoints: Endpoint[]): boolean {
+  if (tool.protocol !== "mcp" || !URL.canParse(destination)) return false;
+  return endpointProtocol({ method: "POST", url: new URL(destination), headers: {} }, endpoints) === undefined;
 }
 
 function recordedProposal(call: ShownCall): Proposal {

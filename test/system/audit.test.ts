@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { STAGES } from "#core/audit/timeline.ts";
@@ -128,6 +128,12 @@ test("a suggested patch applies, removes the stops that it predicted, and lets n
     (await world.kube.list(suggestions(namespace))).items.find((one) => one.suggestion.replay.deniedChecked === 1),
   );
   expect(suggestion).toMatchObject({ kind: "clear", replay: { stopsSaved: 5, deniedPassing: 0 } });
+  const source = join(world.site.folder, "base.yaml");
+  const manifest =
+    "# Ours\napiVersion: cb4a.io/v1alpha1\nkind: Cb4aPolicy\nmetadata: {name: base}\nspec:\n  mode: Enforce # kept\n";
+  await writeFile(source, manifest);
+  await succeeding(world.cb4a(["suggest", "-n", namespace, "--write", source]));
+  expect(await readFile(source, "utf8")).toContain(`${manifest}  clear:\n    - name: ${suggestion.id}\n`);
   const file = join(world.site.folder, "patch.yaml");
   await writeFile(file, await succeeding(world.cb4a(["suggest", suggestion.id, "-n", namespace])));
   await succeeding(

@@ -124,6 +124,12 @@ test.each([
   { name: "a wildcard in a name", seen: () => tool("zorp*", {}), why: "no role could name it" },
   { name: "a line break in a name", seen: () => tool("zorp\nspec: {}", {}), why: "hidden characters" },
   {
+    name: "a tool that the team calls a send",
+    seen: () => tool("update_ticket", { id: "7" }),
+    spec: { ...AUDIT, tools: [{ name: "update_ticket", class: "send" }] },
+    why: "a policy of yours",
+  },
+  {
     name: "what the team's own rule stops",
     seen: () => mail("ann@acme.example"),
     spec: { ...AUDIT, rules: [{ name: "mail", type: "SOFT", tier: 3, pattern: "Hello" }] },
@@ -180,6 +186,12 @@ describe("a replay", () => {
   test.each([
     ["a whole record is exact", mail("ann@acme.example"), "review", []],
     ["a redacted credential stays blocked", mail("ann@acme.example", githubToken), "block", ["values were redacted"]],
+    [
+      "an endpoint that is no longer declared says so",
+      { ...mail("ann@acme.example"), destination: "http://tools.svc/internal/tools" },
+      "review",
+      [expect.stringContaining("its endpoint was declared")],
+    ],
     ["a cut record says so", mail("ann@acme.example", "word ".repeat(9000)), "review", ["the record was cut to size"]],
   ])("%s", (_name, proposal, action, inexact) => {
     expect(replayCall(recorded(proposal), clearsAll)).toMatchObject({ replayed: { action }, inexact });
