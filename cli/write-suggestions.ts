@@ -4,6 +4,7 @@ import type { Suggestion } from "#core/audit/suggest.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { unique } from "#core/contract/group.ts";
 import { visible } from "#core/contract/text.ts";
+import { spacingHint } from "./check/policy-files.ts";
 import { readText } from "./files.ts";
 import { patchPolicyText } from "./policy-edit.ts";
 
@@ -12,8 +13,7 @@ type Change = Pick<Suggestion, "id" | "namespace" | "policy" | "summary" | "patc
 /** Makes all the changes that are for this file's policies, or none. */
 export async function writeSuggestions(file: string, changes: Change[]): Promise<void> {
   const original = await readText(file, { keepBom: true });
-  const [mistake] = parseAllDocuments(original.replace(/\r\n?/g, "\n")).flatMap(({ errors }) => errors);
-  if (mistake) throw new InvalidInput(`${file}: ${visible(mistake.message.split("\n")[0] ?? "")}`);
+  assertYaml(file, original);
   let text = original;
   const report: string[] = [];
   const absent: string[] = [];
@@ -28,4 +28,14 @@ export async function writeSuggestions(file: string, changes: Change[]): Promise
   if (text !== original) await writeFile(file, text);
   console.log(report.map(visible).join("\n"));
   if (absent.length > 0) console.error(`${missing}, whose suggestions were left out`);
+}
+
+function assertYaml(file: string, original: string): void {
+  const text = original.replace(/\r\n?/g, "\n");
+  for (const document of parseAllDocuments(text, { prettyErrors: false })) {
+    const [error] = document.errors;
+    if (!error) continue;
+    const line = text.slice(0, error.pos[0]).split("\n").length;
+    throw new InvalidInput(`${file}:${line}: ${visible(error.message)}${spacingHint(text, document)}`);
+  }
 }

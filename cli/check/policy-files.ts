@@ -88,12 +88,7 @@ function policiesIn(file: string, text: string, namespaces: Namespaces): Found[]
   const locate = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
   return parseAllDocuments(lines, { lineCounter, merge: true, prettyErrors: false }).flatMap((document): Found[] => {
     const [error] = document.errors;
-    if (error) {
-      const hint = lines.slice(...document.range.slice(0, 2)).includes("\u00a0")
-        ? " (the text has no-break spaces, which YAML does not read as spaces)"
-        : "";
-      return [{ place: locate(error.pos[0]), fault: error.message + hint }];
-    }
+    if (error) return [{ place: locate(error.pos[0]), fault: error.message + spacingHint(lines, document) }];
     try {
       return objectsIn(storedForm(document), []).flatMap(({ object, path }): Found[] => {
         const read = readPolicy(object, namespaces);
@@ -107,6 +102,11 @@ function policiesIn(file: string, text: string, namespaces: Namespaces): Found[]
       return [{ place: locate(document.range[0]), fault: errorMessage(failure) }];
     }
   });
+}
+
+export function spacingHint(text: string, { range }: Document.Parsed): string {
+  const hasNoBreakSpace = text.slice(range[0], range[1]).includes("\u00a0");
+  return hasNoBreakSpace ? " (the text has no-break spaces, which YAML does not read as spaces)" : "";
 }
 
 /** As the API server would get it, which drops a field that is left empty. */
