@@ -133,6 +133,26 @@ describe("a Kubernetes write", () => {
     expect(heard).toHaveLength(2);
   });
 
+  test("sends nothing under a freeze, even one that allows reads", async () => {
+    const { patch, heard, sidecar } = cluster();
+    sidecar.config.snapshot.freezes = [{ uid: "one", allowReads: true }];
+    expect((await patch()).message).toContain("frozen");
+    expect(heard).toEqual([]);
+  });
+
+  test("stops halfway, and asks nobody, when a freeze comes", async () => {
+    const { patch, sidecar, operator, clock } = cluster();
+    let sent = 0;
+    sidecar.serve = () => {
+      sent++;
+      sidecar.stages.calls.freeze({ uid: "one", allowReads: true });
+      return { json: {} };
+    };
+    await patch().catch(() => undefined);
+    await clock.advance(PREVIEW_TIMEOUT_MS);
+    expect([sent, operator.approvals()]).toEqual([1, []]);
+  });
+
   test("is not rehearsed at an aggregated server", async () => {
     const { patch, heard, request } = cluster();
     await patch(`${CLUSTER}/apis/shop.example.com/v1/namespaces/shop/orders/one`);
