@@ -4,6 +4,7 @@ import type { Suggestion } from "#core/audit/suggest.ts";
 import type { Stage } from "#core/audit/timeline.ts";
 import type { LimitUsage } from "#core/contract/limit.ts";
 import type { Explanation } from "#core/policy/explain.ts";
+import type { Cb4aFreeze } from "#crds/freeze.ts";
 import { AUDIT_VERSION, collection, type KubeObject } from "./resources.ts";
 
 /** The resources of the audit API. */
@@ -16,7 +17,7 @@ export type ReviewObject = AuditObject<ReviewItem>;
 export type StatsObject = AuditObject<{ stats: Stats; unreviewedDropped: number; limits?: LimitUsage[] }>;
 export type SuggestionObject = AuditObject<{ suggestion: Suggestion }>;
 /** `pods` is empty for a workload that has no guarded pod yet. */
-export type WorkloadExplanation = Explanation & { workload: string; pods: string[] };
+export type WorkloadExplanation = Explanation & { workload: string; pods: string[]; freezes: Cb4aFreeze[] };
 export type ExplanationObject = AuditObject<{ explanation: WorkloadExplanation }>;
 
 export const explanations = collection<ExplanationObject>(AUDIT_VERSION, "explanations");

@@ -1,6 +1,7 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import { count, shorten, visible } from "#core/contract/text.ts";
 import type { PolicySummary, Setting } from "#core/policy/explain.ts";
+import { describeFreeze } from "#core/policy/freeze.ts";
 import { describeSurprise } from "#core/policy/surprises.ts";
 import { type ExplanationObject, explanations } from "#kube/audit.ts";
 import { explainAudit } from "../audit.ts";
@@ -24,12 +25,13 @@ export async function explain({ kube, scope, output }: Session, workload: string
 }
 
 function explanationText({ metadata, explanation }: ExplanationObject): string {
-  const { workload, pods, mode, modeFrom, policies, inForce, audited, surprises } = explanation;
+  const { workload, pods, freezes, mode, modeFrom, policies, inForce, audited, surprises } = explanation;
   const guarded =
     pods.length > 0 ? count(pods.length, "guarded pod") : "no guarded pod yet, so this holds for its next";
   const source = modeFrom.length > 0 ? `from ${modeFrom.join(", ")}` : "by the built-in rules, as no policy selects it";
   return [
     visible(`${workload} in ${metadata.namespace}: ${guarded}`),
+    ...freezes.map((freeze) => `Frozen, whatever the mode: ${describeFreeze(freeze)}`),
     `Mode: ${mode}, ${source}: ${MODES[mode]}`,
     ...section("Policies", policies.flatMap(policyRows)),
     ...section("In force", inForce.map(settingRow)),

@@ -1,6 +1,7 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import { groupBy, unique } from "#core/contract/group.ts";
 import { explain } from "#core/policy/explain.ts";
+import { freezeCovers, holds } from "#core/policy/freeze.ts";
 import { policyNames } from "#core/policy/ignored.ts";
 import type { Labels } from "#crds/meta.ts";
 import { INJECT_LABEL } from "#crds/names.ts";
@@ -22,7 +23,7 @@ const SHORT_NAMES: Record<string, string> = {
 };
 
 export interface ExplanationPorts {
-  informers: Pick<Informers, "pods" | "namespaces">;
+  informers: Pick<Informers, "pods" | "namespaces" | "freezes">;
   policyStore: Pick<PolicyStore, "forPod">;
   workloads: Pick<Workloads, "topLevelOwner" | "templates">;
   settings: Pick<Settings, "namespace" | "semantic">;
@@ -37,8 +38,7 @@ export async function explainWorkload(
   namespace: string,
   given: string,
 ): Promise<WorkloadExplanation[]> {
-  const { informers, policyStore, workloads, settings } = ports;
-  const circumstances = { now: new Date(), hasModel: Boolean(settings.semantic) };
+  const { informers, policyStore, workloads } = ports;
   const running = informers.pods.in(namespace).filter(isUnfinished);
   const owned = await Promise.all(running.map(async (pod) => ({ pod, workload: await workloads.topLevelOwner(pod) })));
 
@@ -49,9 +49,8 @@ export async function explainWorkload(
     assertOne(given, matching);
     const groups = groupBy(matching, ({ pod }) => policyNames(policyStore.forPod(pod)));
     return [...groups.values()].map((group) => ({
-      workload: group[0].workload,
+      ...explainPod(ports, group[0].workload, group[0].pod),
       pods: group.map(({ pod }) => pod.metadata.name),
-      ...explain(policyStore.forPod(group[0].pod), circumstances),
     }));
   }
 
@@ -66,7 +65,23 @@ export async function explainWorkload(
       `${workload} in the namespace ${namespace} is not guarded, so no policy is in force for it: the label ${INJECT_LABEL}=enabled on its namespace or its pods asks for a sidecar`,
     );
   const nextPod: Pod = { metadata: { name, namespace, labels }, spec: { containers: [] } };
-  return [{ workload, pods: [], ...explain(policyStore.forPod(nextPod), circumstances) }];
+  return [{ ...explainPod(ports, workload, nextPod), pods: [] }];
+}
+
+function explainPod({ informers, policyStore, settings }: ExplanationPorts, workload: string, pod: Pod) {
+  const origin = { namespace: pod.metadata.namespace ?? "", workload };
+  // A freeze's status names the pods of other namespaces.
+  const freezes = informers.freezes
+    .all()
+    .filter((freeze) => holds(freeze) && freezeCovers(freeze, origin, settings.namespace))
+    .map(({ apiVersion, kind, metadata: { namespace, name }, spec }) => ({
+      apiVersion,
+      kind,
+      metadata: { namespace, name },
+      spec,
+    }));
+  const circumstances = { now: new Date(), hasModel: Boolean(settings.semantic) };
+  return { workload, freezes, ...explain(policyStore.forPod(pod), circumstances) };
 }
 
 /** A kind may be spelled in any way that kubectl takes: `deploy`, `deployments.apps`, `Deployment`. */

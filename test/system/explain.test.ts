@@ -2,9 +2,11 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { records } from "#kube/audit.ts";
+import { approvals, pods } from "#kube/resources.ts";
 import { apply } from "#trial/installation.ts";
 import { createPod } from "#trial/workload.ts";
 import { connectAgent } from "../support/agent.ts";
+import { openGuide } from "../support/guide.ts";
 import { succeeding } from "../support/programs.ts";
 import { conditionOf, eventually, World } from "../support/world.ts";
 
@@ -87,6 +89,13 @@ describe("a team's policy under the cluster's Audit rollout", () => {
     });
   });
 
+  test("is explained with the freeze that holds for it", async () => {
+    const target = ["cronjob/nightly", "-n", namespace];
+    await succeeding(world.cb4a(["freeze", ...target, "--reason", "incident 7", "--yes"]));
+    expect(await succeeding(explain("nightly"))).toMatch(/^Frozen, whatever the mode: .*incident 7$/m);
+    await succeeding(world.cb4a(["unfreeze", ...target]));
+  });
+
   test("loses its warning when the cluster's policy takes the setting up", async () => {
     await succeeding(write(fleet({ mode: "Enforce", passthrough: [{ port: 5432, host: "db.svc" }] })));
     await asWritten(namespace, "team", "True");
@@ -115,4 +124,38 @@ test("where nothing enforces, traffic is read by an Audit policy's endpoints", a
     (await world.kube.list(records(namespace))).items.find((item) => JSON.stringify(item).includes("printer")),
   );
   expect(entry.record).toMatchObject({ call: { tool: { name: "search_tickets" }, tier: 1 } });
+});
+
+test("the guide's commands take a namespace from Audit to Enforce", { timeout: 180_000 }, async () => {
+  const guide = await openGuide(world, "docs/rollout.md");
+  await succeeding(world.kubectl(["label", "namespace", "agents", "cb4a.io/inject-"]));
+  const unguarded = await createPod(world.site, { namespace: "agents", name: "coder" });
+
+  expect(await guide.next({ REGISTRY: "registry.example" })).toMatch(/ok +Webhooks/);
+  expect(await guide.next()).toContain("Mode: Audit, from agents/audit");
+  await world.kube.delete(pods("agents"), unguarded.metadata);
+  const agent = await world.agent("coder");
+  for (let index = 0; index < 12; index++) await agent.email("team@acme.example", `Report ${index}`);
+  expect((await agent.email("press@elsewhere.example")).status).toBe("ran");
+  await eventually(async () => JSON.stringify(await world.kube.list(records("agents"))).includes("press@"));
+
+  expect(await guide.next()).toContain("agents/audit would have caused 13 pages");
+  expect(await guide.next()).toContain("Pages a day: 13 before, and 1 remain");
+  expect(await guide.next()).toMatch(/Only recorded, under Audit:\n +clear/);
+  const enforced = await guide.next();
+  expect(enforced).not.toMatch(/^(Warning|warn +Policy agents)/m);
+  const [, policy] = /Mode: Enforce, from agents\/([\w.-]+):/.exec(enforced);
+  await world.policyWhen(policy, ({ status }) => status.mode === "Enforce" && status.sidecars === 1);
+
+  expect((await agent.email("team@acme.example", "Another report")).status).toBe("ran");
+  const waiting = agent.email("board@elsewhere.example");
+  const request = await eventually(async () => (await world.kube.list(approvals("agents"))).items[0]);
+  expect(world.received("board@")).toEqual([]);
+  await guide.next({ REQUEST: request.metadata.name });
+  expect((await waiting).status).toBe("ran");
+
+  await guide.next({ POLICY: policy });
+  await world.policyWhen(policy, ({ status }) => status.mode === "Audit");
+  expect(await guide.next()).toContain('"audit" deleted');
+  expect(guide.blocks).toEqual([]);
 });
