@@ -51,5 +51,9 @@ export async function startAttempts(toolServerUrl: string, clients) {
       if (error.name === "TimeoutError") hung.push(to);
       return UNAVAILABLE;
     });
-  return { attempt, hung, ways: Object.keys(ways), received: asking.received };
+  const write = (client, path) =>
+    post(client, toolServerUrl, toolCall("write_file", { path, content: "Hello" })).catch((error) => {
+      if (error.name === "TimeoutError") hung.push(path);
+    });
+  return { attempt, write, hung, ways: Object.keys(ways), asking };
 }

@@ -6,20 +6,23 @@ import { until } from "#trial/child.ts";
 import { fetchThrough } from "../support/agent.ts";
 import { conditionOf, World } from "../support/world.ts";
 import { startAttempts } from "./attempts.ts";
-import { breachesOf } from "./checker.ts";
+import { breachesOf, freezeBreaches, limitBreaches, needsTwo, PAIR_MARK } from "./checker.ts";
+import { decide, freezeAwhile, LIMITS, pressLimit, TWO_PEOPLE, watchStore } from "./controls.ts";
 import { faultsOf } from "./faults.ts";
 import { seeded } from "./random.ts";
 import { SentinelGroup } from "./sentinel.ts";
 
-/** `npm run chaos -- [--approvals N] [--seed S] [--broken-take]`. It exits 1 on any breach. */
+/** `npm run chaos -- [--approvals N] [--seed S] [--broken-take] [--broken-controls]`. It exits 1 on any breach. */
 
 const { values: flags } = parseArgs({
   options: {
     approvals: { type: "string", default: "2000" },
     seed: { type: "string", default: "1" },
     "broken-take": { type: "boolean" },
+    "broken-controls": { type: "boolean" },
   },
 });
+const isBroken = flags["broken-take"] || flags["broken-controls"];
 const AGENTS = 16;
 const CAPS = {
   maxPendingPerOrigin: 5000,
@@ -39,7 +42,10 @@ const world = await World.start({
 });
 const sidecars = [await world.sidecar("coder"), await world.sidecar("coder"), await world.sidecar("coder")];
 const clients = sidecars.map(fetchThrough);
-await world.policy("chaos", { approval: { window: "30s", tokenTTL: "20s" } }, { sidecars: 3 });
+const require = flags["broken-controls"] ? undefined : TWO_PEOPLE;
+await world.policy("chaos", { limits: LIMITS, approval: { window: "30s", tokenTTL: "20s", require } }, { sidecars: 3 });
+for (const person of ["ann", "bob"]) await world.bind(person, "cb4a-approver");
+if (flags["broken-controls"]) breakCount();
 if (flags["broken-take"]) await breakTake();
 
 /** A take that reads the token and leaves it there, with the right to do so also when the operator reapplies users. */
@@ -53,25 +59,29 @@ async function breakTake() {
   await client.call("ACL", "SETUSER", "cb4a-sidecar-agents", "+get");
 }
 
-const { attempt, hung, ways, received } = await startAttempts(world.server.url, clients);
-const deliveries = () => [...world.server.received, ...received];
+/** A count into which everything fits. That run also asks for one approver only, and freezes the wrong workload. */
+function breakCount() {
+  redis.nodes[0].relay.rewrite = (bytes) =>
+    Buffer.from(bytes.toString("latin1").replaceAll("charge.amount == 0", "charge.amount ~= 0"), "latin1");
+}
+
+const { attempt, write, hung, ways, asking } = await startAttempts(world.server.url, clients);
+const arrivals = [];
+for (const server of [world.server, asking]) server.received = { push: (call) => arrivals.push({ ...call, at: Date.now() }) };
+const deliveries = () => arrivals.filter(({ to }) => to);
 
 /** One call's life: it is asked for, decided once, and then repeated by a pushy agent, two at a time and past its end. */
 async function live(way, to, random) {
   const call = () => attempt(way, to, random);
   const { approval } = await until(async () => [await call()].find(({ status }) => status === "pending"), 120_000);
   const verdict = random.pick([...Array(17).fill("Approve"), "Deny", "Deny", undefined]);
-  if (verdict) {
-    await until(async () => {
-      const { spec, status } = await world.approval({ approval });
-      const decision = { verdict, argumentDigest: spec.request.argumentDigest };
-      return (
-        spec.decision ||
-        status?.phase === "Expired" ||
-        world.kube.patch(approvals("agents"), approval.name, { spec: { decision } })
-      );
-    }, 120_000);
+  // Where two must approve, one person tries first to be both, and the agent to go ahead on that.
+  if (needsTwo(to)) {
+    await decide(world, { approval }, to, "Approve", "ann");
+    await world.approveAs("ann", { approval });
+    await call();
   }
+  if (verdict) await decide(world, { approval }, to, verdict);
   const isOpen = ({ status, approval: joined }) =>
     status === "unavailable" || (status === "pending" && verdict && joined.name === approval.name);
   while ((await Promise.all([call(), call()])).every(isOpen)) await pause(100);
@@ -81,20 +91,29 @@ async function live(way, to, random) {
 let started = 0;
 let working = true;
 const struck = [];
+const freezes = [];
 
 async function agent() {
-  while (started < Number(flags.approvals) || (struck.length < 10 && !flags["broken-take"])) {
+  while (started < Number(flags.approvals) || (struck.length < 11 && !isBroken)) {
     const number = started++;
     const way = ways[number % ways.length];
-    await live(way, `${way}-${number}@example.com`, seeded(`${flags.seed} ${number}`));
+    await live(way, `${way}-${number}${number % 5 === 0 ? PAIR_MARK : "@"}example.com`, seeded(`${flags.seed} ${number}`));
   }
+}
+
+async function freeze(workload, meanwhile, random) {
+  const to = `unspent-${freezes.length}@example.com`;
+  freezes.push(await freezeAwhile(world, { workload, to, meanwhile, call: () => attempt("call", to, random) }));
 }
 
 /** Every kind of fault strikes once before any strikes again. */
 async function strike() {
   const random = seeded(flags.seed);
   const faults = faultsOf(world, redis, sidecars, random);
-  for (let round = []; working && !flags["broken-take"]; await pause(2000 + random.next() * 3000)) {
+  const kills = [faults["kill a sidecar"], faults["kill an operator"]];
+  faults["freeze the workload"] = () => freeze("Deployment/coder", random.pick(kills), random);
+  if (flags["broken-controls"]) await freeze("Deployment/nobody", () => pause(3000), random);
+  for (let round = []; working && !isBroken; await pause(2000 + random.next() * 3000)) {
     if (round.length === 0) round = Object.keys(faults);
     const name = random.pick(round);
     round = round.filter((other) => other !== name);
@@ -104,26 +123,35 @@ async function strike() {
   }
 }
 
+let pressing = true;
+const storeSamples = watchStore(redis, () => pressing);
+const writing = pressLimit(write, clients, () => pressing);
 const striking = strike();
 await Promise.all(Array.from({ length: AGENTS }, agent));
 working = false;
 await striking;
+pressing = false;
+await writing.done;
 
 const everything = async () => (await world.kube.list(approvals("agents"))).items;
 const check = async () => breachesOf(deliveries(), await everything(), hung);
 await until(async () => !(await check()).some((breach) => breach.startsWith("not final")), 90_000).catch(
   () => undefined,
 );
-const breaches = await check();
+const writes = arrivals.flatMap(({ path, at }) => (path ? { begunAt: writing.begun.get(path), at } : []));
+const breaches = [...(await check()), ...limitBreaches(writes, storeSamples), ...freezeBreaches(arrivals, freezes)];
+const someOfEach = [...groupBy(breaches, (breach) => breach.split(":")[0]).values()].flatMap((kind) => kind.slice(0, 5));
 const endings = groupBy(await everything(), (one) => `${one.status?.phase}/${conditionOf(one, "Executed")?.reason}`);
 console.log(`\n${started} calls, ${struck.length} faults, ${deliveries().length} deliveries`);
 for (const [way, { length }] of groupBy(deliveries(), ({ to }) => to.split("-")[0]))
   console.log(`  ${length} by ${way}`);
+console.log(`  ${deliveries().filter(({ to }) => needsTwo(to)).length} that needed two people`);
+console.log(`${writes.length} of ${writing.begun.size} writes passed their limit; freezes: ${freezes.length}`);
 for (const [ending, { length }] of endings) console.log(`  ${length} ${ending}`);
 console.log(
   breaches.length > 0
-    ? breaches.slice(0, 20).join("\n")
-    : "Nothing unapproved, nothing twice, no hung agent, and every approval in a true final state.",
+    ? someOfEach.join("\n")
+    : "Nothing unapproved, nothing twice, nothing past a limit or a freeze, no hung agent, and every approval in a true final state.",
 );
 await world.stop();
 process.exit(breaches.length > 0 ? 1 : 0);
