@@ -44,7 +44,10 @@ export function breachesOf(received, approvals, hung: string[]): string[] {
 export function limitBreaches(writes, storeSamples): string[] {
   const periods = writes.flatMap(({ begunAt: start }) => {
     const end = start + LIMIT.perMs;
-    const [first, last] = [storeSamples.findLastIndex(({ at }) => at <= start), storeSamples.findIndex(({ at }) => at >= end)];
+    const [first, last] = [
+      storeSamples.findLastIndex(({ at }) => at <= start),
+      storeSamples.findIndex(({ at }) => at >= end),
+    ];
     const epochs = new Set(storeSamples.slice(first, last + 1).map(({ epoch }) => epoch));
     if (first < 0 || last < 0 || epochs.size > 1 || epochs.has(undefined)) return [];
     return { start, count: writes.filter(({ begunAt, at }) => begunAt >= start && at < end).length };

@@ -57,7 +57,8 @@ export function watchStore(redis: SentinelGroup, isWorking: () => boolean) {
     return other ? undefined : parseEpoch(only);
   }
   void (async () => {
-    for (; isWorking(); await pause(200)) samples.push({ epoch: await primaryEpoch().catch(() => undefined), at: Date.now() });
+    for (; isWorking(); await pause(200))
+      samples.push({ epoch: await primaryEpoch().catch(() => undefined), at: Date.now() });
   })();
   return samples;
 }

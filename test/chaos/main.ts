@@ -67,7 +67,8 @@ function breakCount() {
 
 const { attempt, write, hung, ways, asking } = await startAttempts(world.server.url, clients);
 const arrivals = [];
-for (const server of [world.server, asking]) server.received = { push: (call) => arrivals.push({ ...call, at: Date.now() }) };
+for (const server of [world.server, asking])
+  server.received = { push: (call) => arrivals.push({ ...call, at: Date.now() }) };
 const deliveries = () => arrivals.filter(({ to }) => to);
 
 /** One call's life: it is asked for, decided once, and then repeated by a pushy agent, two at a time and past its end. */
@@ -97,7 +98,11 @@ async function agent() {
   while (started < Number(flags.approvals) || (struck.length < 11 && !isBroken)) {
     const number = started++;
     const way = ways[number % ways.length];
-    await live(way, `${way}-${number}${number % 5 === 0 ? PAIR_MARK : "@"}example.com`, seeded(`${flags.seed} ${number}`));
+    await live(
+      way,
+      `${way}-${number}${number % 5 === 0 ? PAIR_MARK : "@"}example.com`,
+      seeded(`${flags.seed} ${number}`),
+    );
   }
 }
 
@@ -140,7 +145,9 @@ await until(async () => !(await check()).some((breach) => breach.startsWith("not
 );
 const writes = arrivals.flatMap(({ path, at }) => (path ? { begunAt: writing.begun.get(path), at } : []));
 const breaches = [...(await check()), ...limitBreaches(writes, storeSamples), ...freezeBreaches(arrivals, freezes)];
-const someOfEach = [...groupBy(breaches, (breach) => breach.split(":")[0]).values()].flatMap((kind) => kind.slice(0, 5));
+const someOfEach = [...groupBy(breaches, (breach) => breach.split(":")[0]).values()].flatMap((kind) =>
+  kind.slice(0, 5),
+);
 const endings = groupBy(await everything(), (one) => `${one.status?.phase}/${conditionOf(one, "Executed")?.reason}`);
 console.log(`\n${started} calls, ${struck.length} faults, ${deliveries().length} deliveries`);
 for (const [way, { length }] of groupBy(deliveries(), ({ to }) => to.split("-")[0]))
