@@ -38,7 +38,12 @@ export class World {
   #secrets = {};
 
   /** `values` may be a function, for values that name the world's own ports. */
-  static async start({ values = {}, secrets = {}, replicas = 1, tls = undefined } = {}) {
+  static start(options = {}): Promise<World> {
+    // A test that gets no world cannot stop what had already started.
+    return World.#start(options).catch((error) => Child.stopAll().then(() => Promise.reject(error)));
+  }
+
+  static async #start({ values = {}, secrets = {}, replicas = 1, tls = undefined } = {}) {
     const world = new World();
     const tools = findTools(TRIAL_TOOLS, TOOLS_FOLDER);
     const folder = await mkdtemp(join(tmpdir(), "cb4a-test-"));
