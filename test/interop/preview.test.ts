@@ -46,7 +46,7 @@ describe("a push by git", () => {
   });
 
   test("shows its commits and files, and says that the pack may not show all", async () => {
-    await git("mkdir src && seq 500 > src/a.txt && echo b > b.txt && git add . && git commit -qm 'Add two files'");
+    await git("mkdir src && seq 20000 > src/a.txt && echo b > b.txt && git add . && git commit -qm 'Add two files'");
     await git("git rm -q b.txt && echo c > src/c.txt && git add . && git commit -qm 'Swap one' -m 'And why.'");
     const { parts, notes } = await push("origin main");
     expect(parts.Commits.map((line) => line.slice(9))).toEqual(["Swap one", "Add two files"]);
@@ -57,11 +57,25 @@ describe("a push by git", () => {
     await git("git push -q origin main");
   });
 
-  test("counts what a thin pack does not name, and names it where git makes no deltas", async () => {
-    await git("echo 501 >> src/a.txt && git commit -qam 'Count on'");
-    expect((await push("origin main")).notes).toMatch(/It holds \d unnamed change/);
-    await git("git config pack.window 0");
-    expect((await push("origin main:other")).parts.Files).toEqual(["written src/a.txt"]);
+  test("names a large file with a small edit, and lands on its one approval", async () => {
+    await git("echo 20001 >> src/a.txt && git commit -qam 'Count on'");
+    const { parts, notes } = await push("origin main");
+    expect(parts.Files).toEqual(["written src/a.txt"]);
+    expect(notes).not.toContain("unnamed");
+    const asked = (await requestsOf(world, "coder")).length;
+    await approveLatest(world, "coder");
+    await git("git push -q origin main");
+    expect(server.git("log", "-1", "--format=%s", "main")).toBe("Count on");
+    expect(await requestsOf(world, "coder")).toHaveLength(asked);
+  });
+
+  test("names only the edited file from a shallow clone, behind a compressed advertisement", async () => {
+    const zipping = await startGitServer(join(world.site.folder, "zipping"), tls, undefined, { gzip: true });
+    zipping.git("fetch", "-q", join(world.site.folder, "git", "api.git"), "+main:main");
+    await succeeding(sh(`git clone -q --depth 1 ${zipping.url} shallow`));
+    await succeeding(sh("cd shallow && echo 20002 >> src/a.txt && git commit -qam Further"));
+    const { parts } = await previewOf(() => sh("git -C shallow push origin main"));
+    expect(parts.Files).toEqual(["written src/a.txt"]);
   });
 
   test("shows all files of a history that the pack holds whole", async () => {

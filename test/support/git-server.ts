@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { serve } from "./servers.ts";
 
 export const GIT_IDENTITY = {
@@ -11,7 +12,7 @@ export const GIT_IDENTITY = {
 };
 
 /** The real `git http-backend`, serving one repository with one commit. With a `login`, it asks for that in Basic. */
-export async function startGitServer(folder: string, tls = undefined, login = undefined) {
+export async function startGitServer(folder: string, tls = undefined, login = undefined, { gzip = false } = {}) {
   const repository = join(folder, "api.git");
   const git = (...args) =>
     execFileSync("git", ["-C", repository, ...args], {
@@ -43,15 +44,14 @@ export async function startGitServer(folder: string, tls = undefined, login = un
     };
     const output = execFileSync("git", ["http-backend"], { input, env: { ...env, ...described } });
     const end = output.indexOf("\r\n\r\n");
-    response
-      .writeHead(
-        200,
-        output
-          .toString("latin1", 0, end)
-          .split("\r\n")
-          .map((line) => line.split(": ")),
-      )
-      .end(output.subarray(end + 4));
+    const fields = output
+      .toString("latin1", 0, end)
+      .split("\r\n")
+      .map((line) => line.split(": "))
+      .filter(([name]) => name !== "Content-Length");
+    const body = gzip ? gzipSync(output.subarray(end + 4)) : output.subarray(end + 4);
+    if (gzip) fields.push(["Content-Encoding", "gzip"]);
+    response.writeHead(200, [...fields, ["Content-Length", String(body.length)]]).end(body);
   }, tls);
   return {
     url: `${http.url}/api.git`,

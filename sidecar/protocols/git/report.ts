@@ -8,7 +8,7 @@ const MESSAGE_BAND = 2;
 const BAND_BYTES = 990;
 const FLUSH = Buffer.from("0000");
 
-function packet(data: Buffer | string): Buffer {
+export function packet(data: Buffer | string): Buffer {
   const bytes = Buffer.from(data);
   return Buffer.concat([Buffer.from((bytes.length + 4).toString(16).padStart(4, "0")), bytes]);
 }

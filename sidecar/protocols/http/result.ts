@@ -3,6 +3,7 @@ import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { withheld } from "../../pipeline/outcomes.ts";
 import { discard, type Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
+import { isPushAdvertisement, withNoThin } from "../git/no-thin.ts";
 import { write } from "../respond.ts";
 import { contentCoding, decompressOffered } from "./codings.ts";
 import { BodyScan } from "./result-scan.ts";
@@ -17,11 +18,13 @@ const CODED_HEADERS = ["content-encoding", "content-length", "content-md5", "con
 /** Passes a result on as it arrives, scanned. */
 export async function relayResult(request: AgentRequest, reply: Reply, results: ReplyChecks): Promise<void> {
   const { exchange } = request;
-  const { headers, body, readable } = decompressed(reply, exchange, results);
-  const chunks = body[Symbol.asyncIterator]();
-  const type = readable ? String(headers["content-type"] ?? "") : undefined;
+  const plain = decompressed(reply, exchange, results);
+  const type = plain.readable ? String(plain.headers["content-type"] ?? "") : undefined;
   const scan = new BodyScan(results, exchange.url.pathname, type);
   try {
+    const asksForWholePack = results.enforced && isPushAdvertisement(exchange, reply.status, type);
+    const { headers, body } = asksForWholePack ? await withNoThin(plain) : plain;
+    const chunks = body[Symbol.asyncIterator]();
     let { bytes, next } = await readBeginning(chunks, holdTime(headers));
     let release = scan.take(bytes, !next);
     const sink = release.withhold ? undefined : exchange.respond(reply.status, headers, reply.reason);
