@@ -37,14 +37,18 @@ export class Approvals {
     this.#previews = new Previews(ports);
   }
 
-  async spend(judged: JudgedCall, trace: Trace): Promise<Spending> {
+  /** `onAsked` hears the name of the pending request, before the call waits for it. */
+  async spend(judged: JudgedCall, trace: Trace, onAsked: (request: string) => void): Promise<Spending> {
     // Spending for an agent that has left would waste the approval.
     if (trace.abandoned) throw agentGone();
     // A proposal leaves the token for the call that it becomes.
     const taken = judged.call.proposed ? undefined : await this.#takeToken(judged, trace);
-    const spending = taken ?? (await this.#ask(judged, trace));
-    if (typeof spending === "object" && "approval" in spending)
+    const spending = taken ?? (await this.#ask(judged, trace, onAsked));
+    if (typeof spending === "object" && "approval" in spending) {
       trace.source?.conversation?.forget(spending.approval.name);
+      // If a limit now stops it, that is a new question, and no repeat of the one that was answered.
+      this.#waitedFor.delete(trace);
+    }
     return spending;
   }
 
@@ -75,13 +79,14 @@ export class Approvals {
     }
   }
 
-  async #ask(judged: JudgedCall, trace: Trace): Promise<Spending> {
+  async #ask(judged: JudgedCall, trace: Trace, onAsked: (request: string) => void): Promise<Spending> {
     const { log } = this.#ports;
     const { decision, call } = judged;
     try {
       const first = await this.#request(judged, trace);
       if (!first) return { stop: unavailable("not-asked", "it ended before anybody was asked") };
       trace.join(first.traceId);
+      if (first.state === "pending") onAsked(first.approval.name);
       const answer = first.state === "pending" ? await this.#hold.wait(first, judged, trace) : first;
       if (answer.state === "approved") {
         if (first.state === "pending") this.#waitedFor.set(trace, first.approval.name);

@@ -13,8 +13,8 @@ import type { Limits } from "./limits.ts";
 import { declined, frozen, internalError, refusedByRule, type Stop, unavailable } from "./outcomes.ts";
 import type { Trace } from "./trace.ts";
 
-/** One round finds the request approved, and the next spends it. One more finds it past a limit, and one allows for a race. */
-const MAX_ROUNDS = 4;
+/** One round finds the request approved, and the next spends it. A limit may then ask again, and one allows for a race. */
+const MAX_ROUNDS = 5;
 
 declare const madeByTheGate: unique symbol;
 
@@ -48,6 +48,7 @@ export class Gate {
     if (refusesCall(freezesOf(this.#ports.config.current()), first)) return { stop: frozen() };
     const { call } = first;
     let judged = first;
+    let approved: JudgedCall | undefined;
     for (let round = 0; round < MAX_ROUNDS; round++) {
       // An approval is for the tool and the policy as they are at the moment of use.
       const isFresh = judged.needsAuthority && (call.reread || round > 0);
@@ -57,19 +58,19 @@ export class Gate {
       const stop = refusal(judged, clock.now()) ?? credentialObstacle(judged, clock.now());
       if (stop) return { stop };
 
-      const limited = await limits.check(judged, trace);
+      // Every attempt that a person has answered spends, even if it needs nobody by now. Otherwise they would all run.
+      const answered = approved && approved.shown.argumentDigest === judged.shown.argumentDigest ? approved : undefined;
+      const limited = await limits.check(judged, trace, answered !== undefined);
       if ("stop" in limited) return limited;
-      judged = limited.judged;
+      judged = answered && !limited.judged.needsAuthority ? trace.judged(answered) : limited.judged;
       if (limited.gated && call.reread && !isFresh) continue;
       if (!judged.needsAuthority) return this.#permit(judged);
       if (call.internal) return { stop: unavailable("not-asked", "it would need approval") };
 
-      const spent = await approvals.spend(judged, trace);
+      const spent = await approvals.spend(judged, trace, (request) => limited.gated && limits.asked(judged, request));
+      approved = spent === "just-approved" ? judged : undefined;
       if (spent === "just-approved") continue;
-      if ("stop" in spent) {
-        if (limited.gated) limits.asked(judged, spent.stop);
-        return spent;
-      }
+      if ("stop" in spent) return spent;
       const settled = await limits.settle(judged, spent, limited.gated, trace);
       if ("stop" in settled) return settled;
       judged = settled.judged;

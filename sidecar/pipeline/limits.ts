@@ -51,10 +51,10 @@ export class Limits {
   }
 
   /** Counts a call that needs nothing else. One that needs authority is only looked at, so that it uses nothing as it waits. */
-  async check(judged: JudgedCall, trace: Trace): Promise<Limited> {
+  async check(judged: JudgedCall, trace: Trace, willSpend: boolean): Promise<Limited> {
     // A blocked call must raise its alert, whatever the count says.
     if (judged.decision.action === "block") return { judged, gated: false };
-    return this.#count(judged, trace, { dryRun: judged.needsAuthority, approved: false });
+    return this.#count(judged, trace, { dryRun: willSpend || judged.needsAuthority, approved: false });
   }
 
   /** Counts a call that has spent its authority. Others may have taken its room since it was looked at. */
@@ -70,8 +70,8 @@ export class Limits {
   }
 
   /** A limit has put this call to a person. */
-  asked({ shown }: JudgedCall, { status, approval }: Stop): void {
-    if (status === "pending" && approval) this.#asked.set(shown.argumentDigest, approval.name);
+  asked({ shown }: JudgedCall, request: string): void {
+    this.#asked.set(shown.argumentDigest, request);
   }
 
   /** The server asks for more before it acts, and the call that answers is the same act. */

@@ -196,3 +196,48 @@ test("an Audit policy records what its limit would do, and stops nothing", async
   operator.store.failure = "Redis is down";
   expect(await emails(agent, "d")).toEqual(["ran"]);
 });
+
+describe("a held call", () => {
+  const approval = { hold: "30m" };
+  const opened = (operator, count) => vi.waitFor(() => expect(operator.approvals()).toHaveLength(count));
+
+  async function pastTheLimit() {
+    const rig = office({ spec: { clear: CLEAR_SENDS, limits: [{ ...MAIL, per: "1m" }], approval } });
+    await emails(rig.agent, "a", "b");
+    const attempts = [rig.agent.email("c@example.com"), rig.twin.email("c@example.com")];
+    await opened(rig.operator, 1);
+    await rig.clock.advance(MINUTE);
+    return { ...rig, attempts, name: rig.operator.approvals()[0].metadata.name };
+  }
+
+  test("that is approved after its limit has freed up runs once, on that approval", async () => {
+    const { agent, clock, decide, received, attempts, name } = await pastTheLimit();
+    await decide(name);
+    await clock.advance(2000);
+    expect((await Promise.all(attempts)).filter(({ status }) => status === "ran")).toHaveLength(1);
+    expect(await emails(agent, "d")).toEqual(["ran"]);
+    void agent.email("c@example.com");
+    await clock.advance(2000);
+    expect(received).toHaveLength(4);
+  });
+
+  test("whose retry runs once the limit has freed up is not left for a person to approve", async () => {
+    const { agent, operator, received, attempts, name } = await pastTheLimit();
+    expect(await emails(agent, "c")).toEqual(["ran"]);
+    await vi.waitFor(() => expect(operator.approval(name).spec.revoked).toBe(true));
+    expect((await Promise.all(attempts)).map(({ status }) => status)).not.toContain("ran");
+    expect(received).toHaveLength(3);
+  });
+
+  test("that a grant settles, and a limit then stops, asks a person", async () => {
+    const { agent, operator, clock, decide, received } = office({ spec: { limits: [{ ...MAIL, max: 1 }], approval } });
+    const attempts = ["1", "2", "3"].map((body) => agent.send(toolCall("send_email", { to: "a@example.com", body })));
+    await opened(operator, 3);
+    const expiresAt = new Date(clock.now().getTime() + 60 * MINUTE).toISOString();
+    await decide(operator.approvals()[0].metadata.name, "Grant", { expiresAt });
+    await opened(operator, 5);
+    expect(received).toHaveLength(1);
+    for (const { metadata } of operator.approvals().slice(3)) await decide(metadata.name);
+    expect((await Promise.all(attempts)).map(({ status }) => status)).toEqual(["ran", "ran", "ran"]);
+  });
+});
