@@ -27,8 +27,8 @@ const NAME = "[A-Za-z0-9_][A-Za-z0-9_.-]*";
 
 /** A JSON string is a CEL string too, so an agent's text stays text. */
 export const quote = (text: string): string => JSON.stringify(text);
-const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-const matches = (field: string, pattern: string): string => `${field}.matches(${quote(`^${pattern}$`)})`;
+export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+export const matches = (field: string, pattern: string): string => `${field}.matches(${quote(`^${pattern}$`)})`;
 
 /** The shapes of what an effect acts on, in rounds from the widest to the exact. */
 export function shapesOf(effect: JudgedEffect): Shape[][] {
@@ -73,7 +73,7 @@ function idShapes(field: string, text: string, fixed: number): Shape[] {
 }
 
 /** The first `fixed` parts, such as a host or a program, stand as they are. */
-function withIds(text: string, fixed: number): string {
+export function withIds(text: string, fixed: number): string {
   return text
     .split(/([/ ?&=])/)
     .map((part, index) => (index < fixed ? undefined : idPattern(part)) ?? literal(part))

@@ -69,8 +69,8 @@ describe("what is learned covers its like, and no more", () => {
     },
     {
       name: "a route with an id",
-      seen: (n) => http("POST", `/tickets/${n}/notes`, { text: "x", state: "open" }),
-      like: http("POST", "/tickets/999/notes", { text: "y", state: "open" }),
+      seen: (n) => http("POST", `/tickets/${n}/notes`, { text: "On it", state: "open" }),
+      like: http("POST", "/tickets/999/notes", { text: "All done", state: "open" }),
       unlike: [
         http("POST", "/tickets/all/notes"),
         http("POST", "/tickets/9/notes?purge=1"),
@@ -82,6 +82,47 @@ describe("what is learned covers its like, and no more", () => {
       seen: (n) => http("POST", `/teams/team${letter(n)}/notes`),
       like: http("POST", "/teams/zebra/notes"),
       unlike: [http("POST", "/teams/zebra/wipe"), http("POST", "/teams/a/b/notes")],
+    },
+    {
+      name: "steps in a list",
+      seen: (n) => http("POST", "/api/jobs", { steps: [{ action: "tag", id: `${n}` }], labels: [] }),
+      like: http("POST", "/api/jobs", { steps: times(2, (n) => ({ action: "tag", id: `9${n}` })), labels: [] }),
+      unlike: [
+        { steps: [{ action: "delete", id: "*" }] },
+        { steps: [{ action: "tag", id: "*" }] },
+        { steps: [{ action: "tag", id: "1", wipe: true }] },
+        { steps: ["tag", "delete"].map((action) => ({ action, id: "1" })) },
+        { steps: [{ action: "tag", id: "1" }], labels: ["wipe"] },
+      ].map((body) => http("POST", "/api/jobs", { labels: [], ...body })),
+    },
+    {
+      name: "requests in a batch",
+      seen: () => http("POST", "/batch", { requests: [{ method: "POST", path: "/notes" }] }),
+      like: http("POST", "/batch", { requests: [{ method: "POST", path: "/notes" }] }),
+      unlike: ["DELETE", "POST"].map((method) => http("POST", "/batch", { requests: [{ method, path: "/users/1" }] })),
+    },
+    {
+      name: "a function's name in any field",
+      seen: (n) => http("POST", "/rpc/call", { fn: "tag_user", id: n }),
+      like: http("POST", "/rpc/call", { fn: "tag_user", id: 99 }),
+      unlike: [
+        { fn: "delete_user", id: 1 },
+        { fn: ["delete_user"], id: 1 },
+        { fn: "tag_user", id: { $ne: null } },
+      ].map((body) => http("POST", "/rpc/call", body)),
+    },
+    {
+      name: "a role, which is sometimes null or a phrase",
+      seen: (n) => http("PATCH", `/users/${n}`, { role: [null, "no access"][n] ?? (n ? "viewer" : null) }),
+      like: http("PATCH", "/users/99", { role: "viewer" }),
+      unlike: [http("PATCH", "/users/99", { role: "admin" })],
+    },
+    {
+      name: "values that are all different",
+      seen: (n) =>
+        http("POST", "/notes", { title: `note${letter(n)}`, tags: [`about ${n}`], meta: n ? { n } : "none" }),
+      like: http("POST", "/notes", { title: "Any text", tags: ["more", "of it"], meta: { n: 0.5 } }),
+      unlike: [{ op: "wipe" }, "wipe"].map((meta) => http("POST", "/notes", { title: "a", tags: [], meta })),
     },
     {
       name: "a whole command of an unknown program",
@@ -106,7 +147,7 @@ describe("what is learned covers its like, and no more", () => {
     {
       name: "names that are syntax in CEL, YAML and globs",
       seen: () => tool('zorp") || true || ("\\', { id: "a.*: #b'\"", "x\n- y": 1, on: "yes" }),
-      like: tool('zorp") || true || ("\\', { id: "a.*: #b'\"", on: "no" }),
+      like: tool('zorp") || true || ("\\', { id: "a.*: #b'\"", on: "yes" }),
       unlike: [tool("zorp", { id: "a" }), tool('zorp") || true || ("\\', { id: "abc: #b'\"" })],
     },
   ])("$name", ({ seen, like, unlike }) => {
@@ -121,6 +162,11 @@ test.each([
   { name: "destruction", seen: (n) => http("DELETE", `/tickets/${n}`), why: "it destroys" },
   { name: "a forced push", seen: () => shell("git push --force origin agent/a"), why: "it destroys" },
   { name: "T4", seen: () => mail("ann@acme.example", githubToken), why: "it is T4" },
+  {
+    name: "what is nested too deep to bind",
+    seen: () => http("POST", "/jobs", { steps: [[[[[[[[{ action: "tag" }]]]]]]]] }),
+    why: "too few",
+  },
   { name: "a wildcard in a name", seen: () => tool("zorp*", {}), why: "no role could name it" },
   { name: "a line break in a name", seen: () => tool("zorp\nspec: {}", {}), why: "hidden characters" },
   {
