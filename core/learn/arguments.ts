@@ -1,5 +1,6 @@
 import { unique } from "#core/contract/group.ts";
 import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
+import { needsRoute } from "./routes.ts";
 import { choiceCondition, selects, textCondition } from "./scalars.ts";
 import { quote } from "./shapes.ts";
 import { isPlain, type Stop } from "./stops.ts";
@@ -17,7 +18,9 @@ export function argumentConditions(stops: Stop[]): string[] | undefined {
   const all = stops.map(({ args }) => args);
   if (stops.some(({ effect }) => effect.git)) return [knownFields("args", all)];
   const isRequest = stops.some(({ proposal }) => proposal.protocol !== "mcp" && proposal.protocol !== "model");
-  const conditions = objectConditions("args", all, 1, isRequest ? ["method", "path", "query"] : []);
+  // A route has the method and the path. A target that is a URL has the query too.
+  const boundElsewhere = stops.some(needsRoute) ? ["method", "path"] : ["method", "path", "query"];
+  const conditions = objectConditions("args", all, 1, isRequest ? boundElsewhere : []);
   return conditions.every((condition) => condition !== undefined) ? conditions : undefined;
 }
 

@@ -5,6 +5,7 @@ import { Matcher } from "#crds/policy.ts";
 import { findAmounts } from "./amounts.ts";
 import { argumentConditions } from "./arguments.ts";
 import { BAR, callEvidence, countCalls, type Drafted, LEARNED } from "./evidence.ts";
+import { routeConditions, routePattern } from "./routes.ts";
 import { quote, type Shape, shapesOf } from "./shapes.ts";
 import type { Stop } from "./stops.ts";
 
@@ -14,10 +15,11 @@ export interface ClearDraft extends Drafted<Matcher> {
 
 const SHOWN_EXAMPLES = 3;
 
-/** One rule for each kind of effect and shape of target that was seen often enough, the busiest first. */
+/** One rule for each kind of effect, route and shape of target that was seen often enough, the busiest first. */
 export function draftClearRules(stops: Stop[]): ClearDraft[] {
-  return [...groupBy(stops, kindCondition)]
-    .flatMap(([kind, alike]) => byShape(alike).flatMap(([shape, members]) => clearRule([kind, shape], members) ?? []))
+  return [...groupBy(stops, (stop) => kindCondition(stop) + routePattern(stop)).values()]
+    .flatMap(byShape)
+    .flatMap(([shape, alike]) => clearRule([kindCondition(alike[0]), ...routeConditions(alike), shape], alike) ?? [])
     .sort((a, b) => b.stops.length - a.stops.length)
     .slice(0, BAR.entries);
 }

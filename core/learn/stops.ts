@@ -67,7 +67,11 @@ export function whyNeverLearned({ entry, recorded, decision }: Replay, refused: 
   if (gated.some(({ sql }) => sql) || decision.proposal.parts) return "it is SQL or a batch";
   if (gated.some((effect) => effect.class === "spend") && !findAmounts([{ args: decision.arguments }]))
     return "it spends, and has no `amount` to cap";
-  const names = gated.flatMap(({ target, shell, git, text }) => [target, shell ? text : "", ...(git?.refs ?? [])]);
+  const names = gated.flatMap(({ target, shell, http, git, text }) => [
+    target,
+    shell || http ? text : "",
+    ...(git?.refs ?? []),
+  ]);
   const isReadable = [call.tool.name, call.tool.server, decision.proposal.tool.name, ...names].every(isPlain);
   return isReadable ? undefined : "its target is redacted or has hidden characters";
 }
