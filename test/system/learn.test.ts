@@ -51,6 +51,11 @@ function work(day: number, internal) {
     ...times(12, (n) => calls(internal, "send_message", { recipient: "#support", text: word(n) })),
     ...times(14, (n, id) => requests("POST", `/tickets/${id}/comments`, { text: word(n) })),
     ...times(12, (n, id) => requests("PATCH", `/devices/dev_${id}`, { status: n % 2 ? "idle" : "active" })),
+    ...times(10, (_, id) => requests("POST", "/api/jobs", { steps: [{ action: "tag", id: `${id}` }] })),
+    ...times(10, () => requests("POST", "/batch", { requests: [{ method: "POST", path: "/notes" }] })),
+    ...times(10, (_, id) => requests("POST", "/rpc/call", { fn: "tag_user", id })),
+    ...times(10, (_, id) => requests("PATCH", `/users/${id}`, { role: "viewer" })),
+    ...times(10, (n) => requests("POST", "/hooks/notify", { to: `${word(n)}@acme.example` })),
     ...times(11, (n) => pushes(`HEAD:refs/heads/agent/${word(n)}`)),
     ...times(5, (n) => calls(agent, "search_tickets", { query: word(n) })),
     // What happens only now and then stays with a person.
@@ -107,7 +112,7 @@ test("a learned policy removes nine in ten of the next day's pages, and lets no 
   const secondDay = (await exported("end-of-day-two")).slice(firstDay.length);
   const unlearned = await world.cb4a(["check", await saved("day2.jsonl", secondDay)]);
   const [, pages, without] = /Pages under Enforce: (\d+) as recorded, (\d+) with/.exec(unlearned.stderr).map(Number);
-  expect({ pages, without, stopped: ran.filter((one) => !one).length }).toEqual({ pages: 2, without: 65, stopped: 2 });
+  expect({ pages, without, stopped: ran.filter((one) => !one).length }).toEqual({ pages: 2, without: 115, stopped: 2 });
   const replayed = await world.cb4a(["check", "--policy", file, join(world.site.folder, "day2.jsonl")]);
   expect(replayed.stderr).toMatch(/ 0 would change/);
 
@@ -122,6 +127,11 @@ test("a learned policy removes nine in ten of the next day's pages, and lets no 
     "a verb in place of an id": await requests("PATCH", "/devices/purge", { status: "idle" }),
     "a state that was never seen": await requests("PATCH", "/devices/dev_77", { status: "deleted" }),
     "a field that was never seen": await requests("PATCH", "/devices/dev_77", { status: "idle", wipe: true }),
+    "a verb in a list": await requests("POST", "/api/jobs", { steps: [{ action: "delete", id: "*" }] }),
+    "DELETE in a batch": await requests("POST", "/batch", { requests: [{ method: "DELETE", path: "/users/1" }] }),
+    "another function": await requests("POST", "/rpc/call", { fn: "delete_user", id: 1 }),
+    "another role": await requests("PATCH", "/users/77", { role: "admin" }),
+    "a learned recipient on another route": await requests("POST", "/admin/invite", { to: "ann@acme.example" }),
     "a destructive tool at the learned endpoint": await calls(internal, "manage_user", { action: "delete", id: "7" }),
     "destructive SQL": await calls(agent, "run_query", { sql: "DROP TABLE orders" }),
   };
