@@ -16,6 +16,8 @@ export const ApprovalRecord = z.object({
   decision: ApprovalDecision.optional(),
   /** Where several people must approve: those who did before the decision. */
   approvals: z.array(ApprovalDecision).optional(),
+  /** Who or what took it back. */
+  revokedBy: z.string().optional(),
   /** The receivers that were told. */
   notified: z.array(z.string()),
 });

@@ -1,4 +1,4 @@
-import { type Entry, filterByKind } from "#core/audit/entry.ts";
+import { type ApprovalRecord, type Entry, filterByKind } from "#core/audit/entry.ts";
 import { isGated, type JudgedEffect } from "#core/contract/decision.ts";
 import type { JsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
@@ -6,6 +6,7 @@ import { visible } from "#core/contract/text.ts";
 import { HTTP_RULES } from "#core/effect/http/rules.ts";
 import { SHELL_RULES } from "#core/effect/shell/rules.ts";
 import { TOOL_RULES } from "#core/effect/tool/rules.ts";
+import { isFreezeRevoker } from "#core/policy/freeze.ts";
 import type { ShownCall } from "#crds/request.ts";
 import { findAmounts } from "./amounts.ts";
 import { LEARNED } from "./evidence.ts";
@@ -28,14 +29,17 @@ const ROUTINE_RULES: string[] = [
   SHELL_RULES.infrastructure,
 ].map(({ name }) => name);
 
-/** The kinds of call that a person has denied, edited or flagged. */
+const isRefusal = ({ reason, revokedBy, decision }: ApprovalRecord): boolean =>
+  (reason === "Revoked" && !isFreezeRevoker(revokedBy)) || ["Deny", "Edit"].includes(decision?.verdict ?? "");
+
+/** The kinds of call that a person has denied, edited, revoked or flagged. */
 export function refusedKinds(entries: Entry[]): Set<string> {
   const flagged = new Set(
     filterByKind(entries, "review").flatMap(({ record }) => (record.verdict === "flag" ? record.traceIds : [])),
   );
   return new Set([
     ...filterByKind(entries, "approval")
-      .filter(({ record }) => record.reason === "Revoked" || ["Deny", "Edit"].includes(record.decision?.verdict ?? ""))
+      .filter(({ record }) => isRefusal(record))
       .map(({ record: { request } }) => kindOf(request.origin, request)),
     ...filterByKind(entries, "call")
       .filter(({ record }) => flagged.has(record.call.traceId))

@@ -6,6 +6,7 @@ import type { Origin } from "#crds/scalars.ts";
 
 /** No policy can have a colon in its name. */
 const REF_PREFIX = "freeze:";
+const REVOKER_SUFFIX = "'s freeze";
 
 /** One that is lifted or has run out holds until the operator has voided its approvals, and ended it. */
 export const holds = ({ status }: Cb4aFreeze): boolean => status?.phase !== "Ended";
@@ -41,6 +42,10 @@ export const freezeRef = ({ uid }: FreezeOrder, { cuts }: { cuts: boolean }): Po
 });
 
 export const namesFreeze = (policyVersion: string): boolean => policyVersion.includes(`/${REF_PREFIX}`);
+
+/** The name in which a freeze revokes approvals. That says nothing of what a person thinks of those calls. */
+export const freezeRevoker = ({ spec }: Cb4aFreeze): string => spec.frozenBy + REVOKER_SUFFIX;
+export const isFreezeRevoker = (name = ""): boolean => name.endsWith(REVOKER_SUFFIX);
 
 export function freezeTarget({ metadata, spec }: Cb4aFreeze): string {
   if (spec.scope === "Cluster") return "the cluster";

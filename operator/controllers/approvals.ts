@@ -4,6 +4,7 @@ import type { ApprovalRecord } from "#core/audit/entry.ts";
 import { unique } from "#core/contract/group.ts";
 import type { Phase, ToolApproval } from "#crds/approval.ts";
 import { findCondition } from "#crds/conditions.ts";
+import { REVOKER_ANNOTATION } from "#crds/names.ts";
 import type { Origin } from "#crds/scalars.ts";
 import { isUnfinished } from "#kube/pod.ts";
 import { objectKey } from "#kube/resources.ts";
@@ -76,7 +77,7 @@ export class ApprovalController {
     }
   }
 
-  async #record({ metadata: { uid, name }, spec, status }: ToolApproval): Promise<void> {
+  async #record({ metadata: { uid, name, annotations }, spec, status }: ToolApproval): Promise<void> {
     const { phase = "Pending", conditions, notifications = [] } = status ?? {};
     const { request, decision, approvals } = spec;
     const stage = phase === "Pending" && approvals ? `${phase}-${approvals.length}` : phase;
@@ -94,6 +95,7 @@ export class ApprovalController {
       request,
       decision,
       approvals,
+      revokedBy: spec.revoked ? annotations?.[REVOKER_ANNOTATION] : undefined,
       notified,
     };
     await this.#dependencies.stores.audit.append({ ...request.origin, pod: request.pod }, [record], id);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { errorMessage } from "#core/contract/errors.ts";
 import { redactText } from "#core/detect/redact.ts";
-import { describeEnding, describeFreeze, freezeCovers, holds, isDueToEnd } from "#core/policy/freeze.ts";
+import { describeEnding, describeFreeze, freezeCovers, freezeRevoker, holds, isDueToEnd } from "#core/policy/freeze.ts";
 import type { Cb4aFreeze, FreezePhase, FreezeStatus } from "#crds/freeze.ts";
 import { freezes } from "#kube/resources.ts";
 import { connectPorts, type Dependencies } from "../approvals/adapters.ts";
@@ -56,8 +56,7 @@ export class FreezeController {
     const covered = informers.approvals
       .all()
       .filter(({ spec }) => freezeCovers(freeze, spec.request.origin, settings.namespace));
-    const by = `${freeze.spec.frozenBy}'s freeze`;
-    return voidApprovals(connectPorts(this.#ports), covered, by).catch((error) => {
+    return voidApprovals(connectPorts(this.#ports), covered, freezeRevoker(freeze)).catch((error) => {
       log.error({ freeze: freeze.metadata.name, cause: errorMessage(error) }, "approvals could not be voided yet");
       return false;
     });

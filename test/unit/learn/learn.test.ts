@@ -125,6 +125,20 @@ describe("what is learned covers its like, and no more", () => {
       unlike: [{ op: "wipe" }, "wipe"].map((meta) => http("POST", "/notes", { title: "a", tags: [], meta })),
     },
     {
+      name: "a send through one route",
+      seen: (n) => http("POST", "/hooks/notify?list=news", { to: `u${n}@example.com` }),
+      like: http("POST", "/hooks/notify?list=news", { to: "zoe@example.com" }),
+      unlike: ["/admin/invite?list=news", ":8443/hooks/notify?list=news", "/hooks/notify?list=admins"].map((path) =>
+        http("POST", path, { to: "u1@example.com" }),
+      ),
+    },
+    {
+      name: "a send through a route with an id",
+      seen: (n) => http("POST", `/tickets/${n}/notify`, { to: "ann@example.com" }),
+      like: http("POST", "/tickets/99/notify", { to: "ann@example.com" }),
+      unlike: [http("POST", "/tickets/all/notify", { to: "ann@example.com" })],
+    },
+    {
       name: "a whole command of an unknown program",
       seen: () => shell("zorp frobnicate docs"),
       like: shell("zorp frobnicate docs"),
@@ -191,6 +205,17 @@ test("a flag in review keeps that kind of call with a person", () => {
   const calls = times(12, () => recorded(mail("ann@acme.example")));
   const flag = entry({ kind: "review", verdict: "flag", traceIds: [calls[0].record.call.traceId] });
   expect(learn([...calls, flag]).spec.clear).toBeUndefined();
+});
+
+test.each([
+  { revokedBy: "rita", rules: undefined },
+  { revokedBy: "rita's freeze", rules: 1 },
+  { revokedBy: "rita's freeze", decision: { verdict: "Edit" }, rules: undefined },
+])("only a person's own revocation is a refusal: $revokedBy, $decision", ({ rules, ...ending }) => {
+  const calls = times(12, () => recorded(mail("ann@acme.example")));
+  const request = { ...calls[0].record.call, origin };
+  const revoked = entry({ kind: "approval", phase: "Revoked", reason: "Revoked", request, ...ending });
+  expect(learn([...calls, revoked]).spec.clear?.length).toBe(rules);
 });
 
 test("what is cleared gets a limit of three times its busiest hour", () => {
