@@ -7,7 +7,9 @@ import { Timestamp } from "./scalars.ts";
 /** The status names this many pods in each list, and counts them all. */
 export const MAX_NAMED_PODS = 100;
 
-const Reason = z.string().max(1000).regex(/\S/, "a reason is required");
+export const MAX_REASON_LENGTH = 1000;
+
+const Reason = z.string().max(MAX_REASON_LENGTH).regex(/\S/, "a reason is required");
 const UserName = z.string().max(512);
 
 const unchanged = (field: string): string =>
