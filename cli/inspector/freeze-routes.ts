@@ -3,6 +3,7 @@ import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { parseTarget } from "#core/policy/freeze-target.ts";
 import { freezesInForce } from "#kube/freezes.ts";
+import { resolveTarget } from "../freeze-target.ts";
 import { liftFreeze, makeFreeze } from "../freezes.ts";
 import { type Session, timeFrom } from "../session.ts";
 
@@ -30,7 +31,8 @@ export function freezeRoutes({ kube, scope }: Session): Router {
     })
     .post("/freezes", async ({ body }, response) => {
       const { namespace, workload, for: lasts, ...terms } = parseInput(Freezing, body);
-      const target = parseTarget(workload, workload === undefined, namespace);
+      const given = parseTarget(workload, workload === undefined, namespace);
+      const { target } = await resolveTarget(kube, namespace ?? "", given);
       const expiresAt = lasts === undefined ? undefined : timeFrom("for", lasts, 1);
       response.json(await makeFreeze(kube, namespace ?? "", { ...target, ...terms, expiresAt }));
     })
