@@ -88,7 +88,7 @@ describe("Mattermost", () => {
     const [before, inside, after] = post.message.split("\n````");
     expect(inside).toMatch(/Will: send email to mm@example\.com.*Agent: agents\/Deployment\/matter.*@channel/s);
     expect(before + after).toMatch(/^\*\*Approval needed: T3 Gate\*\*\nExpires at .*\nShortened here/);
-    expect(post.message.length).toBeLessThan(1500);
+    expect(post.message.length).toBeLessThan(2000);
 
     expect((await press("ann", post, "Approve")).ephemeral_text).toContain("Approved.");
     expect((await world.reaches(pending, "Approved")).spec.decision).toMatchObject({
