@@ -3,7 +3,7 @@ import { seconding, standingProposal } from "#core/approval/quorum.ts";
 import { argumentLines, effectFacts, fact, scopeFacts } from "#core/audit/describe.ts";
 import type { ApprovalDecision, ToolApproval, Verdict } from "#crds/approval.ts";
 import { call, useAction } from "./api.ts";
-import { Facts, Problem, TierBadge } from "./parts.tsx";
+import { Facts, Options, Problem, TierBadge } from "./parts.tsx";
 
 type Draft = Omit<ApprovalDecision, "argumentDigest">;
 
@@ -79,11 +79,7 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
           <label>
             For
             <select name="minutes">
-              {Object.entries(GRANT_MINUTES).map(([name, minutes]) => (
-                <option key={name} value={minutes}>
-                  {name}
-                </option>
-              ))}
+              <Options values={GRANT_MINUTES} />
             </select>
           </label>
           <label>
@@ -103,11 +99,7 @@ export function DecisionForm({ approval, onDecided }: { approval: ToolApproval; 
           Valid for
           <select name="validFor">
             <option value="">{request.tokenTTL}, as policy says</option>
-            {Object.entries(VALID_FOR).map(([name, duration]) => (
-              <option key={name} value={duration}>
-                {name}
-              </option>
-            ))}
+            <Options values={VALID_FOR} />
           </select>
         </label>
       )}

@@ -4,7 +4,7 @@ import { reachFacts } from "#core/audit/freeze-facts.ts";
 import { freezeTarget } from "#core/policy/freeze.ts";
 import type { Cb4aFreeze, FreezeSpec } from "#crds/freeze.ts";
 import { call, useAction, usePolling } from "./api.ts";
-import { Facts, Listing, Problem } from "./parts.tsx";
+import { Facts, Listing, Options, Problem } from "./parts.tsx";
 
 type Scope = FreezeSpec["scope"];
 
@@ -104,11 +104,7 @@ function FreezeForm({ onDone }: { onDone(): Promise<void> }) {
           <label>
             For
             <select name="for">
-              {Object.entries(LENGTHS).map(([name, duration]) => (
-                <option key={name} value={duration}>
-                  {name}
-                </option>
-              ))}
+              <Options values={LENGTHS} />
             </select>
           </label>
           <label>

@@ -14,6 +14,19 @@ export function TierBadge({ tier }: { tier: number }) {
   );
 }
 
+/** The choices of a `select`, by what each is called. */
+export function Options({ values }: { values: Record<string, string | number> }) {
+  return (
+    <>
+      {Object.entries(values).map(([name, value]) => (
+        <option key={name} value={value}>
+          {name}
+        </option>
+      ))}
+    </>
+  );
+}
+
 export function Facts({ facts }: { facts: Fact[] }) {
   return (
     <dl>
