@@ -40,15 +40,15 @@ const hasOwnMeaning = (verdict: string): verdict is keyof typeof VERDICTS => Obj
 /** The effects of a known program: by its entries in the packs, and where it has none, by its verbs. */
 export function listedEffects(command: Command, matches = command.lookUp()): Effect[] {
   const inert = command.facts?.inert.find((option) => command.turnsOn(option));
-  const rehearsed = command.asEffect("read", { decidedBy: `its option ${inert}` });
+  const rehearsed = (): Effect => command.asEffect("read", { decidedBy: `its option ${inert}` });
   const given = matches
     .filter(({ verdict }) => isRunner(verdict))
-    .flatMap((match) => (inert && match.verdict === "task" ? rehearsed : runnerEffects(command, match)));
+    .flatMap((match) => (inert && match.verdict === "task" ? rehearsed() : runnerEffects(command, match)));
   const own = matches.length > 0 ? matches.flatMap((match) => ownEffects(command, match)) : unmatchedEffects(command);
   const done = own.map((effect) => {
     // A rehearsal still prints what it reads, and a credential from a local file never crosses the wire.
     if (effect.runsCode || effect.ruleMatches.some(({ rule }) => rule === SHELL_RULES.secretRead)) return effect;
-    if (inert) return rehearsed;
+    if (inert) return rehearsed();
     return command.facts?.overHttp ? { ...effect, reachesWire: true } : effect;
   });
   return [...done, ...given];
