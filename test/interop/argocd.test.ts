@@ -30,6 +30,7 @@ test("Argo CD installs the chart and a policy together on an empty cluster, wher
 describe("under Argo CD", () => {
   let world: World;
   let argo: ArgoCd;
+  let agent;
   let pending;
 
   const patch = (spec) =>
@@ -38,8 +39,9 @@ describe("under Argo CD", () => {
 
   beforeAll(async () => {
     world = await World.start();
+    agent = await world.agent("coder");
     // Before the example policy, whose `hold` would keep the call waiting.
-    pending = await (await world.agent("coder")).email("argo@example.com");
+    pending = await agent.email("argo@example.com");
     argo = await new ArgoCd(world.site).start();
     await argo.add("policies");
   });
@@ -59,6 +61,13 @@ describe("under Argo CD", () => {
     expect((await world.kube.list(policies("agents"))).items).toHaveLength(2);
     expect((await world.approval(pending)).status.phase).toBe("Pending");
     await succeeding(world.cb4a(["override", "coders", "--end"]));
+  });
+
+  test("a freeze outlasts a sync that prunes", async () => {
+    const freeze = await world.freeze();
+    await argo.sync("policies");
+    expect(await agent.email("frozen@example.com")).toMatchObject({ status: "denied", reason: "frozen" });
+    await world.unfreeze(freeze);
   });
 
   test("the chart stays in sync, and a sync keeps the CA that the operator wrote", async () => {
