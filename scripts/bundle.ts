@@ -1,6 +1,6 @@
 import { cp } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { build } from "esbuild";
+import { build, type Plugin } from "esbuild";
 
 const PROGRAMS = {
   sidecar: "sidecar/main.ts",
@@ -23,6 +23,16 @@ export const UNBUNDLED_PACKAGES = ["koffi"];
 /** Bundled CommonJS libraries still call `require` for Node's own modules. */
 const REQUIRE_SHIM =
   'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);';
+
+/** The Kubernetes client takes two names from an index that brings in 16 MB of generated models, which we never use. */
+const withoutKubernetesModels: Plugin = {
+  name: "without-kubernetes-models",
+  setup({ onLoad }) {
+    onLoad({ filter: /@kubernetes.client-node.dist.gen.index\.js$/ }, () => ({
+      contents: 'export { createConfiguration } from "./configuration.js"; export * from "./servers.js";',
+    }));
+  },
+};
 
 /** Each program is bundled alone, so that none loads code that only another needs. */
 export async function bundle(outdir: string): Promise<void> {
@@ -55,6 +65,7 @@ export async function bundle(outdir: string): Promise<void> {
         mainFields: ["module", "main"],
         target: "node20",
         external: UNBUNDLED_PACKAGES,
+        plugins: [withoutKubernetesModels],
         banner: { js: REQUIRE_SHIM },
         logLevel: "warning",
       }),
