@@ -9,6 +9,8 @@ import { freePorts } from "./ports.ts";
 import type { TrialTools } from "./tools.ts";
 
 const LIFETIME_MS = 30 * 86_400_000;
+/** Collecting garbage is much of what an API server does as it starts. */
+const RARE_GC = { GOGC: "300" };
 
 /** How to reach a cluster. */
 export interface Access {
@@ -79,19 +81,20 @@ export interface ControlPlane {
   access: Access;
   kubeconfig: string;
   kube: Kube;
+  etcdUrl: string;
   restart(): Promise<void>;
 }
 
 export async function startControlPlane(tools: TrialTools, folder: string): Promise<ControlPlane> {
   const ports = await freePorts("api", "etcd", "peers");
-  const [etcd, peers] = [ports.etcd, ports.peers].map((port) => `http://127.0.0.1:${port}`);
+  const etcdUrl = `http://127.0.0.1:${ports.etcd}`;
   new Child(join(folder, "etcd.log"), [
     tools.etcd,
     `--data-dir=${join(folder, "etcd")}`,
     "--unsafe-no-fsync",
-    `--listen-client-urls=${etcd}`,
-    `--advertise-client-urls=${etcd}`,
-    `--listen-peer-urls=${peers}`,
+    `--listen-client-urls=${etcdUrl}`,
+    `--advertise-client-urls=${etcdUrl}`,
+    `--listen-peer-urls=http://127.0.0.1:${ports.peers}`,
   ]);
 
   const { flags, ca, token } = await apiServerKeys(folder, ["127.0.0.1", "localhost"]);
@@ -103,10 +106,10 @@ export async function startControlPlane(tools: TrialTools, folder: string): Prom
     "--advertise-address=127.0.0.1",
     "--endpoint-reconciler-type=none",
     `--secure-port=${ports.api}`,
-    `--etcd-servers=${etcd}`,
+    `--etcd-servers=${etcdUrl}`,
   ];
   const start = () =>
-    new Child(join(folder, "kube-apiserver.log"), [tools["kube-apiserver"], ...flags, ...local]).ready(() =>
+    new Child(join(folder, "kube-apiserver.log"), [tools["kube-apiserver"], ...flags, ...local], RARE_GC).ready(() =>
       kube.call("GET", "/apis/rbac.authorization.k8s.io/v1/clusterroles/view"),
     );
 
@@ -115,6 +118,7 @@ export async function startControlPlane(tools: TrialTools, folder: string): Prom
     access,
     kubeconfig,
     kube,
+    etcdUrl,
     async restart() {
       await server.stop();
       server = await start();

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Redis } from "ioredis";
 import { Agent, fetch } from "undici";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -176,8 +177,8 @@ describe("one namespace can neither see nor spend another's", () => {
     const dispatcher = new Agent({
       connect: {
         rejectUnauthorized: false,
-        cert: readFileSync(`${world.site.folder}/tls-cert-file`),
-        key: readFileSync(`${world.site.folder}/tls-private-key-file`),
+        cert: readFileSync(join(world.site.plane.kubeconfig, "../tls-cert-file")),
+        key: readFileSync(join(world.site.plane.kubeconfig, "../tls-private-key-file")),
       },
     });
     const url = `https://127.0.0.1:${world.service.cluster.port}/apis/audit.cb4a.io/v1alpha1/namespaces/agents/records`;

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { mkdtemp, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { rotateSigningKey, signingKeys } from "#operator/cluster/signing-keys.ts";
 import { openAuditTrail } from "#operator/database/audit-trail.ts";
@@ -6,12 +7,27 @@ import { OperatorMetrics } from "#operator/metrics.ts";
 import { createLog } from "#runtime/log.ts";
 import { freePorts } from "#trial/ports.ts";
 import { findPostgres, LocalPostgres } from "#trial/postgres.ts";
-import { ROOT } from "./programs.ts";
+import { execute, ROOT, succeeding } from "./programs.ts";
+
+const findPrograms = () => findPostgres(join(ROOT, ".cb4a"));
+
+export async function createAuditServer() {
+  const access = { ...(await freePorts("port")), password: randomBytes(16).toString("hex") };
+  return LocalPostgres.create(await findPrograms(), access);
+}
+
+/** A copy of the folder that the test run made is ten times cheaper than initdb. */
+async function copyAuditServer(template: string) {
+  const folder = await mkdtemp(`${template}-`);
+  await succeeding(execute(["cp", "-a", `${template}/.`, folder]));
+  const access = { ...(await freePorts("port")), password: await readFile(join(folder, "password"), "utf8") };
+  return new LocalPostgres(await findPrograms(), folder, access);
+}
 
 /** A real server with nothing in it. */
 export async function startAuditServer(settings = { fsync: "off" }) {
-  const access = { ...(await freePorts("port")), password: randomBytes(16).toString("hex") };
-  const server = await LocalPostgres.create(await findPostgres(join(ROOT, ".cb4a")), access);
+  const template = process.env.TEST_POSTGRES_TEMPLATE;
+  const server = await (template ? copyAuditServer(template) : createAuditServer());
   return server.start(join(server.folder, "log"), settings);
 }
 

@@ -15,6 +15,7 @@ import { findTools, TRIAL_TOOLS } from "#trial/tools.ts";
 import { createPod, startSidecar } from "#trial/workload.ts";
 import { connectAgent } from "./agent.ts";
 import { startAuditServer } from "./audit-database.ts";
+import { borrowControlPlane } from "./control-planes.ts";
 import { execute, ROOT, succeeding, TOOLS_FOLDER } from "./programs.ts";
 import { Relay } from "./relay.ts";
 import { startToolServer } from "./tool-server.ts";
@@ -51,7 +52,9 @@ export class World {
     const world = new World();
     const tools = findTools(TRIAL_TOOLS, TOOLS_FOLDER);
     const folder = await mkdtemp(join(tmpdir(), "cb4a-test-"));
-    const [plane, postgres] = await Promise.all([startControlPlane(tools, folder), startAuditServer()]);
+    // A shared control plane keeps its CRDs, and those of another release must not meet them.
+    const shared = root === ROOT ? borrowControlPlane() : undefined;
+    const [plane, postgres] = await Promise.all([shared ?? startControlPlane(tools, folder), startAuditServer()]);
     world.site = { tools, root, folder, plane };
     world.postgres = postgres;
     world.server = await startToolServer(tls);
