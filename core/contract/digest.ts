@@ -1,5 +1,6 @@
 import { createHmac, hash } from "node:crypto";
 import type { Digest, Origin } from "#crds/scalars.ts";
+import { perDefinition } from "./definition.ts";
 import type { Effect } from "./effect.ts";
 import { bindingHeaders } from "./headers.ts";
 import { canonicalJson, type JsonObject } from "./json.ts";
@@ -21,9 +22,9 @@ const hashText = recently((text) => hash("sha256", JSON.stringify(text), "hex").
 const hashObject = remembered((value: JsonObject) => hashText(canonicalJson(value)));
 const EMPTY = {};
 
-export function toolVersion({ description = "", inputSchema = EMPTY, annotations = EMPTY }: Tool): string {
-  return hashText(hashText(description) + hashObject(inputSchema) + hashObject(annotations));
-}
+export const toolVersion = perDefinition(({ description = "", inputSchema = EMPTY, annotations = EMPTY }) =>
+  hashText(hashText(description) + hashObject(inputSchema) + hashObject(annotations)),
+);
 
 export const toolId = (tool: Tool): string => `${tool.server}/${tool.name}@${toolVersion(tool)}`;
 

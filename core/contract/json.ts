@@ -36,10 +36,22 @@ export function normalizeNumber(literal: string): string {
 }
 
 /** Like `JSON.stringify`, but exact numbers keep their digits. */
-export const stringifyJson = (value: Json): string => serialize(value, false);
+export const stringifyJson = (value: Json): string =>
+  holdsExactNumber(value) ? serialize(value, false, Infinity) : JSON.stringify(value);
+
+/** What `stringifyJson` gives, cut to `length`, at the cost of that much. */
+export const startOfJson = (value: Json, length: number): string => serialize(value, false, length).slice(0, length);
 
 /** One text per meaning: keys sorted, no white space, numbers in one spelling. */
-export const canonicalJson = (value: Json): string => serialize(value, true);
+export const canonicalJson = (value: Json): string => serialize(value, true, Infinity);
+
+function holdsExactNumber(value: Json): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (value instanceof ExactNumber) return true;
+  if (Array.isArray(value)) return value.some(holdsExactNumber);
+  for (const key in value) if (holdsExactNumber(value[key] as Json)) return true;
+  return false;
+}
 
 /** Matches all that `JSON.stringify` would escape, and a little more. */
 const NOT_PLAIN = /[^ !#-[\]-\ud7ff]/;
@@ -47,15 +59,25 @@ const NOT_PLAIN = /[^ !#-[\]-\ud7ff]/;
 /** Most strings need no escape, and finding that out costs less than a call of `JSON.stringify`. */
 const quote = (text: string): string => (NOT_PLAIN.test(text) ? JSON.stringify(text) : `"${text}"`);
 
-function serialize(value: Json, canonical: boolean): string {
-  if (typeof value === "string") return quote(value);
+/** Only the first `room` characters are sure to be right, and the work stops soon after them. */
+function serialize(value: Json, canonical: boolean, room: number): string {
+  if (typeof value === "string") return quote(value.length > room ? value.slice(0, Math.max(0, room)) : value);
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   if (value instanceof ExactNumber) return canonical ? normalizeNumber(String(value)) : String(value);
-  if (Array.isArray(value)) return `[${value.map((item) => serialize(item, canonical)).join(",")}]`;
   let members = "";
+  if (Array.isArray(value)) {
+    for (const item of value) {
+      if (members.length > room) break;
+      members += `${members && ","}${serialize(item, canonical, room - members.length)}`;
+    }
+    return `[${members}]`;
+  }
   for (const key of canonical ? Object.keys(value).sort() : Object.keys(value)) {
+    if (members.length > room) break;
     const item = value[key];
-    if (item !== undefined) members += `${members && ","}${quote(key)}:${serialize(item, canonical)}`;
+    if (item === undefined) continue;
+    members += `${members && ","}${quote(key)}:`;
+    members += serialize(item, canonical, room - members.length);
   }
   return `{${members}}`;
 }
@@ -66,12 +88,20 @@ export interface TextField {
   text: string;
 }
 
+const PATH = { longest: 512, start: 320, end: 128 };
+
+/** Each member's path repeats its parent's, so a parent's that is longer than any in real use loses its middle. */
+export const asParent = (path: string): string =>
+  path.length > PATH.longest ? `${path.slice(0, PATH.start)}…${path.slice(-PATH.end)}` : path;
+
 /** Every string and number in a value, with paths such as `items[0].name`. */
 export function textFields(value: Json, path = "", found: TextField[] = []): TextField[] {
   if (Array.isArray(value)) {
-    for (const [index, item] of value.entries()) textFields(item, `${path}[${index}]`, found);
+    const parent = asParent(path);
+    for (let index = 0; index < value.length; index++) textFields(value[index] as Json, `${parent}[${index}]`, found);
   } else if (isJsonObject(value)) {
-    for (const key of Object.keys(value)) textFields(value[key] as Json, path ? `${path}.${key}` : key, found);
+    const parent = path && `${asParent(path)}.`;
+    for (const key of Object.keys(value)) textFields(value[key] as Json, parent + key, found);
   } else if (value !== null && typeof value !== "boolean") {
     found.push({ path, text: String(value) });
   }

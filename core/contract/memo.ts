@@ -1,22 +1,36 @@
 const RECENT = { texts: 256, characters: 512 * 1024 };
+const LARGE = { texts: 4, from: 128 * 1024 };
 
 /**
  * For a pure function of a text. One call has several stages read the same texts, and names recur from call to call.
- * A text over the budget is kept only until the next one comes.
+ * Large texts are kept apart, where small ones do not push them out, and only until garbage is next collected.
  */
 export function recently<Value>(compute: (text: string) => Value): (text: string) => Value {
-  const known = new Map<string, Value>();
+  const small = new Map<string, Value>();
   let characters = 0;
+  let large: WeakRef<Map<string, Value>> | undefined;
+
+  const ofLarge = (text: string): Value => {
+    const known = large?.deref() ?? new Map<string, Value>();
+    large = new WeakRef(known);
+    if (known.has(text)) return known.get(text) as Value;
+    if (known.size === LARGE.texts) known.clear();
+    const value = compute(text);
+    known.set(text, value);
+    return value;
+  };
+
   return (text) => {
-    const found = known.get(text);
-    if (found !== undefined || known.has(text)) return found as Value;
+    if (text.length >= LARGE.from) return ofLarge(text);
+    const found = small.get(text);
+    if (found !== undefined || small.has(text)) return found as Value;
     characters += text.length;
-    if (known.size === RECENT.texts || characters > RECENT.characters) {
-      known.clear();
+    if (small.size === RECENT.texts || characters > RECENT.characters) {
+      small.clear();
       characters = text.length;
     }
     const value = compute(text);
-    known.set(text, value);
+    small.set(text, value);
     return value;
   };
 }
@@ -25,7 +39,10 @@ export function recently<Value>(compute: (text: string) => Value): (text: string
 export function remembered<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
+    const found = known.get(key);
+    if (found !== undefined || known.has(key)) return found as Value;
+    const value = compute(key);
+    known.set(key, value);
+    return value;
   };
 }

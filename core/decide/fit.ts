@@ -1,5 +1,6 @@
 import { unique } from "#core/contract/group.ts";
-import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import { remembered } from "#core/contract/memo.ts";
 import { shorten } from "#core/contract/text.ts";
 import { MAX_REQUEST_BYTES, type ShownCall } from "#crds/request.ts";
 import { shortFingerprint } from "./refusal.ts";
@@ -31,7 +32,7 @@ export function fitToSize(whole: ShownCall, args: Json): ShownCall {
     if (fits()) return call;
   }
 
-  const reserved = Math.min(jsonBytes(call.arguments), MIN_ARGUMENT_BYTES);
+  const reserved = Math.min(jsonBytes(call.arguments.slice(0, MIN_ARGUMENT_BYTES)), MIN_ARGUMENT_BYTES);
   const room = () => MAX_CALL_BYTES - jsonBytes({ ...call, arguments: "", cut: [...call.cut, "arguments"] });
   const effects = call.effects.toSorted((a, b) => Number(b.gated) - Number(a.gated) || b.tier - a.tier);
   call.effects = effects;
@@ -49,21 +50,57 @@ export function fitToSize(whole: ShownCall, args: Json): ShownCall {
 /** Shortens the long values and keeps the short ones, so that padding cannot push a recipient out of sight. */
 function abridged(args: Json, room: number): string {
   for (let length = 8192; length >= 16; length /= 2) {
-    const text = stringifyJson(abridge(args, length));
+    const budget = { characters: room };
+    const kept = abridge(args, length, budget);
+    if (budget.characters < 0) continue;
+    const text = stringifyJson(kept);
     if (jsonBytes(text) <= room) return text;
   }
   return "{}";
 }
 
-function abridge(value: Json, length: number): Json {
-  if (typeof value === "string") return shorten(value, length);
+/** Counts no more than its JSON will take against `budget`, and gives up once that is spent. */
+function abridge(value: Json, length: number, budget: { characters: number }): Json {
+  if (--budget.characters < 0) return null;
+  if (typeof value === "string") {
+    budget.characters -= Math.min(value.length, length);
+    return shorten(value, length);
+  }
   const members = length / 4;
   if (Array.isArray(value)) {
-    const kept = value.slice(0, members).map((item) => abridge(item, length));
+    const kept = value.slice(0, members).map((item) => abridge(item, length, budget));
     return value.length > members ? [...kept, `… ${value.length - members} more`] : kept;
   }
   if (!isJsonObject(value)) return value;
-  const entries = Object.entries(value);
-  const kept = entries.slice(0, members).map(([key, item]) => [shorten(key, length), abridge(item, length)]);
-  return Object.fromEntries(entries.length > members ? [...kept, ["…", `${entries.length - members} more`]] : kept);
+  const keys = keysOf(value);
+  const kept = new Map(keys.slice(0, members).map((key) => [shorten(key, length), value[key] as Json]));
+  if (keys.length > members) kept.set("…", `${keys.length - members} more`);
+  return Object.fromEntries([...kept].map(([key, item]) => [key, abridge(item, length, budget)]));
 }
+
+/** Where a list shows more items than this, so do the lists and objects inside it, as far as they have them. */
+const SURE_MEMBERS = 32;
+/** Neither a marker such as `[redacted card]` nor a cut leaves less of a text. */
+const SURE_CHARACTERS = 15;
+
+/** Whether the items ahead of this one fill a request, however they are redacted and abridged. */
+export const isOutOfSight = (items: Json[], index: number): boolean =>
+  index >= SURE_MEMBERS && index >= itemsInSight(items);
+
+const itemsInSight = remembered((items: Json[]): number => {
+  let room = MAX_REQUEST_BYTES;
+  let count = 0;
+  while (room >= 0 && count < items.length) room -= leastLength(items[count++] as Json);
+  return count;
+});
+
+function leastLength(value: Json): number {
+  if (typeof value === "string") return Math.min(value.length, SURE_CHARACTERS) + 2;
+  const members = Array.isArray(value) ? value.slice(0, SURE_MEMBERS) : isJsonObject(value) ? firstMembers(value) : [];
+  return members.reduce((sum: number, member) => sum + leastLength(member), 1);
+}
+
+const firstMembers = (value: JsonObject): Json[] => Object.entries(value).slice(0, SURE_MEMBERS).flat();
+
+/** Listing a wide object's keys is costly, and each length would list them again. */
+const keysOf = remembered((value: JsonObject) => Object.keys(value));

@@ -1,7 +1,7 @@
 import type { BuiltInRule } from "#core/contract/effect.ts";
 import type { Json } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
-import { isCertain, secretsIn, secretsUnder } from "#core/detect/credentials.ts";
+import { evidentSecretsUnder, isCertain, secretsIn } from "#core/detect/credentials.ts";
 import { isTokenRequest } from "#core/detect/exposure.ts";
 import type { Formats } from "#core/detect/formats.ts";
 import { findInstructions, instructionsIn } from "#core/detect/instructions.ts";
@@ -48,7 +48,7 @@ export function scanResult(
   const masked = rewriteTexts(value, (text, name) => {
     if (text.length < 8) return text;
     if (seeks.instructions) injection ??= weigher.instructions(text);
-    const secrets = seeks.credentials ? weigher.certain(secretsUnder(name, text, ruleset.formats), text) : [];
+    const secrets = seeks.credentials ? weigher.certain(evidentSecretsUnder(name, text, ruleset.formats), text) : [];
     for (const { label } of secrets) labels.add(label);
     if (secrets.length === 0) return text;
     const shown = maskCredentials(text, secrets, name);
@@ -149,6 +149,7 @@ class Weigher {
   }
 
   certain(found: Secret[], text: string): Secret[] {
+    if (found.length === 0) return found;
     const secrets = found.map((secret) => weighInResult(secret, text, this.#proposal));
     for (const detail of secrets.filter(({ confidence }) => confidence === "weak").map(describeSecret)) {
       this.#note(weakCredential, detail);

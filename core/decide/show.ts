@@ -1,20 +1,19 @@
 import { type Decision, isGated, type JudgedEffect } from "#core/contract/decision.ts";
 import { argumentDigest, contextDigest, type DigestKey, fingerprint, toolVersion } from "#core/contract/digest.ts";
 import { bindingHeaders } from "#core/contract/headers.ts";
-import { type Json, stringifyJson } from "#core/contract/json.ts";
+import { type Json, startOfJson, stringifyJson } from "#core/contract/json.ts";
 import { strictest } from "#core/contract/quorum.ts";
 import { shorten } from "#core/contract/text.ts";
 import { looksRandom } from "#core/detect/placeholder.ts";
 import { type Redacted, redactJson, redactText } from "#core/detect/redact.ts";
-import type { Redaction, ShownCall, ShownEffect } from "#crds/request.ts";
+import { MAX_REQUEST_BYTES, type Redaction, type ShownCall, type ShownEffect } from "#crds/request.ts";
 import { DataClass, type Origin } from "#crds/scalars.ts";
 import { fitToSize } from "./fit.ts";
-import { Mask } from "./mask.ts";
+import { MAX_REDACTIONS, Mask } from "./mask.ts";
 import { findUntaught } from "./untaught.ts";
 
 const MAX_LINE = 300;
 const MAX_FINDINGS = 12;
-const MAX_REDACTIONS = 20;
 export const GOAL_PLACE = "the goal";
 
 /** The lines whose redactions are listed beside those of the arguments. */
@@ -92,8 +91,10 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
   const headers = bindingHeaders(proposal.headers);
   const { description, inputSchema, annotations } = tool;
   const definition = () => redactText(JSON.stringify({ description, inputSchema, annotations })).value;
-  const whole = stringifyJson(decision.arguments);
-  const shownArguments = noted(mask.arguments);
+  // A text that is cut here does not fit, and `fitToSize` replaces it.
+  const start = startOfJson(decision.arguments, MAX_REQUEST_BYTES);
+  const whole = start.length < MAX_REQUEST_BYTES ? start : stringifyJson(decision.arguments);
+  const shownArguments = noted(mask.shown);
   if (findings.length > MAX_FINDINGS) cut.add("findings");
   const require = strictest(effects.flatMap((effect) => effect.require ?? []));
   const call: ShownCall = {
@@ -113,7 +114,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
       .slice(0, MAX_FINDINGS)
       .map((finding) => ({ ...finding, reason: line("findings", finding.reason) })),
     require: require.length > 0 ? require : undefined,
-    arguments: shownArguments === decision.arguments ? whole : stringifyJson(shownArguments),
+    arguments: shownArguments === decision.arguments ? start : startOfJson(shownArguments, MAX_REQUEST_BYTES),
     argumentBytes: Buffer.byteLength(whole),
     headers:
       Object.keys(headers).length > 0

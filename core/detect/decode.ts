@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { recently } from "#core/contract/memo.ts";
-import { allMatches, type Span, toSpan } from "./span.ts";
-import { nextLongWord } from "./words.ts";
+import { hasSign, SIGN } from "./signs.ts";
+import type { Span } from "./span.ts";
+import { nextLongRun } from "./words.ts";
 
 /** Encodings inside encodings are followed this far. */
 const MAX_DEPTH = 3;
@@ -11,7 +12,7 @@ const MAX_GROWTH = 8;
 const ESCAPE = /(?:%[0-9a-f]{2}){1,4096}|\\(?:u[0-9a-f]{4}|x[0-9a-f]{2}|[nrt"/\\])|&#(?:x[0-9a-f]{1,4}|\d{1,5});/gi;
 const SHORT_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 /** Either alphabet, on one line or wrapped as `base64` and PEM wrap it. */
-const BASE64 = /(?<![\w+/-])[\w+/-]{16}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/g;
+const BASE64 = /[\w+/-]+(?:(?=[\r\n])(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,4096}={0,2}/y;
 const HEX = /^[0-9a-f]+$/i;
 const PRINTABLE = /[\t\n\r -~]{16}[\t\n\r -~]*/g;
 const CONTROL = /[^\P{Cc}\t\n\r]/u;
@@ -24,17 +25,18 @@ export interface DecodedText {
 }
 
 /** The text itself, then what it says once escapes, base64 and hex are undone. */
-export const decodedTexts = recently(decodeFully);
+export const decodedTexts = (text: string): DecodedText[] =>
+  hasSign(text, SIGN.encoding) ? decodedRecently(text) : [{ text, locate: inPlace }];
+
+const decodedRecently = recently(decodeFully);
 
 const inPlace: DecodedText["locate"] = (span) => span;
-const mayBeEncoded = (text: string): boolean => hasEscape(text) || nextLongWord(text) !== undefined;
 const hasEscape = (text: string): boolean => text.includes("%") || text.includes("\\") || text.includes("&#");
 
 function decodeFully(text: string): DecodedText[] {
   const decoded: DecodedText[] = [{ text, locate: inPlace }];
-  if (!mayBeEncoded(text)) return decoded;
   let room = text.length * MAX_GROWTH;
-  for (let depth = 0, next = 0; depth < MAX_DEPTH; depth++) {
+  for (let depth = 0, next = 0; depth < MAX_DEPTH && next < decoded.length; depth++) {
     const outers = decoded.slice(next);
     next = decoded.length;
     for (const outer of outers) {
@@ -50,51 +52,67 @@ function decodeFully(text: string): DecodedText[] {
 
 /** The other things that a text says: its URL, JSON and HTML escapes undone, and the text inside its base64 or hex. */
 export function decodings(text: string): string[] {
-  return [...new Set(decodedTexts(text).map((view) => view.text))].slice(1);
+  const views = decodedTexts(text);
+  return views.length === 1 ? [] : [...new Set(views.map((view) => view.text))].slice(1);
 }
 
 function decodeOnce(text: string): DecodedText[] {
   const plain = hasEscape(text) ? text.replace(ESCAPE, unescaped) : text;
-  const runs = (nextLongWord(text) ? allMatches(BASE64, text) : []).flatMap((run) =>
-    textsInside(run[0]).map((inside): DecodedText => ({ text: inside, locate: () => toSpan(run) })),
-  );
-  return plain === text ? runs : [{ text: plain, locate: escapeLocator(text) }, ...runs];
+  const decoded: DecodedText[] = plain === text ? [] : [{ text: plain, locate: escapeLocator(text) }];
+  for (let start = nextLongRun(text); start !== -1; start = nextLongRun(text, BASE64.lastIndex)) {
+    BASE64.lastIndex = start;
+    BASE64.test(text);
+    const run = { start, end: BASE64.lastIndex };
+    for (const inside of textsInside(text.slice(start, run.end))) decoded.push({ text: inside, locate: () => run });
+  }
+  return decoded;
 }
 
 function unescaped(sequence: string): string {
+  if (sequence[0] === "%" && sequence.length === 3 && sequence < "%8") return decodeURIComponent(sequence);
   if (sequence[0] === "%") return Buffer.from(sequence.replaceAll("%", ""), "hex").toString();
   if (sequence[0] === "&") return String.fromCharCode(Number(`0${sequence.slice(2, -1)}`));
   if (sequence.length > 2) return String.fromCharCode(Number.parseInt(sequence.slice(2), 16));
   return SHORT_ESCAPES[sequence.charAt(1)] ?? sequence.charAt(1);
 }
 
-/** Few texts hold anything worth locating, so the table of offsets is built on first use. */
+/** Few texts hold anything worth locating, so the list of escapes is made on first use. */
 function escapeLocator(text: string): DecodedText["locate"] {
-  let offsets: { starts: Uint32Array; ends: Uint32Array } | undefined;
+  let escapes: Escape[] | undefined;
   return ({ start, end }) => {
-    offsets ??= escapeOffsets(text);
-    return { start: offsets.starts[start] ?? 0, end: offsets.ends[end - 1] ?? text.length };
+    escapes ??= escapesIn(text);
+    return { start: sourceOf(start, escapes).start, end: sourceOf(end - 1, escapes).end };
   };
 }
 
-/** For each character of the unescaped text, where its source starts and ends. */
-function escapeOffsets(text: string): { starts: Uint32Array; ends: Uint32Array } {
-  const starts = new Uint32Array(text.length);
-  const ends = new Uint32Array(text.length);
-  let source = 0;
-  let target = 0;
-  const advance = (end: number, characters: number): void => {
-    starts.fill(source, target, target + characters);
-    ends.fill(end, target, target + characters);
-    source = end;
-    target += characters;
-  };
-  for (const match of allMatches(ESCAPE, text)) {
-    while (source < match.index) advance(source + 1, 1);
-    advance(toSpan(match).end, unescaped(match[0]).length);
+/** Where an escape stands, and where its characters stand in the unescaped text. */
+type Escape = Span & { from: number; to: number };
+
+function escapesIn(text: string): Escape[] {
+  const escapes: Escape[] = [];
+  let saved = 0;
+  ESCAPE.lastIndex = 0;
+  for (let match = ESCAPE.exec(text); match; match = ESCAPE.exec(text)) {
+    const from = match.index - saved;
+    const to = from + unescaped(match[0]).length;
+    escapes.push({ start: match.index, end: ESCAPE.lastIndex, from, to });
+    saved = ESCAPE.lastIndex - to;
   }
-  while (source < text.length) advance(source + 1, 1);
-  return { starts, ends };
+  return escapes;
+}
+
+/** What became one character of the unescaped text. */
+function sourceOf(character: number, escapes: Escape[]): Span {
+  let [low, high] = [0, escapes.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((escapes[middle] as Escape).from <= character) low = middle + 1;
+    else high = middle;
+  }
+  const nearest = escapes[low - 1];
+  if (nearest && character < nearest.to) return nearest;
+  const start = nearest ? character - nearest.to + nearest.end : character;
+  return { start, end: start + 1 };
 }
 
 /** Encoded text may begin anywhere in a run, as it does after a URL's path, so each alignment is tried. */

@@ -4,7 +4,7 @@ import type { Proposal } from "#core/contract/proposal.ts";
 import { wordList } from "#core/contract/text.ts";
 import { isStsHost } from "#core/effect/http/aws.ts";
 import { isRegistrationPath } from "#core/effect/http/conventions.ts";
-import { isCertain, secretsUnder } from "./credentials.ts";
+import { evidentSecretsUnder, isCertain, secretsUnder } from "./credentials.ts";
 import { isInternalHost, isWithin } from "./destination.ts";
 import type { Formats } from "./formats.ts";
 import { fileOf, isThrowaway } from "./provenance.ts";
@@ -55,8 +55,9 @@ interface Place {
 /** The credentials anywhere in a call, but for those that log it in to their own service. */
 export function exposures(proposal: Proposal, taught?: Formats): RuleMatch[] {
   const ruleMatches = new Map<string, RuleMatch>();
-  const check = (text: string, place: Place): void => {
-    for (const secret of secretsUnder(place.name ?? "", text, taught)) {
+  const check = (text: string, place: Place): void => note(secretsUnder(place.name ?? "", text, taught), place);
+  const note = (secrets: Secret[], place: Place): void => {
+    for (const secret of secrets) {
       const rule = ruleFor(secret, place, proposal);
       const key = `${rule?.name} ${secret.label}`;
       if (!rule || ruleMatches.has(key)) continue;
@@ -75,10 +76,11 @@ export function exposures(proposal: Proposal, taught?: Formats): RuleMatch[] {
   const file = isTool ? fileOf(proposal) : undefined;
   visitTexts(proposal.arguments ?? {}, (text, name, path) => {
     if (text.length < 8) return;
-    const place = { shown: path, name, file };
-    if (isTool) check(text, { ...place, presentedTo: toolLoginHost(proposal, name, path) });
-    else if (isLinkParameter(proposal, path, text)) check(`?${name}=${text}`, { shown: path });
-    else check(text, { ...place, ...requestLogin(proposal, name, path) });
+    if (!isTool && isLinkParameter(proposal, path, text)) return check(`?${name}=${text}`, { shown: path });
+    const secrets = evidentSecretsUnder(name, text, taught);
+    if (secrets.length === 0) return;
+    const login = isTool ? { presentedTo: toolLoginHost(proposal, name, path) } : requestLogin(proposal, name, path);
+    note(secrets, { shown: path, name, file, ...login });
   });
   for (const { path, text } of attachments) check(text, { shown: path, file: proposal.protocol === "git" ? path : "" });
   return [...ruleMatches.values()];
@@ -96,9 +98,9 @@ function ruleFor(secret: Secret, place: Place, { host }: Proposal): RuleMatch["r
 
 /** A parameter that signs a link is judged as it would be in the link's text. */
 function isLinkParameter({ arguments: args }: Proposal, path: string, text: string): boolean {
-  if (!path.startsWith("query.") || QUERY_KEY.test(path)) return false;
   const isSigned = isJsonObject(args?.query) && args.query.Signature !== undefined;
-  return text.startsWith("eyJ") || (isSigned && path.endsWith("AccessKeyId"));
+  const signs = text.startsWith("eyJ") || (isSigned && path.endsWith("AccessKeyId"));
+  return signs && path.startsWith("query.") && !QUERY_KEY.test(path);
 }
 
 function requestLogin(proposal: Proposal, name: string, path: string): Pick<Place, "presentedTo" | "reaches"> {

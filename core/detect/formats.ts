@@ -59,9 +59,12 @@ export class Formats {
     for (let word = nextLongWord(text); word; word = nextLongWord(text, word.end)) {
       for (let at = this.#openings.next(text, word.start, word.end); at !== -1; ) {
         reader ??= new RunReader(text);
-        const matches = this.#matchesAt(reader, at);
-        found.push(...matches);
-        at = this.#openings.next(text, Math.max(at + 1, ...matches.map(({ end }) => end)), word.end);
+        let next = at + 1;
+        for (const match of this.#matchesAt(reader, at)) {
+          found.push(match);
+          next = Math.max(next, match.end);
+        }
+        at = this.#openings.next(text, next, word.end);
       }
     }
     return found;

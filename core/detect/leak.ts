@@ -13,7 +13,10 @@ const isContact = (found: PersonalClass): boolean => found === "email" || found 
 
 /** The classes that matter even where policy is silent: any card, IBAN or national id, and lists of contacts. */
 export function graveClasses(data: PersonalDatum[]): PersonalClass[] {
-  const contacts = new Set(data.filter((datum) => isContact(datum.class)).map(({ value }) => value.toLowerCase()));
+  const contacts = new Set<string>();
+  for (const datum of data) {
+    if (isContact(datum.class) && contacts.add(datum.value.toLowerCase()).size === CONTACT_LIST) break;
+  }
   return personalClasses(data).filter((found) => !isContact(found) || contacts.size >= CONTACT_LIST);
 }
 

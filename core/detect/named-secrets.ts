@@ -1,15 +1,16 @@
-import { recently } from "#core/contract/memo.ts";
 import { judgePassword } from "./passwords.ts";
 import { isPlaceholder, isStockPassword, looksGenerated, looksRandom } from "./placeholder.ts";
 import type { Secret } from "./secret.ts";
-import { allMatches, groupSpan, textBefore } from "./span.ts";
+import { hasSign, SIGN } from "./signs.ts";
+import { allMatches, groupSpan, joinPatterns, textBefore } from "./span.ts";
 
 const SECRET_WORDS =
   "pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|signature|key[_-]?base|key-data|" +
   "(?:api|access|account|private|secret|signing|encryption|license|subscription|auth|functions|master|client|app)[_-]?key";
 /** These name a secret only as a word of their own, and only where the value looks like one. */
 const SHORT_WORDS = `[_.-](?:pass|pw|key|pat|auth|salt|pepper)|[?&;](?:sig|key|code|auth|appid)|"auth|\\bpass|rootpw|bindpw`;
-const SECRET_NAME = new RegExp(`(?:${SECRET_WORDS}|[_-]pass|^pass|^pin)$`, "i");
+/** It is tried at the end of a name, and reads backward. */
+const SECRET_NAME = new RegExp(`(?<=${SECRET_WORDS}|[_-]pass|^pass|^pin)`, "iy");
 /** These end like secrets, and only mark a place in a list or a request, or are meant to be published. */
 const HARMLESS_NAME = /(?:page|next|continuation|sync|progress|client|idempotency|cursor|csrf|xsrf)[_-]?token$/i;
 const PUBLIC_NAME = /^x-amz-security-token$|public|publishable|site_?key|anon_?key|\bVITE_|\bREACT_APP_/i;
@@ -68,7 +69,17 @@ const NO_VALUE = /^(?:true|false|null|none|\$\{?[A-Z_]+\}?|\[redacted.*)$/i;
 /** A shared access signature for a whole account, or one that may change a whole container. */
 const WIDE_SIGNATURE = /(?:^|[?&;=])srt=[sco]|^(?=.*\bsr=c\b).*\bsp=[a-z]*[wd]/;
 
-export const isSecretName = recently((name) => SECRET_NAME.test(name) && !HARMLESS_NAME.test(name));
+/** A name is followed by `:` or `=`, or is an option or a constant. A place is marked by a word and a space, or a tag. */
+export const mayNameSecret = (text: string): boolean =>
+  hasSign(text, SIGN.colon | SIGN.equals) ||
+  (hasSign(text, SIGN.letter) && hasSign(text, SIGN.space | SIGN.bracket) && WORDED_SIGNS.test(text));
+
+const WORDED_SIGNS = joinPatterns([/--|define\(/, PLACES], "");
+
+export function isSecretName(name: string): boolean {
+  SECRET_NAME.lastIndex = name.length;
+  return SECRET_NAME.test(name) && !HARMLESS_NAME.test(name);
+}
 
 /** Values that their name gives away. */
 export function namedSecrets(text: string): Secret[] {
@@ -111,6 +122,9 @@ export function placedSecrets(text: string): Secret[] {
   if (!PLACES.test(text)) return [];
   return allMatches(BY_POSITION, text).map((match) => ({ ...groupSpan(match, 1), ...judgeNamed("", match[1] ?? "") }));
 }
+
+export const hasTellingShape = (value: string): boolean =>
+  value.length >= 40 && TELLING_NAMES.some((kind) => kind.value.test(value));
 
 export function judgeNamed(name: string, value: string): Pick<Secret, "label" | "confidence"> {
   const real = value.length <= 4096 && !isPlaceholder(value) && !EMULATOR_KEY.test(value);

@@ -5,10 +5,11 @@ const [CHARACTER, PAIR] = [0x7f, 0x3fff];
 
 const slot = (four: number): number => Math.imul(four, GOLDEN_RATIO) >>> (32 - HASH_BITS);
 const shiftIn = (four: number, code: number): number => ((four << 7) | (code & CHARACTER)) & 0xfffffff;
+const codeAt = (text: string, at: number): number => (at < text.length ? text.charCodeAt(at) : 0);
 
 function fourAt(text: string, at: number): number {
   let four = 0;
-  for (let offset = 0; offset < 4; offset++) four = shiftIn(four, text.charCodeAt(at + offset));
+  for (let offset = 0; offset < 4; offset++) four = shiftIn(four, codeAt(text, at + offset));
   return four;
 }
 
@@ -32,7 +33,7 @@ export class Openings {
     for (let at = from; at < end; at++) {
       const bit = slot(four);
       if (this.#short[four >> 14] === 1 || ((this.#long[bit >> 3] ?? 0) >> (bit & 7)) & 1) return at;
-      four = shiftIn(four, at + 4 < text.length ? text.charCodeAt(at + 4) : 0);
+      four = shiftIn(four, codeAt(text, at + 4));
     }
     return -1;
   }

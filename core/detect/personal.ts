@@ -1,11 +1,14 @@
-import { isValidPhoneNumber } from "libphonenumber-js/min";
 import iban from "validator/lib/isIBAN.js";
 import identityCard from "validator/lib/isIdentityCard.js";
+import { recently } from "#core/contract/memo.ts";
 import type { PersonalClass } from "#crds/scalars.ts";
 import { isCard, type Surroundings } from "./cards.ts";
 import { decodedTexts } from "./decode.ts";
 import { labelOf, namesThing } from "./labels.ts";
-import { allMatches, joinOverlaps, joinPatterns, type Span, textBefore, toSpan } from "./span.ts";
+import { isPhone } from "./phones.ts";
+import { hasSign, SHORT, SIGN } from "./signs.ts";
+import { joinPatterns, type Span, textBefore } from "./span.ts";
+import { nameIn } from "./walk.ts";
 
 // Loading all of validator would cost every sidecar a hundred modules. Its single modules are typed as CommonJS.
 const isIBAN = iban.default;
@@ -31,15 +34,6 @@ const isIdOf =
     isIdentityCard(value, country) && !namesThing(label());
 
 const PHONE_WORD = /phone|\btel\b|mobile/i;
-const NORTH_AMERICAN = /^1(\d{3})[2-9]\d{6}$/;
-const areasInUse = new Map<string, boolean>();
-
-/** The library tries up to 25 countries for a North American number, so it is asked once for each area code. */
-function isPhone(digits: string): boolean {
-  const area = NORTH_AMERICAN.exec(digits)?.[1];
-  if (area && !areasInUse.has(area)) areasInUse.set(area, isValidPhoneNumber(`+1${area}2345678`));
-  return (area && areasInUse.get(area)) || isValidPhoneNumber(`+${digits}`);
-}
 
 const RECOGNIZERS: Recognizer[] = [
   {
@@ -88,7 +82,8 @@ const REACH = 48;
 const SHORTEST = 6;
 
 const DOMAIN = /@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,8}/g;
-const LOCAL_PART = /[\w.%+-]/;
+const LOCAL_PART = /(?<=([\w.%+-]{0,64}))/y;
+const IN_URL = /(?<=:\/\/(?:[^\s/@]{0,64}:)?)/y;
 const MAILBOX = /^[\w%+-]+(?:\.[\w%+-]+)*@(?:[a-z\d](?:[a-z\d-]*[a-z\d])?\.)+(?:[a-z]{2,}|xn--[a-z\d-]+)$/i;
 /** What has the form of an address and is nobody's. */
 const NOT_A_MAILBOX = joinPatterns(
@@ -101,69 +96,91 @@ const NOT_A_MAILBOX = joinPatterns(
   "i",
 );
 
-/** The personal data in a text and in its decoded forms, placed in the text itself. `name` is the key it stands under. */
+/** The personal data in a text and in its decoded forms, placed in the text itself. `name` is its key or path. */
 export function findPersonalData(text: string, name = ""): PersonalDatum[] {
-  if (text.length < SHORTEST) return [];
+  if (text.length >= SHORT) return foundBefore(text, nameIn(name));
+  return text.length >= SHORTEST && hasSign(text, SIGN.at | SIGN.number | SIGN.encoding)
+    ? findDecoded(text, nameIn(name))
+    : [];
+}
+
+const lastFound = recently((): { name?: string; data: PersonalDatum[] } => ({ data: [] }));
+
+function foundBefore(text: string, name: string): PersonalDatum[] {
+  const last = lastFound(text);
+  if (last.name !== name) Object.assign(last, { name, data: findDecoded(text, name) });
+  return last.data;
+}
+
+function findDecoded(text: string, name: string): PersonalDatum[] {
   const found: PersonalDatum[] = [];
   for (const view of decodedTexts(text)) {
-    for (const datum of numbersIn(view.text, name).concat(emailsIn(view.text))) {
-      found.push(Object.assign(datum, view.locate(datum)));
-    }
+    const add: Add = (kind, value, at) => {
+      const { start, end } = view.locate({ start: at, end: at + value.length });
+      found.push({ class: kind, value, start, end });
+    };
+    if (hasSign(view.text, SIGN.number)) findNumbers(view.text, name, add);
+    if (view.text.includes("@")) findEmails(view.text, add);
   }
   return found;
 }
+
+type Add = (kind: PersonalClass, value: string, start: number) => void;
 
 export const personalDataIn = (text: string): PersonalClass[] => [
   ...new Set(findPersonalData(text).map((datum) => datum.class)),
 ];
 
-function numbersIn(text: string, name: string): PersonalDatum[] {
-  const found: PersonalDatum[] = [];
+function findNumbers(text: string, name: string, add: Add): void {
   for (const stretch of aroundLongNumbers(text)) {
     const part = text.slice(stretch.start, stretch.end);
-    for (const { class: personalClass, candidate, accepts } of RECOGNIZERS) {
-      for (const match of allMatches(candidate, part)) {
+    for (const { class: kind, candidate, accepts } of RECOGNIZERS) {
+      candidate.lastIndex = 0;
+      for (let match = candidate.exec(part); match; match = candidate.exec(part)) {
         const start = stretch.start + match.index;
-        const value = withoutTrailingGroups(match[0]).find((reading) =>
-          accepts(reading, {
-            before: `${name} ${textBefore(text, start, REACH)}`,
-            after: text.slice(start + reading.length, start + reading.length + REACH),
-            label: () => labelOf(text, start, name),
-          }),
-        );
-        if (value) found.push({ class: personalClass, value, start, end: start + value.length });
+        const before = `${name} ${textBefore(text, start, REACH)}`;
+        const label = () => labelOf(text, start, name);
+        for (let value: string | undefined = match[0], cuts = 0; value && cuts <= 2; cuts++) {
+          const end = start + value.length;
+          if (accepts(value, { before, after: text.slice(end, end + REACH), label })) {
+            add(kind, value, start);
+            break;
+          }
+          value = withoutLastGroup(value);
+        }
       }
     }
   }
-  return found;
 }
 
 function aroundLongNumbers(text: string): Span[] {
-  const numbers = allMatches(LONG_NUMBER, text).map(toSpan);
-  if (numbers.length === 0) return numbers;
-  return joinOverlaps(numbers.map(({ start, end }) => ({ start: Math.max(0, start - REACH), end: end + REACH })));
+  const stretches: Span[] = [];
+  let last: Span | undefined;
+  LONG_NUMBER.lastIndex = 0;
+  for (let match = LONG_NUMBER.exec(text); match; match = LONG_NUMBER.exec(text)) {
+    const start = Math.max(0, match.index - REACH);
+    const end = LONG_NUMBER.lastIndex + REACH;
+    if (last && start < last.end) last.end = end;
+    else {
+      last = { start, end };
+      stretches.push(last);
+    }
+  }
+  return stretches;
 }
 
-/** A number in groups may have swallowed what follows it: an expiry date, a currency, a short word. */
-function withoutTrailingGroups(candidate: string): string[] {
-  const groups = candidate.split(" ");
-  if (groups.length <= 3) return [candidate];
-  return [0, 1, 2]
-    .filter((cut) => cut === 0 || groups.length - cut >= 3)
-    .map((cut) => groups.slice(0, groups.length - cut).join(" "));
-}
+/** A number in groups may have swallowed what follows it: an expiry date, a currency, a short word. Three groups stay. */
+const withoutLastGroup = (value: string): string | undefined => /^((?:[^ ]* ){2}.*) /.exec(value)?.[1];
 
-function emailsIn(text: string): PersonalDatum[] {
-  if (!text.includes("@")) return [];
-  return allMatches(DOMAIN, text).flatMap((domain): PersonalDatum[] => {
-    let start = domain.index;
-    while (start > domain.index - 64 && LOCAL_PART.test(text.charAt(start - 1))) start--;
-    const { end } = toSpan(domain);
-    const value = text.slice(start, end);
-    const inUrl = /:\/\/(?:[^\s/@]{0,64}:)?$/.test(textBefore(text, start, 68));
-    const escaped = text[start - 1] === "\\";
-    return !inUrl && !escaped && !NOT_A_MAILBOX.test(value) && MAILBOX.test(value)
-      ? [{ class: "email", value, start, end }]
-      : [];
-  });
+function findEmails(text: string, add: Add): void {
+  DOMAIN.lastIndex = 0;
+  for (let domain = DOMAIN.exec(text); domain; domain = DOMAIN.exec(text)) {
+    LOCAL_PART.lastIndex = domain.index;
+    const start = domain.index - (LOCAL_PART.exec(text)?.[1]?.length ?? 0);
+    const value = text.slice(start, DOMAIN.lastIndex);
+    IN_URL.lastIndex = start;
+    const isEscaped = start > 0 && text[start - 1] === "\\";
+    if (!isEscaped && !IN_URL.test(text) && !NOT_A_MAILBOX.test(value) && MAILBOX.test(value))
+      add("email", value, start);
+  }
 }

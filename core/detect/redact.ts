@@ -25,7 +25,8 @@ type Log = Omit<Redacted<unknown>, "value">;
 const ACTOR = /^(?:user|username|decidedBy|revokedBy|reviewedBy|approver)$/;
 
 /** Parameters of a URL that hold a key or a signature on some services, and an ordinary name on others. */
-const KEY_PARAMETER = /(?:^|\.)query\.(?:key|sig|code|auth|appid)(?:\[\d+\])?$/i;
+const KEY_NAME = /(?:key|sig|code|auth|appid)(?:\[\d+\])?$/i;
+const KEY_PARAMETER = new RegExp(`(?:^|\\.)query\\.${KEY_NAME.source}`, "i");
 
 let taught: Formats | undefined;
 
@@ -46,39 +47,51 @@ export function redactText(text: string, keep: string[] = [], known: SensitiveSp
   return { value: redactor(keep, log, known)(text, "", ""), ...log };
 }
 
-export function redactJson(value: Json, keep: string[] = []): Redacted<Json> {
+/** `isSpare` is for a caller that shows only a part. It hears what has been found so far. */
+export function redactJson(
+  value: Json,
+  keep: string[] = [],
+  isSpare?: (items: Json[], index: number, found: Log) => boolean,
+): Redacted<Json> {
   const log: Log = { redactions: [], removals: [] };
-  return { value: rewriteTexts(value, redactor(keep, log)), ...log };
+  const redacted = rewriteTexts(value, redactor(keep, log), isSpare && ((items, index) => isSpare(items, index, log)));
+  return { value: redacted, ...log };
 }
 
 function redactor(keep: string[], { redactions, removals }: Log, known: SensitiveSpan[] = []): Rewrite {
   let kept: Set<string> | undefined;
   const isKept = (value: string): boolean => {
+    if (keep.length === 0) return false;
     kept ??= new Set(keep.map(recipientKey));
     return kept.has(recipientKey(value));
   };
   return (text, name, path) => {
-    const isKey = name !== "" && KEY_PARAMETER.test(path) && (looksRandom(text) || /^sig$/i.test(name));
+    const isKey = name !== "" && isKeyParameter(text, name, path);
     const spans = isKey ? [{ start: 0, end: text.length }] : secretsUnder(name, text, taught);
-    const secrets = spans
-      .filter(({ start, end }) => !isOwnPlaceholder(text.slice(start, end)))
-      .map(({ start, end }) => ({ start, end, class: "credential" as const }));
-    const personal = findPersonalData(text, name).filter(
-      ({ class: found, value }) =>
-        !((found === "email" || found === "phone") && isKept(value)) &&
-        !(value === text && found === "email" && ACTOR.test(path)),
-    );
-    if (secrets.length + personal.length + known.length === 0) return text;
-    const classes = new Set<DataClass>();
-    const value = replaceSpans<SensitiveSpan>(text, [...secrets, ...personal, ...known], (span) => {
+    const data = findPersonalData(text, name);
+    if (spans.length + data.length + known.length === 0) return text;
+    const hidden: SensitiveSpan[] = [];
+    for (const { start, end } of spans) {
+      if (!isOwnPlaceholder(text.slice(start, end))) hidden.push({ start, end, class: "credential" });
+    }
+    for (const datum of data) {
+      const isContact = datum.class === "email" || datum.class === "phone";
+      const isActor = datum.class === "email" && datum.value === text && ACTOR.test(path);
+      if (!isActor && !(isContact && isKept(datum.value))) hidden.push(datum);
+    }
+    const classes: DataClass[] = [];
+    const value = replaceSpans(text, known.length > 0 ? hidden.concat(known) : hidden, (span) => {
       removals.push({ value: text.slice(span.start, span.end), class: span.class });
-      classes.add(span.class);
+      if (!classes.includes(span.class)) classes.push(span.class);
       return `[redacted ${span.class}]`;
     });
     for (const found of classes) redactions.push({ path, class: found });
     return value;
   };
 }
+
+const isKeyParameter = (text: string, name: string, path: string): boolean =>
+  KEY_NAME.test(name) && KEY_PARAMETER.test(path) && (looksRandom(text) || /^sig$/i.test(name));
 
 const recipientKey = (recipient: string): string =>
   recipient.includes("@") ? recipient.toLowerCase() : recipient.replace(/\D/g, "");

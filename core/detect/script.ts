@@ -5,6 +5,7 @@ import { decodedTexts } from "./decode.ts";
 import { leavesPod } from "./destination.ts";
 import { DETECTOR_RULES } from "./rules.ts";
 import { codeInDocument, withoutCodeElements, withoutEscapedTags, withoutShownCode } from "./shown-code.ts";
+import { hasSign, SIGN } from "./signs.ts";
 import { joinPatterns } from "./span.ts";
 
 /** Browsers skip tabs and line breaks inside a scheme. */
@@ -45,13 +46,14 @@ const SOURCE_FIELD = /(?:^|\.)(?:code|source|script|snippet|patch|diff|command|f
 const FILE_ARGUMENT = /^(?:path|file|file_?path|file_?name|key)$/i;
 const URL_FIELD = /(?:url|uri|href|link|src|website|homepage|redirect)(?:\[\d+\])?$/i;
 
-/** A script or `javascript:` payload on its way to something that will render it. */
-export function scriptInjection(effect: Effect, proposal: Proposal): RuleMatch[] {
+/** A script or `javascript:` payload on its way to something that will render it, among the fields that are `marked`. */
+export function scriptInjection(effect: Effect, proposal: Proposal, marked: TextField[]): RuleMatch[] {
+  if (marked.length === 0) return [];
   const renders =
     effect.class !== "read" && !writesSource(effect, proposal) && (effect.sql || !effect.shell || leavesPod(effect));
-  if (effect.payload.some(opensScript)) return [{ rule: DETECTOR_RULES.script }];
+  if (marked.some(opensScript)) return [{ rule: DETECTOR_RULES.script }];
   const carriers = renders
-    ? effect.payload.filter((field) => mayHoldScript(field) && carriesScript(field, renderedPart(field)))
+    ? marked.filter((field) => !SOURCE_FIELD.test(field.path) && carriesScript(field, renderedPart(field)))
     : [];
   if (carriers.length === 0) return [];
   const code = codeInDocument(proposal.arguments ?? {});
@@ -77,8 +79,10 @@ function opensScript({ path, text }: TextField): boolean {
   return decodedTexts(text).some((view) => SCRIPT_URL.test(view.text) || MARKUP.test(view.text));
 }
 
-const mayHoldScript = ({ path, text }: TextField): boolean =>
-  decodedTexts(text).some((view) => view.text.includes("<") || view.text.includes(":")) && !SOURCE_FIELD.test(path);
+/** Every script has a tag or a scheme. */
+export const hasScriptMarks = (text: string): boolean =>
+  hasSign(text, SIGN.bracket | SIGN.colon | SIGN.encoding) &&
+  decodedTexts(text).some((view) => view.text.includes("<") || view.text.includes(":"));
 
 const isHtml = ({ path }: TextField): boolean => /html/i.test(path);
 

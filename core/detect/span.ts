@@ -19,7 +19,7 @@ export function replaceSpans<Found extends Span>(text: string, spans: Found[], b
   if (spans.length === 0) return text;
   let replaced = "";
   let position = 0;
-  for (const span of joinOverlaps(spans)) {
+  for (const span of spans.length === 1 ? spans : joinOverlaps(spans)) {
     replaced += text.slice(position, span.start) + by(span);
     position = span.end;
   }

@@ -21,7 +21,9 @@ export const hasTokenPrefix = (word: string, taught?: Formats): boolean =>
 
 /** The credentials that have one of these formats, but for examples and blanks to fill in. */
 export function tokensIn(text: string, formats = BUILT_IN_FORMATS): Secret[] {
-  return formats.find(text).flatMap((match): Secret[] => {
+  const matches = formats.find(text);
+  if (matches.length === 0) return [];
+  return matches.flatMap((match): Secret[] => {
     const { start, end, format } = match;
     const judgement = judgeToken(text, match);
     return judgement ? [{ start, end, label: format.name, format, ...judgement }] : [];

@@ -106,6 +106,8 @@ function lexemeAt(sql: string, at: number, dialect: Dialect): Lexeme {
     return pattern.exec(sql)?.[0] ?? "";
   };
   const char = sql.charAt(at);
+  // Most of a long INSERT is these, and none of them begins anything longer.
+  if (char === "," || char === "(" || char === ")") return { end: at + 1, token: { kind: "symbol", text: char } };
   const skipped = match(SPACE) || (dialect.mysqlComments ? match(EXECUTED_COMMENT) : "");
   if (skipped) return { end: at + skipped.length };
   if (opensLineComment(sql, at, dialect)) return { end: at + match(LINE).length };
@@ -172,8 +174,14 @@ export const isSymbol = (token: Token | undefined, text: string): boolean =>
 /** The keyword that a token is, or "" for a string, a quoted name or anything else. */
 export const keyword = (token: Token | undefined): string => (token?.kind === "word" ? token.text : "");
 
-export const flatten = (tokens: Token[]): Token[] =>
-  tokens.flatMap((token) => (token.kind === "group" ? [token, ...flatten(token.tokens)] : token));
+/** Every token, with each group ahead of what it holds. */
+export function flatten(tokens: Token[], all: Token[] = []): Token[] {
+  for (const token of tokens) {
+    all.push(token);
+    if (token.kind === "group") flatten(token.tokens, all);
+  }
+  return all;
+}
 
 /** The runs of tokens between separators. */
 export function split(tokens: Token[], separates: (token: Token) => boolean): Token[][] {

@@ -1,13 +1,14 @@
+import { perDefinition } from "#core/contract/definition.ts";
 import type { Effect } from "#core/contract/effect.ts";
 import { isJsonObject, type TextField } from "#core/contract/json.ts";
 import { matchesHost } from "#core/contract/match.ts";
-import type { Proposal } from "#core/contract/proposal.ts";
+import type { Proposal, Tool } from "#core/contract/proposal.ts";
 import type { Knowledge } from "#core/knowledge/knowledge.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
 import { awsTool } from "../http/aws-action.ts";
 import { type Classification, classifyAct } from "./classify.ts";
 import { embeddedEffects, isBareWord } from "./embedded.ts";
-import { gravest, ownName, verbInDefinition, verbInName } from "./find-verb.ts";
+import { gravest, ownName, type Verb, verbInDefinition, verbInName } from "./find-verb.ts";
 import { namedEffects } from "./named.ts";
 import { ownWorkEffect } from "./own-work.ts";
 import { withObject } from "./phrases.ts";
@@ -26,8 +27,8 @@ export function toolEffects(proposal: Proposal, knowledge: Knowledge, declaratio
   const spelledOut = [...embedded.effects, ...relayedEffects(proposal, args, knowledge)];
 
   const picked = pickedOperations(proposal, args, embedded.from);
-  const { verb, decidedBy } = readAct(proposal, args, picked);
-  const derived = { ...classifyAct(verb, [ownName(tool.name), ...picked].flatMap(splitWords)), decidedBy };
+  const bringsOwnAct = picked.length > 0 || args.has("command") || args.has("code");
+  const { verb, derived } = bringsOwnAct ? classify(tool, readAct(tool, picked), picked) : classifyDefinition(tool);
   const known = awsTool(tool.name, knowledge.packs, TOOL_RULES);
   const classification = applyDeclarationAndHints(known ?? derived, proposal, knowledge, declaration);
 
@@ -53,20 +54,29 @@ function pickedOperations(proposal: Proposal, args: Arguments, taken: unknown[])
     .flatMap((argument) => (isBareWord(argument.value) && !taken.includes(argument) ? argument.value : []));
 }
 
-function readAct({ tool }: Proposal, args: Arguments, picked: string[]): Reading {
+const readDefinition = perDefinition((tool) => weighDefinition(tool));
+const classifyDefinition = perDefinition((tool) => classify(tool, readDefinition(tool), []));
+
+function classify(
+  tool: Tool,
+  { verb, decidedBy }: Reading,
+  picked: string[],
+): { verb?: Verb; derived: Classification } {
+  return { verb, derived: { ...classifyAct(verb, [ownName(tool.name), ...picked].flatMap(splitWords)), decidedBy } };
+}
+
+/** What a tool does in a call that brings an action, a command or code along. */
+function readAct(tool: Tool, picked: string[]): Reading {
   const own = verbInDefinition(tool.name, tool.description);
   const choices = picked.map((word) => withObject(verbInName(word), splitWords(word)));
   const choice = gravest(...choices);
-  if (!choice) {
-    // A definition cannot vouch for an action or for code that the call brings along.
-    const bringsOwnAct = picked.length > 0 || args.has("command") || args.has("code");
-    return bringsOwnAct && own?.class !== "read" ? byVerb(own) : weighDefinition(tool);
-  }
+  // A definition cannot vouch for what the call brings along.
+  if (!choice) return own?.class === "read" ? readDefinition(tool) : byVerb(own);
   // A name with a clear verb keeps its word. Any other, such as `manage_files`, leaves the choice to the argument.
   const named = verbInName(tool.name);
   const isUmbrella = !named?.clear || named.class === "run" || /edit(or|_tool)/i.test(tool.name);
   if (isUmbrella) return byVerb(choices.includes(undefined) ? gravest(own, choice) : choice);
-  return choice.clear && choice.class !== "read" ? byVerb(gravest(own, choice)) : weighDefinition(tool);
+  return choice.clear && choice.class !== "read" ? byVerb(gravest(own, choice)) : readDefinition(tool);
 }
 
 /** A gateway tool such as `call_tool {name, arguments}` has the effects of the tool that it calls. */
