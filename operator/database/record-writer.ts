@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import PQueue from "p-queue";
 import type { AuditRecord } from "#core/audit/entry.ts";
 import { gapRecord } from "#core/audit/gaps.ts";
 import { errorMessage } from "#core/contract/errors.ts";
@@ -15,6 +14,7 @@ import type { NewRecord, Projection } from "./projection.ts";
 import { setApart } from "./set-apart.ts";
 import type { Sql } from "./tables.ts";
 import { type Count, Tally } from "./tally.ts";
+import { Turns } from "./turns.ts";
 
 export type { Author };
 
@@ -56,7 +56,7 @@ export class RecordWriter {
   readonly #database: Pick<Database, "write">;
   readonly #projections: Projection[];
   readonly #ports: WriterPorts;
-  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #turns = new Turns();
   readonly #chains = new Chains();
   readonly #tally = new Tally();
   #open?: Group;
@@ -93,7 +93,7 @@ export class RecordWriter {
 
   /** For a change of state that stands or falls with its record. Other writes wait meanwhile, on every replica. */
   transaction<Result>(work: (transaction: Sql, append: Append) => Promise<Result>): Promise<Result> {
-    return this.#turns.add(() =>
+    return this.#turns.take(() =>
       this.#commit((transaction, write) =>
         work(transaction, (author, records) => write(records.map((record) => draft(author, record)))),
       ),
@@ -107,7 +107,7 @@ export class RecordWriter {
 
   /** Throws if a batch would be refused, which a caller may want to know before it reads one. */
   checkRoom(): void {
-    const isStalled = this.#turns.pending > 0 && performance.now() - this.#turnBegan > STALL_MS;
+    const isStalled = this.#turns.runningMs > STALL_MS;
     if (!this.refusal && !isStalled && this.#waiting <= MAX_WAITING_RECORDS) return;
     this.#ports.metrics.recordFailures.inc();
     throw new Error(this.refusal || "PostgreSQL does not keep up with the records");
@@ -116,7 +116,7 @@ export class RecordWriter {
   #join(batch: Batch): Group["stored"] {
     if (!this.#open || this.#open.size + batch.records.length > GROUP_RECORDS) {
       const batches: Batch[] = [];
-      this.#open = { batches, size: 0, stored: this.#turns.add(() => this.#writeGroup(batches)) };
+      this.#open = { batches, size: 0, stored: this.#turns.take(() => this.#writeGroup(batches)) };
     }
     this.#open.batches.push(batch);
     this.#open.size += batch.records.length;
@@ -125,9 +125,7 @@ export class RecordWriter {
 
   async #writeGroup(batches: Batch[]): Group["stored"] {
     const early = this.#turnBegan + GATHER_MS - performance.now();
-    this.#turnBegan = performance.now();
-    // It always yields, so that the batch that opened the group has joined it.
-    await (early > 0 && this.#turns.size === 0 ? pause(early) : undefined);
+    if (early > 0 && this.#turns.waiting === 0) await pause(early);
     if (this.#open?.batches === batches) this.#open = undefined;
     let lost = 0;
     const stored = await this.#commit(async (transaction, write) => {
