@@ -1,3 +1,4 @@
+import type { EntryWith } from "#core/audit/entry.ts";
 import type { ReviewItem } from "#core/audit/review.ts";
 import { findSuggestions, type Suggestion } from "#core/audit/suggest.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
@@ -15,6 +16,9 @@ export interface SuggestionPorts {
 export const namespacesWithPolicies = ({ policyStore }: SuggestionPorts): string[] =>
   [...new Set(policyStore.all().map(({ namespace }) => namespace))].sort();
 
+const isDenied = ({ record }: EntryWith<"approval">): boolean =>
+  record.phase === "Denied" || record.decision?.verdict === "Deny";
+
 /** It reads the latest decisions and flags, up to a fixed amount. */
 export async function suggestionsIn(
   { stores: { trail }, policyStore }: SuggestionPorts,
@@ -27,7 +31,7 @@ export async function suggestionsIn(
   const items: ReviewItem[] = [];
   for (const state of ["flagged", "closed", "waiting", "accepted"] as const) {
     // Calls that merely ran only show what a floor would cost, and it takes a refusal to suggest one.
-    if (state === "waiting" && items.length === 0 && !approvals.some(({ record }) => record.phase === "Denied")) break;
+    if (state === "waiting" && items.length === 0 && !approvals.some(isDenied)) break;
     items.push(...(await trail.reviews.items({ namespace, state, limit: ITEMS_PER_STATE }, signal)).items);
   }
   return findSuggestions(approvals, items, policies);
