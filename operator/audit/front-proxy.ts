@@ -10,6 +10,8 @@ export class FrontProxy {
   ca = "";
   #names: string[] = [];
   #userHeaders: string[] = [];
+  /** The name in each connection's certificate, which is slow to read. */
+  readonly #peers = new WeakMap<TLSSocket, string>();
 
   async refresh(kube: Pick<Kube, "get">): Promise<void> {
     const { data = {} } = await kube.get(configMaps("kube-system"), "extension-apiserver-authentication");
@@ -20,10 +22,10 @@ export class FrontProxy {
 
   authenticate(request: Request): string {
     const socket = request.socket as TLSSocket;
-    const { CN: name } = socket.getPeerCertificate().subject ?? {};
+    const name = this.#peers.get(socket) ?? String(socket.getPeerCertificate().subject?.CN);
+    this.#peers.set(socket, name);
     // With no CA of its own, a TLS server would accept a client certificate from any public one.
-    const trusted =
-      this.ca !== "" && socket.authorized && (this.#names.length === 0 || this.#names.includes(String(name)));
+    const trusted = this.ca !== "" && socket.authorized && (this.#names.length === 0 || this.#names.includes(name));
     if (!trusted) throw new HttpError(401, "Unauthorized", "the audit API answers only the API server");
     return this.#userHeaders.map((header) => request.get(header)).find(Boolean) ?? "";
   }

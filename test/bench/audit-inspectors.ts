@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { readdirSync } from "node:fs";
+import { setPriority } from "node:os";
 import { join } from "node:path";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { approvals } from "#kube/resources.ts";
@@ -10,8 +12,11 @@ import { ROOT } from "../support/programs.ts";
 import type { World } from "../support/world.ts";
 import { cpuTime, percentile, report, timed } from "./measure.ts";
 
-const ROUNDS = 2;
-const CALLS_IN_A_ROUND = 25;
+const ROUNDS = 4;
+const CALLS_IN_A_ROUND = 30;
+const PAUSE_MS = 50;
+/** People open their tabs one after another. Calls are timed once all are open. */
+const OPENING_MS = 150;
 
 /** As in the page. */
 const REREAD_PAUSE_MS = 3000;
@@ -24,11 +29,16 @@ const TABS = [
 
 type Ask = (path: string, signal?: AbortSignal) => Promise<Response>;
 
-/** A real `kubectl cb4a ui -A`. Gives the page's way to ask it, which notes each answer's status. */
+/**
+ * A real `kubectl cb4a ui -A`, at the lowest priority since it stands for a laptop. Gives the page's way to ask it, which
+ * notes each answer's status.
+ */
 async function startInspector({ site }: World, index: number, statuses: number[]): Promise<Ask> {
   const command = [process.execPath, join(ROOT, "dist/kubectl-cb4a.js"), "ui", "-A", "--port=0", "--one-off-key"];
   const child = new Child(join(site.folder, `inspector-${index}.log`), command, { KUBECONFIG: site.plane.kubeconfig });
   const [, address, key] = await until(() => /(http:\S+)#key=(\S+)/.exec(child.log));
+  // On Linux each thread has its own priority.
+  for (const thread of readdirSync(`/proc/${child.pid}/task`)) setPriority(Number(thread), 19);
   return async (path, signal) => {
     const response = await fetch(`${address}api/${path}`, { headers: { authorization: `Bearer ${key}` }, signal });
     statuses.push(response.status);
@@ -66,44 +76,46 @@ export async function gatedBesideInspectors(world: World) {
   const agent = await world.agent("gated");
   const statuses = [];
   const inspectors = await Promise.all(TABS.map((_, index) => startInspector(world, index, statuses)));
+  const { pid } = world.replicas[0].child;
   async function round() {
-    const times = [];
+    const [times, before] = [[], cpuTime(pid)];
     while (times.length < CALLS_IN_A_ROUND) {
       let outcome;
       times.push(await timed(async () => (outcome = await agent.email(`${randomUUID()}@example.com`))));
       if (outcome.status !== "pending") throw new Error(`a gated call ended as ${JSON.stringify(outcome)}`);
-      await pause(150);
+      await pause(PAUSE_MS);
       // Or else the later rounds would have more approvals to list.
       await world.kube.delete(approvals(agent.namespace), (await world.approval(outcome)).metadata);
-      await pause(150);
+      await pause(PAUSE_MS);
     }
-    return times;
+    return { times, cpu: cpuTime(pid) - before };
   }
   async function watchedRound() {
     const closing = new AbortController();
-    const pages = TABS.map((path, index) => keepOpen(inspectors[index], path, closing.signal));
-    const [times] = await Promise.all([round().finally(() => closing.abort()), ...pages]);
-    return times;
+    const pages = TABS.map(async (path, index) => {
+      await pause(index * OPENING_MS);
+      await keepOpen(inspectors[index], path, closing.signal);
+    });
+    const timing = pause(TABS.length * OPENING_MS).then(round);
+    const [measured] = await Promise.all([timing.finally(() => closing.abort()), ...pages]);
+    return measured;
   }
 
   await watchedRound();
   const [alone, watched] = [[], []];
-  const cpu = new Map([alone, watched].map((times) => [times, 0]));
-  async function add(times: number[], run: typeof round) {
-    const { pid } = world.replicas[0].child;
-    const before = cpuTime(pid);
-    times.push(...(await run()));
-    cpu.set(times, cpu.get(times) + cpuTime(pid) - before);
+  // Each goes first in turn, so that neither gains from code that is still warming up.
+  for (let index = 0; index < 2 * ROUNDS; index++) {
+    if ([0, 3].includes(index % 4)) alone.push(await round());
+    else watched.push(await watchedRound());
   }
-  for (let index = 0; index < ROUNDS; index++) {
-    await add(alone, round);
-    await add(watched, watchedRound);
+  function summary(rounds: { times: number[]; cpu: number }[]) {
+    const all = rounds.flatMap(({ times }) => times);
+    const [p50, p95] = [0.5, 0.95].map((share) => Math.round(percentile(all, share)));
+    const medians = rounds.map(({ times }) => Math.round(percentile(times, 0.5)));
+    const cpu = Math.round(rounds.reduce((sum, round) => sum + round.cpu, 0) / all.length / 1000);
+    return `p50 ${p50} ms, p95 ${p95} ms, p50 of each round ${medians.join(", ")}, and ${cpu} ms of the operator's CPU`;
   }
-  const spread = (times: number[]) =>
-    `${[0.5, 0.95].map((share) => percentile(times, share).toFixed(0)).join(" and ")} ms`;
-  report("a gated call, p50 and p95, with no Inspector", spread(alone));
-  report("the same, with ten Inspectors open", spread(watched));
-  const cpuForEach = [...cpu].map(([times, used]) => (used / times.length / 1000).toFixed(0));
-  report("the operator's CPU for each call, without and with them", `${cpuForEach.join(" and ")} ms`);
+  report(`${ROUNDS * CALLS_IN_A_ROUND} gated calls with no Inspector`, summary(alone));
+  report("the same, with ten Inspectors open", summary(watched));
   report("their requests that failed", `${statuses.filter((status) => status !== 200).length} of ${statuses.length}`);
 }

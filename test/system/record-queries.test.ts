@@ -9,6 +9,7 @@ import { recordsToLearnFrom } from "#cli/learn/read-records.ts";
 import { openSession } from "#cli/session.ts";
 import { createApp } from "#operator/api/http.ts";
 import { auditRoutes } from "#operator/audit/routes/index.ts";
+import { latestApprovals } from "#operator/database/latest-approvals.ts";
 import { createLog } from "#runtime/log.ts";
 import { startAuditDatabase } from "../support/audit-database.ts";
 import { CLI, execute, succeeding } from "../support/programs.ts";
@@ -280,6 +281,22 @@ test("a follower gets each new record once, also one that is old or that was bei
     [slow, ...late].map(({ id }) => id).sort(),
   );
   expect(await poll()).toEqual([]);
+
+  await store("live", [call(), call()]);
+  const news = await list("live", { arrivedAfter: mark, limit: 1, skipRest: true });
+  mark = news.metadata.resourceVersion;
+  const next = call();
+  await store("live", [next]);
+  expect([news.items.length, await poll()]).toEqual([1, [next.id]]);
+});
+
+test("suggestions get each request once, as its last record", async () => {
+  const [one, other] = [call({ tier: 3 }), call({ tier: 3 })];
+  const phase = (of, name, phase, age) => ({ ...approval(of, name), id: randomUUID(), phase, at: ago(age) });
+  const [consumed, denied] = [phase(one, "first", "Consumed", SECOND), phase(other, "second", "Denied", 2 * SECOND)];
+  await store("advised", [consumed, phase(one, "first", "Approved", 40 * DAY), denied, one]);
+  const entries = await trail.database.read((transaction) => latestApprovals(transaction, "advised"));
+  expect(entries.map(({ record }) => record)).toEqual([denied, consumed]);
 });
 
 describe("a trace", () => {

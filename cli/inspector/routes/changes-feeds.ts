@@ -5,7 +5,8 @@ import { pause } from "#runtime/backoff.ts";
 import type { Change, Topic } from "../contract.ts";
 
 const WATCH_SECONDS = 60;
-const RECORDS_POLL_MS = 2000;
+/** A tab that has heard of new records waits 3 s before it reads again, so asking sooner would show nothing sooner. */
+const RECORDS_POLL_MS = { quiet: 2000, afterNews: 3000 };
 
 interface Following {
   kube: Kube;
@@ -78,18 +79,22 @@ async function watchTopic(
 
 /** The audit API has no watch. It may be absent or down, which the pages that need it say, and approvals go on. */
 async function followRecords({ kube, scope, versions, signal }: Following): Promise<Feed> {
-  const markPresent = async (): Promise<void> =>
-    versions.set("records", (await firstOf(kube, records(scope))).metadata.resourceVersion ?? "");
   const hasNews = async (): Promise<boolean> => {
-    const arrivedAfter = versions.get("records");
-    if (arrivedAfter && (await firstOf(kube, records(scope), { arrivedAfter })).items.length === 0) return false;
-    await markPresent();
-    return true;
+    const arrivedAfter = versions.get("records") || undefined;
+    const { items, metadata } = await firstOf(kube, records(scope), { arrivedAfter, skipRest: "true" });
+    // Without news the mark moves too, so that the records of other namespaces are passed over only once.
+    versions.set("records", metadata.resourceVersion ?? "");
+    return !arrivedAfter || items.length > 0;
   };
   // An audit API that hangs must not hold up the inbox.
-  if (!versions.has("records")) await Promise.race([markPresent().catch(() => undefined), pause(1000, signal)]);
+  if (!versions.has("records")) await Promise.race([hasNews().catch(() => undefined), pause(1000, signal)]);
   return (async function* () {
-    for (await pause(RECORDS_POLL_MS, signal); !signal.aborted; await pause(RECORDS_POLL_MS, signal))
-      if (await hasNews().catch(() => false)) yield { type: "outdated", topic: "records" };
+    for (let isNews = false; ; ) {
+      // All tabs hear of the same records, and would otherwise read again at the same moment.
+      await pause(RECORDS_POLL_MS[isNews ? "afterNews" : "quiet"] * (0.75 + Math.random() / 2), signal);
+      if (signal.aborted) return;
+      isNews = await hasNews().catch(() => false);
+      if (isNews) yield { type: "outdated", topic: "records" };
+    }
   })();
 }

@@ -12,7 +12,11 @@ import { requestedFilter } from "./record-filter.ts";
 import { ListQuery, whileConnected } from "./requests.ts";
 import { apiList, apiObject, exactRouter, listPaths } from "./resources.ts";
 
-const RecordQuery = ListQuery.pick({ limit: true, continue: true }).extend({ arrivedAfter: z.string().optional() });
+const RecordQuery = ListQuery.pick({ limit: true, continue: true }).extend({
+  arrivedAfter: z.string().optional(),
+  /** For a follower that only wants to know whether anything came. */
+  skipRest: z.stringbool().default(false),
+});
 type RecordQuery = z.infer<typeof RecordQuery>;
 
 /** Every page gives the mark of the first, so that a follower misses nothing that came while it paged. */
@@ -45,9 +49,13 @@ export function recordRoutes(database: Pick<Database, "read">): Router {
 async function readRecords(
   transaction: Sql,
   filter: RecordFilter,
-  { limit, arrivedAfter, continue: token }: RecordQuery,
+  { limit, arrivedAfter, skipRest, continue: token }: RecordQuery,
 ): Promise<{ entries: Entry[]; mark: Mark; next?: string }> {
-  if (arrivedAfter) return arrivalsAfter(transaction, filter, limit, fromToken("arrivedAfter", Mark, arrivedAfter));
+  if (arrivedAfter) {
+    const after = fromToken("arrivedAfter", Mark, arrivedAfter);
+    const { entries, mark } = await arrivalsAfter(transaction, filter, limit, after);
+    return { entries, mark: skipRest && mark.partly ? { read: mark.partly.to } : mark };
+  }
   const from = token ? fromToken("continue", Continuation, token) : undefined;
   const mark = from?.mark ?? { read: await presentSnapshot(transaction) };
   const { entries, next } = await pageOfRecords(transaction, filter, limit, from);

@@ -59,6 +59,7 @@ export async function arrivalsAfter(
       order by received_in, seq limit ${limit - found.length}
     `.execute(transaction);
     found.push(...rows);
+    if (found.length === limit) break;
   }
   const last = found[limit - 1];
   return {
