@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { parseInput } from "#core/contract/errors.ts";
 import { OPERATOR_NAME } from "#crds/names.ts";
 import { Kube } from "#kube/client.ts";
@@ -10,11 +9,11 @@ import { createLog } from "#runtime/log.ts";
 import { createOutbound } from "#runtime/outbound.ts";
 import { runUntilSignalled } from "#runtime/process.ts";
 import { startTelemetry } from "#runtime/telemetry.ts";
+import { boundHeapGrowth } from "./heap.ts";
 import { startOperator } from "./operator.ts";
 import { Settings } from "./settings.ts";
 
-// Left alone, V8 lets the heap grow to four times what is live, and batches of records make garbage quickly.
-setFlagsFromString("--heap-growing-percent=40");
+boundHeapGrowth();
 
 const { CB4A_SETTINGS = "/etc/cb4a/settings.json", CB4A_SECRETS = "/var/run/cb4a/secrets", KUBECONFIG } = process.env;
 const log = createLog("operator");

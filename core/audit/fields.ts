@@ -116,18 +116,17 @@ export function searchedTexts({ record }: Pick<Entry, "record">): Texts {
   }
 }
 
-const callTexts = ({ tool, destination, goal, session, effects, findings, arguments: json }: ShownCall): Texts => [
-  tool.name,
-  destination,
-  goal,
-  session,
-  unescaped(json),
-  ...effects.flatMap(({ summary, target }) => [summary, target]),
-  ...findings.map(({ reason }) => reason),
-];
+function callTexts({ tool, destination, goal, session, effects, findings, arguments: json }: ShownCall): Texts {
+  const texts = [tool.name, destination, goal, session, unescaped(json)];
+  for (const { summary, target } of effects) texts.push(summary, target);
+  for (const { reason } of findings) texts.push(reason);
+  return texts;
+}
 
 /** In JSON text, `\n` would become part of the next word. Quotes part one value from the next, as spaces do. */
 const unescaped = (json: string): string =>
-  json.replace(/\\u([0-9a-f]{4})|\\[bfnrt]|\\(.)|"/gi, (_match, code?: string, literal?: string) =>
-    code ? String.fromCharCode(Number.parseInt(code, 16)) : (literal ?? " "),
-  );
+  json.includes("\\")
+    ? json.replace(/\\u([0-9a-f]{4})|\\[bfnrt]|\\(.)|"/gi, (_match, code?: string, literal?: string) =>
+        code ? String.fromCharCode(Number.parseInt(code, 16)) : (literal ?? " "),
+      )
+    : json.replaceAll('"', " ");

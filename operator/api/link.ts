@@ -1,4 +1,5 @@
 import express, { Router } from "express";
+import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { CountRequest } from "#core/contract/limit.ts";
 import { PolicyReport, ROUTES } from "#core/contract/link.ts";
@@ -40,6 +41,9 @@ interface Ports {
   };
 }
 
+/** Takes and refuses the same as `RecordBatch`, in a fraction of the time. */
+const CompiledBatch = z.compile(RecordBatch);
+
 /** The API that sidecars call. */
 export function linkRoutes(ports: Ports, approvals: ApprovalApi): Router {
   const { identities, snapshots, gaps, stores, semantic, metrics } = ports;
@@ -51,7 +55,7 @@ export function linkRoutes(ports: Ports, approvals: ApprovalApi): Router {
     .post(
       ROUTES.records,
       batchIntake(stores.trail.writer, async (body, response) => {
-        const batch = parseInput(RecordBatch, body);
+        const batch = parseInput(CompiledBatch, body);
         await approvals.noteRecords(response, batch);
         await storeRecords(ports, caller(response), batch);
         await gaps.receive(caller(response), batch);

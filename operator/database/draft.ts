@@ -1,6 +1,6 @@
 import { appendCanonical, type ChainHead } from "#core/audit/chain.ts";
 import type { AuditRecord, Entry } from "#core/audit/entry.ts";
-import { canonicalJson, type Json } from "#core/contract/json.ts";
+import { canonicalBytes } from "./canonical-bytes.ts";
 import { type Filing, fileRecord, toNewRecord } from "./filing.ts";
 import type { NewRecord } from "./projection.ts";
 
@@ -18,8 +18,7 @@ export interface Draft extends Filing {
 
 export function draft(author: Author, record: AuditRecord): Draft {
   const body = { version: 1 as const, ...author, record };
-  // As a string it would wait in hundreds of pieces, each of which the garbage collector must move.
-  const canonical = Buffer.from(canonicalJson(body as Json));
+  const canonical = canonicalBytes(body);
   const { entry, json, terms, at, retention } = toNewRecord(body, JSON.stringify(body), fileRecord(record));
   return {
     author,

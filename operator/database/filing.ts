@@ -27,5 +27,5 @@ export function toNewRecord<Body extends Omit<Entry, "chain" | "hash">>(
     ? json.replace(UNSTORABLE, (found) => (found[1] === "u" ? "\ufffd" : found))
     : json;
   const entry: Body = storable === json ? exact : JSON.parse(storable);
-  return { entry, json, terms: [...entryTerms(entry)], at, retention };
+  return { entry, json, terms: entryTerms(entry), at, retention };
 }

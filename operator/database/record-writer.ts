@@ -12,6 +12,7 @@ import type { Database } from "./database.ts";
 import { type Author, type Draft, draft } from "./draft.ts";
 import type { NewRecord, Projection } from "./projection.ts";
 import { setApart } from "./set-apart.ts";
+import { Slices } from "./slices.ts";
 import type { Sql } from "./tables.ts";
 import { type Count, Tally } from "./tally.ts";
 import { Turns } from "./turns.ts";
@@ -57,6 +58,8 @@ export class RecordWriter {
   readonly #projections: Projection[];
   readonly #ports: WriterPorts;
   readonly #turns = new Turns();
+  /** Drafting in one go would keep PostgreSQL waiting for its next statement, and the two would never work at once. */
+  readonly #drafting = new Slices();
   readonly #chains = new Chains();
   readonly #tally = new Tally();
   #open?: Group;
@@ -80,7 +83,7 @@ export class RecordWriter {
     this.checkRoom();
     this.#waiting += records.length;
     try {
-      const drafts = records.map((record) => draft(author, record));
+      const drafts = await this.#drafting.map(records, (record) => draft(author, record));
       const batch = { namespace: author.namespace, id, remembered, records: drafts };
       return (await this.#join(batch)).has(batch);
     } catch (error) {

@@ -3,13 +3,16 @@ import type { Entry } from "#core/audit/entry.ts";
 import { FIELDS, type Field, fieldValues, searchedTexts } from "#core/audit/fields.ts";
 import { eachWord } from "#core/audit/words.ts";
 
-/** A term is a field's value, a word or a pair of words, as a hash of 53 bits. Stored terms depend on this hash. */
-function hash(prefix: string, text: string): number {
+/**
+ * A term is a field's value, a word or a pair of words, as a hash of 53 bits: of a prefix, a NUL and a text. The prefix is
+ * `=` and the field's name, nothing, or the first word. Stored terms depend on this hash.
+ */
+function hash(prefix: string, from: number, to: number, text: string, start: number, end: number): number {
   let low = 0x811c9dc5 | 0;
   let high = 0x9e3779b9 | 0;
-  // It reads the prefix, a NUL and the text, without the cost of joining them.
-  for (let index = -prefix.length - 1; index < text.length; index++) {
-    const unit = index >= 0 ? text.charCodeAt(index) : index === -1 ? 0 : prefix.charCodeAt(prefix.length + 1 + index);
+  // It reads a stretch of each, without the cost of cutting them out and joining them.
+  for (let index = from - to - 1; index < end - start; index++) {
+    const unit = index >= 0 ? text.charCodeAt(start + index) : index === -1 ? 0 : prefix.charCodeAt(to + 1 + index);
     low = Math.imul(low ^ unit, 0x01000193);
     high = Math.imul(high ^ unit, 0x5bd1e995);
     high ^= high >>> 15;
@@ -23,25 +26,47 @@ export function comparable(field: Field | "namespace", value: string): string {
   return field === "result" || field === "host" ? name.toLowerCase() : name;
 }
 
-export const fieldTerm = (field: Field | "namespace", value: string): number =>
-  hash(`=${field}`, comparable(field, value));
+const PREFIXES = Object.fromEntries(["namespace", ...FIELDS].map((field) => [field, `=${field}`]));
 
-export function textTerms(text: string, terms = new Set<number>()): Set<number> {
-  eachWord(text, (word, joinedTo) => {
-    terms.add(hash("", word));
-    if (joinedTo) terms.add(hash(joinedTo, word));
+export function fieldTerm(field: Field | "namespace", value: string): number {
+  const [prefix = "", text] = [PREFIXES[field], comparable(field, value)];
+  return hash(prefix, 0, prefix.length, text, 0, text.length);
+}
+
+/** Adds them to `terms`, as often as they occur. */
+export function textTerms(text: string, terms: number[] = []): number[] {
+  let before = "";
+  let from = 0;
+  let to = 0;
+  eachWord(text, (folded, start, end, isJoined) => {
+    terms.push(hash("", 0, 0, folded, start, end));
+    if (isJoined) terms.push(hash(before, from, to, folded, start, end));
+    before = folded;
+    from = start;
+    to = end;
   });
   return terms;
 }
 
-export function entryTerms(entry: Omit<Entry, "chain" | "hash">): Set<number> {
-  const terms = new Set([fieldTerm("namespace", entry.namespace)]);
+/** Each once and in order, which spares the index sorting them. */
+export function entryTerms(entry: Omit<Entry, "chain" | "hash">): number[] {
+  const terms = [fieldTerm("namespace", entry.namespace)];
   const fields = fieldValues(entry);
   // A trace id has a column of its own. Only a review names more than one.
   if (entry.record.kind !== "review") fields.traceId = [];
   for (const field of FIELDS)
-    for (const value of fields[field]) if (value !== undefined) terms.add(fieldTerm(field, value));
-  for (const text of new Set(searchedTexts(entry))) if (text) textTerms(text, terms);
+    for (const value of fields[field]) if (value !== undefined) terms.push(fieldTerm(field, value));
+  for (const text of searchedTexts(entry)) if (text) textTerms(text, terms);
+  return distinct(terms);
+}
+
+/** Changes `terms`. */
+function distinct(terms: number[]): number[] {
+  const sorted = new Float64Array(terms).sort();
+  let count = 0;
+  for (let index = 0; index < sorted.length; index++)
+    if (index === 0 || sorted[index] !== sorted[index - 1]) terms[count++] = sorted[index] as number;
+  terms.length = count;
   return terms;
 }
 

@@ -54,8 +54,8 @@ async function copier({ query }: BenchDatabase, table: string) {
 async function setHourAside({ query }: BenchDatabase) {
   const rows = await query("select seq, entry from records");
   const split = rows.map(({ entry }) => {
-    const unmarked = entryTerms(JSON.parse(entry.replace(MARKED_WORD, "")));
-    const terms = [...entryTerms(JSON.parse(entry))];
+    const unmarked = new Set(entryTerms(JSON.parse(entry.replace(MARKED_WORD, ""))));
+    const terms = entryTerms(JSON.parse(entry));
     return [true, false].map((isShared) => arrayText(terms.filter((term) => unmarked.has(term) === isShared)));
   });
   await query(

@@ -10,8 +10,19 @@ import { cpuTime, report, timed } from "./measure.ts";
 
 const SIDECARS = 200;
 const PER_SECOND = 5000;
-const WARM_UP_SECONDS = 1;
+const WARM_UP_SECONDS = 3;
 const PER_TICK = 100;
+
+/** Gives the record new ids and times. A queue makes text of it at once, so a copy would only cost the benchmark time. */
+function renew(record) {
+  const at = new Date().toISOString();
+  record.id = randomUUID();
+  record.at = at;
+  record.answeredAt &&= at;
+  record.call.traceId = randomUUID();
+  if (record.execution) Object.assign(record.execution, { startedAt: at, finishedAt: at });
+  return record;
+}
 
 /** Offers records at a steady rate to the queues of many sidecars, and counts them in the database. */
 export async function steadyWrites(world: World, { query, pid }: BenchDatabase, seconds: number) {
@@ -21,20 +32,12 @@ export async function steadyWrites(world: World, { query, pid }: BenchDatabase, 
   const sidecars = await new PQueue({ concurrency: 16 }).addAll(
     Array.from({ length: SIDECARS }, (_, index) => () => simulated(world, NAMESPACES[index % 10], leaving.signal)),
   );
-  const fresh = ({ call, execution, answeredAt, ...rest }, at = new Date().toISOString()) => ({
-    ...rest,
-    id: randomUUID(),
-    at,
-    answeredAt: answeredAt && at,
-    call: { ...call, traceId: randomUUID() },
-    execution: execution && { ...execution, startedAt: at, finishedAt: at },
-  });
 
   async function offer(length: number) {
     for (let [sent, start] = [0, performance.now()]; sent < PER_SECOND * length; ) {
       for (const end = sent + PER_TICK; sent < end; sent++) {
         const call = calls[sent % calls.length];
-        sidecars[sent % SIDECARS].recorder.record(() => fresh(call));
+        sidecars[sent % SIDECARS].recorder.record(() => renew(call));
       }
       await pause(start + (sent * 1000) / PER_SECOND - performance.now());
     }

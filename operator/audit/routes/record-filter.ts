@@ -17,7 +17,7 @@ const FilterQuery = z.object({
   search: z
     .string()
     .max(MAX_SEARCH)
-    .refine((text) => textTerms(text).size > 0, "expected at least one letter or digit")
+    .refine((text) => textTerms(text).length > 0, "expected at least one letter or digit")
     .optional(),
   housekeeping: z.enum(["true", "false"]).default("true"),
 });

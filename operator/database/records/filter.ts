@@ -40,7 +40,7 @@ export const inColumns = ({ namespace, fields: { traceId }, since, until }: Reco
 
 /** The part that terms answer. */
 export function inTerms({ namespace, fields: { traceId: _traceId, ...fields }, search = "" }: RecordFilter): Condition {
-  const terms = textTerms(search);
+  const terms = new Set(textTerms(search));
   for (const [field, value] of Object.entries(fields)) terms.add(fieldTerm(field as Field, value));
   if (terms.size === 0) return sql`true`;
   if (namespace !== undefined) terms.add(fieldTerm("namespace", namespace));

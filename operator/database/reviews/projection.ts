@@ -70,7 +70,8 @@ function apply(known: ItemRow | undefined, key: ItemKey, { entry, at }: NewRecor
 }
 
 const unrecorded = (key: ItemKey, at: Date, tick: string): ItemRow => ({
-  ...key,
+  namespace: key.namespace,
+  trace_id: key.trace_id,
   workload: "",
   state: "unrecorded",
   conversation: "",

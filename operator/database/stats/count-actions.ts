@@ -1,16 +1,34 @@
 import { sql } from "kysely";
 import { mergeAttempts } from "#core/audit/action.ts";
+import { binaryArray, binaryRows, type Columns } from "../columns.ts";
 import type { Sql } from "../tables.ts";
 import { limitNames } from "./names.ts";
-import { type ActionRow, asRows, eachFigure } from "./rows.ts";
+import { type ActionRow, eachFigure } from "./rows.ts";
+
+/** In the order of the table `actions`. */
+const COLUMNS: Columns<ActionRow> = {
+  id: ["uuid", (action) => action.id],
+  at: ["timestamptz", (action) => action.at],
+  ended_at: ["timestamptz", (action) => action.ended_at],
+  tier: ["integer", (action) => action.tier],
+  proposed: ["boolean", (action) => action.proposed],
+  disallowed: ["boolean", (action) => action.disallowed],
+  sent: ["boolean", (action) => action.sent],
+  namespace: ["text", (action) => action.namespace],
+  workload: ["text", (action) => action.workload],
+  tool: ["text", (action) => action.tool],
+  host: ["text", (action) => action.host],
+  result: ["text", (action) => action.result],
+};
 
 /** A further attempt at a known action takes it out of the counts as it was, and puts it in as it is. */
 export async function countActions(transaction: Sql, attempts: ActionRow[]): Promise<void> {
   if (attempts.length === 0) return;
+  const ids = attempts.map(({ id }) => id);
   const { rows: before } = await sql<ActionRow>`
     select replace(id::text, '-', '') as id, at, ended_at, tier, proposed, disallowed, sent,
       namespace, workload, tool, host, result
-    from actions where id = any(${attempts.map(({ id }) => id)}::uuid[])
+    from actions where id = any(${binaryArray("uuid", ids)})
   `.execute(transaction);
 
   const merged = new Map(before.map((action) => [action.id, action]));
@@ -20,10 +38,13 @@ export async function countActions(transaction: Sql, attempts: ActionRow[]): Pro
   }
   const after = await limitNames(transaction, [...merged.values()]);
 
+  // Most actions are new, and an insert that expects no conflict costs half as much.
   await sql`
-    with after as materialized (select * from ${asRows("actions", after)}),
-    stored as (
-      insert into actions select * from after
+    with after as materialized ${binaryRows(COLUMNS, after)},
+    before as materialized ${binaryRows(COLUMNS, before)},
+    added as (insert into actions select * from after where id not in (select id from before)),
+    changed as (
+      insert into actions select * from after where id in (select id from before)
       on conflict (id) do update set (at, ended_at, tier, proposed, disallowed, sent, tool, host, result) = (
         excluded.at, excluded.ended_at, excluded.tier, excluded.proposed, excluded.disallowed, excluded.sent,
         excluded.tool, excluded.host, excluded.result
@@ -33,7 +54,7 @@ export async function countActions(transaction: Sql, attempts: ActionRow[]): Pro
       select date_bin('1 hour', at, 'epoch') as hour, min(at) as first_at, max(at) as last_at,
         namespace, workload, tool, host,
         ${eachFigure((column, condition) => sql`coalesce(sum(sign) filter (where ${condition}), 0) as ${column}`)}
-      from (select *, 1 as sign from after union all select *, -1 from ${asRows("actions", before)}) signed
+      from (select *, 1 as sign from after union all select *, -1 from before) signed
       group by hour, namespace, workload, tool, host
     )
     insert into action_counts as counts

@@ -16,7 +16,7 @@ interface Name {
 
 const keyOf = ({ day, namespace }: Pick<Name, "day" | "namespace">, ...rest: string[]): string =>
   [day.getTime(), namespace, ...rest].join("\n");
-const pairKey = (name: Name): string => keyOf(name, name.tool, name.host);
+const pairKey = ({ day, namespace, tool, host }: Name): string => `${day.getTime()}\n${namespace}\n${tool}\n${host}`;
 const nameOf = ({ at, namespace, tool, host, workload }: ActionRow): Name => ({
   day: floorTo(DAY_MS, at),
   namespace,
