@@ -4,6 +4,7 @@ import { build, type Plugin } from "esbuild";
 
 const PROGRAMS = {
   sidecar: "sidecar/main.ts",
+  "sidecar/worker": "sidecar/large/worker.ts",
   operator: "operator/main.ts",
   inspector: "cli/inspector/hosted/main.ts",
   semantic: "operator/semantic/local/worker.ts",

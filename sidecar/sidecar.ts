@@ -15,6 +15,8 @@ import { type ConnectionPorts, Connections } from "./capture/connections.ts";
 import { declaredDatabases, LocalPorts } from "./capture/databases.ts";
 import { proxyServer } from "./capture/proxy.ts";
 import { Conversations } from "./conversations/conversations.ts";
+import { MemoryBudget, shareOut } from "./large/budget.ts";
+import { Thread } from "./large/thread.ts";
 import { ConfigWatcher } from "./link/config-watcher.ts";
 import { Decisions } from "./link/decisions.ts";
 import type { OperatorClient } from "./link/operator-client.ts";
@@ -53,7 +55,11 @@ export async function startSidecar({ settings, operator, outbound, authority, te
   const [tokens, transport] = [new TokenStore(outbound, log), new Transport(outbound)];
   const [clock, conversations] = [systemClock, new Conversations(systemClock)];
   const decisions = new Decisions(operator, clock);
+  const { heapMib, budgetBytes } = shareOut(process.constrainedMemory());
+  const thread = new Thread({ entry: new URL("sidecar/worker.js", import.meta.url), heapMib });
+  const memory = new MemoryBudget(budgetBytes, clock);
   const stages = createStages({
+    ...{ thread, memory },
     ...{ config, operator, tokens, transport, conversations, decisions },
     ...{ records, metrics, telemetry, clock, log },
     repeatWaitMs: settings.CB4A_REPEAT_WAIT_MS,
@@ -76,7 +82,7 @@ export async function startSidecar({ settings, operator, outbound, authority, te
     frozen,
     handle: router({
       submit: (codec) => handle(codec, stages),
-      ...{ policies, conversations, decisions, clock },
+      ...{ policies, conversations, decisions, clock, thread, memory },
       apiServer: { host: settings.KUBERNETES_SERVICE_HOST, port: settings.KUBERNETES_SERVICE_PORT ?? 443 },
       redirected: settings.CB4A_CAPTURE === "Redirect",
     }),

@@ -65,14 +65,20 @@ function rulings(
     const shadow = audited && judgeCalls(calls, others, audited, context);
     // With nothing enforced, the record still says what the call would have met.
     const ruling = !enforced && shadow ? shadow : judgeCalls(calls, others, context.policies.ruleset, context);
-    const resolved = proposal.parts ? { calls: calls.map(batchEntry) } : (calls[0]?.arguments ?? {});
-    return { resolved, ruling, shadow };
+    return { resolved: argumentsOf(proposal, calls), ruling, shadow };
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     const ruling = invalidCall(error.message);
     return { resolved: proposal.arguments ?? {}, ruling, shadow: audited && ruling };
   }
 }
+
+const argumentsOf = ({ parts }: Proposal, calls: ValidatedCall[]): JsonObject =>
+  parts ? { calls: calls.map(batchEntry) } : (calls[0]?.arguments ?? {});
+
+/** The `arguments` of the decision on a valid call, without the rest of it. */
+export const resolveArguments = (proposal: Proposal): JsonObject =>
+  argumentsOf(proposal, (proposal.parts ?? [proposal]).map(validateCall));
 
 function batchEntry({ tool, arguments: args = {}, headers }: Proposal): JsonObject {
   return { tool: toolId(tool), arguments: args, headers: bindingHeaders(headers) };

@@ -48,6 +48,13 @@ export class Mask {
     this.#memory = otherRecipients.length > 0 ? {} : memoryUnder(currentFormats())(decision);
   }
 
+  /** For a decision whose `hidden` values were worked out on another thread. Its `text` reads no argument. */
+  static knowing(decision: Decision, hidden: Removal[]): Mask {
+    const mask = new Mask(decision);
+    mask.#memory.hidden = hidden;
+    return mask;
+  }
+
   get arguments(): Redacted<Json> {
     return redactJson(this.#decision.arguments, this.recipients);
   }
@@ -59,11 +66,12 @@ export class Mask {
   }
 
   text(text: string): string {
-    const echoes = this.#hidden.length > 0 ? this.#echoesIn(text) : [];
+    const echoes = this.hidden.length > 0 ? this.#echoesIn(text) : [];
     return echoes.length === 0 && isClean(text) ? text : redactText(text, this.recipients, echoes).value;
   }
 
-  get #hidden(): Removal[] {
+  /** The removed values themselves, which must go no further than the sidecar. */
+  get hidden(): Removal[] {
     this.#memory.hidden ??= [
       this.shown,
       // Another reading's arguments are never shown, but its targets and findings quote them.
@@ -84,7 +92,7 @@ export class Mask {
   #echoesIn(text: string): SensitiveSpan[] {
     const folded = foldCase(text.slice(0, SEARCHED));
     const echoes: SensitiveSpan[] = [];
-    for (const { value, class: kind } of this.#hidden) {
+    for (const { value, class: kind } of this.hidden) {
       for (let start = folded.indexOf(value); start !== -1; start = folded.indexOf(value, start + value.length))
         echoes.push({ start, end: start + value.length, class: kind });
     }

@@ -12,7 +12,7 @@ export function findUntaught(effect: Effect, { protocol, tool }: Proposal): Unta
   const { shell, http, ruleMatches } = effect;
   if (http) {
     // A request with an operation, such as GraphQL's, shares its route with many others.
-    const isPlain = !http.operation && ruleMatches.every(({ rule }) => rule === HTTP_RULES.externalChange);
+    const isPlain = !http.operation && ruleMatches.every(({ rule }) => rule.name === HTTP_RULES.externalChange.name);
     const isUnclear = effect.class === "write" || effect.class === "unknown";
     const route: Untaught = { kind: "route", system: effect.host, words: [http.method, http.path] };
     return protocol === "http" && isPlain && isUnclear ? route : undefined;

@@ -43,6 +43,10 @@ export function starredPlaces(masked: string, covered: Span[]): MaskPlace[] {
 export class Masks {
   readonly #places = new LRUCache<MaskPlace, true>({ max: MAX_PLACES });
 
+  get places(): MaskPlace[] {
+    return [...this.#places.keys()];
+  }
+
   remember(places: MaskPlace[]): void {
     for (const place of places) this.#places.set(place, true);
   }

@@ -7,7 +7,7 @@ import { isInternalHost, leavesPod } from "./destination.ts";
 import { isTokenRequest } from "./exposure.ts";
 import type { Formats } from "./formats.ts";
 import { graveClasses } from "./leak.ts";
-import { Masks } from "./masks.ts";
+import { type MaskPlace, Masks } from "./masks.ts";
 import { findPersonalData } from "./personal.ts";
 import { weighInResult } from "./provenance.ts";
 import { DETECTOR_RULES } from "./rules.ts";
@@ -43,11 +43,29 @@ interface Conversation {
   destinations: Set<string>;
 }
 
+/** As much of a history as one call is judged by, as plain data. */
+export interface HistoryExcerpt {
+  masks: MaskPlace[];
+  conversations: Map<string, Conversation>;
+}
+
 /** What one pod's calls add up to, by conversation. It keeps hashes and labels, and none of the content. */
 export class History {
   /** For the whole pod, since a mask may come back in another conversation, or in none. */
   readonly masks = new Masks();
   readonly #conversations = new LRUCache<string, Conversation>({ max: MAX_CONVERSATIONS });
+
+  constructor(excerpt?: HistoryExcerpt) {
+    this.masks.remember(excerpt?.masks ?? []);
+    for (const [key, past] of excerpt?.conversations ?? []) this.#conversations.set(key, past);
+  }
+
+  /** A copy, which later calls do not change. */
+  excerptFor(calls: Proposal[]): HistoryExcerpt {
+    const keys = new Set(calls.map(conversationKey));
+    const conversations = new Map([...this.#conversations.entries()].filter(([key]) => keys.has(key)));
+    return { masks: this.masks.places, conversations: structuredClone(conversations) };
+  }
 
   ruleMatches(effect: Effect, proposal: Proposal): RuleMatch[] {
     const past = effect.class === "read" ? undefined : this.#conversations.get(conversationKey(proposal));

@@ -17,6 +17,8 @@ export interface Policies {
   /** False only when policies select the pod and none enforces. */
   enforcing: boolean;
   refs: PolicyRef[];
+  /** What they were compiled from. */
+  sources: PolicySource[];
   /** Where each credential may go. A sidecar goes by what the operator has issued instead. */
   credentials: Credential[];
   /** When an override ends, and these must be worked out again. */
@@ -58,6 +60,7 @@ export function policiesAt(sources: PolicySource[], now: Date): Policies {
     audited: audited.map(policyKey),
     enforcing: effective.length === 0 || enforced.length > 0,
     refs: inForce.map(({ namespace, name, generation }) => ({ namespace, name, generation })),
+    sources,
     credentials: credentialsOf(selecting.map(({ policy }) => policy)).map(({ entry }) => entry),
     validUntil: endings.length > 0 ? new Date(Math.min(...endings)) : undefined,
   };

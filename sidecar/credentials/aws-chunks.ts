@@ -1,7 +1,7 @@
 import { createHash, hash } from "node:crypto";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { MAX_MESSAGE_BYTES } from "../protocols/body.ts";
 import { awsChunkParts } from "../protocols/http/aws-chunked.ts";
+import { MAX_MESSAGE_BYTES } from "../protocols/sizes.ts";
 
 /** Gives the next signature of a chain, in which each covers the one before it. */
 export type SignLink = (algorithm: string, hashes: string[]) => Promise<string>;

@@ -1,6 +1,6 @@
 import { promisify } from "node:util";
 import { unzip } from "node:zlib";
-import { MAX_MESSAGE_BYTES, tooLarge } from "../protocols/body.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "../protocols/sizes.ts";
 
 const PREFIX_BYTES = 5;
 

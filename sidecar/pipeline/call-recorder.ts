@@ -3,7 +3,6 @@ import { type Decision, LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { CallRecord, NoteRecord } from "#core/contract/record.ts";
 import { shorten } from "#core/contract/text.ts";
-import { Mask } from "#core/decide/mask.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Attributes, Span } from "#runtime/telemetry.ts";
@@ -80,10 +79,10 @@ export class CallRecorder {
     this.#ports.records.fill(() => ({ kind: "note", id: randomUUID(), at, traceId, topic: "result", text }));
   }
 
-  note({ decision }: JudgedCall, traceId: string, topic: NoteRecord["topic"], text: string): void {
+  note(judged: JudgedCall, traceId: string, topic: NoteRecord["topic"], text: string): void {
     const at = this.#ports.clock.now().toISOString();
     const note = { kind: "note", id: randomUUID(), at, traceId, topic } as const;
-    this.#ports.records.record(() => ({ ...note, text: excerpt(text, decision) }));
+    this.#ports.records.record(() => ({ ...note, text: excerpt(text, judged) }));
   }
 
   /** A server that asks for more has not acted yet, and the continuation will report. */
@@ -105,10 +104,11 @@ export class CallRecorder {
   }
 }
 
-const excerpt = (text: string, about: Decision): string =>
-  shorten(new Mask(about).text(text.slice(0, REDACTED_LENGTH)), EXCERPT_LENGTH);
+const excerpt = (text: string, { mask }: JudgedCall): string =>
+  shorten(mask.text(text.slice(0, REDACTED_LENGTH)), EXCERPT_LENGTH);
 
-function callRecord({ call, decision, config, shown }: JudgedCall, ended: EndedCall): CallRecord {
+function callRecord(judged: JudgedCall, ended: EndedCall): CallRecord {
+  const { call, decision, config, shown } = judged;
   const { action, enforced, shadow, proposal } = decision;
   const { stop, result, report } = ended;
   const basis = call.basis?.(decision);
@@ -129,19 +129,19 @@ function callRecord({ call, decision, config, shown }: JudgedCall, ended: EndedC
       policies: config.policies.audited,
     },
     outcome: stop && { status: stop.status, reason: stop.reason, executed: stop.executed, approval: stop.approval },
-    execution: execution(decision, ended),
-    basis: basis && excerpt(basis, decision),
-    unswapped: unswapped ? excerpt(unswapped, decision) : undefined,
+    execution: execution(judged, ended),
+    basis: basis && excerpt(basis, judged),
+    unswapped: unswapped ? excerpt(unswapped, judged) : undefined,
     uninspected: call.unreadable && result ? "the whole request" : report?.uninspected,
     ...(result ? whatAllowed(decision, ended.authority) : { review: false }),
   };
 }
 
-function execution(decision: Decision, ended: EndedCall): CallRecord["execution"] {
+function execution(judged: JudgedCall, ended: EndedCall): CallRecord["execution"] {
   const { result, status, startedAt, endedAt, report: { bytes, text } = {} } = ended;
   if (!result || !startedAt) return undefined;
   // A plain read's result is too much to keep.
-  const kept = text !== undefined && decision.tier > 1 ? excerpt(text, decision) : undefined;
+  const kept = text !== undefined && judged.decision.tier > 1 ? excerpt(text, judged) : undefined;
   const observed = bytes === undefined ? undefined : { bytes, excerpt: kept };
   return { result, status, startedAt: startedAt.toISOString(), finishedAt: endedAt.toISOString(), observed };
 }

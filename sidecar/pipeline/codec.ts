@@ -10,6 +10,8 @@ import type { Formats } from "#core/detect/formats.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
 import type { CredentialUse } from "#core/effect/http/placeholders.ts";
 import type { SecretMask } from "../credentials/mask.ts";
+import type { Room } from "../large/budget.ts";
+import type { Thread } from "../large/thread.ts";
 import type { Outgoing, Reply } from "../transport/messages.ts";
 import type { Stop } from "./outcomes.ts";
 
@@ -135,6 +137,12 @@ export interface ReplyChecks {
   /** For what arrives after the reply's head on a socket: the host's injected secrets, as they were and as they are now. */
   secretMasks(): SecretMask[];
   scan(value: Json): ResultScan;
+  /** As `scan`, for a value that may be large. One that cannot be scanned is withheld. */
+  scanAnySize(value: Json): Promise<ResultScan>;
+  /** For parsing a large result. */
+  readonly thread: Thread;
+  /** Waits for room to hold this much of a result. Absent if there is none, and the result is to be scanned as it streams. */
+  room(bytes: number): Promise<Room | undefined>;
   /** Absent where nothing enforces. */
   scanStream(): ResultStream | undefined;
   /** Tells of masks that the codec put in itself, so that none is written back. The scans tell of their own. */

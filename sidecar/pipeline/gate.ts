@@ -11,7 +11,7 @@ import { freezesOf, refusesCall } from "./freeze.ts";
 import type { Judge } from "./judge.ts";
 import type { JudgedCall } from "./judged-call.ts";
 import type { Limits } from "./limits.ts";
-import { declined, frozen, internalError, refusedByRule, type Stop, unavailable } from "./outcomes.ts";
+import { CallFailure, declined, frozen, internalError, refusedByRule, type Stop, unavailable } from "./outcomes.ts";
 import type { Trace } from "./trace.ts";
 
 /** One round finds the request approved, and the next spends it. A limit may then ask again, and one allows for a race. */
@@ -92,6 +92,7 @@ function refusal(judged: JudgedCall, trace: Trace, now: Date): Stop | undefined 
   const { refusals, digestKey, origin } = judged.config.snapshot;
   const { unreadable } = judged.call;
   if (denial && unreadable instanceof SidecarBusy) return unavailable("sidecar-busy", errorMessage(unreadable));
+  if (denial && unreadable instanceof CallFailure) return unavailable(unreadable.reason, unreadable.message);
   if (denial && unreadable && !(unreadable instanceof InvalidInput)) return internalError(unreadable);
   if (denial) return refusedByRule(denial);
   if (!enforced || refusals.length === 0) return undefined;

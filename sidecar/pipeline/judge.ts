@@ -1,27 +1,34 @@
 import { type Decision, LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { Opinion, Question } from "#core/contract/opinion.ts";
-import { decide } from "#core/decide/decide.ts";
+import { type DecisionContext, decide } from "#core/decide/decide.ts";
 import { questionsFor } from "#core/decide/questions.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
 import { History } from "#core/detect/sequence.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Conversations } from "../conversations/conversations.ts";
 import { withCredentials } from "../credentials/use.ts";
+import type { Thread } from "../large/thread.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Call } from "./codec.ts";
 import type { Edits } from "./edits.ts";
 import { JudgedCall } from "./judged-call.ts";
-import { CallFailure } from "./outcomes.ts";
+import { isLargeCall, judgeAlike, LargeDecision } from "./large-decision.ts";
+import { agentGone, CallFailure } from "./outcomes.ts";
 import type { Trace } from "./trace.ts";
 
 /** Questions that no call waits for. Past this many at once they go unasked, and the rules' tier stands. */
 const MAX_LATE_QUESTIONS = 64;
+/** A large call stays in memory until it is answered, outside the budget, so it counts as this many. */
+const LARGE_QUESTION = 32;
+/** How often a large call is judged, if the policy or the pod's history keeps changing meanwhile. */
+const MAX_ATTEMPTS = 4;
 
 export interface JudgePorts {
   config: { current(): ActiveConfig | undefined };
   operator: { ask(question: Question): Promise<Opinion> };
   conversations: Pick<Conversations, "trace">;
+  thread: Thread;
   log: Log;
 }
 
@@ -38,20 +45,41 @@ export class Judge {
   }
 
   async judge(given: Call, trace: Trace): Promise<JudgedCall> {
+    if (isLargeCall(given.proposal)) return trace.judged(await this.#judgeLarge(given, trace));
+    return trace.judged(await this.#judge(given, this.#config(), trace));
+  }
+
+  /** Other calls go on while it is judged, so it is judged again if what they or the operator did would count. */
+  async #judgeLarge(given: Call, trace: Trace): Promise<JudgedCall> {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const large = new LargeDecision(this.#ports.thread, trace.signal);
+      const judged = await this.#judge(given, this.#config(), trace, large);
+      if (trace.abandoned) throw agentGone();
+      const config = this.#config();
+      if (judgeAlike(judged.config, config) && !large.isOvertakenIn(this.#history)) return judged.under(config);
+    }
+    throw new CallFailure("sidecar-busy", "its policy kept changing while it was judged");
+  }
+
+  #config(): ActiveConfig {
     const config = this.#ports.config.current();
     if (!config) throw new CallFailure("no-policy", "the sidecar has no policy yet");
+    return config;
+  }
+
+  async #judge(given: Call, config: ActiveConfig, trace: Trace, large?: LargeDecision): Promise<JudgedCall> {
     const call = withCredentials(given, config.snapshot.credentials);
     trace.judging(call);
-    if (call.unreadable) return trace.judged(JudgedCall.unreadable(call, call.unreadable, config, trace.id));
+    if (call.unreadable) return JudgedCall.unreadable(call, call.unreadable, config, trace.id);
     try {
-      const decision = await this.#decide(call, config, trace);
+      const decision = await this.#decide(call, config, trace, large);
       const continues = call.continues ?? trace.source?.continues?.(decision);
-      return trace.judged(
-        new JudgedCall(continues ? { ...call, continues } : call, decision, config, trace.id, this.#edits),
-      );
+      const judged = new JudgedCall(continues ? { ...call, continues } : call, decision, config, trace.id, this.#edits);
+      return large ? await judged.presentedBy(this.#ports.thread) : judged;
     } catch (error) {
+      if (large && trace.abandoned) throw agentGone();
       this.#ports.log.error({ traceId: trace.id, cause: errorMessage(error) }, "a call could not be judged");
-      return trace.judged(JudgedCall.unreadable(call, error, config, trace.id));
+      return JudgedCall.unreadable(call, error, config, trace.id);
     }
   }
 
@@ -76,23 +104,29 @@ export class Judge {
     { proposal: given, leftToWire, forPreview }: Call,
     config: ActiveConfig,
     trace: Trace,
+    large?: LargeDecision,
   ): Promise<Decision> {
     const { snapshot, policies } = config;
     const proposal = Object.assign({}, given, { session: given.session ?? given.headers["x-cb4a-session"] });
     const context = { origin: snapshot.origin, policies, history: this.#history, leftToWire };
-    const decision = decide(proposal, context);
+    const decision = large ? await large.decide(proposal, context) : decide(proposal, context);
     // Only its effects show which of a model's proposals the call comes from, and so what its goal is.
     trace.source ??= forPreview ? {} : this.#ports.conversations.trace(decision);
     proposal.goal ??=
       given.headers["x-cb4a-goal"] ?? snapshot.goal ?? trace.source.goal ?? trace.source.conversation?.goal;
 
-    const questions = snapshot.semantic ? questionsFor(decision, policies.ruleset) : [];
+    if (!snapshot.semantic) return decision;
+    const questions = large ? await large.questions(context) : questionsFor(decision, policies.ruleset);
     if (questions.length === 0) return decision;
     if (decision.tier >= 3 || policies.ruleset.semantic.wait) {
-      return decide(proposal, { ...context, opinions: await this.#ask(questions) });
+      const advised = { ...context, opinions: await this.#ask(questions) };
+      return large ? large.decide(proposal, advised) : decide(proposal, advised);
     }
-    void this.#askLate(questions, (opinions) => {
-      const late = decide(proposal, { origin: snapshot.origin, policies, opinions });
+    void this.#askLate(questions, large ? LARGE_QUESTION : 1, async (opinions) => {
+      const advised: DecisionContext = { origin: snapshot.origin, policies, opinions };
+      const late = large
+        ? await new LargeDecision(this.#ports.thread).decide(proposal, advised)
+        : decide(proposal, advised);
       if (late.tier > decision.tier) trace.note("escalation", late.findings[0]?.reason ?? "");
     });
     return decision;
@@ -102,11 +136,12 @@ export class Judge {
     return Promise.all(questions.map((question) => this.#ports.operator.ask(question).catch((): Opinion => "unsure")));
   }
 
-  async #askLate(questions: Question[], hear: (opinions: Opinion[]) => void): Promise<void> {
-    if (this.#lateQuestions >= MAX_LATE_QUESTIONS) return;
-    this.#lateQuestions++;
-    const opinions = await this.#ask(questions);
-    this.#lateQuestions--;
-    hear(opinions);
+  async #askLate(questions: Question[], weight: number, hear: (opinions: Opinion[]) => Promise<void>): Promise<void> {
+    if (this.#lateQuestions + weight > MAX_LATE_QUESTIONS) return;
+    this.#lateQuestions += weight;
+    await hear(await this.#ask(questions)).catch((error) =>
+      this.#ports.log.error({ cause: errorMessage(error) }, "a late opinion could not be weighed"),
+    );
+    this.#lateQuestions -= weight;
   }
 }

@@ -10,7 +10,7 @@ import type { OperatorClient } from "../link/operator-client.ts";
 import type { RecordQueue } from "../link/record-queue.ts";
 import type { Authority } from "./authority.ts";
 import type { InterruptedCall } from "./codec.ts";
-import { JudgedCall } from "./judged-call.ts";
+import type { JudgedCall } from "./judged-call.ts";
 import { overLimit, type Stop, unavailable } from "./outcomes.ts";
 import type { Trace } from "./trace.ts";
 
@@ -110,10 +110,9 @@ export class Limits {
     return this.#rule(judged, excesses, trace);
   }
 
-  #rule(before: JudgedCall, excesses: (Excess & { binds: boolean })[], trace: Trace): Limited {
+  async #rule(before: JudgedCall, excesses: (Excess & { binds: boolean })[], trace: Trace): Promise<Limited> {
     if (excesses.length === 0) return { judged: before, gated: false };
-    const { call, decision, config, traceId, edits } = before;
-    const judged = trace.judged(new JudgedCall(call, pastLimits(decision, excesses), config, traceId, edits));
+    const judged = trace.judged(await before.withDecision(pastLimits(before.decision, excesses)));
     const binding = excesses.filter(({ binds }) => binds);
     const waitMs = ({ freesAt }: Excess): number =>
       freesAt ? freesAt.getTime() - this.#ports.clock.now().getTime() : Number.POSITIVE_INFINITY;

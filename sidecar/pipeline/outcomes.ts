@@ -96,8 +96,11 @@ export function withheld(findings: Finding[]): Stop {
   return { status: "withheld", reason: "result-withheld", message, executed: "yes" };
 }
 
-export const unscannable = (cause: string): Stop =>
-  withheld([{ rule: "cb4a.unscannable", tier: 3, reason: `it cannot be scanned: ${cause}` }]);
+export const unscannableFindings = (cause: string): Finding[] => [
+  { rule: "cb4a.unscannable", tier: 3, reason: `it cannot be scanned: ${cause}` },
+];
+
+export const unscannable = (cause: string): Stop => withheld(unscannableFindings(cause));
 
 const CLOSINGS = {
   "window-closed": ["window-closed", "Nobody decided in time. That is not a refusal"],

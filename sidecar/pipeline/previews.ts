@@ -1,10 +1,9 @@
 import { errorMessage } from "#core/contract/errors.ts";
 import { OWN_CALL } from "#core/contract/record.ts";
-import { isMessage, messagePreview } from "#core/decide/message.ts";
-import { finishPreview } from "#core/decide/preview.ts";
 import type { Preview } from "#crds/preview.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { Log } from "#runtime/log.ts";
+import type { Thread } from "../large/thread.ts";
 import { type Codec, forwardingTo, type Previewer, type Submit } from "./codec.ts";
 import type { JudgedCall } from "./judged-call.ts";
 import type { Trace } from "./trace.ts";
@@ -14,15 +13,20 @@ export const PREVIEW_TIMEOUT_MS = 3000;
 
 export interface PreviewPorts {
   submit: Submit;
+  thread: Thread;
   clock: Clock;
   log: Log;
 }
 
+/** A message is its own preview, so it has no draft but its arguments. */
+const MESSAGE: Previewer = { take: async () => undefined };
+
 /** How to show what a call will do, if that can be shown. Nothing is sent on behalf of a blocked call. */
-export function previewerOf({ call, decision }: JudgedCall): Previewer | undefined {
+export function previewerOf(judged: JudgedCall): Previewer | undefined {
+  const { call, decision } = judged;
   const own = call.previewer?.(decision);
   if (own) return own.sends && decision.tier === 4 ? undefined : own;
-  return isMessage(decision) ? { take: async () => messagePreview(decision) } : undefined;
+  return judged.isMessage ? MESSAGE : undefined;
 }
 
 /** Takes previews. One that fails or is late is left out, and never stops its request. */
@@ -44,8 +48,12 @@ export class Previews {
     return taking;
   }
 
-  async #inTime(previewer: Previewer, { decision }: JudgedCall, trace: Trace): Promise<Preview | undefined> {
-    const { clock, log } = this.#ports;
+  async #inTime(
+    previewer: Previewer,
+    { bare: decision, config }: JudgedCall,
+    trace: Trace,
+  ): Promise<Preview | undefined> {
+    const { clock, log, thread } = this.#ports;
     const over = new AbortController();
     const signal = AbortSignal.any([over.signal, trace.signal]);
     const submit: Submit = async (codec) => {
@@ -56,9 +64,13 @@ export class Previews {
       await clock.sleep(PREVIEW_TIMEOUT_MS, over.signal);
       throw new Error(`it took over ${PREVIEW_TIMEOUT_MS} ms`);
     };
+    const take = async (): Promise<Preview | undefined> => {
+      const draft = await previewer.take({ submit, signal });
+      if (!draft && previewer !== MESSAGE) return undefined;
+      return thread.run("preview", { draft, decision, at: clock.now() }, { policies: config.policies, signal });
+    };
     try {
-      const draft = await Promise.race([previewer.take({ submit, signal }), late()]);
-      return draft && finishPreview(draft, decision, clock.now());
+      return await Promise.race([take(), late()]);
     } catch (error) {
       log.warn({ traceId: trace.id, cause: errorMessage(error) }, "a request goes without its preview");
       return undefined;

@@ -1,12 +1,20 @@
-import { type ResultListener, ResultStream, scanResult } from "#core/decide/result.ts";
+import { errorMessage } from "#core/contract/errors.ts";
+import type { Json } from "#core/contract/json.ts";
+import { type ResultListener, type ResultScan, ResultStream, scanResult } from "#core/decide/result.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
 import { maskFor } from "../credentials/mask.ts";
+import type { MemoryBudget } from "../large/budget.ts";
+import { withoutAttachments } from "../large/judging.ts";
+import { isLarge } from "../large/parked.ts";
+import type { Thread } from "../large/thread.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Approvals } from "./approvals.ts";
 import type { ReplyChecks } from "./codec.ts";
 import type { Permit } from "./gate.ts";
 import type { Judge } from "./judge.ts";
+import type { JudgedCall } from "./judged-call.ts";
 import type { Limits } from "./limits.ts";
+import { unscannableFindings } from "./outcomes.ts";
 import type { Trace } from "./trace.ts";
 
 export interface ReplyPorts {
@@ -14,6 +22,8 @@ export interface ReplyPorts {
   judge: Pick<Judge, "rememberResult" | "rememberMasks">;
   approvals: Pick<Approvals, "allowContinuation">;
   limits: Pick<Limits, "interrupted">;
+  thread: Thread;
+  memory: MemoryBudget;
 }
 
 /** Scans what comes back by the rules that judged the call, and passes what it showed to the trace. */
@@ -25,13 +35,16 @@ export class ReplyChecker {
   }
 
   checksFor({ judged, authority }: Permit, trace: Trace): ReplyChecks {
-    const { judge, approvals, limits, config } = this.#ports;
+    const { judge, approvals, limits, config, thread, memory } = this.#ports;
     const { enforced, proposal } = judged.decision;
     const { ruleset } = judged.config.policies;
     const masked = (places: MaskPlace[]): void => judge.rememberMasks(places);
     const listener: ResultListener = { masked, noted: ({ reason }) => trace.noteOnce(reason) };
+    const scan: ReplyChecks["scan"] = (value) =>
+      enforced ? scanResult(value, proposal, ruleset, listener) : { verdict: "pass" };
     return {
       enforced,
+      thread,
       masked,
       onlyReads: () => judged.decision.effects.every((effect) => effect.class === "read"),
       formats: ruleset.formats,
@@ -39,7 +52,10 @@ export class ReplyChecker {
         const configs = new Set([judged.config, config.current()]);
         return [...configs].flatMap((one) => maskFor(one?.snapshot.credentials, proposal.host) ?? []);
       },
-      scan: (value) => (enforced ? scanResult(value, proposal, ruleset, listener) : { verdict: "pass" }),
+      scan,
+      scanAnySize: async (value) =>
+        enforced && isLarge(value) ? this.#scanLarge(value, judged, listener) : scan(value),
+      room: (bytes) => memory.take("result", bytes, trace.signal),
       scanStream: () => (enforced ? new ResultStream(proposal, ruleset, listener) : undefined),
       withhold: (stop) => trace.withheld(stop),
       lost: (cause) => trace.failed(cause),
@@ -53,5 +69,19 @@ export class ReplyChecker {
         if (seen !== undefined) judge.rememberResult(judged, seen);
       },
     };
+  }
+
+  async #scanLarge(value: Json, { decision, config }: JudgedCall, listener: ResultListener): Promise<ResultScan> {
+    const { thread } = this.#ports;
+    try {
+      const input = { value, proposal: withoutAttachments(decision.proposal) };
+      const { scan, places, noted } = await thread.run("scan", input, { policies: config.policies });
+      for (const finding of noted) listener.noted?.(finding);
+      if (scan.verdict !== "mask") return scan;
+      listener.masked?.(places);
+      return { verdict: "mask", findings: scan.findings, ...(await thread.read("json", { result: scan.masked })) };
+    } catch (error) {
+      return { verdict: "withhold", findings: unscannableFindings(errorMessage(error)) };
+    }
   }
 }

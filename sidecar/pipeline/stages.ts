@@ -7,7 +7,7 @@ import { handle, type Stages } from "./handle.ts";
 import { Judge, type JudgePorts } from "./judge.ts";
 import { type LimitPorts, Limits } from "./limits.ts";
 import { OpenCalls } from "./open-calls.ts";
-import { ReplyChecker } from "./results.ts";
+import { ReplyChecker, type ReplyPorts } from "./results.ts";
 import { Sender, type SenderPorts } from "./sender.ts";
 import type { TracePorts } from "./trace.ts";
 
@@ -16,6 +16,7 @@ export type PipelinePorts = SpendPorts &
   JudgePorts &
   LimitPorts &
   RecorderPorts &
+  Pick<ReplyPorts, "memory"> &
   Omit<SenderPorts, "judge"> &
   Omit<TracePorts, "recorder">;
 
@@ -28,7 +29,7 @@ export function createStages(ports: PipelinePorts): Stages {
     judge,
     gate: new Gate({ judge, approvals, limits, config: ports.config, clock: ports.clock }),
     sender: new Sender({ judge, transport: ports.transport, clock: ports.clock }),
-    replies: new ReplyChecker({ judge, approvals, limits, config: ports.config }),
+    replies: new ReplyChecker({ ...ports, judge, approvals, limits }),
   };
   return stages;
 }

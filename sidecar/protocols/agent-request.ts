@@ -1,10 +1,12 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
+import type { Content } from "#core/effect/http/content.ts";
 import type { Push } from "#core/effect/http/git.ts";
 import { type HttpRequest, httpProposal } from "#core/effect/http/http.ts";
 import type { Exchange } from "../capture/exchange.ts";
 import { hostName } from "../capture/target.ts";
+import { LARGE_BYTES } from "../large/parked.ts";
 import type { Call, ServerRequest } from "../pipeline/codec.ts";
 import type { RequestBody } from "./body.ts";
 import { httpRefusal } from "./http/refusal.ts";
@@ -52,10 +54,20 @@ export class AgentRequest {
 
   /** Throws `InvalidInput`. */
   proposal(content?: HttpRequest["body"]): Proposal {
+    return httpProposal(this.#unambiguous(content));
+  }
+
+  /** As `proposal`, for a body that may be large. */
+  async read(content: Buffer | Content): Promise<Proposal> {
+    if (!Buffer.isBuffer(content) || content.length <= LARGE_BYTES) return this.proposal(content);
+    return this.body.thread.read("httpProposal", this.#unambiguous(content));
+  }
+
+  #unambiguous(content?: HttpRequest["body"]): HttpRequest {
     if (this.hasAmbiguousPath) {
       throw new InvalidInput("the path holds a dot segment, a backslash or a fragment, which servers read differently");
     }
-    return this.#proposal(content);
+    return this.#with(content);
   }
 
   /** The request that is to be sent: as it came, but for what is given here. */
@@ -92,8 +104,12 @@ export class AgentRequest {
     return httpVersion === "2" && (url.protocol === "http:" || signsAuthority) ? "http2" : "http";
   }
 
-  #proposal(body?: HttpRequest["body"]): Proposal {
+  #proposal(): Proposal {
+    return httpProposal(this.#with());
+  }
+
+  #with(body?: HttpRequest["body"]): HttpRequest {
     const { method, url, headers } = this.exchange;
-    return httpProposal({ method, url: url.href, headers, body, apiServer: this.isForOwnApiServer });
+    return { method, url: url.href, headers, body, apiServer: this.isForOwnApiServer };
   }
 }

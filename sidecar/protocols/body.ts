@@ -1,75 +1,100 @@
 import { Readable } from "node:stream";
-import { InvalidInput } from "#core/contract/errors.ts";
 import type { Json } from "#core/contract/json.ts";
-import { parseJson } from "#core/contract/parse-json.ts";
 import type { Exchange } from "../capture/exchange.ts";
+import type { MemoryBudget, Room } from "../large/budget.ts";
+import { LARGE_BYTES } from "../large/parked.ts";
+import { type Thread, ThreadFailure } from "../large/thread.ts";
 import { SidecarBusy } from "../pipeline/codec.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "./sizes.ts";
 
-const MIB = 2 ** 20;
-/** The largest message that is held whole in order to be judged. Model requests reach several MB. */
-export const MAX_MESSAGE_BYTES = 16 * MIB;
-
-/** What all of a pod's requests may hold in memory together. */
-export const MAX_HELD_BYTES = 128 * MIB;
-/** A request this small is always read, so that large ones cannot starve the rest. */
-const SMALL_BYTES = 64 * 1024;
-/** What a parsed value counts as, beside its text. */
-const VALUE_BYTES = 16;
-
-/** The bytes that are left of a budget which requests share. */
-export interface Room {
-  bytes: number;
+export interface BodyPorts {
+  memory: MemoryBudget;
+  thread: Thread;
 }
 
-const utf8 = new TextDecoder("utf-8", { fatal: true });
-
-export const tooLarge = (what: string, limit: number): InvalidInput =>
-  new InvalidInput(`${what} is over the limit of ${limit / MIB} MiB`);
-
-/** A request's body. Several codecs may look at it, and it is read and parsed once. */
+/**
+ * A request's body. Several codecs may look at it, and it is read and parsed once. A large one is not read on until it
+ * has room for the most that it may come to, and a small one takes none.
+ */
 export class RequestBody {
-  readonly #stream: Readable;
+  readonly thread: Thread;
+  /** How many times its size it takes while it is decoded. A codec that parses it on the main thread raises this first. */
+  weight = 1;
+  readonly #exchange: Exchange;
+  readonly #memory: MemoryBudget;
   readonly #chunks: Buffer[] = [];
-  readonly #room: Room;
-  #held = 0;
-  #outOfRoom = false;
+  #room?: Room;
+  #bytes = 0;
+  #failure?: Error;
   #whole?: Promise<Buffer | undefined>;
   #cleanUp?: () => Promise<void>;
   #json?: Promise<Json>;
 
-  constructor({ body }: Exchange, room: Room = { bytes: MAX_HELD_BYTES }) {
-    this.#stream = body;
-    this.#room = room;
+  constructor(exchange: Exchange, { memory, thread }: BodyPorts) {
+    this.#exchange = exchange;
+    this.#memory = memory;
+    this.thread = thread;
   }
 
-  /** Absent if the body is over the limit, or has not ended within the patience of the first caller. */
+  /** Absent if the body is over the limit, has found no room, or has not ended within the patience of the first caller. */
   whole(patienceMs?: number): Promise<Buffer | undefined> {
-    const fits = (size: number): boolean => this.#take(size - this.#held) && size <= MAX_MESSAGE_BYTES;
-    this.#whole ??= readWhile(this.#stream, fits, this.#chunks, patienceMs);
+    this.#whole ??= this.#read(patienceMs);
     return this.#whole;
   }
 
-  #take(bytes: number): boolean {
-    this.#room.bytes -= bytes;
-    this.#held += bytes;
-    this.#outOfRoom = this.#held > SMALL_BYTES && this.#room.bytes < 0;
-    return !this.#outOfRoom;
+  async #read(patienceMs?: number): Promise<Buffer | undefined> {
+    const { body: stream, headers } = this.#exchange;
+    const stated = Number(headers["content-length"] ?? Number.NaN);
+    if (!(stated > LARGE_BYTES)) {
+      const small = await readUpTo(stream, LARGE_BYTES, this.#chunks, { patienceMs });
+      this.#bytes = small?.length ?? sizeOf(this.#chunks);
+      if (this.#bytes <= LARGE_BYTES) return small;
+    }
+    const mayExpand = "content-encoding" in headers || "grpc-encoding" in headers;
+    const most = Math.min(stated || MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES);
+    // Without a stated length its chunks are joined at the end, and an upload's beginning is read back from disk.
+    const copy = most === stated ? 0 : most;
+    if (!(await this.#takeRoom(mayExpand ? most + this.#expandedCost : Math.max(most * this.weight, most + copy))))
+      return undefined;
+    const whole = await readUpTo(stream, MAX_MESSAGE_BYTES, this.#chunks, { patienceMs, stated });
+    this.#bytes = whole?.length ?? sizeOf(this.#chunks);
+    if (!mayExpand) this.#room?.resize(this.#bytes * this.weight);
+    return whole;
   }
 
-  /** Takes room for what the body expands to. Throws `SidecarBusy`. */
-  grow(bytes: number): void {
-    this.#take(bytes);
-    this.assertRoom();
+  get #expandedCost(): number {
+    return MAX_MESSAGE_BYTES * Math.max(2, this.weight);
   }
 
-  shrink(bytes: number): void {
-    this.#take(-bytes);
+  async #takeRoom(bytes: number): Promise<boolean> {
+    this.#room ??= await this.#memory.take("request", bytes, this.#exchange.signal);
+    if (!this.#room)
+      this.#failure = new SidecarBusy("this pod's other large requests have left it no room for too long");
+    return this.#room !== undefined;
+  }
+
+  /** Expands some of the body, with a limit that is small unless there is room for more. Throws `SidecarBusy`. */
+  async expanded(limit: number, expand: (limit: number) => Promise<Buffer | undefined>): Promise<Buffer | undefined> {
+    const free = Math.min(limit, LARGE_BYTES - this.#bytes);
+    let plain = this.#room || free <= 0 ? undefined : await expand(free);
+    if (!plain && (this.#room || free < limit)) {
+      await this.#takeRoom(this.#bytes + this.#expandedCost);
+      this.assertReadable();
+      plain = await expand(limit);
+    }
+    this.#bytes += plain?.length ?? 0;
+    this.#room?.resize(this.#bytes * this.weight);
+    return plain;
+  }
+
+  /** Says what is kept of it in other forms, beside its bytes. */
+  keeps(bytes: number): void {
+    this.#room?.resize(this.#bytes + bytes);
   }
 
   /** Gives its room back, once the request has been answered. */
   async release(): Promise<void> {
-    this.#room.bytes += this.#held;
-    this.#held = 0;
+    this.#room?.release();
     await this.#cleanUp?.();
   }
 
@@ -77,10 +102,19 @@ export class RequestBody {
     this.#cleanUp = cleanUp;
   }
 
-  /** Throws `SidecarBusy` if reading stopped because other requests had taken the room. */
-  assertRoom(): void {
-    if (this.#outOfRoom)
-      throw new SidecarBusy(`this pod's requests in flight are over the limit of ${MAX_HELD_BYTES / MIB} MiB`);
+  /** Throws if it found no room, or the worker failed on it. A body that might have been MCP must not pass as plain HTTP. */
+  assertReadable(): void {
+    if (this.#failure) throw this.#failure;
+  }
+
+  /** For work that tells which protocol the body is in. */
+  async reading<Value>(work: Promise<Value>): Promise<Value> {
+    try {
+      return await work;
+    } catch (error) {
+      if (error instanceof ThreadFailure) this.#failure = error;
+      throw error;
+    }
   }
 
   /** What `whole` had read when it gave up. */
@@ -90,21 +124,21 @@ export class RequestBody {
 
   async bytes(): Promise<Buffer> {
     const whole = await this.whole();
-    this.assertRoom();
+    this.assertReadable();
     if (!whole) throw tooLarge("the request's body", MAX_MESSAGE_BYTES);
     return whole;
   }
 
   json(): Promise<Json> {
-    this.#json ??= this.bytes().then((bytes) =>
-      parseJson(decodeUtf8(bytes), (values) => this.grow(values * VALUE_BYTES)),
-    );
+    this.#json ??= this.bytes()
+      .then((request) => this.reading(this.thread.read("json", { request })))
+      .then(({ value }) => value);
     return this.#json;
   }
 
   /** All of it, however large: what was read, and then the rest as it comes. */
   async content(): Promise<Buffer | Readable> {
-    const [chunks, stream] = [this.#chunks, this.#stream];
+    const [chunks, stream] = [this.#chunks, this.#exchange.body];
     async function* rejoined(): AsyncGenerator<Buffer> {
       yield* chunks.splice(0);
       yield* stream;
@@ -113,29 +147,39 @@ export class RequestBody {
   }
 }
 
-export function decodeUtf8(bytes: Buffer): string {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    throw new InvalidInput("the body is not valid UTF-8");
-  }
+export const sizeOf = (chunks: Buffer[]): number => chunks.reduce((sum, { length }) => sum + length, 0);
+
+interface Reading {
+  patienceMs?: number;
+  /** The length that the stream has announced. Its chunks are then copied as they come, and not held twice. */
+  stated?: number;
 }
 
-/** The whole stream, or nothing if it is over the limit: it is then paused, with what was read left in `chunks`. */
-export const readUpTo = (stream: Readable, limit: number, chunks: Buffer[] = []): Promise<Buffer | undefined> =>
-  readWhile(stream, (size) => size <= limit, chunks);
-
-function readWhile(
+/**
+ * The whole stream, or nothing if it is over the limit: it is then paused, with what was read left in `chunks`. A second
+ * call with the same `chunks` goes on from there.
+ */
+export function readUpTo(
   stream: Readable,
-  fits: (size: number) => boolean,
-  chunks: Buffer[],
-  patienceMs?: number,
+  limit: number,
+  chunks: Buffer[] = [],
+  { patienceMs, stated = 0 }: Reading = {},
 ): Promise<Buffer | undefined> {
   return new Promise((resolve, reject) => {
-    let size = 0;
+    let size = sizeOf(chunks);
+    const whole = stated > LARGE_BYTES && stated <= limit ? Buffer.allocUnsafe(stated) : undefined;
+    let at = 0;
+    const keep = (chunk: Buffer): void => {
+      const fits = whole && at === size - chunk.length && size <= stated;
+      if (fits) at += chunk.copy(whole, at);
+      chunks.push(fits ? whole.subarray(at - chunk.length, at) : chunk);
+    };
+    if (whole && size <= stated) for (const chunk of chunks) at += chunk.copy(whole, at);
     const end = (): void => {
       clearTimeout(timer);
-      resolve(chunks.length === 1 ? chunks.pop() : Buffer.concat(chunks.splice(0), size));
+      const all = chunks.splice(0);
+      if (whole && at === size) resolve(whole.subarray(0, size));
+      else resolve(all.length === 1 ? all[0] : Buffer.concat(all, size));
     };
     const giveUp = (): void => {
       clearTimeout(timer);
@@ -143,11 +187,15 @@ function readWhile(
       resolve(undefined);
     };
     const take = (chunk: Buffer): void => {
-      chunks.push(chunk);
       size += chunk.length;
-      if (!fits(size)) giveUp();
+      keep(chunk);
+      if (size > limit) giveUp();
     };
     const timer = patienceMs === undefined ? undefined : setTimeout(giveUp, patienceMs);
-    stream.on("data", take).on("end", end).on("error", reject);
+    // It may have ended, or broken, while its reader waited for room.
+    if (size > limit) giveUp();
+    else if (stream.readableEnded) end();
+    else if (stream.destroyed) reject(stream.errored ?? new Error("the stream was cut"));
+    else stream.on("data", take).on("end", end).on("error", reject).resume();
   });
 }

@@ -12,10 +12,10 @@ export function respondWhole(
   status: number,
   headers: ResponseHeaders,
   body: Buffer | string,
-): void {
+): Writable {
   // With a string, Node would write the head as UTF-8 too, and garble header bytes beyond ASCII.
   const bytes = Buffer.isBuffer(body) ? body : Buffer.from(body);
-  exchange.respond(status, withHeader(headers, "content-length", String(bytes.length))).end(bytes);
+  return exchange.respond(status, withHeader(headers, "content-length", String(bytes.length))).end(bytes);
 }
 
 export function respondJson(exchange: Exchange, status: number, value: Json, headers?: ResponseHeaders): void {

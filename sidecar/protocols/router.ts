@@ -6,7 +6,7 @@ import type { Conversations } from "../conversations/conversations.ts";
 import type { Decisions } from "../link/decisions.ts";
 import type { Codec, Submit } from "../pipeline/codec.ts";
 import { AgentRequest, type ApiServerAddress } from "./agent-request.ts";
-import { MAX_HELD_BYTES, RequestBody } from "./body.ts";
+import { type BodyPorts, RequestBody } from "./body.ts";
 import { HttpCodec } from "./http/codec.ts";
 import { grpcCodec, isGrpc } from "./http/grpc.ts";
 import { socketCodec } from "./http/socket.ts";
@@ -17,7 +17,7 @@ import { declineSocket, isResponsesSocket, markIfInference } from "./model/unjud
 import { undeclaredEndpoint } from "./undeclared.ts";
 import { hasReadableMessages, WebSocketCodec } from "./websocket/codec.ts";
 
-export interface RouterPorts {
+export interface RouterPorts extends BodyPorts {
   submit: Submit;
   policies(): Policies | undefined;
   conversations: Conversations;
@@ -30,7 +30,7 @@ export interface RouterPorts {
 
 /** Chooses the codec for each request, and hands it to the pipeline. */
 export function router(ports: RouterPorts): ExchangeHandler {
-  const [memory, disk] = [{ bytes: MAX_HELD_BYTES }, { bytes: MAX_SPOOLED_BYTES }];
+  const disk = { bytes: MAX_SPOOLED_BYTES };
   const mcp = new McpProtocol(ports.submit);
   const models = new ModelProtocol({ ...ports, catalog: mcp.catalog });
 
@@ -66,7 +66,7 @@ export function router(ports: RouterPorts): ExchangeHandler {
   }
 
   return async (exchange) => {
-    const body = new RequestBody(exchange, memory);
+    const body = new RequestBody(exchange, ports);
     try {
       await ports.submit(await chooseCodec(new AgentRequest(exchange, body, ports.apiServer)));
     } finally {

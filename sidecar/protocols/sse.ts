@@ -1,5 +1,5 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { MAX_MESSAGE_BYTES, tooLarge } from "./body.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "./sizes.ts";
 
 /** One block of a server-sent event stream, up to its blank line. A comment has no `message`. */
 export interface SseEvent {
@@ -21,23 +21,24 @@ type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 
 /** Yields each event as soon as it is whole. However the stream is cut into chunks, the bytes add up to the same. */
 export const sseEvents = (chunks: Chunks): AsyncGenerator<SseEvent> =>
-  splitEvents(chunks, (): never => {
+  splitEvents(chunks, MAX_MESSAGE_BYTES, (): never => {
     throw tooLarge("an event", MAX_MESSAGE_BYTES);
   });
 
-/** As `sseEvents`, but an event that is over the limit comes in pieces. */
-export const sseEventsOrPieces = (chunks: Chunks): AsyncGenerator<SseEvent | SsePiece> =>
-  splitEvents(chunks, (piece) => piece);
+/** As `sseEvents`, but an event that is over this limit comes in pieces. */
+export const sseEventsOrPieces = (chunks: Chunks, limit: number): AsyncGenerator<SseEvent | SsePiece> =>
+  splitEvents(chunks, limit, (piece) => piece);
 
 async function* splitEvents<Large>(
   chunks: Chunks,
+  limit: number,
   large: (piece: SsePiece) => Large,
 ): AsyncGenerator<SseEvent | Large> {
   let held: Buffer[] = [];
   let eventBytes = 0;
   let tail = "";
   const ending = (bytes: Buffer): SseEvent | Large =>
-    eventBytes > MAX_MESSAGE_BYTES ? large({ bytes, last: true }) : parseEvent(bytes);
+    eventBytes > limit ? large({ bytes, last: true }) : parseEvent(bytes);
   for await (const chunk of chunks) {
     const text = tail + chunk.toString("latin1");
     let start = 0;
@@ -49,13 +50,13 @@ async function* splitEvents<Large>(
     tail = text.slice(start > 0 ? start + tail.length : 0).slice(-LONGEST_PARTIAL_BLANK);
     if (start < chunk.length) held.push(chunk.subarray(start));
     eventBytes += chunk.length - start;
-    if (eventBytes > MAX_MESSAGE_BYTES) for (const bytes of held.splice(0)) yield large({ bytes, last: false });
+    if (eventBytes > limit) for (const bytes of held.splice(0)) yield large({ bytes, last: false });
   }
   // The standard drops an unfinished event, but some clients act on it, so it is read like any other.
   if (eventBytes > 0) yield ending(Buffer.concat(held));
 }
 
-function parseEvent(raw: Buffer): SseEvent {
+export function parseEvent(raw: Buffer): SseEvent {
   const event: SseEvent = { raw };
   createParser({ onEvent: (message) => Object.assign(event, { message }) }).feed(`${raw.toString()}\n\n`);
   return event;

@@ -14,7 +14,7 @@ export function undeclaredEndpoint(request: AgentRequest, codec: Codec, protocol
     ...forwardingTo(codec),
     async decode() {
       const call = await codec.decode();
-      const plain = request.proposal(await readWhole(await request.body.bytes(), request));
+      const plain = await request.read(await readWhole(await request.body.bytes(), request));
       const proposal = { ...plain, session: call.proposal.session, otherReadings: [call.proposal] };
       return { proposal, request: call.request, advice, basis: () => `the endpoint is not declared: ${declaration}` };
     },

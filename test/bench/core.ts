@@ -5,6 +5,7 @@ import { decide } from "#core/decide/decide.ts";
 import { scanResult } from "#core/decide/result.ts";
 import { anthropic } from "#sidecar/protocols/model/apis/anthropic.ts";
 import { HistoryScreen } from "#sidecar/protocols/model/history.ts";
+import { thread } from "../support/thread.ts";
 import { policiesOf, toolCall } from "../unit/detect/calls.ts";
 import { office } from "../unit/pipeline/office.ts";
 import { median, prose, report, timed } from "./measure.ts";
@@ -38,7 +39,7 @@ export async function inProcess() {
   );
   report("10 kB of text, all detectors", `${ms(scanning)}; secretlint ${ms(theirs)}`);
 
-  const [screen, { ruleset }, messages] = [new HistoryScreen(), policiesOf(), []];
+  const [screen, policies, messages] = [new HistoryScreen(thread), policiesOf(), []];
   const turn = (index) =>
     messages.push(
       {
@@ -54,9 +55,9 @@ export async function inProcess() {
   const nextRequest = (index) => turn(1000 + index) && Buffer.from(JSON.stringify({ model: "m", messages })).toString();
   const ours = await median(
     15,
-    (text) => {
+    async (text) => {
       const request = parseJson(text);
-      screen.sent(screen.screen(request, anthropic.results(request), ruleset, true));
+      screen.sent(await screen.screen(request, anthropic.results(request), policies, true));
     },
     nextRequest,
   );

@@ -4,19 +4,20 @@ import { parseArgs } from "node:util";
 import { privateTls } from "../support/servers.ts";
 import { World } from "../support/world.ts";
 import { AUDIT_OPTIONS, audit } from "./audit.ts";
-import { largeBodies } from "./bodies.ts";
+import { peaks, stalls } from "./bodies.ts";
 import { inProcess } from "./core.ts";
 import { approvalsAtScale, fleet } from "./fleet.ts";
 import { pgbench } from "./postgres.ts";
 import { soak, startProxies, throughput } from "./proxies.ts";
 
 /**
- * `npm run bench -- [proxy] [bodies] [approvals] [fleet] [postgres] [soak] [audit] [core]`. With no names it runs all but
+ * `npm run bench -- [proxy] [stalls] [bodies] [approvals] [fleet] [postgres] [soak] [audit] [core]`. With no names it runs all but
  * the two long ones, `soak` and `audit`.
  */
 
 const { positionals, values: options } = parseArgs({ allowPositionals: true, options: AUDIT_OPTIONS });
-const chosen = positionals.length > 0 ? positionals : ["proxy", "bodies", "approvals", "fleet", "postgres", "core"];
+const chosen =
+  positionals.length > 0 ? positionals : ["proxy", "stalls", "bodies", "approvals", "fleet", "postgres", "core"];
 const cores = availableParallelism();
 const tls = await privateTls();
 const CAPS = { maxPendingPerOrigin: 5000, maxPendingPerNamespace: 5000, perMinutePerOrigin: 100_000 };
@@ -35,7 +36,8 @@ async function inWorld(firstCore: number, measure: (world: World) => Promise<unk
 
 const SECTIONS = {
   proxy: () => inWorld(1, async (world) => throughput(await startProxies(world, tls))),
-  bodies: () => inWorld(0, largeBodies),
+  stalls: () => inWorld(0, stalls),
+  bodies: () => inWorld(0, peaks),
   approvals: () => inWorld(0, approvalsAtScale),
   fleet: () => inWorld(0, (world) => fleet(world, 1000)),
   postgres: () => inWorld(0, (world) => pgbench(world, tls)),

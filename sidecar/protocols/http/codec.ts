@@ -3,12 +3,11 @@ import type { Outcome } from "#core/contract/outcome.ts";
 import type { Call, Codec, Previewer, ReplyChecks } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
-import type { Room } from "../body.ts";
-import { pushPreview } from "../git/preview.ts";
 import { dryRunPreviewer } from "../kubernetes/dry-run.ts";
 import { withReadableCodings } from "./codings.ts";
 import { HeldBody } from "./request.ts";
 import { relayResult } from "./result.ts";
+import type { Room } from "./spool.ts";
 
 /** Any request that is in no other protocol: HTTP APIs, the Kubernetes API and git. */
 export class HttpCodec implements Codec {
@@ -27,7 +26,7 @@ export class HttpCodec implements Codec {
   async decode(): Promise<Call> {
     const { headers: given } = this.#request.exchange;
     const content = await this.#held.read();
-    const proposal = this.#request.proposal(content);
+    const proposal = await this.#request.read(content);
     const isWhole = Buffer.isBuffer(content);
     const headers = this.#scansResult ? withReadableCodings(given) : given;
     return {
@@ -51,8 +50,8 @@ export class HttpCodec implements Codec {
 
   #previewer(decision: Decision, isWhole: boolean): Previewer | undefined {
     const held = this.#held;
-    const { push } = held;
-    if (push) return { take: () => held.reread().then(({ bytes, truncated }) => pushPreview(push, bytes, truncated)) };
+    const { thread } = this.#request.body;
+    if (held.push) return { take: async () => thread.run("pushPreview", await held.reread()) };
     return isWhole ? dryRunPreviewer(this.#request, async () => (await held.reread()).bytes, decision) : undefined;
   }
 }

@@ -75,33 +75,30 @@ export async function decompress(
   if (stacked.length > MAX_STACKED) return undefined;
   let plain: Buffer | undefined = bytes;
   for (const name of stacked.reverse()) {
-    if (plain?.length) plain = await expand(plain, name, limit, body);
+    const coded: Buffer | undefined = plain;
+    if (coded?.length)
+      plain =
+        name === "zstd" || DECODERS.has(name)
+          ? await body.expanded(limit, (most) => expand(coded, name, most))
+          : undefined;
   }
   return plain;
 }
 
-async function expand(bytes: Buffer, coding: string, limit: number, body: RequestBody): Promise<Buffer | undefined> {
-  if (coding === "zstd") {
-    const plain = await expandZstd(bytes, limit);
-    body.grow(plain?.length ?? 0);
-    return plain;
-  }
+async function expand(bytes: Buffer, coding: string, limit: number): Promise<Buffer | undefined> {
+  if (coding === "zstd") return expandZstd(bytes, limit);
   const decoder = DECODERS.get(coding)?.(bytes);
   if (!decoder) return undefined;
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     for await (const chunk of decoder.end(bytes)) {
-      if (size + chunk.length > limit) {
-        body.shrink(size);
-        return undefined;
-      }
       size += chunk.length;
-      body.grow(chunk.length);
+      if (size > limit) return undefined;
       chunks.push(chunk);
     }
-  } catch (error) {
-    throw error instanceof InvalidInput ? error : new InvalidInput(`the body is not valid ${coding}`);
+  } catch {
+    throw new InvalidInput(`the body is not valid ${coding}`);
   }
   if (decoder.bytesWritten < bytes.length) throw new InvalidInput(`bytes follow the end of the ${coding} body`);
   return Buffer.concat(chunks, size);

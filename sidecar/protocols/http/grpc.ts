@@ -1,18 +1,18 @@
 import { InvalidInput } from "#core/contract/errors.ts";
-import { type Content, sha256, textIn } from "#core/effect/http/content.ts";
+import { type Content, textIn } from "#core/effect/http/content.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import type { Codec, ReplyChecks, ReplySummary } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
-import { MAX_MESSAGE_BYTES, type RequestBody, tooLarge } from "../body.ts";
+import type { RequestBody } from "../body.ts";
 import { endWith, write } from "../respond.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "../sizes.ts";
 import { contentCoding, decompress } from "./codings.ts";
 
 /** A request that is still open after this long is a stream, whose client may be waiting for the server. */
 const UNARY_MS = 1000;
 const MAX_MESSAGES = 10_000;
 const PREFIX_BYTES = 5;
-const SHOWN_CHARACTERS = 2000;
 /** CANCELLED, UNKNOWN, DEADLINE_EXCEEDED and UNAVAILABLE can each follow a change that was made. */
 const INCONCLUSIVE_CODES = ["1", "2", "4", "14"];
 
@@ -26,7 +26,7 @@ export function grpcCodec(request: AgentRequest): Codec {
     signal: exchange.signal,
     async decode() {
       const whole = await body.whole(UNARY_MS);
-      body.assertRoom();
+      body.assertReadable();
       const content = whole ? await messagesContent(whole, exchange, body) : streamContent(body.beginning());
       return { ...request.undecoded("http2"), proposal: request.proposal(content) };
     },
@@ -57,11 +57,7 @@ async function messagesContent(bytes: Buffer, { headers }: Exchange, body: Reque
     room -= message.length;
     at = end;
   }
-  const text = messages.map(textIn).join("\n");
-  return {
-    arguments: { upload: { bytes: bytes.length, sha256: sha256(bytes) }, strings: text.slice(0, SHOWN_CHARACTERS) },
-    attachments: text.length > SHOWN_CHARACTERS ? [{ path: "messages", text }] : [],
-  };
+  return body.thread.read("grpc", { bytes, messages });
 }
 
 /** How much of a stream has come is a matter of timing, so the digest binds none of it. */

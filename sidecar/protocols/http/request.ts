@@ -3,15 +3,18 @@ import { buffer } from "node:stream/consumers";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { type Content, parseMediaType, sha256 } from "#core/effect/http/content.ts";
 import { gitService, type Push, readPush } from "#core/effect/http/git.ts";
+import { LARGE_BYTES } from "../../large/parked.ts";
 import type { AgentRequest } from "../agent-request.ts";
-import { MAX_MESSAGE_BYTES, type Room, tooLarge } from "../body.ts";
-import { inspectPush } from "../git/push.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "../sizes.ts";
 import { awsChunkData, isAwsChunked } from "./aws-chunked.ts";
 import { contentCoding, decompress } from "./codings.ts";
-import { MAX_SPOOLED_BYTES, Spool } from "./spool.ts";
-import { sampleUpload, uploadContent } from "./upload.ts";
+import { MAX_SPOOLED_BYTES, type Room, Spool } from "./spool.ts";
+import { sampleUpload } from "./upload.ts";
 
 const LIMIT = `${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
+
+/** Source code shrinks to about a quarter in a pack. */
+const LARGE_PACK_BYTES = LARGE_BYTES / 4;
 
 type Parts = Pick<AgentRequest, "exchange" | "body">;
 
@@ -21,7 +24,7 @@ export async function readWhole(raw: Buffer, { exchange: { headers }, body }: Pa
   const bytes = await decompress(data, contentCoding(headers["content-encoding"]), MAX_MESSAGE_BYTES, body);
   if (bytes) return bytes;
   const sample = { head: data, sha256: sha256(data), bytes: data.length };
-  return uploadContent(sample, `its compression is not known, or expands past ${LIMIT}`);
+  return body.thread.read("upload", { sample, why: `its compression is not known, or expands past ${LIMIT}` });
 }
 
 /** A request's body, kept from the server until it has been judged, and then sent exactly as it came. */
@@ -41,10 +44,10 @@ export class HeldBody {
   /** What is to be judged. Throws `InvalidInput`. */
   async read(): Promise<Buffer | Content> {
     const source = await this.#open();
-    this.#request.body.assertRoom();
+    this.#request.body.assertReadable();
     if (!Buffer.isBuffer(source)) return this.#readLarge(source);
     const whole = await readWhole(source, this.#request);
-    return (Buffer.isBuffer(whole) && this.#readPush(whole, false)) || whole;
+    return (Buffer.isBuffer(whole) && (await this.#readPush(whole, false))) || whole;
   }
 
   /** Every byte, also where reading gave up halfway. */
@@ -88,11 +91,12 @@ export class HeldBody {
     if (!(await spool.fill(source))) throw full;
     const data = isAwsChunked(headers) ? awsChunkData(spool.read()) : spool.read();
     const sample = await sampleUpload(data, parseMediaType(headers["content-type"]).boundary);
-    if (contentCoding(headers["content-encoding"])) return uploadContent(sample, `it is compressed, and over ${LIMIT}`);
-    return this.#readPush(sample.head, true) ?? uploadContent(sample, `only its first ${LIMIT} were scanned`);
+    const upload = (why: string): Promise<Content> => body.thread.read("upload", { sample, why });
+    if (contentCoding(headers["content-encoding"])) return upload(`it is compressed, and over ${LIMIT}`);
+    return (await this.#readPush(sample.head, true)) ?? upload(`only its first ${LIMIT} were scanned`);
   }
 
-  #readPush(bytes: Buffer, truncated: boolean): Content | undefined {
+  async #readPush(bytes: Buffer, truncated: boolean): Promise<Content | undefined> {
     const {
       exchange: { method, url, headers },
       body,
@@ -102,8 +106,6 @@ export class HeldBody {
       throw new InvalidInput("a git push must have the type application/x-git-receive-pack-request");
     }
     this.push = readPush(bytes);
-    const content = inspectPush(this.push, bytes, truncated);
-    for (const { text } of content.attachments) body.grow(text.length);
-    return content;
+    return body.thread.read("push", { bytes, truncated }, bytes.length > LARGE_PACK_BYTES);
   }
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { ResultStream, ScannedChunk } from "#core/decide/result.ts";
 import { gitService } from "#core/effect/http/git.ts";
+import { inSlices } from "../../large/slices.ts";
 import type { ReplyChecks, ReplySummary } from "../../pipeline/codec.ts";
 import { reportsFailure } from "../git/report.ts";
 import { isEventStream } from "../sse.ts";
@@ -50,6 +51,15 @@ export class BodyScan {
       bytes: Buffer.concat([release.bytes, rest.bytes]),
       findings: [...release.findings, ...rest.findings],
     };
+  }
+
+  /** As `take`, with breaks for other calls. */
+  async takeInSlices(bytes: Buffer, last: boolean): Promise<ScannedChunk> {
+    const parts: ScannedChunk[] = [];
+    for await (const slice of inSlices([bytes])) parts.push(this.take(slice, false));
+    if (last) parts.push(this.take(Buffer.alloc(0), true));
+    const [findings, withhold] = [parts.flatMap((part) => part.findings), parts.some((part) => part.withhold)];
+    return { bytes: Buffer.concat(withhold ? [] : parts.map((part) => part.bytes)), findings, withhold };
   }
 
   /** The status line has told whether the call ran, however its body ends. Only git reports a failure under 200. */

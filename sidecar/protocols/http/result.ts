@@ -1,4 +1,7 @@
 import type { Exchange, ResponseHeaders } from "../../capture/exchange.ts";
+import type { Room } from "../../large/budget.ts";
+import { LARGE_BYTES } from "../../large/parked.ts";
+import { paced } from "../../large/slices.ts";
 import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { withheld } from "../../pipeline/outcomes.ts";
 import { discard, type Reply } from "../../transport/messages.ts";
@@ -10,6 +13,8 @@ import { BodyScan } from "./result-scan.ts";
 
 /** A result that ends within the hold is scanned whole, so that an outcome can take its place. */
 const HOLD_BYTES = 2 ** 20;
+/** It is held as it came, joined, and as it is released. */
+const HOLD_WEIGHT = 3;
 const HOLD_MS = 100;
 const STATED_HOLD_MS = 2000;
 /** These describe the compressed bytes, and the agent gets the plain ones. */
@@ -21,16 +26,21 @@ export async function relayResult(request: AgentRequest, reply: Reply, results: 
   const plain = decompressed(reply, exchange, results);
   const type = plain.readable ? String(plain.headers["content-type"] ?? "") : undefined;
   const scan = new BodyScan(results, exchange.url.pathname, type);
+  let room: Room | undefined;
+  const makeRoom = async (): Promise<void> => {
+    room = await results.room(HOLD_WEIGHT * HOLD_BYTES);
+  };
   try {
     const asksForWholePack = results.enforced && isPushAdvertisement(exchange, reply.status, type);
     const { headers, body } = asksForWholePack ? await withNoThin(plain) : plain;
-    const chunks = body[Symbol.asyncIterator]();
-    let { bytes, next } = await readBeginning(chunks, holdTime(headers));
-    let release = scan.take(bytes, !next);
+    const chunks = (Number(headers["content-length"]) <= LARGE_BYTES ? body : paced(body))[Symbol.asyncIterator]();
+    let { bytes, next } = await readBeginning(chunks, holdTime(headers), makeRoom);
+    let release = bytes.length > LARGE_BYTES ? await scan.takeInSlices(bytes, !next) : scan.take(bytes, !next);
     const sink = release.withhold ? undefined : exchange.respond(reply.status, headers, reply.reason);
     while (sink && next && !release.withhold) {
       // Even an empty write sends the head. Node's `flushHeaders` would garble its bytes beyond ASCII.
       await write(sink, release.bytes, exchange.signal);
+      room?.release();
       const read: Awaited<Next> | undefined = await until(next, scan.heldUntil);
       release = scan.take(read?.value ?? Buffer.alloc(0), read?.done === true);
       if (read) next = read.done ? undefined : awaited(chunks.next());
@@ -42,6 +52,7 @@ export async function relayResult(request: AgentRequest, reply: Reply, results: 
     // The status line has told how the call ended, and the agent sees the break as it would without the sidecar.
     exchange.cut();
   } finally {
+    room?.release();
     results.done(scan.report());
     discard(reply);
   }
@@ -83,21 +94,23 @@ function until(next: Next, deadline: number | undefined): Promise<Awaited<Next> 
 }
 
 /** What arrives within the hold. `next` is the read that follows it, and is absent if the result has ended. */
-async function readBeginning(chunks: AsyncIterator<Buffer>, holdMs: number): Promise<{ bytes: Buffer; next?: Next }> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const deadline = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), holdMs);
-  });
+async function readBeginning(
+  chunks: AsyncIterator<Buffer>,
+  holdMs: number,
+  makeRoom: () => Promise<void>,
+): Promise<{ bytes: Buffer; next?: Next }> {
+  let deadline = performance.now() + holdMs;
   const held: Buffer[] = [];
-  try {
-    for (let size = 0; ; ) {
-      const next = awaited(chunks.next());
-      const read = size < HOLD_BYTES ? await Promise.race([next, deadline]) : undefined;
-      if (!read || read.done) return { bytes: Buffer.concat(held), next: read ? undefined : next };
-      held.push(read.value);
-      size += read.value.length;
+  for (let size = 0; ; ) {
+    const next = awaited(chunks.next());
+    const read = size < HOLD_BYTES ? await until(next, deadline) : undefined;
+    if (!read || read.done) return { bytes: Buffer.concat(held), next: read ? undefined : next };
+    held.push(read.value);
+    if (size <= LARGE_BYTES && size + read.value.length > LARGE_BYTES) {
+      const since = performance.now();
+      await makeRoom();
+      deadline += performance.now() - since;
     }
-  } finally {
-    clearTimeout(timer);
+    size += read.value.length;
   }
 }

@@ -2,11 +2,15 @@ import { randomUUID } from "node:crypto";
 import { type FileHandle, open, unlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Room } from "../body.ts";
 
 /** What all of a pod's waiting uploads may take on disk together. */
 export const MAX_SPOOLED_BYTES = 2 ** 31;
 const READ_BYTES = 256 * 1024;
+
+/** The bytes that are left on disk. */
+export interface Room {
+  bytes: number;
+}
 
 /** An upload waits here for its verdict, since none of it may leave before all of it is bound. */
 export class Spool {

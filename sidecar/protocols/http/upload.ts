@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
-import { type Content, textIn } from "#core/effect/http/content.ts";
-import { MAX_MESSAGE_BYTES } from "../body.ts";
+import { type Content, sha256 as hashOf, textIn } from "#core/effect/http/content.ts";
+import { MAX_MESSAGE_BYTES } from "../sizes.ts";
+
+const SHOWN_CHARACTERS = 2000;
 
 /** A body that is too large to hold: its beginning, and a hash of all of it. */
 export interface Sample {
@@ -48,4 +50,13 @@ async function* splitAt(chunks: AsyncIterable<Buffer>, delimiter: Buffer): Async
 
 export function uploadContent({ head, sha256, bytes }: Sample, unscanned: string): Content {
   return { arguments: { upload: { bytes, sha256 }, unscanned }, attachments: [{ path: "body", text: textIn(head) }] };
+}
+
+/** A gRPC request: its bytes, and the messages in them, expanded. */
+export function grpcContent({ bytes, messages }: { bytes: Buffer; messages: Buffer[] }): Content {
+  const text = messages.map(textIn).join("\n");
+  return {
+    arguments: { upload: { bytes: bytes.length, sha256: hashOf(bytes) }, strings: text.slice(0, SHOWN_CHARACTERS) },
+    attachments: text.length > SHOWN_CHARACTERS ? [{ path: "messages", text }] : [],
+  };
 }

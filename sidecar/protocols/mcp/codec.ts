@@ -1,6 +1,4 @@
-import { isJsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
-import { parseLeniently } from "#core/contract/parse-json.ts";
 import type { Call, Codec, ReplyChecks, Submit } from "../../pipeline/codec.ts";
 import { withHeader } from "../../transport/headers.ts";
 import type { Reply } from "../../transport/messages.ts";
@@ -145,11 +143,13 @@ export class McpCodec implements Codec {
 
   /** A client waits for an answer with its own id, so even a request that is too ambiguous to judge gets one. */
   async #readIds(): Promise<void> {
-    const sent = await this.#request.body
-      .whole()
-      .then((bytes) => parseLeniently(String(bytes)))
-      .catch(() => undefined);
-    this.#responder.batch = Array.isArray(sent);
-    this.#messages = [sent].flat().filter(isJsonObject) as Message[];
+    const { body } = this.#request;
+    const { batch = false, messages = [] } =
+      (await body
+        .whole()
+        .then((bytes) => bytes && body.thread.run("ids", bytes))
+        .catch(() => undefined)) ?? {};
+    this.#responder.batch = batch;
+    this.#messages = messages;
   }
 }

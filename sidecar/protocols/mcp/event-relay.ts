@@ -1,7 +1,6 @@
 import type { SseEvent, SsePiece } from "../sse.ts";
 import type { EventSink } from "./event-sink.ts";
 import { LargeMessage } from "./large-message.ts";
-import { isTooDense } from "./messages.ts";
 import { type ResponseContext, screenEvent } from "./server-messages.ts";
 
 const DATA_FIELD = "data:";
@@ -23,7 +22,6 @@ export class EventRelay {
 
   async pass(part: SseEvent | SsePiece): Promise<void> {
     if (!("raw" in part)) return this.#passPiece(part);
-    if (isTooDense(part.raw)) return this.#passPiece({ bytes: part.raw, last: true });
     this.resumable ||= Boolean(part.message?.id);
     await this.#sink.relay(await screenEvent(part, this.#context));
   }

@@ -3,7 +3,8 @@ import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/c
 import type { Call, Submit } from "../../pipeline/codec.ts";
 import { discard, type Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
-import { MAX_MESSAGE_BYTES, readUpTo } from "../body.ts";
+import { readUpTo } from "../body.ts";
+import { MAX_MESSAGE_BYTES } from "../sizes.ts";
 import { isEventStream, sseEvents } from "../sse.ts";
 import type { ListTools, ToolCatalog } from "./catalog.ts";
 import { decompressed } from "./compression.ts";

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
-import { MAX_JSON_VALUES, parseJson } from "#core/contract/parse-json.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson, textFields } from "#core/contract/json.ts";
+import { MAX_JSON_VALUES, parseJson, parseLeniently } from "#core/contract/parse-json.ts";
 import { sseText } from "../sse.ts";
 
 export const MAX_BATCH = 100;
+/** How much of a result the sequence detector and the trace get. */
+const KEPT_TEXT = 64 * 1024;
 
 /** Methods that only keep a session going, or ask what there is. */
 const HOUSEKEEPING = new Set([
@@ -74,4 +76,28 @@ export function isTooDense(bytes: Buffer): boolean {
   let marks = 0;
   for (const mark of ",[{") for (let at = bytes.indexOf(mark); at !== -1; at = bytes.indexOf(mark, at + 1)) marks++;
   return marks >= MAX_JSON_VALUES;
+}
+
+/** Of messages that cannot be judged, as much as it takes to answer them. */
+export function readIds(bytes: Buffer): { batch: boolean; messages: Message[] } {
+  const sent = parseLeniently(String(bytes));
+  const messages = [sent].flat().filter(isJsonObject) as Message[];
+  return {
+    batch: Array.isArray(sent),
+    messages: messages.map(({ jsonrpc, id, method, params }) => ({
+      jsonrpc,
+      id,
+      method,
+      params: { _meta: params?._meta ?? null },
+    })),
+  };
+}
+
+export function resultText({ result, error = null }: JsonObject): string {
+  const content = isJsonObject(result) ? (result.content ?? result.contents ?? result) : error;
+  return textFields(content)
+    .filter(({ path }) => !/(^|\.)(type|mimeType|data|blob)$/.test(path))
+    .map(({ text }) => text)
+    .join("\n")
+    .slice(0, KEPT_TEXT);
 }

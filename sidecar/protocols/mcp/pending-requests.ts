@@ -1,8 +1,10 @@
-import { isJsonObject, type Json, type JsonObject, textFields } from "#core/contract/json.ts";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Finding } from "#crds/request.ts";
 import { deferred } from "#runtime/deferred.ts";
+import { isLarge } from "../../large/parked.ts";
 import type { ReplyChecks, ReplySummary } from "../../pipeline/codec.ts";
 import { type Stop, withheld } from "../../pipeline/outcomes.ts";
 import { idKey, isRequest, type Message } from "./messages.ts";
@@ -57,8 +59,10 @@ export class PendingRequests {
   async answer(answer: JsonObject, bytes: number): Promise<Json> {
     const { message } = this.#waiting.get(idKey(answer.id)) as SentMessage;
     const tools = message.method === "tools/list" && isJsonObject(answer.result) ? answer.result : undefined;
-    const shown = tools ? this.#screenTools(answer, tools) : this.#screen(message, answer);
-    await this.#settle(answer, { bytes, text: tools ? undefined : resultText(shown) });
+    const shown = await (tools ? this.#screenTools(answer, tools) : this.#screen(message, answer));
+    const text = tools ? undefined : await this.results.thread.run("resultText", shown).catch(() => undefined);
+    // The call may have been given up while a large answer was scanned.
+    if (this.awaits(answer)) await this.#settle(answer, { bytes, text });
     return shown;
   }
 
@@ -119,33 +123,27 @@ export class PendingRequests {
     return this.#said.includes(undefined) ? undefined : "input-required";
   }
 
-  #screen(request: Message, answer: JsonObject): JsonObject {
+  async #screen(request: Message, answer: JsonObject): Promise<JsonObject> {
     const { results } = this.#ports;
-    const scan = results.scan(answer);
+    const scan = await results.scanAnySize(answer);
     if (scan.verdict === "withhold") return replyTo(request, results.withhold(withheld(scan.findings)));
     return scan.verdict === "mask" ? (scan.value as JsonObject) : answer;
   }
 
   /** One poisoned description hides its own tool from the model, and leaves the others usable. */
-  #screenTools(answer: JsonObject, result: JsonObject): JsonObject {
+  async #screenTools(answer: JsonObject, result: JsonObject): Promise<JsonObject> {
     const { results, learnTools } = this.#ports;
     learnTools(result);
     const findings: Finding[] = [];
-    const tools = [result.tools ?? []].flat().flatMap((tool) => {
+    const [tools, isLong]: [Json[], boolean] = [[], isLarge(result)];
+    for (const tool of [result.tools ?? []].flat()) {
+      if (isLong) await nextTurn();
       const scan = results.scan(tool);
       if (scan.verdict !== "pass") findings.push(...scan.findings);
-      return scan.verdict === "withhold" ? [] : [scan.verdict === "mask" ? scan.value : tool];
-    });
+      if (scan.verdict !== "withhold") tools.push(scan.verdict === "mask" ? scan.value : tool);
+    }
     if (findings.length === 0) return answer;
     results.withhold(withheld(findings));
     return { ...answer, result: { ...result, tools } };
   }
-}
-
-function resultText({ result, error = null }: JsonObject): string {
-  const content = isJsonObject(result) ? (result.content ?? result.contents ?? result) : error;
-  return textFields(content)
-    .filter(({ path }) => !/(^|\.)(type|mimeType|data|blob)$/.test(path))
-    .map(({ text }) => text)
-    .join("\n");
 }

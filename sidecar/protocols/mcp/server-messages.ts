@@ -1,6 +1,7 @@
 import { errorMessage } from "#core/contract/errors.ts";
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/contract/json.ts";
-import { parseJson } from "#core/contract/parse-json.ts";
+import { isJsonObject, type Json, type JsonObject } from "#core/contract/json.ts";
+import { asText } from "../../large/parsing.ts";
+import { ThreadFailure } from "../../large/thread.ts";
 import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { CallFailure, type Stop, unscannable, withheld } from "../../pipeline/outcomes.ts";
 import { type SseEvent, sseText } from "../sse.ts";
@@ -22,16 +23,23 @@ export interface ResponseContext {
 }
 
 /** What the agent may see of some messages. Where that is nothing, `dropped` says why. */
-export type Screened = { text: string; dropped?: undefined } | { text?: undefined; dropped: Stop };
+export type Screened<Text = string> =
+  { text: Text | string; dropped?: undefined } | { text?: undefined; dropped: Stop };
 
 /** Matches answers to the requests that wait for them, and scans everything. The text stays the same if it may. */
-export async function screenMessages(text: string, context: ResponseContext): Promise<Screened> {
+export async function screenMessages<Text extends Buffer | string>(
+  text: Text,
+  context: ResponseContext,
+): Promise<Screened<Text>> {
+  const { thread } = context.results;
   let value: Json;
   try {
-    value = parseJson(text);
+    ({ value } = await thread.read("json", { result: text }));
   } catch (error) {
-    if (/^[\s[]*\{/.test(text) && text.includes('"jsonrpc"')) return unreadable(text, errorMessage(error), context);
-    const scan = context.results.scan(text);
+    if (error instanceof ThreadFailure) return unreadable(text, errorMessage(error), context);
+    const plain = asText(text);
+    if (/^[\s[]*\{/.test(plain) && plain.includes('"jsonrpc"')) return unreadable(text, errorMessage(error), context);
+    const scan = await context.results.scanAnySize(plain);
     if (scan.verdict === "withhold") return { dropped: withheld(scan.findings) };
     return { text: scan.verdict === "mask" ? String(scan.value) : text };
   }
@@ -45,7 +53,9 @@ export async function screenMessages(text: string, context: ResponseContext): Pr
   }
   if (dropped && kept.length === 0) return { dropped };
   const isSame = !dropped && kept.every((item, index) => item === items[index]);
-  return { text: isSame ? text : stringifyJson(Array.isArray(value) ? kept : (kept[0] as Json)) };
+  return {
+    text: isSame ? text : await thread.run("stringify", { value: Array.isArray(value) ? kept : (kept[0] as Json) }),
+  };
 }
 
 export async function screenEvent({ raw, message }: SseEvent, context: ResponseContext): Promise<Buffer | string> {
@@ -79,7 +89,7 @@ async function screenMessage(
   if (answered) return { value: await answered.answer(given as JsonObject, bytes) };
   const message = isJsonObject(given) ? readNotification(given, context) : given;
   // Notifications and a server's own requests reach the model too.
-  const scan = context.results.scan(message);
+  const scan = await context.results.scanAnySize(message);
   if (scan.verdict === "withhold") return { dropped: withheld(scan.findings) };
   return { value: scan.verdict === "mask" ? scan.value : message };
 }
@@ -94,7 +104,7 @@ function readNotification(
 }
 
 /** A client may read what could not be read here, so it is withheld, and whoever it may have answered is told. */
-function unreadable(text: string, cause: string, context: ResponseContext): Screened {
+function unreadable<Text>(text: Text, cause: string, context: ResponseContext): Screened<Text> {
   const { pending } = context;
   if (!currentChecks(context).enforced) {
     pending?.abandon();

@@ -4,13 +4,14 @@ import { withHeader } from "../../transport/headers.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "../http/result.ts";
-import { isEventStream, sseEventsOrPieces } from "../sse.ts";
+import { isEventStream } from "../sse.ts";
 import type { McpPorts } from "./codec.ts";
 import { decompressed, discardUnreadable } from "./compression.ts";
 import { EventRelay } from "./event-relay.ts";
 import { LegacyStream } from "./legacy.ts";
 import { housekeepingProposal } from "./proposals.ts";
 import { Responder } from "./responder.ts";
+import { serverEvents } from "./server-events.ts";
 import { sessionKey } from "./sessions.ts";
 
 /** The requests that carry no message: a GET that opens an event stream, and a DELETE that ends a session. */
@@ -58,7 +59,7 @@ export class McpStreamCodec implements Codec {
     let postedTo: URL | undefined;
     let cause: unknown = "the stream ended";
     try {
-      for await (const part of sseEventsOrPieces(reply.body)) {
+      for await (const part of serverEvents(reply.body, results)) {
         const { event: type, data = "" } = ("raw" in part && part.message) || {};
         const announced = type === "endpoint" && !postedTo ? announcedUrl(data, server) : undefined;
         if (announced && "raw" in part) {

@@ -109,7 +109,7 @@ export class Answers {
       stopped.map(({ outcome }) => outcomeJson(outcome)),
     );
     this.#progress.toldModel();
-    this.#latest = new Inference(this.#request, sent, true, readingOf(this.#turn), this.#ports);
+    this.#latest = await Inference.of(this.#request, sent, true, readingOf(this.#turn), this.#ports);
     const call = {
       ...(await this.#latest.call()),
       internal: true,

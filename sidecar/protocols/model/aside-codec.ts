@@ -25,7 +25,7 @@ export function asideCodec(
       const sent = await parsed;
       const restored = !isSigned(headers) && restoreStoppedCalls(pairCalls(dialect.calls(sent), dialect.results(sent)));
       const reading = { dialect: { ...dialect, hosted: () => [] }, session: headers["x-cb4a-session"] };
-      return new Inference(request, sent, restored, reading, ports).call();
+      return (await Inference.of(request, sent, restored, reading, ports)).call();
     },
     undecoded: () => request.undecoded(),
     relay: (reply, checks) => relayResult(request, reply, checks),

@@ -54,7 +54,7 @@ export class ModelCodec implements Codec {
     if (interrupted) return this.#answerAgain(sent, turn, interrupted);
     const told = await tellDecisions(parsed, turn, follows, this.#ports);
     const wasTold = told?.changed === true;
-    const inference = new Inference(this.#request, sent, restored || wasTold, readingOf(turn), this.#ports);
+    const inference = await Inference.of(this.#request, sent, restored || wasTold, readingOf(turn), this.#ports);
     this.#decoded = { turn, inference, told, progress: new Progress(turn.editor, wasTold), answered: [] };
     return inference.call();
   }
@@ -97,7 +97,7 @@ export class ModelCodec implements Codec {
   async #answerAgain(sent: JsonObject, turn: Turn, interrupted: InterruptedAnswer): Promise<Call> {
     const { reply, asked, wasTold, answered, told } = interrupted;
     const latest = asked ? (parseJson(asked.toString()) as JsonObject) : sent;
-    const inference = new Inference(this.#request, latest, asked !== undefined, readingOf(turn), this.#ports);
+    const inference = await Inference.of(this.#request, latest, asked !== undefined, readingOf(turn), this.#ports);
     this.#decoded = { turn, inference, told, progress: new Progress(turn.editor, wasTold), answered };
     const { proposal } = await inference.call();
     const deliver = () => this.relay(reply, this.#checks as ReplyChecks).then(() => true);

@@ -1,9 +1,9 @@
 import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
-import { isCertain, secretsUnder } from "#core/detect/credentials.ts";
-import { instructionsIn } from "#core/detect/instructions.ts";
-import { type MaskPlace, maskCredentials } from "#core/detect/masks.ts";
+import type { MaskPlace } from "#core/detect/masks.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
+import type { Policies } from "#core/policy/policies.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
+import type { Thread } from "../../large/thread.ts";
 import { withheld } from "../../pipeline/outcomes.ts";
 import type { ResultSlot } from "./apis/dialect.ts";
 import { SentTexts } from "./sent-texts.ts";
@@ -14,6 +14,8 @@ const SHORTEST = 12;
 const LOGIN_PATH = /^(tools|mcp_servers)\[\d+\]\.(authorization(_token)?$|headers\.)/;
 
 export interface Screening {
+  /** The rules that it was screened by. */
+  ruleset?: Ruleset;
   /** The texts that no earlier request had, after masking. */
   fresh: TextField[];
   /** What was masked or withheld, for the trace. */
@@ -22,56 +24,93 @@ export interface Screening {
   masks?: MaskPlace[];
 }
 
+type Members = Record<string | number, Json>;
+
+/** Where a value stands in a request. */
+interface Slot {
+  holder: Members;
+  key: string | number;
+}
+
+interface FreshText extends Slot {
+  field: TextField;
+  /** The thinking block that it is in. */
+  thinking?: Slot & { standIn: JsonObject };
+}
+
 /** Each request repeats the whole conversation, so only what is new in it is read. Only clean texts are remembered. */
 export class HistoryScreen {
   readonly #sent = new SentTexts();
+  readonly #thread: Thread;
   #ruleset?: Ruleset;
 
+  constructor(thread: Thread) {
+    this.#thread = thread;
+  }
+
   /** Changes the request in place. With `enforcing` false it only looks. */
-  screen(request: JsonObject, results: ResultSlot[], ruleset: Ruleset, enforcing: boolean): Screening {
+  async screen(request: JsonObject, results: ResultSlot[], policies: Policies, enforcing: boolean): Promise<Screening> {
+    const { ruleset } = policies;
     // New rules may object to old text.
     if (ruleset !== this.#ruleset) this.#sent.clear();
     this.#ruleset = ruleset;
-    const screening: Screening = { fresh: [], removed: [] };
+    const screening: Screening = { ruleset, fresh: [], removed: [] };
     const applies = ({ name }: { name: string }) => enforcing && !ruleset.disabled.has(name);
-    if (applies(DETECTOR_RULES.resultInjection))
-      for (const result of results) this.#withholdInstructions(result, screening);
-    this.#walk(request, [], screening, applies(DETECTOR_RULES.credential));
+    if (applies(DETECTOR_RULES.resultInjection)) await this.#withholdInstructions(results, screening);
+    const texts: FreshText[] = [];
+    this.#walk(request, [], screening, texts);
+    if (applies(DETECTOR_RULES.credential)) await this.#mask(texts, policies, screening);
     return screening;
   }
 
   /** Call this once the request has been let through. */
-  sent({ fresh }: Screening): void {
-    for (const { text } of fresh) this.#sent.add(text);
+  sent({ fresh, ruleset }: Screening): void {
+    if (ruleset === this.#ruleset) for (const { text } of fresh) this.#sent.add(text);
   }
 
-  #withholdInstructions({ value, fail }: ResultSlot, { removed }: Screening): void {
-    const texts = typeof value === "string" ? [value] : textFields(value).map(({ text }) => text);
-    const detail = texts
-      .map((text) => (text.length < SHORTEST || this.#sent.has(text) ? undefined : instructionsIn(text)))
-      .find(Boolean);
-    if (!detail) return;
+  #isFresh(text: string): boolean {
+    return text.length >= SHORTEST && !this.#sent.has(text);
+  }
+
+  async #withholdInstructions(results: ResultSlot[], { removed }: Screening): Promise<void> {
+    const unread = results.flatMap((result) => {
+      const { value } = result;
+      const all = typeof value === "string" ? [value] : textFields(value).map(({ text }) => text);
+      const texts = all.filter((text) => this.#isFresh(text));
+      return texts.length > 0 ? { result, texts } : [];
+    });
+    const details = await this.#thread.run(
+      "instructions",
+      unread.map(({ texts }) => texts),
+    );
     const { name: rule, tier, reason } = DETECTOR_RULES.resultInjection;
-    fail(JSON.stringify(withheld([{ rule, tier, reason }])));
-    removed.push(`${reason}: ${detail}`);
+    for (const [index, detail] of details.entries()) {
+      if (!detail) continue;
+      unread[index]?.result.fail(JSON.stringify(withheld([{ rule, tier, reason }])));
+      removed.push(`${reason}: ${detail}`);
+    }
   }
 
-  #walk(node: JsonObject | Json[], steps: (string | number)[], screening: Screening, masks: boolean): void {
-    const members = node as Record<string | number, Json>;
+  #walk(
+    node: JsonObject | Json[],
+    steps: Slot["key"][],
+    screening: Screening,
+    texts: FreshText[],
+    thinking?: FreshText["thinking"],
+  ): void {
+    const holder = node as Members;
     for (const key of Array.isArray(node) ? node.keys() : Object.keys(node)) {
-      const value = members[key];
+      const value = holder[key];
       steps.push(key);
       if (typeof value === "string") {
-        if (value.length >= SHORTEST && !this.#sent.has(value))
-          members[key] = this.#read(value, steps, screening, masks);
+        const field = this.#isFresh(value) && { path: pathOf(steps), text: value };
+        if (field && !LOGIN_PATH.test(field.path)) {
+          screening.fresh.push(field);
+          texts.push({ holder, key, field, thinking });
+        }
       } else if (Array.isArray(value) || isJsonObject(value)) {
-        const before = screening.removed.length;
-        this.#walk(value, steps, screening, masks);
-        // A thinking block is signed, and the provider refuses one that was altered.
-        if (screening.removed.length > before && isJsonObject(value) && value.type === "thinking")
-          members[key] = { type: "text", text: "[redacted thinking]" };
-        if (screening.removed.length > before && isJsonObject(value) && value.reasoningContent)
-          members[key] = { text: "[redacted thinking]" };
+        const standIn = thinking ? undefined : redactedThinking(value);
+        this.#walk(value, steps, screening, texts, standIn ? { holder, key, standIn } : thinking);
       }
       // A key is text that leaves, too.
       if (typeof key === "string" && key.length > 2 * SHORTEST && !this.#sent.has(key))
@@ -80,17 +119,26 @@ export class HistoryScreen {
     }
   }
 
-  #read(given: string, steps: (string | number)[], screening: Screening, masks: boolean): string {
-    const path = steps
-      .map((step, index) => (typeof step === "number" ? `[${step}]` : `${index > 0 ? "." : ""}${step}`))
-      .join("");
-    if (LOGIN_PATH.test(path)) return given;
-    const name = String(steps.at(-1));
-    const secrets = masks ? secretsUnder(name, given, this.#ruleset?.formats).filter(isCertain) : [];
-    const { text, places } = maskCredentials(given, secrets, name);
-    if (places.length > 0) screening.masks = (screening.masks ?? []).concat(places);
-    for (const { label } of secrets) screening.removed.push(`${label} was masked in ${path}`);
-    screening.fresh.push({ path, text });
-    return text;
+  async #mask(texts: FreshText[], policies: Policies, screening: Screening): Promise<void> {
+    const named = texts.map(({ key, field: { text } }) => ({ name: String(key), text }));
+    const masked = await this.#thread.run("masks", named, { policies });
+    for (const { index, text, labels } of masked) {
+      const { holder, key, field, thinking } = texts[index] as FreshText;
+      holder[key] = text;
+      field.text = text;
+      if (thinking) thinking.holder[thinking.key] = thinking.standIn;
+      for (const label of labels) screening.removed.push(`${label} was masked in ${field.path}`);
+    }
+    if (masked.length > 0) screening.masks = masked.flatMap(({ places }) => places);
   }
+}
+
+const pathOf = (steps: Slot["key"][]): string =>
+  steps.map((step, index) => (typeof step === "number" ? `[${step}]` : `${index > 0 ? "." : ""}${step}`)).join("");
+
+/** A thinking block is signed, and the provider refuses one that was altered. Absent for anything else. */
+function redactedThinking(block: JsonObject | Json[]): JsonObject | undefined {
+  if (Array.isArray(block)) return undefined;
+  if (block.reasoningContent) return { text: "[redacted thinking]" };
+  return block.type === "thinking" ? { type: "text", text: "[redacted thinking]" } : undefined;
 }

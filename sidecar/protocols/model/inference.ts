@@ -1,14 +1,16 @@
 import { InvalidInput } from "#core/contract/errors.ts";
-import { isJsonObject, type JsonObject, stringifyJson } from "#core/contract/json.ts";
+import { isJsonObject, type JsonObject } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { sha256 } from "#core/effect/http/content.ts";
 import { isSigned } from "#core/effect/http/signed.ts";
 import type { Policies } from "#core/policy/policies.ts";
+import { LARGE_BYTES } from "../../large/parked.ts";
+import { decodeUtf8 } from "../../large/parsing.ts";
 import type { Call, ReplyChecks } from "../../pipeline/codec.ts";
 import type { AgentRequest } from "../agent-request.ts";
-import { decodeUtf8, MAX_MESSAGE_BYTES } from "../body.ts";
 import { contentCoding, decompress } from "../http/codings.ts";
+import { MAX_MESSAGE_BYTES } from "../sizes.ts";
 import type { Dialect } from "./apis/dialect.ts";
 import type { HistoryScreen, Screening } from "./history.ts";
 import { hostedProposal } from "./hosted.ts";
@@ -26,11 +28,21 @@ interface Reading {
 
 export { isSigned };
 
+/** A request is held as its bytes, and parsed at up to two bytes a character. */
+const PARSED_WEIGHT = 3;
+/** What a parsed value takes beside its text, with the note of where it stands. */
+const VALUE_BYTES = 100;
+/** Most of a history is known, so only its parsing takes time: some milliseconds for this much. */
+const PARSED_HERE_BYTES = 16 * LARGE_BYTES;
+
 export async function readRequest({ exchange, body }: AgentRequest): Promise<JsonObject> {
+  body.weight = PARSED_WEIGHT;
   const coding = contentCoding(exchange.headers["content-encoding"]);
   const plain = await decompress(await body.bytes(), coding, MAX_MESSAGE_BYTES, body);
   if (!plain) throw new InvalidInput(`the body is compressed with ${coding}, and cannot be expanded within the limit`);
-  const value = parseJson(decodeUtf8(plain));
+  const apart = plain.length > PARSED_HERE_BYTES ? await body.reading(body.thread.run("sparseJson", plain)) : undefined;
+  const value =
+    apart?.value ?? parseJson(decodeUtf8(plain), (values) => body.keeps(2 * plain.length + values * VALUE_BYTES));
   return isJsonObject(value) ? value : {};
 }
 
@@ -46,14 +58,33 @@ export class Inference {
   readonly rewritten?: Buffer;
 
   /** Screens `sent` in place. It is `changed` if it already differs from what the agent sent. */
-  constructor(request: AgentRequest, sent: JsonObject, changed: boolean, reading: Reading, ports: InferencePorts) {
-    const { dialect, session } = reading;
+  static async of(
+    request: AgentRequest,
+    sent: JsonObject,
+    changed: boolean,
+    reading: Reading,
+    ports: InferencePorts,
+  ): Promise<Inference> {
+    const { exchange, body } = request;
     const policies = ports.policies();
-    const masks = policies?.enforcing === true && !isSigned(request.exchange.headers);
-    this.#screening = policies
-      ? ports.history.screen(sent, dialect.results(sent), policies.ruleset, masks)
+    const masks = policies?.enforcing === true && !isSigned(exchange.headers);
+    const screening = policies
+      ? await ports.history.screen(sent, reading.dialect.results(sent), policies, masks)
       : { fresh: [], removed: [] };
-    this.rewritten = changed || this.#screening.removed.length > 0 ? Buffer.from(stringifyJson(sent)) : undefined;
+    const rewritten = changed || screening.removed.length > 0 ? await body.thread.run("serialize", sent) : undefined;
+    body.keeps(screening.fresh.reduce((sum, { text }) => sum + 2 * text.length + VALUE_BYTES, rewritten?.length ?? 0));
+    return new Inference(request, sent, { screening, rewritten }, reading, ports);
+  }
+
+  private constructor(
+    request: AgentRequest,
+    sent: JsonObject,
+    screened: { screening: Screening; rewritten?: Buffer },
+    { dialect, session }: Reading,
+    ports: InferencePorts,
+  ) {
+    this.#screening = screened.screening;
+    this.rewritten = screened.rewritten;
     this.#request = request;
     this.#history = ports.history;
     this.#session = session;

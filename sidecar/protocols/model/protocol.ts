@@ -1,4 +1,5 @@
 import type { EndpointProtocol } from "#core/effect/http/endpoint.ts";
+import type { Thread } from "../../large/thread.ts";
 import type { Codec } from "../../pipeline/codec.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import type { Dialect } from "./apis/dialect.ts";
@@ -15,8 +16,8 @@ type ModelRequestCodec = Codec & { protocol: EndpointProtocol };
 export class ModelProtocol {
   readonly #ports: CodecPorts;
 
-  constructor(ports: Omit<CodecPorts, "history" | "interrupted">) {
-    this.#ports = { ...ports, history: new HistoryScreen(), interrupted: new InterruptedAnswers() };
+  constructor(ports: Omit<CodecPorts, "history" | "interrupted"> & { thread: Thread }) {
+    this.#ports = { ...ports, history: new HistoryScreen(ports.thread), interrupted: new InterruptedAnswers() };
   }
 
   /** Absent if the request does not have the form of a model's. */

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import type { Reply } from "../../transport/messages.ts";
-import { MAX_MESSAGE_BYTES } from "../body.ts";
+import { MAX_MESSAGE_BYTES } from "../sizes.ts";
 
 /** A model's reply, kept as it is read: the model may have to be reminded of it, or a retry be given it. */
 export class Recording {

@@ -1,10 +1,11 @@
 import { InvalidInput } from "#core/contract/errors.ts";
-import { stringifyJson } from "#core/contract/json.ts";
+import { isJsonObject, stringifyJson } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { UNJUDGED_MODEL_REPLY } from "#core/contract/record.ts";
 import { modelCall, type RequestHead } from "#core/effect/http/endpoint.ts";
 import { LIVE_SESSION } from "#core/effect/http/socket-kind.ts";
 import type { Endpoint } from "#crds/policy.ts";
+import { unparked } from "../../large/parked.ts";
 import { type Codec, forwardingTo, type ReplyChecks } from "../../pipeline/codec.ts";
 import type { Reply } from "../../transport/messages.ts";
 import type { AgentRequest } from "../agent-request.ts";
@@ -17,11 +18,12 @@ const HISTORY_FIELDS = ["messages", "input", "contents", "chat_history", "messag
 const TOOL_FIELDS = ["tools", "functions", "toolConfig"];
 
 /** Whether the body, or an object directly in it, has a conversation and tools to go with it. */
-function offersTools({ arguments: args }: Proposal): boolean {
-  const body = objectAt(args?.body);
+function offersTools({ arguments: args = {} }: Proposal): boolean {
+  // What is parked is a long list or text, and no request with a few fields.
+  const body = objectAt(unparked(args).body);
   const offers = (one: typeof body): boolean =>
-    TOOL_FIELDS.some((field) => objectsIn(one[field]).length > 0) && HISTORY_FIELDS.some((field) => field in one);
-  return offers(body) || objectsIn(...Object.values(body).filter((value) => !Array.isArray(value))).some(offers);
+    HISTORY_FIELDS.some((field) => field in one) && TOOL_FIELDS.some((field) => objectsIn(one[field]).length > 0);
+  return offers(body) || Object.values(unparked(body)).filter(isJsonObject).some(offers);
 }
 
 /** Says in the trace, and so to `doctor`, that a reply was not read as a model's. An error proposes nothing. */

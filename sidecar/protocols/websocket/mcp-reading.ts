@@ -3,13 +3,13 @@ import { isJsonObject, type JsonObject, stringifyJson } from "#core/contract/jso
 import type { Clock } from "#runtime/clock.ts";
 import { deferred } from "#runtime/deferred.ts";
 import type { Call, ReplyChecks } from "../../pipeline/codec.ts";
-import { MAX_MESSAGE_BYTES } from "../body.ts";
 import type { ListTools } from "../mcp/catalog.ts";
 import { LIST_TIMEOUT_MS, listRequest } from "../mcp/list-tools.ts";
 import { type Message, readJson } from "../mcp/messages.ts";
 import { housekeepingProposal } from "../mcp/proposals.ts";
 import { type ResponseContext, screenMessages } from "../mcp/server-messages.ts";
 import { Sessions } from "../mcp/sessions.ts";
+import { MAX_MESSAGE_BYTES } from "../sizes.ts";
 import { type Frame, textFrame } from "./frame.ts";
 import { McpMessageCodec } from "./mcp-codec.ts";
 import type { OpenSocket, Reading, SocketPorts } from "./open-socket.ts";

@@ -3,9 +3,9 @@ import { isJsonObject, type Json, type JsonObject, stringifyJson } from "#core/c
 import type { Outcome } from "#core/contract/outcome.ts";
 import { isGraphqlStart, messageProposal, NAMES_NO_ACT } from "#core/effect/http/socket-message.ts";
 import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
-import { MAX_MESSAGE_BYTES, tooLarge } from "../body.ts";
 import { readJson } from "../mcp/messages.ts";
 import { replyTo } from "../mcp/replies.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "../sizes.ts";
 import { type Frame, isMessage, textFrame } from "./frame.ts";
 import type { OpenSocket } from "./open-socket.ts";
 

@@ -1,5 +1,5 @@
 import type { Clock } from "#runtime/clock.ts";
-import { MAX_MESSAGE_BYTES } from "../body.ts";
+import { MAX_MESSAGE_BYTES } from "../sizes.ts";
 
 const MAX_WAITING = 1000;
 const MAX_PER_SECOND = 2000;

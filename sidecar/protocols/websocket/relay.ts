@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { isMcpSocket } from "#core/effect/http/socket-kind.ts";
 import { trafficRules } from "#core/policy/policies.ts";
-import { MAX_MESSAGE_BYTES } from "../body.ts";
+import { MAX_MESSAGE_BYTES } from "../sizes.ts";
 import { CLOSE, closeFrame, type Frame, isMessage } from "./frame.ts";
 import { McpReading } from "./mcp-reading.ts";
 import { type Opening, OpenSocket, type Reading, type SocketPorts } from "./open-socket.ts";

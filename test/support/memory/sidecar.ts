@@ -6,6 +6,7 @@ import { OperatorRefusal } from "#sidecar/link/operator-client.ts";
 import { handle } from "#sidecar/pipeline/handle.ts";
 import { createStages } from "#sidecar/pipeline/stages.ts";
 import { router } from "#sidecar/protocols/router.ts";
+import { bodyPorts } from "../thread.ts";
 import type { MemoryOperator } from "./operator.ts";
 
 const nothing = () => {};
@@ -19,7 +20,11 @@ export class MemorySidecar {
   config;
   #route;
 
-  constructor(operator: MemoryOperator, clock, { spec = undefined, repeatWaitMs = 0, transport = undefined } = {}) {
+  constructor(
+    operator: MemoryOperator,
+    clock,
+    { spec = undefined, repeatWaitMs = 0, transport = undefined, large = bodyPorts() } = {},
+  ) {
     const { origin, digestKey, link } = operator;
     const sources = spec ? [{ namespace: origin.namespace, name: "test", generation: 1, cluster: false, spec }] : [];
     const snapshot = { origin, digestKey, pod: "coder-1", policies: sources, refusals: [], semantic: false };
@@ -34,6 +39,7 @@ export class MemorySidecar {
     const conversations = new Conversations(clock);
     const decisions = new Decisions({ wait: overHttp("wait") }, clock);
     this.stages = createStages({
+      ...large,
       ...{ clock, conversations, decisions, repeatWaitMs },
       config: { current: () => this.config },
       operator: {
@@ -61,6 +67,7 @@ export class MemorySidecar {
     });
     this.#route = router({
       submit: (codec) => handle(codec, this.stages),
+      ...large,
       policies: () => this.config.policies,
       ...{ conversations, decisions, clock, apiServer: { port: 443 }, redirected: false },
     });

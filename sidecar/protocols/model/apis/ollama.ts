@@ -1,6 +1,7 @@
 import { type JsonObject, stringifyJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
-import { decodeUtf8, MAX_MESSAGE_BYTES, tooLarge } from "../../body.ts";
+import { decodeUtf8 } from "../../../large/parsing.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "../../sizes.ts";
 import {
   type CallSlot,
   type Dialect,

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -9,14 +10,16 @@ import { awsChunkData } from "#sidecar/protocols/http/aws-chunked.ts";
 import { contentCoding, decompress, withReadableCodings } from "#sidecar/protocols/http/codings.ts";
 import { HeldBody } from "#sidecar/protocols/http/request.ts";
 import { sampleUpload } from "#sidecar/protocols/http/upload.ts";
+import { bodyPorts } from "../../../support/thread.ts";
 import { cuts, cutUp } from "./chunking.ts";
 
+const { signal } = new AbortController();
 const MIB = 2 ** 20;
 const TEXT = Buffer.from("some text\r\n0\r\n\r\nthat looks like framing");
 
 describe("compression", () => {
-  const expand = (bytes, coding, room = { bytes: 4 * MIB }) =>
-    decompress(bytes, coding, MIB, new RequestBody({}, room));
+  const expand = (bytes, coding, ports = bodyPorts()) =>
+    decompress(bytes, coding, MIB, new RequestBody({ signal }, ports));
 
   test.each([
     ["gzip", gzipSync],
@@ -35,10 +38,8 @@ describe("compression", () => {
     const mibOfZeros = Buffer.from("KLUv/QRYVAAAEAAAAQD7/znAAgIAEAACABAAAgAQAAIAEAACABAAAgAQAAMAEADxPhbh", "base64");
     const withWindowOfOneGib = Buffer.from("KLUv/QSgKQAAaGVsbG+jbZ+I", "base64");
 
-    test("is undone, frame after frame, and takes room", async () => {
-      const room = { bytes: MIB };
-      expect(String(await expand(Buffer.concat([hellos, hellos]), "zstd", room))).toBe("hello ".repeat(200));
-      expect(room.bytes).toBe(MIB - 1200);
+    test("is undone, frame after frame", async () => {
+      expect(String(await expand(Buffer.concat([hellos, hellos]), "zstd"))).toBe("hello ".repeat(200));
       expect(await expand(mibOfZeros, "zstd")).toHaveLength(MIB);
     });
 
@@ -60,16 +61,18 @@ describe("compression", () => {
     await expect(expand(Buffer.concat([deflateSync(TEXT), TEXT]), "deflate")).rejects.toThrow("bytes follow");
   });
 
-  test("what a small body expands to takes room like a large one", async () => {
-    const [small, room] = [gzipSync(Buffer.alloc(MIB)), { bytes: 1.5 * MIB }];
-    expect(await expand(small, "gzip", room)).toHaveLength(MIB);
-    await expect(expand(small, "gzip", room)).rejects.toThrow("requests in flight");
+  test("what a small body expands to takes room like a large one, and nothing else does", async () => {
+    const impatient = { sleep: async () => {} };
+    const [small, ports] = [gzipSync(Buffer.alloc(MIB)), bodyPorts(MIB, impatient)];
+    expect(await expand(small, "gzip", ports)).toHaveLength(MIB);
+    expect(await expand(gzipSync(TEXT), "gzip", ports)).toEqual(TEXT);
+    await expect(expand(small, "gzip", ports)).rejects.toThrow("no room");
   });
 
   test("what expands past the limit is thrown away, and keeps no room", async () => {
-    const room = { bytes: 2 * MIB };
-    await expand(gzipSync(Buffer.alloc(MIB + 1)), "gzip", room);
-    expect(room.bytes).toBe(2 * MIB);
+    const ports = bodyPorts(MIB);
+    await expand(gzipSync(Buffer.alloc(MIB + 1)), "gzip", ports);
+    expect(await expand(gzipSync(Buffer.alloc(MIB)), "gzip", ports)).toHaveLength(MIB);
   });
 
   test("a server is offered only what can be scanned", () => {
@@ -117,31 +120,33 @@ describe("the room that requests share", () => {
     method: "PUT",
     url: new URL("http://example.com/file"),
     headers: {},
+    signal,
     body: Readable.from(cutUp(bytes, [MIB, 5 * MIB, 17 * MIB, 19 * MIB])),
   });
 
-  test("a large request is refused while memory is taken, a small one never, and room comes back", async () => {
-    const room = { bytes: MIB };
+  test("a large request waits while memory is taken, and a small one never", async () => {
+    const ports = bodyPorts(MIB);
     const [first, second, small] = [MIB, MIB, 1000].map(
-      (size) => new RequestBody(exchangeOf(Buffer.alloc(size)), room),
+      (size) => new RequestBody(exchangeOf(Buffer.alloc(size)), ports),
     );
     await first.bytes();
-    await expect(second.bytes()).rejects.toThrow("requests in flight");
+    const waiting = second.bytes();
     expect(await small.bytes()).toHaveLength(1000);
-    for (const body of [first, second, small]) body.release();
-    expect(room.bytes).toBe(MIB);
+    expect(await Promise.race([waiting, nextTurn("waits")])).toBe("waits");
+    await first.release();
+    expect(await waiting).toHaveLength(MIB);
   });
 
-  test("dense JSON takes room for its values", async () => {
-    const jsonOf = (value) => new RequestBody(exchangeOf(Buffer.from(JSON.stringify(value))), { bytes: MIB }).json();
-    expect(await jsonOf("x".repeat(300_000))).toHaveLength(300_000);
-    await expect(jsonOf(Array(100_000).fill({}))).rejects.toThrow("requests in flight");
+  test.each([0, -1, 1, undefined])("a body is read as it is if its stated length is off by %s", async (off) => {
+    const bytes = randomBytes(2 * MIB);
+    const headers = off === undefined ? {} : { "content-length": String(bytes.length + off) };
+    expect((await new RequestBody({ ...exchangeOf(bytes), headers }, bodyPorts()).bytes()).equals(bytes)).toBe(true);
   });
 
   test("an upload that overfills the disk is refused, and can still be sent whole where nothing enforces", async () => {
     const [room, bytes] = [{ bytes: 18 * MIB }, randomBytes(20 * MIB)];
     const exchange = exchangeOf(bytes);
-    const body = new RequestBody(exchange);
+    const body = new RequestBody(exchange, bodyPorts());
     const held = new HeldBody({ exchange, body }, room);
     await expect(held.read()).rejects.toThrow("waiting uploads");
     expect((await buffer(await held.outgoing())).equals(bytes)).toBe(true);

@@ -1,0 +1,104 @@
+import type { Clock } from "#runtime/clock.ts";
+
+const MIB = 2 ** 20;
+/** The chart's default. A lower limit gets the same shares, since less would refuse the largest bodies. */
+const DEFAULT_LIMIT_MIB = 384;
+/** Where a container has no limit, Node reports none, or one beyond any machine. */
+const NO_LIMIT_MIB = 2 ** 20;
+/** The program itself, its small calls, and the worker's code. */
+const BASE_MIB = 160;
+export const MAX_WAIT_MS = 120_000;
+export const MAX_WAITING = 256;
+
+/** How a container's memory is shared out between the worker's heap and the bodies that are held. */
+export function shareOut(limitBytes = 0): { heapMib: number; budgetBytes: number } {
+  const limitMib = limitBytes / MIB;
+  const spare = (limitMib < NO_LIMIT_MIB ? Math.max(limitMib, DEFAULT_LIMIT_MIB) : DEFAULT_LIMIT_MIB) - BASE_MIB;
+  return { heapMib: Math.floor(spare * 0.6), budgetBytes: Math.floor(spare * 0.4) * MIB };
+}
+
+type Use = "request" | "result";
+
+/** A body's part of the budget. */
+export interface Room {
+  /** Says what the body costs now. It never waits, so whoever has room can always finish. */
+  resize(bytes: number): void;
+  release(): void;
+}
+
+interface Waiter {
+  bytes: number;
+  admit(): void;
+}
+
+/** What requests may take of the budget. The rest is kept for results, which free their requests' room. */
+const REQUEST_SHARE = 0.75;
+
+/**
+ * The memory that a pod's large requests and results share. Each takes room once, for the most that it may cost, and
+ * waits its turn for that. A result never waits for a request to end, so a request cannot be stuck behind its own.
+ */
+export class MemoryBudget {
+  readonly #limits: Record<Use, number>;
+  readonly #clock: Pick<Clock, "sleep">;
+  readonly #used = { request: 0, result: 0 };
+  readonly #waiting = { request: new Set<Waiter>(), result: new Set<Waiter>() };
+
+  constructor(bytes: number, clock: Pick<Clock, "sleep">) {
+    this.#limits = { request: bytes * REQUEST_SHARE, result: bytes };
+    this.#clock = clock;
+  }
+
+  /** Absent if too many wait already, if its turn has not come in time, or if the signal aborts. */
+  async take(use: Use, bytes: number, signal: AbortSignal): Promise<Room | undefined> {
+    const queue = this.#waiting[use];
+    if (queue.size === 0 && this.#fits(use, bytes)) return this.#room(use, bytes);
+    if (queue.size >= MAX_WAITING || signal.aborted) return undefined;
+
+    let room: Room | undefined;
+    const over = new AbortController();
+    const end = (): void => over.abort();
+    const admit = (): void => {
+      room = this.#room(use, bytes);
+      end();
+    };
+    const waiter = { bytes, admit };
+    queue.add(waiter);
+    signal.addEventListener("abort", end);
+    await this.#clock.sleep(MAX_WAIT_MS, over.signal);
+    signal.removeEventListener("abort", end);
+    if (queue.delete(waiter)) this.#admit();
+    return room;
+  }
+
+  /** The first of its kind always fits, so that no body is too large for a budget. */
+  #fits(use: Use, bytes: number): boolean {
+    const { request, result } = this.#used;
+    return (
+      this.#used[use] === 0 ||
+      (this.#used[use] + bytes <= this.#limits[use] && request + result + bytes <= this.#limits.result)
+    );
+  }
+
+  #room(use: Use, bytes: number): Room {
+    let held: number | undefined = bytes;
+    this.#used[use] += bytes;
+    const resize = (to: number | undefined): void => {
+      if (held === undefined) return;
+      this.#used[use] += (to ?? 0) - held;
+      held = to;
+      this.#admit();
+    };
+    return { resize, release: () => resize(undefined) };
+  }
+
+  #admit(): void {
+    for (const use of ["result", "request"] as const) {
+      for (const waiter of this.#waiting[use]) {
+        if (!this.#fits(use, waiter.bytes)) break;
+        this.#waiting[use].delete(waiter);
+        waiter.admit();
+      }
+    }
+  }
+}

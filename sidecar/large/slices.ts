@@ -1,0 +1,26 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+const SLICE_BYTES = 64 * 1024;
+
+/** For a scan that streams, and so needs no thread: gives it large bytes in slices, and lets other calls go on between. */
+export async function* inSlices(chunks: Buffer[]): AsyncGenerator<Buffer> {
+  for (let chunk = chunks.shift(); chunk; chunk = chunks.shift()) {
+    for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
+      await nextTurn();
+      yield chunk.subarray(at, at + SLICE_BYTES);
+    }
+  }
+}
+
+/** Passes a stream on. A socket or a decompressor can have megabytes ready, which would be scanned without a break. */
+export async function* paced(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let sinceBreak = 0;
+  for await (const chunk of chunks) {
+    sinceBreak += chunk.length;
+    if (sinceBreak < SLICE_BYTES) yield chunk;
+    else {
+      sinceBreak = 0;
+      yield* inSlices([chunk]);
+    }
+  }
+}

@@ -1,0 +1,48 @@
+import { isDeepStrictEqual } from "node:util";
+import { type MessagePort, parentPort } from "node:worker_threads";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
+import { redactFormatsOf } from "#core/detect/redact.ts";
+import { type Policies, policiesAt } from "#core/policy/policies.ts";
+import { type Luggage, type Packed, pack, unpack } from "./crossing.ts";
+import { runJob } from "./jobs.ts";
+import type { Answer, Order } from "./messages.ts";
+import { outline, valueAt } from "./parked.ts";
+
+/** The worker thread's program. It has no socket, no secret and no authority: it only runs pure functions. */
+
+const port = parentPort as MessagePort;
+/** What the latest order read. The next one is likely to be about the same body. */
+const kept = new Map<number, unknown>();
+let compiled: { from: Order["policies"]; policies: Policies } | undefined;
+
+function policiesOf({ policies: from }: Order): Policies | undefined {
+  if (from && !isDeepStrictEqual(from, compiled?.from)) {
+    compiled = { from, policies: policiesAt(from.sources, from.at) };
+    redactFormatsOf(from.sources.flatMap(({ spec }) => spec.packs ?? []));
+  }
+  return from && compiled?.policies;
+}
+
+const inputOf = (packed: Packed): unknown => unpack(packed, { fetch: (id, path) => valueAt(kept.get(id), path) })[0];
+
+function carryOut(order: Order): unknown {
+  const { job, input, sources, keepAs } = order;
+  for (const id of kept.keys()) if (!sources.some((source) => source.id === id)) kept.delete(id);
+  for (const source of sources) {
+    if (source.input) kept.set(source.id, runJob(source.job, inputOf(source.input)));
+    else if (!kept.has(source.id)) throw new Error("the worker has lost a body");
+  }
+  const output = runJob(job, inputOf(input), policiesOf(order));
+  if (keepAs === undefined) return output;
+  kept.set(keepAs, output);
+  return outline(output);
+}
+
+port.on("message", (order: Order) => {
+  const luggage: Luggage = { buffers: [], places: [] };
+  try {
+    port.postMessage({ output: pack(carryOut(order), luggage) } satisfies Answer, luggage.buffers);
+  } catch (error) {
+    port.postMessage({ error: errorMessage(error), isInvalidInput: error instanceof InvalidInput } satisfies Answer);
+  }
+});
