@@ -10,6 +10,7 @@ const LAYERS = {
   kube: [...PURE, "runtime"],
   sidecar: [...PURE, "runtime"],
   operator: [...PURE, "runtime", "kube"],
+  "node-agent": [...PURE, "runtime", "kube"],
   cli: [...PURE, "runtime", "kube"],
   trial: [...PURE, "runtime", "kube"],
 };

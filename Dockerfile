@@ -6,7 +6,7 @@ COPY . .
 RUN npm run build && npx tsx scripts/stage-image.ts /app
 
 FROM node:24-bookworm-slim
-# The init container of Redirect capture runs nft.
+# Redirect's init container runs nft. So does the node agent, under the base image's nsenter and unshare.
 RUN apt-get update && apt-get install --yes --no-install-recommends nftables && rm -rf /var/lib/apt/lists/*
 COPY --from=build /app /app
 # Nothing is written outside the mounted volumes, so the root file system can be read-only.

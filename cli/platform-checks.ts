@@ -9,6 +9,8 @@ import { configMaps, type KubeObject, objectKey } from "#kube/resources.ts";
 const MAX_NAMED = 10;
 const MESH_PROXIES = [ISTIO.proxy, "linkerd-proxy"];
 const USE_PROXY = `use Proxy capture, with the label ${CAPTURE_LABEL}=Proxy`;
+const USE_NODE_AGENT = `use NodeAgent capture, with the chart's value nodeAgent.enabled and the label ${CAPTURE_LABEL}=NodeAgent`;
+const POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce";
 
 export const named = (names: string[]): string =>
   names.slice(0, MAX_NAMED).join(", ") + (names.length > MAX_NAMED ? ", …" : "");
@@ -19,7 +21,12 @@ export function podFinding(name: string, found: Pod[], message: string, fix: str
   return [failed(name, `${count(found.length, "pod")} ${message}: ${named(found.map(objectKey))}`, fix)];
 }
 
-const isRedirected = ({ metadata }: KubeObject): boolean => metadata.labels?.[CAPTURE_LABEL] === "Redirect";
+/** A guarded pod always has the label. A namespace without it has the chart's default. */
+export const chosenCapture = ({ metadata }: KubeObject, defaultCapture?: string): string | undefined =>
+  metadata.labels?.[CAPTURE_LABEL] ?? defaultCapture;
+
+const hasRules = (object: KubeObject, defaultCapture?: string): boolean =>
+  ["Redirect", "NodeAgent"].includes(chosenCapture(object, defaultCapture) ?? "");
 
 const hasContainer = ({ spec }: Pod, names: string[]): boolean =>
   [...(spec.initContainers ?? []), ...spec.containers].some(({ name }) => names.includes(name));
@@ -32,13 +39,12 @@ export async function platformChecks(
   defaultCapture: string | undefined,
 ): Promise<Check[]> {
   const guarded = pods.filter(findSidecar);
-  const redirecting = labelled.filter(
-    ({ metadata }) => (metadata.labels?.[CAPTURE_LABEL] ?? defaultCapture) === "Redirect",
-  );
-  const usesRedirect = redirecting.length > 0 || guarded.some(isRedirected);
+  const redirecting = labelled.filter((namespace) => chosenCapture(namespace, defaultCapture) === "Redirect");
+  const usesRules = [...labelled, ...guarded].some((object) => hasRules(object, defaultCapture));
   return [
-    ...(usesRedirect ? await ciliumChecks(kube) : []),
+    ...(usesRules ? await ciliumChecks(kube) : []),
     ...meshChecks(guarded),
+    ...podSecurityChecks(redirecting),
     ...openShiftChecks(redirecting, guarded),
   ];
 }
@@ -57,7 +63,7 @@ async function ciliumChecks(kube: Pick<Kube, "list">): Promise<Check[]> {
     .map((settings) =>
       failed(
         "Cilium",
-        `by ${objectKey(settings)}, it rewrites Service addresses before Redirect capture sees them, so agents have no DNS`,
+        `by ${objectKey(settings)}, it rewrites Service addresses before the capture rules see them, so agents have no DNS`,
         `set Cilium's value socketLB.hostNamespaceOnly to true and restart its pods, or ${USE_PROXY}`,
       ),
     );
@@ -65,15 +71,15 @@ async function ciliumChecks(kube: Pick<Kube, "list">): Promise<Check[]> {
 
 function meshChecks(guarded: Pod[]): Check[] {
   const startsTooEarly = (pod: Pod): boolean =>
-    !isRedirected(pod) &&
+    !hasRules(pod) &&
     hasContainer(pod, [ISTIO.validation]) &&
     istioStarters(pod).length === 0 &&
     ![ISTIO.excludedOutboundPorts, ISTIO.excludedOutboundRanges].some((key) => pod.metadata.annotations?.[key]);
   return [
     ...podFinding(
       "Service mesh",
-      guarded.filter((pod) => isRedirected(pod) && hasContainer(pod, MESH_PROXIES)),
-      "with both a mesh's proxy and Redirect capture, which claim the same traffic",
+      guarded.filter((pod) => hasRules(pod) && hasContainer(pod, MESH_PROXIES)),
+      "with both a mesh's proxy and CB4A's capture rules, which claim the same traffic",
       USE_PROXY,
     ),
     ...podFinding(
@@ -85,9 +91,25 @@ function meshChecks(guarded: Pod[]): Check[] {
   ];
 }
 
+function podSecurityChecks(redirecting: KubeObject[]): Check[] {
+  const names = redirecting
+    .filter(({ metadata }) => ["baseline", "restricted"].includes(metadata.labels?.[POD_SECURITY_LABEL] ?? ""))
+    .map(({ metadata }) => metadata.name);
+  if (names.length === 0) return [];
+  return [
+    warned(
+      "Pod Security",
+      `Redirect capture needs NET_ADMIN, which the enforced level refuses, in ${named(names)}`,
+      USE_NODE_AGENT,
+    ),
+  ];
+}
+
 function openShiftChecks(redirecting: KubeObject[], guarded: Pod[]): Check[] {
   // A guarded pod there shows that the constraint has been granted.
-  const admitted = new Set(guarded.filter(isRedirected).map(({ metadata }) => metadata.namespace));
+  const admitted = new Set(
+    guarded.filter((pod) => chosenCapture(pod) === "Redirect").map(({ metadata }) => metadata.namespace),
+  );
   const names = redirecting
     .filter((namespace) => lastOpenShiftUser(namespace) !== undefined)
     .map(({ metadata }) => metadata.name)
@@ -97,7 +119,7 @@ function openShiftChecks(redirecting: KubeObject[], guarded: Pod[]): Check[] {
     warned(
       "OpenShift",
       `Redirect capture needs root and NET_ADMIN, which restricted-v2 refuses, in ${named(names)}`,
-      `${USE_PROXY}, or let the agents' service accounts use the privileged SCC`,
+      `${USE_NODE_AGENT}, or let the agents' service accounts use the privileged SCC`,
     ),
   ];
 }

@@ -25,7 +25,11 @@ export const ACTING_ANNOTATION = `${GROUP}/acting-for`;
 export const OPERATOR_NAME = "cb4a-operator";
 /** The hosted Inspector's service account. */
 export const INSPECTOR_NAME = "cb4a-inspector";
+/** The node agent's DaemonSet and service account. */
+export const NODE_AGENT_NAME = "cb4a-node-agent";
 export const SIDECAR_CONTAINER = "cb4a-sidecar";
+/** The init container that loads the capture rules, or waits for the node agent to. */
+export const CAPTURE_CONTAINER = "cb4a-capture";
 /** The ClusterRole that lets the operator read the Secrets of each namespace in which it is bound. */
 export const SECRET_READER_ROLE = "cb4a-secret-reader";
 /** The ConfigMap in which the operator reports on itself. */

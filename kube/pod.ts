@@ -1,5 +1,6 @@
+import { Capture } from "#core/contract/capture.ts";
 import type { ObjectMeta } from "#crds/meta.ts";
-import { SIDECAR_CONTAINER } from "#crds/names.ts";
+import { CAPTURE_CONTAINER, SIDECAR_CONTAINER } from "#crds/names.ts";
 
 /** The parts of a pod that CB4A reads or writes. The rest passes through. */
 
@@ -17,7 +18,7 @@ export interface SecurityContext {
 export interface Container {
   name: string;
   image?: string;
-  env?: { name: string; value?: string; valueFrom?: { secretKeyRef?: { name: string } } }[];
+  env?: { name: string; value?: string; valueFrom?: { secretKeyRef?: { name: string }; fieldRef?: object } }[];
   envFrom?: { secretRef?: { name: string } }[];
   volumeMounts?: { name: string; mountPath: string; readOnly?: boolean }[];
   securityContext?: SecurityContext;
@@ -39,6 +40,8 @@ export interface Pod {
   metadata: ObjectMeta;
   spec: {
     serviceAccountName?: string;
+    nodeName?: string;
+    dnsConfig?: { nameservers?: string[] };
     hostNetwork?: boolean;
     hostPID?: boolean;
     shareProcessNamespace?: boolean;
@@ -49,11 +52,26 @@ export interface Pod {
     ephemeralContainers?: Container[];
     volumes?: Volume[];
   };
-  status?: { phase?: string };
+  status?: {
+    phase?: string;
+    conditions?: { type: string; status: string }[];
+    initContainerStatuses?: { name: string; containerID?: string; state?: { running?: object } }[];
+  };
 }
 
 export const findSidecar = ({ spec }: Pod): Container | undefined =>
   spec.initContainers?.find(({ name }) => name === SIDECAR_CONTAINER);
+
+/** What the sidecar was told. Unlike the pod's label, that cannot be changed later. */
+export const captureOf = (pod: Pod): Capture | undefined =>
+  Capture.safeParse(findSidecar(pod)?.env?.find(({ name }) => name === "CB4A_CAPTURE")?.value).data;
+
+/** The runtime's id of the capture container, while it runs. */
+export function runningCaptureContainer(pod: Pod | undefined): string | undefined {
+  const { state, containerID } =
+    pod?.status?.initContainerStatuses?.find(({ name }) => name === CAPTURE_CONTAINER) ?? {};
+  return state?.running && containerID?.match(/:\/\/([\da-f]{32,})$/)?.[1];
+}
 
 export const isUnfinished = ({ status }: Pod): boolean => status?.phase !== "Succeeded" && status?.phase !== "Failed";
 

@@ -60,6 +60,7 @@ export const policies = collection<Cb4aPolicy>(API_VERSION, POLICIES.plural);
 export const freezes = collection<Cb4aFreeze>(API_VERSION, FREEZES.plural);
 export const pods = collection<Pod>("v1", "pods");
 export const namespaces = collection("v1", "namespaces");
+export const nodes = collection("v1", "nodes");
 export const resourceQuotas = collection<ResourceQuota>("v1", "resourcequotas");
 export const limitRanges = collection<LimitRange>("v1", "limitranges");
 export const secrets = collection<WithData>("v1", "secrets");

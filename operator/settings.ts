@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Capture } from "#core/contract/capture.ts";
 import { RedisAccess } from "#core/contract/link.ts";
 import { ProxySettings } from "#core/contract/proxy.ts";
 import { INSPECTOR_NAME, OPERATOR_NAME } from "#crds/names.ts";
@@ -9,9 +10,6 @@ import { SemanticSettings } from "./semantic/settings.ts";
 const Port = z.int().min(0).max(65_535);
 const Count = z.int().min(1);
 const Milliseconds = Duration.transform(durationMs).refine((ms) => ms > 0, "expected a duration above zero");
-
-export const Capture = z.enum(["Redirect", "Proxy"]);
-export type Capture = z.infer<typeof Capture>;
 
 /** The operator's settings file. The chart writes it, and holds every default. */
 export const Settings = z.strictObject({
@@ -34,6 +32,8 @@ export const Settings = z.strictObject({
     resources: z.record(z.string(), z.unknown()),
     capture: Capture,
   }),
+  /** Present where the chart installs the node agent: where it runs, and how long a new pod waits for it. */
+  nodeAgent: z.strictObject({ namespace: z.string().regex(/^[a-z0-9-]{1,63}$/), timeout: Milliseconds }).optional(),
   redis: z.strictObject({
     bundled: z.boolean(),
     url: z.url({ protocol: /^rediss?$/ }),

@@ -6,6 +6,8 @@ const PROGRAMS = {
   sidecar: "sidecar/main.ts",
   "sidecar/worker": "sidecar/large/worker.ts",
   operator: "operator/main.ts",
+  "node-agent": "node-agent/main.ts",
+  "await-rules": "node-agent/await-rules/main.ts",
   inspector: "cli/inspector/hosted/main.ts",
   semantic: "operator/semantic/local/worker.ts",
   "kubectl-cb4a": "cli/main.ts",

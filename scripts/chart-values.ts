@@ -42,6 +42,17 @@ const ChartValues = z.strictObject({
     timing: shape.timing,
   }),
   sidecar: shape.sidecar.pick({ capture: true, resources: true }),
+  nodeAgent: z
+    .strictObject({
+      enabled: z.boolean(),
+      ...shape.nodeAgent.unwrap().shape,
+      resources: Free,
+      nodeSelector: Free,
+      tolerations: z.array(Free),
+      priorityClassName: z.string(),
+    })
+    .partial()
+    .optional(),
   redis: z.strictObject({
     bundled: z.strictObject({
       image: Image,

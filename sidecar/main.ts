@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { getServers } from "node:dns";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseInput } from "#core/contract/errors.ts";
+import { SIDECAR_ID } from "#core/contract/pod.ts";
+import { captureRules, RESOLV_CONF } from "#runtime/capture-rules.ts";
 import { createLog } from "#runtime/log.ts";
 import { createOutbound } from "#runtime/outbound.ts";
 import { runUntilSignalled } from "#runtime/process.ts";
 import { startTelemetry } from "#runtime/telemetry.ts";
-import { captureRules } from "./capture/nftables.ts";
 import { podAuthority } from "./capture/pod-authority.ts";
 import { writeServiceAccountFiles, writeTrustFiles } from "./capture/trust-files.ts";
 import { OperatorClient } from "./link/operator-client.ts";
@@ -43,5 +43,6 @@ async function start(): Promise<() => Promise<void>> {
   return startSidecar({ settings, operator, outbound, authority, telemetry, log });
 }
 
-if (process.argv[2] === "capture") execFileSync("nft", ["-f", "-"], { input: captureRules(getServers()) });
+if (process.argv[2] === "capture")
+  execFileSync("nft", ["-f", "-"], { input: captureRules(await readFile(RESOLV_CONF, "utf8"), SIDECAR_ID) });
 else await runUntilSignalled(start, log);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Capture } from "#core/contract/capture.ts";
 import { POD_PATHS, POD_PORTS } from "#core/contract/pod.ts";
 import { REPEAT_WAIT_MS } from "./pipeline/hold.ts";
 
@@ -13,7 +14,7 @@ export const SidecarSettings = z.object({
   CB4A_CA_BUNDLE: z.string().optional(),
   /** As PEM, for the agent's trust bundle. The rest of the upstream proxy's settings come over the link. */
   CB4A_UPSTREAM_PROXY_CA: z.string().optional(),
-  CB4A_CAPTURE: z.enum(["Redirect", "Proxy"]).default("Proxy"),
+  CB4A_CAPTURE: Capture.default("Proxy"),
   /** Holds `token`, and the cluster's `ca.crt`. */
   CB4A_IDENTITY_DIR: z.string().default(POD_PATHS.identity),
   CB4A_STATE_DIR: z.string().default(POD_PATHS.state),

@@ -84,7 +84,7 @@ export async function startSidecar({ settings, operator, outbound, authority, te
       submit: (codec) => handle(codec, stages),
       ...{ policies, conversations, decisions, clock, thread, memory },
       apiServer: { host: settings.KUBERNETES_SERVICE_HOST, port: settings.KUBERNETES_SERVICE_PORT ?? 443 },
-      redirected: settings.CB4A_CAPTURE === "Redirect",
+      redirected: settings.CB4A_CAPTURE !== "Proxy",
     }),
     record: unreadRecorder(records, metrics, log),
   });
@@ -99,7 +99,7 @@ export async function startSidecar({ settings, operator, outbound, authority, te
   });
   const proxy = proxyServer(connections, loopbackApi(config, metrics, operator));
   const proxyPort = await listen(proxy, settings.CB4A_PROXY_PORT, "127.0.0.1");
-  if (settings.CB4A_CAPTURE === "Redirect") await openRedirect(connections, log);
+  if (settings.CB4A_CAPTURE !== "Proxy") await openRedirect(connections, log);
   if (settings.CB4A_STATUS_PORT !== undefined) {
     await listen(createServer(statusApi(config, metrics)), settings.CB4A_STATUS_PORT);
   }

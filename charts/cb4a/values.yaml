@@ -1,4 +1,4 @@
-# One image holds the operator and the sidecar.
+# One image holds the operator, the sidecar and the node agent.
 image:
   repository: cb4a
   # The chart's appVersion if empty.
@@ -43,13 +43,28 @@ operator:
   timing: {lease: 10s, watchSilence: 30s}
 
 sidecar:
-  # Redirect or Proxy. The label cb4a.io/capture on a namespace or pod overrides it.
+  # Redirect, NodeAgent or Proxy. The label cb4a.io/capture on a namespace or pod overrides it.
   capture: Redirect
   # The injector fits these to each namespace's ResourceQuotas and LimitRanges.
   resources:
     requests: {cpu: 50m, memory: 96Mi}
     # Enough for the 128 MiB of requests that a sidecar may hold, with their parsed forms.
     limits: {memory: 1Gi}
+
+# Loads the capture rules from outside the pod, so that agents can run under restricted Pod Security.
+# See docs/node-agent.md.
+nodeAgent:
+  enabled: false
+  # It must exist, allow the privileged Pod Security level, and hold the Secrets of image.pullSecrets.
+  namespace: kube-system
+  # How long a new pod waits for its rules before its first init container fails.
+  timeout: 2m
+  resources:
+    requests: {cpu: 10m, memory: 96Mi}
+    limits: {memory: 256Mi}
+  nodeSelector: {}
+  tolerations: [{operator: Exists}]
+  priorityClassName: system-node-critical
 
 # Holds authority: tokens, grants and the counts of limits.
 redis:

@@ -20,6 +20,7 @@ import {
 import { credentialChecks } from "../credential-checks.ts";
 import { freezeChecks } from "../freeze-checks.ts";
 import { operatorNamespace } from "../installation.ts";
+import { nodeAgentChecks } from "../node-agent-checks.ts";
 import { ago, asList, printData } from "../output.ts";
 import { named, platformChecks, podFinding } from "../platform-checks.ts";
 import type { Session } from "../session.ts";
@@ -201,6 +202,7 @@ async function podChecks(kube: Kube, home: string, report: HealthReport | undefi
       restart,
     ),
     ...(await platformChecks(kube, labelled, wanted, report?.capture)),
+    ...(report ? await nodeAgentChecks(kube, labelled, wanted, report) : []),
   ];
   const proxied = wanted.filter(({ metadata }) => metadata.labels?.[CAPTURE_LABEL] === "Proxy").length;
   const byProxy = proxied > 0 ? `, ${proxied} by Proxy capture, which an agent can go around` : "";

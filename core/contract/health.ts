@@ -18,6 +18,8 @@ export const HealthReport = z.object({
   sidecarImage: z.string(),
   /** For pods whose labels do not choose. The first release does not report it. */
   capture: z.string().optional(),
+  /** Absent where the node agent is not installed. */
+  nodeAgentNamespace: z.string().optional(),
   audit: z.boolean(),
   checks: z.array(Check),
 });

@@ -1,6 +1,6 @@
 /** What the injector and the sidecar agree on about a guarded pod. */
 
-/** The sidecar's user and group. Capture exempts this user's traffic, so no other container may have it. */
+/** The sidecar's user and group. Capture exempts its user's traffic, so no other container may have it. */
 export const SIDECAR_ID = 13_441;
 
 export const POD_PORTS = { redirect: 15_441, proxy: 15_442, status: 15_443 } as const;

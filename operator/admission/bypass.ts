@@ -1,10 +1,10 @@
 import { InvalidInput } from "#core/contract/errors.ts";
 import { SIDECAR_ID } from "#core/contract/pod.ts";
-import { CAPTURE_LABEL, INJECTED_LABEL, SIDECAR_CONTAINER, TOKEN_AUDIENCE } from "#crds/names.ts";
+import { CAPTURE_CONTAINER, SIDECAR_CONTAINER, TOKEN_AUDIENCE } from "#crds/names.ts";
 import { istioStarters } from "#kube/platforms.ts";
-import type { Container, Pod } from "#kube/pod.ts";
+import { type Container, captureOf, findSidecar, type Pod } from "#kube/pod.ts";
 import type { Admission, Admitted } from "./review.ts";
-import { CAPTURE_CONTAINER, PRIVATE_VOLUMES } from "./sidecar-spec.ts";
+import { PRIVATE_VOLUMES } from "./sidecar-spec.ts";
 
 /** Runtimes grant these by default. With them a process could write raw packets, or become the sidecar's user. */
 export const DROPPED_CAPABILITIES = ["NET_RAW", "SETUID", "SETGID"];
@@ -22,8 +22,8 @@ const REFUSED_CAPABILITIES = [
 
 /** The last word on a pod, after every mutation: nothing in it may get around the sidecar or read its secrets. */
 export function refuseBypass({ object: pod, subResource }: Admission<Pod>): Admitted {
-  if (subResource && !pod.metadata.labels?.[INJECTED_LABEL]) return {};
-  const redirected = pod.metadata.labels?.[CAPTURE_LABEL] !== "Proxy";
+  if (subResource && !findSidecar(pod)) return {};
+  const redirected = captureOf(pod) !== "Proxy";
   const { initContainers = [], containers, ephemeralContainers = [], volumes = [] } = pod.spec;
   const ours = redirected ? [CAPTURE_CONTAINER, SIDECAR_CONTAINER] : [SIDECAR_CONTAINER];
   // Under Proxy capture an earlier container can do nothing that a later one could not.
@@ -36,7 +36,7 @@ export function refuseBypass({ object: pod, subResource }: Admission<Pod>): Admi
       : ["an init container would run before the sidecar"]),
     ...podFaults(pod, redirected),
     ...theirs.flatMap((container) =>
-      [...secretFaults(container, pod), ...(redirected ? captureFaults(container) : [])].map(
+      [...secretFaults(container, pod), ...(redirected ? captureFaults(container, pod) : [])].map(
         (fault) => `container ${container.name} ${fault}`,
       ),
     ),
@@ -45,16 +45,26 @@ export function refuseBypass({ object: pod, subResource }: Admission<Pod>): Admi
   const hostPaths = volumes.flatMap(({ name, hostPath }) =>
     hostPath ? `the hostPath volume ${name} may give the agent a way out that CB4A does not see` : [],
   );
-  return { warnings: hostPaths };
+  const nameServers = (redirected ? (pod.spec.dnsConfig?.nameservers ?? []) : []).map(
+    (address) => `the agent can reach port 53 of the name server ${address}, and CB4A does not see that traffic`,
+  );
+  return { warnings: [...hostPaths, ...nameServers] };
 }
 
-function* podFaults({ spec }: Pod, redirected: boolean): Generator<string> {
+/** The first of these ids that is the sidecar's user or group. On OpenShift the two differ. */
+function sidecarsId(ids: (number | undefined)[], pod: Pod): number | undefined {
+  const user = findSidecar(pod)?.securityContext?.runAsUser;
+  return ids.find((id) => id !== undefined && (id === user || id === SIDECAR_ID));
+}
+
+function* podFaults(pod: Pod, redirected: boolean): Generator<string> {
+  const { spec } = pod;
   if (spec.hostNetwork) yield "hostNetwork would put the sidecar, and its rules, on the node";
   if (spec.hostPID || spec.shareProcessNamespace)
     yield "a shared process namespace would expose the sidecar's token and key";
   const { runAsUser, runAsGroup, fsGroup, supplementalGroups = [] } = spec.securityContext ?? {};
-  if (redirected && [runAsUser, runAsGroup, fsGroup, ...supplementalGroups].includes(SIDECAR_ID))
-    yield `the id ${SIDECAR_ID} is the sidecar's, whose traffic is not captured`;
+  const taken = sidecarsId([runAsUser, runAsGroup, fsGroup, ...supplementalGroups], pod);
+  if (redirected && taken !== undefined) yield `the id ${taken} is the sidecar's, whose traffic is not captured`;
 }
 
 function* secretFaults({ volumeMounts = [], targetContainerName }: Container, { spec }: Pod): Generator<string> {
@@ -67,14 +77,17 @@ function* secretFaults({ volumeMounts = [], targetContainerName }: Container, { 
   }
 }
 
-function* captureFaults({ securityContext: context = {} }: Container): Generator<string> {
+function* captureFaults({ securityContext: context = {} }: Container, pod: Pod): Generator<string> {
   if (context.privileged) {
     yield "is privileged";
     return;
   }
   if (context.allowPrivilegeEscalation !== false) yield "allows privilege escalation";
-  if ([context.runAsUser, context.runAsGroup].includes(SIDECAR_ID))
-    yield `has the id ${SIDECAR_ID}, whose traffic is not captured`;
+  const taken = sidecarsId([context.runAsUser, context.runAsGroup], pod);
+  if (taken !== undefined) yield `has the id ${taken}, whose traffic is not captured`;
+  // Admission cannot see an image's USER. Redirect has always admitted such pods, and so still must.
+  if (captureOf(pod) === "NodeAgent" && (context.runAsUser ?? pod.spec.securityContext?.runAsUser) === undefined)
+    yield "needs runAsUser, on itself or on the pod, since its image could otherwise choose the sidecar's user";
   const named = (names: string[] = []) => names.map((name) => name.toUpperCase().replace(/^CAP_/, ""));
   const [added, dropped] = [named(context.capabilities?.add), named(context.capabilities?.drop)];
   const kept = dropped.includes("ALL") ? [] : DROPPED_CAPABILITIES.filter((name) => !dropped.includes(name));

@@ -1,6 +1,6 @@
+import type { Capture } from "#core/contract/capture.ts";
 import { POD_PATHS, POD_PORTS, TRUST_FILES } from "#core/contract/pod.ts";
 import type { Container } from "#kube/pod.ts";
-import type { Capture } from "../settings.ts";
 
 export type Variables = Map<string, string>;
 type Environment = NonNullable<Container["env"]>;

@@ -1,25 +1,19 @@
+import { Capture } from "#core/contract/capture.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { unique } from "#core/contract/group.ts";
 import { POD_PATHS, POD_PORTS, SIDECAR_ID } from "#core/contract/pod.ts";
 import { placeholderVariables } from "#core/policy/credentials.ts";
-import { CAPTURE_LABEL, INJECTED_LABEL, SIDECAR_CONTAINER } from "#crds/names.ts";
+import { CAPTURE_CONTAINER, CAPTURE_LABEL, INJECTED_LABEL, SIDECAR_CONTAINER } from "#crds/names.ts";
 import type { Kube } from "#kube/client.ts";
 import { isIstios, istioStarters, lastOpenShiftUser, withInboundPortExcluded } from "#kube/platforms.ts";
-import type { Container, Pod } from "#kube/pod.ts";
+import { type Container, captureOf, type Pod } from "#kube/pod.ts";
 import { type KubeObject, limitRanges, namespaces, resourceQuotas } from "#kube/resources.ts";
 import type { PolicyStore } from "../cluster/policy-store.ts";
-import { Capture } from "../settings.ts";
 import { DROPPED_CAPABILITIES } from "./bypass.ts";
 import { guardedEnvironment, type Variables } from "./environment.ts";
 import { fitResources, memoryWarnings } from "./resources.ts";
 import type { Admission, Admitted } from "./review.ts";
-import {
-  CAPTURE_CONTAINER,
-  type SidecarSpecPorts,
-  sidecarContainers,
-  sidecarVolumes,
-  VOLUMES,
-} from "./sidecar-spec.ts";
+import { type SidecarSpecPorts, sidecarContainers, sidecarVolumes, VOLUMES } from "./sidecar-spec.ts";
 
 interface Ports extends SidecarSpecPorts {
   kube: Pick<Kube, "get" | "list">;
@@ -75,27 +69,27 @@ function chooseCapture({ settings }: Ports, { metadata }: Pod, namespace: KubeOb
   const chosen =
     metadata.labels?.[CAPTURE_LABEL] ?? namespace.metadata.labels?.[CAPTURE_LABEL] ?? settings.sidecar.capture;
   const { data: capture } = Capture.safeParse(chosen);
-  if (!capture) throw new InvalidInput(`the label ${CAPTURE_LABEL} is "${chosen}", and must be Redirect or Proxy`);
+  if (!capture)
+    throw new InvalidInput(`the label ${CAPTURE_LABEL} is "${chosen}", and must be NodeAgent, Redirect or Proxy`);
   return capture;
 }
 
 /**
- * OpenShift admits only the namespace's own ids. It gives the first to the agent, and Istio takes the last. Redirect's
- * rules name the fixed id, and need a constraint that allows any.
+ * OpenShift admits only the namespace's own ids. It gives the first to the agent, and Istio takes the last. Redirect
+ * needs a constraint that allows any id, and keeps the fixed one.
  */
 function sidecarUser(capture: Capture, namespace: KubeObject): number {
   const last = lastOpenShiftUser(namespace);
-  return capture === "Proxy" && last !== undefined ? last - 1 : SIDECAR_ID;
+  return capture !== "Redirect" && last !== undefined ? last - 1 : SIDECAR_ID;
 }
 
 const placeholdersFor = ({ policyStore }: Ports, pod: Pod): Variables => placeholderVariables(policyStore.forPod(pod));
 
 function guardEphemeral(ports: Ports, pod: Pod, before: Pod | null): Admitted {
-  const { metadata, spec } = pod;
-  const capture = Capture.safeParse(metadata.labels?.[CAPTURE_LABEL]).data;
-  if (!capture || !metadata.labels?.[INJECTED_LABEL]) return {};
+  const capture = captureOf(pod);
+  if (!capture) return {};
   const known = before?.spec.ephemeralContainers?.map(({ name }) => name) ?? [];
-  const value = spec.ephemeralContainers?.map((container) =>
+  const value = pod.spec.ephemeralContainers?.map((container) =>
     known.includes(container.name) ? container : guarded(container, capture, placeholdersFor(ports, pod)),
   );
   return { patch: [{ op: "add", path: "/spec/ephemeralContainers", value: value ?? [] }] };
@@ -112,7 +106,7 @@ function guarded(container: Container, capture: Capture, placeholders: Variables
     ...container,
     env,
     volumeMounts: withTrust(container.volumeMounts ?? []),
-    ...(capture === "Redirect" && !context.privileged && { securityContext: confined }),
+    ...(capture !== "Proxy" && !context.privileged && { securityContext: confined }),
   };
 }
 

@@ -1,12 +1,12 @@
+import type { Capture } from "#core/contract/capture.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
 import { POD_PATHS, POD_PORTS, SIDECAR_ID } from "#core/contract/pod.ts";
-import { SIDECAR_CONTAINER, TOKEN_AUDIENCE } from "#crds/names.ts";
+import { CAPTURE_CONTAINER, SIDECAR_CONTAINER, TOKEN_AUDIENCE } from "#crds/names.ts";
 import type { Container, Volume } from "#kube/pod.ts";
 import { privateCertificates } from "#runtime/outbound.ts";
 import type { Keys } from "../cluster/keys.ts";
-import type { Capture, Settings } from "../settings.ts";
+import type { Settings } from "../settings.ts";
 import type { Resources } from "./resources.ts";
-
-export const CAPTURE_CONTAINER = "cb4a-capture";
 
 export const VOLUMES = {
   identity: "cb4a-identity",
@@ -28,8 +28,19 @@ const HARDENED = {
   seccompProfile: { type: "RuntimeDefault" },
 };
 
+const unprivileged = (user: number) => ({
+  ...HARDENED,
+  runAsNonRoot: true,
+  runAsUser: user,
+  runAsGroup: SIDECAR_ID,
+  capabilities: { drop: ["ALL"] },
+});
+
 export interface SidecarSpecPorts {
-  settings: Pick<Settings, "sidecar" | "host" | "ports" | "caBundle" | "upstreamProxy" | "logLevel" | "otlpEndpoint">;
+  settings: Pick<
+    Settings,
+    "sidecar" | "nodeAgent" | "host" | "ports" | "caBundle" | "upstreamProxy" | "logLevel" | "otlpEndpoint"
+  >;
   keys: Pick<Keys, "caBundle">;
 }
 
@@ -78,13 +89,7 @@ export function sidecarContainers(
     // The agent's containers wait for this, and so never start unguarded.
     startupProbe: { ...probe("/readyz"), periodSeconds: 1, failureThreshold: 600 },
     livenessProbe: { ...probe("/healthz"), periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6 },
-    securityContext: {
-      ...HARDENED,
-      runAsNonRoot: true,
-      runAsUser: user,
-      runAsGroup: SIDECAR_ID,
-      capabilities: { drop: ["ALL"] },
-    },
+    securityContext: unprivileged(user),
     volumeMounts: [
       { name: VOLUMES.identity, mountPath: POD_PATHS.identity, readOnly: true },
       { name: VOLUMES.state, mountPath: POD_PATHS.state },
@@ -93,9 +98,13 @@ export function sidecarContainers(
       { name: VOLUMES.serviceAccount, mountPath: POD_PATHS.serviceAccountStandIn },
     ],
   };
-  const redirect: Container = {
-    name: CAPTURE_CONTAINER,
-    ...{ image, imagePullPolicy, resources },
+  if (capture === "Proxy") return [sidecar];
+  const task = capture === "Redirect" ? loadingRules() : awaitingRules(settings, user);
+  return [{ name: CAPTURE_CONTAINER, image, imagePullPolicy, resources, ...task }, sidecar];
+}
+
+function loadingRules(): Partial<Container> {
+  return {
     command: [...PROGRAM, "capture"],
     securityContext: {
       ...HARDENED,
@@ -104,5 +113,22 @@ export function sidecarContainers(
       capabilities: { add: ["NET_ADMIN"], drop: ["ALL"] },
     },
   };
-  return capture === "Redirect" ? [redirect, sidecar] : [sidecar];
+}
+
+function awaitingRules({ nodeAgent }: SidecarSpecPorts["settings"], user: number): Partial<Container> {
+  if (!nodeAgent)
+    throw new InvalidInput(
+      "NodeAgent capture needs CB4A's node agent: set the chart's value nodeAgent.enabled to true",
+    );
+  return {
+    command: ["node", "/app/dist/await-rules.js"],
+    env: [
+      { name: "CB4A_NODE_NAME", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } },
+      { name: "CB4A_NODE_AGENT_NAMESPACE", value: nodeAgent.namespace },
+      { name: "CB4A_TIMEOUT_MS", value: String(nodeAgent.timeout) },
+    ],
+    // So that kubectl describe shows why the pod did not start.
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    securityContext: unprivileged(user),
+  };
 }

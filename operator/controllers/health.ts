@@ -27,7 +27,7 @@ const NEARLY_FULL = 0.9;
 interface Ports {
   kube: Pick<Kube, "create" | "patch">;
   keys: Pick<Keys, "authorities">;
-  settings: Pick<Settings, "namespace" | "sidecar" | "audit" | "redis" | "postgresql">;
+  settings: Pick<Settings, "namespace" | "sidecar" | "nodeAgent" | "audit" | "redis" | "postgresql">;
   proxy: Pick<ProxySource, "checks">;
   semantic?: Pick<Semantic, "health">;
   telemetry?: Pick<Telemetry, "health">;
@@ -63,6 +63,7 @@ export async function reportHealth(ports: Ports, coverage: PolicyCoverage, recei
     at: new Date().toISOString(),
     sidecarImage: settings.sidecar.image,
     capture: settings.sidecar.capture,
+    nodeAgentNamespace: settings.nodeAgent?.namespace,
     audit: settings.audit.api,
     checks,
   };

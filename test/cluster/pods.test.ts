@@ -19,6 +19,14 @@ import {
 const MCP_URL = `https://${TOOLS_HOST}/mcp`;
 const AGENTS = { Node: ["node", "/node-agent.mjs"], Python: ["python", "/python_agent.py"] };
 const INJECTED = { "cb4a.io/inject": "enabled" };
+const RESTRICTED = { "pod-security.kubernetes.io/enforce": "restricted" };
+const UNPRIVILEGED = {
+  runAsNonRoot: true,
+  runAsUser: 1000,
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ["ALL"] },
+  seccompProfile: { type: "RuntimeDefault" },
+};
 
 let node: Node;
 let values;
@@ -41,6 +49,16 @@ const email = (program, to, ...rest) =>
 const traces = async () => (await node.cb4a(["trace", "--housekeeping", "--limit", "500"])).stdout;
 const dial = (host, port) =>
   `require("net").connect(${port}, "${host}").on("error", (e) => console.log(e.code)).on("data", (d) => console.log(String(d))).write("\\0\\0raw")`;
+const datagram = (family, host) =>
+  `const s = require("dgram").createSocket("${family}"); s.send("x", 7000, "${host}", () => s.close())`;
+
+/** It has OpenShift's annotation, so its sidecars run as 1000669998. */
+const LOCKED = namespace("locked", { ...INJECTED, ...RESTRICTED, "cb4a.io/capture": "NodeAgent" });
+LOCKED.metadata.annotations = { "openshift.io/sa.scc.uid-range": "1000660000/10000" };
+const lockedPod = (name, context = {}, spec = {}) => ({
+  ...{ apiVersion: "v1", kind: "Pod", metadata: { name, namespace: "locked" } },
+  spec: idlePod({}, { securityContext: { ...UNPRIVILEGED, ...context } }, { restartPolicy: "Never", ...spec }).spec,
+});
 
 async function approveAndRun(program, to, pending, ...rest) {
   expect(await callsTo(to)).toEqual([]);
@@ -57,12 +75,22 @@ beforeAll(async () => {
   await loadImages(node);
   const servers = await startServers(node);
   database = servers.database;
-  values = { caBundle: servers.caBundle, credentials: { namespaces: ["keyless"] } };
+  // The node has no node agent until a test labels it.
+  const nodeAgent = { enabled: true, timeout: "30s", nodeSelector: { "test/node-agent": "yes" } };
+  values = { caBundle: servers.caBundle, credentials: { namespaces: ["keyless"] }, nodeAgent };
   await succeeding(node.apply(namespace("keyless", INJECTED)));
   await prepareInstallation(node);
   await helmUpgrade(node, values);
   await succeeding(
     node.apply(namespace("agents", INJECTED), workload("Deployment", "coder", idlePod({ app: "coder" }))),
+  );
+  // This pod's wait runs out while other tests run.
+  await succeeding(
+    node.apply(
+      LOCKED,
+      { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default", namespace: "locked" } },
+      lockedPod("too-early"),
+    ),
   );
   await Promise.all([ready("deploy/coder"), ready("deploy/tools", "servers")]);
 });
@@ -110,8 +138,6 @@ describe("an unmodified agent", () => {
 describe("nothing gets around the sidecar", () => {
   test("a raw socket, UDP and IPv6 reach nothing, although they do from an unguarded pod", async () => {
     const { ipv6 } = await seen();
-    const datagram = (family, host) =>
-      `const s = require("dgram").createSocket("${family}"); s.send("x", 7000, "${host}", () => s.close())`;
     const [{ status }] = (await node.get("pods", "-n", "servers")).items;
     const attempts = [
       dial(status.podIP, 5432),
@@ -224,23 +250,101 @@ describe("workloads", () => {
   });
 
   test("a Proxy pod is admitted under restricted Pod Security, and is gated", async () => {
-    const securityContext = {
-      runAsNonRoot: true,
-      runAsUser: 1000,
-      allowPrivilegeEscalation: false,
-      capabilities: { drop: ["ALL"] },
-      seccompProfile: { type: "RuntimeDefault" },
-    };
-    const labels = { ...INJECTED, "cb4a.io/capture": "Proxy", "pod-security.kubernetes.io/enforce": "restricted" };
+    const labels = { ...INJECTED, "cb4a.io/capture": "Proxy", ...RESTRICTED };
     await succeeding(
       node.apply(
         namespace("strict", labels),
-        workload("Deployment", "coder", idlePod({ app: "coder" }, { securityContext }), "strict"),
+        workload("Deployment", "coder", idlePod({ app: "coder" }, { securityContext: UNPRIVILEGED }), "strict"),
       ),
     );
     await ready("deploy/coder", "strict");
     const pending = JSON.parse(await email(AGENTS.Node, "proxied@example.com", "deploy/coder", "strict"));
     await approveAndRun(AGENTS.Node, "proxied@example.com", pending, "deploy/coder", "strict");
+  });
+});
+
+describe("NodeAgent capture, under restricted Pod Security", () => {
+  const IN_POD = ["pod/coder", "locked"];
+  const statusOf = async (name) => (await node.get("pod", name, "-n", "locked")).status;
+  const becomesReady = () =>
+    succeeding(node.kubectl(["wait", "pod/coder", "-n", "locked", "--for=condition=Ready", "--timeout=60s"])).catch(
+      async (cause) => {
+        const log = await node.kubectl(["logs", "daemonset/cb4a-node-agent", "-n", "kube-system"]);
+        throw new Error(`${JSON.stringify(await statusOf("coder"))}\n${log.output}`, { cause });
+      },
+    );
+
+  test("with no node agent, the pod stops before its agent starts, and says why", async () => {
+    await until(async () => (await statusOf("too-early")).phase === "Failed");
+    const { initContainerStatuses, containerStatuses } = await statusOf("too-early");
+    const [capture, sidecar] = initContainerStatuses;
+    expect(capture.state.terminated.message).toMatch(
+      /no capture rules after 30 s.*The node node has no ready node agent/,
+    );
+    expect([sidecar.containerID, containerStatuses[0].containerID]).toEqual([undefined, undefined]);
+  });
+
+  test("doctor names a pod that is ahead of its node's agent, and the pod starts when the agent comes", async () => {
+    await succeeding(node.apply(lockedPod("coder", {}, { restartPolicy: "Always" })));
+    await until(async () => (await statusOf("coder")).initContainerStatuses[0].state.running);
+    const { stdout } = await node.cb4a(["doctor"]);
+    expect(stdout).toMatch(/warn {2}Node agent: none is ready on 1 node: node\n/);
+    expect(stdout).toMatch(/FAIL {2}Capture rules: 1 pod .*: locked\/coder\n/);
+    await succeeding(node.kubectl(["label", "node", "node", "test/node-agent=yes"]));
+    await becomesReady();
+  });
+
+  test("an agent with no proxy variables is gated, and can neither go around the rules nor change them", async () => {
+    expect((await exec(["cat", "/proc/1/environ"], ...IN_POD)).stdout).not.toMatch(/_proxy=/i);
+    expect(JSON.parse(await email(AGENTS.Node, "locked@example.com", ...IN_POD)).status).toBe("pending");
+    expect((await exec(["nft", "flush", "ruleset"], ...IN_POD)).stderr).toContain("Operation not permitted");
+    expect((await script("process.setuid(1000669998)", ...IN_POD)).stderr).toContain("EPERM");
+    const { ipv6, connections, datagrams } = await seen();
+    const [{ status }] = (await node.get("pods", "-n", "servers", "-l", "app=tools")).items;
+    const attempts = [
+      dial(status.podIP, 5432),
+      dial(ipv6, 5432),
+      datagram("udp4", status.podIP),
+      datagram("udp6", ipv6),
+    ];
+    await Promise.all(attempts.map((source) => script(source, ...IN_POD)));
+    expect(await seen()).toMatchObject({ connections, datagrams });
+    expect(await callsTo("locked@example.com")).toEqual([]);
+  });
+
+  test("a pod that gets a new network, as after a reboot, gets its rules again", async () => {
+    const { podIP, initContainerStatuses } = await statusOf("coder");
+    const containers = ["ctr", "--address", node.socket, "--namespace", "k8s.io"];
+    const sidecar = initContainerStatuses[1].containerID.replace("containerd://", "");
+    const { Spec } = JSON.parse(await node.succeed([...containers, "containers", "info", sidecar]));
+    const sandbox = Spec.annotations["io.kubernetes.cri.sandbox-id"];
+    await node.succeed([...containers, "tasks", "kill", "--signal", "KILL", sandbox]);
+    await until(async () => ![podIP, undefined].includes((await statusOf("coder")).podIP));
+    await becomesReady();
+    const reply = await until(() => email(AGENTS.Node, "rebooted@example.com", ...IN_POD));
+    expect(JSON.parse(reply).status).toBe("pending");
+  });
+
+  test.each([
+    { fault: "has the id 1000669998", context: { runAsUser: 1_000_669_998 } },
+    { fault: "needs runAsUser", context: { runAsUser: undefined } },
+  ])("a container that could be the sidecar's user is refused: $fault", async ({ fault, context }) => {
+    expect((await node.apply(lockedPod("impostor", context))).stderr).toContain(`container agent ${fault}`);
+  });
+
+  test("new labels on a running pod do not let an ephemeral container be the sidecar's user", async () => {
+    const kubectl = (...args) => node.kubectl(["-n", "locked", ...args]);
+    const { securityContext } = lockedPod("", { runAsUser: 1_000_669_998 }).spec.containers[0];
+    const patch = { spec: { ephemeralContainers: [container("late", ["sleep", "1"], { securityContext })] } };
+    await succeeding(kubectl("label", "pod/too-early", "--overwrite", "cb4a.io/injected-", "cb4a.io/capture=Proxy"));
+    const { stderr } = await kubectl(
+      "patch",
+      "pod/too-early",
+      "--subresource=ephemeralcontainers",
+      "-p",
+      JSON.stringify(patch),
+    );
+    expect(stderr).toContain("container late has the id 1000669998");
   });
 });
 
@@ -320,7 +424,7 @@ describe("operations", () => {
   });
 
   test("doctor finds nothing wrong, and then a labelled pod with no sidecar", async () => {
-    await until(async () => succeeding(node.cb4a(["doctor"])));
+    expect(await until(async () => succeeding(node.cb4a(["doctor"])))).toContain("ok    Node agent: ready on 1 node");
     await succeeding(node.kubectl(["label", "pods", "-n", "servers", "-l", "app=free", "cb4a.io/inject=enabled"]));
     expect(await node.cb4a(["doctor"])).toMatchObject({
       code: 1,
@@ -347,7 +451,16 @@ describe("operations", () => {
       succeeding(node.apply({ apiVersion: "v1", kind: "Pod", ...idlePod({}), metadata: { name: "after" } })),
     );
     expect(
-      await node.kubectl(["delete", "namespace", "agents", "strict", "keyless", "cb4a-system", "--timeout=150s"]),
+      await node.kubectl([
+        "delete",
+        "namespace",
+        "agents",
+        "strict",
+        "locked",
+        "keyless",
+        "cb4a-system",
+        "--timeout=150s",
+      ]),
     ).toMatchObject({ code: 0 });
   });
 });

@@ -26,7 +26,10 @@ export async function loadImages(node: Node) {
   const gitHelper = join((await succeeding(execute(["git", "--exec-path"]))).trim(), "git-remote-https");
   await loadImage(node, {
     tag: "test/cb4a:1",
-    programs: { node: node24, nft: findProgram("nft") },
+    programs: {
+      node: node24,
+      ...Object.fromEntries(["nft", "nsenter", "unshare"].map((name) => [name, findProgram(name)])),
+    },
     paths: ["/etc/protocols"],
     stage: (root) =>
       succeeding(
@@ -45,6 +48,7 @@ export async function loadImages(node: Node) {
         python,
         kubectl: node.tools.kubectl,
         curl: findProgram("curl"),
+        nft: findProgram("nft"),
         psql: postgresProgram("psql"),
         git: findProgram("git"),
         "git-remote-https": gitHelper,

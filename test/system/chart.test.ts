@@ -151,6 +151,7 @@ test.each([
 test.each([
   [{ aprovals: {} }, "aprovals"],
   [{ sidecar: { capture: "iptables" } }, "capture"],
+  [{ sidecar: { capture: "NodeAgent" } }, "needs nodeAgent.enabled"],
   [{ gitops: { maxOverride: "a day" } }, "maxOverride"],
   [{ redis: { external: { url: "redis://:secret@redis.test" } } }, "url"],
   [{ postgresql: { external: { url: "postgres://cb4a:secret@db.test/cb4a" } } }, "holds a password"],
@@ -168,7 +169,8 @@ test("the notes warn of a maxAge, such as the one that --reuse-values keeps", as
   expect(await notes()).not.toContain("maxAge");
 });
 
-test("the hosted Inspector is the same on the first release's values, and names a value that it lacks", async () => {
+/** With --reuse-values, Helm puts the old chart's defaults in place of the new one's. */
+async function onFirstReleasesValues() {
   const chart = await mkdtemp(join(tmpdir(), "cb4a-chart-"));
   onTestFinished(() => rm(chart, { recursive: true }));
   await cp(CHART, chart, { recursive: true });
@@ -177,6 +179,28 @@ test("the hosted Inspector is the same on the first release's values, and names 
     join(chart, "values.yaml"),
     await succeeding(execute(show, { cwd: ROOT, env: { HOME: process.env.HOME } })),
   );
+  return chart;
+}
+
+test("the node agent is off by default, the same on the first release's values, and may only read pods", async () => {
+  const older = await onFirstReleasesValues();
+  const agentOf = async (...args) =>
+    parseAllDocuments(await succeeding(render(...args)))
+      .flatMap((document) => document.toJS() ?? [])
+      .filter(({ metadata }) => metadata.name === "cb4a-node-agent");
+  expect([await agentOf(), await agentOf({}, older)]).toEqual([[], []]);
+  const values = { nodeAgent: { enabled: true } };
+  const objects = await agentOf(values);
+  expect(await agentOf(values, older)).toEqual(objects);
+  expect(objects.flatMap(({ rules }) => rules ?? [])).toEqual([
+    { apiGroups: [""], resources: ["pods"], verbs: ["list", "watch"] },
+  ]);
+  const onOpenShift = await agentOf(values, CHART, ["--api-versions", "security.openshift.io/v1"]);
+  expect(onOpenShift.find(({ kind }) => kind === "RoleBinding").roleRef.name).toBe("system:openshift:scc:privileged");
+});
+
+test("the hosted Inspector is the same on the first release's values, and names a value that it lacks", async () => {
+  const chart = await onFirstReleasesValues();
   expect(await succeeding(render({}, chart))).not.toContain("cb4a-inspector");
 
   const oidc = { issuer: "https://login.test", clientId: "cb4a", secretName: "sso", groupsClaim: "" };

@@ -124,7 +124,8 @@ describe("injection", () => {
       spec: { volumes: [token] },
       container: { volumeMounts: [{ name: "own", mountPath: "/own" }] },
     },
-    { fault: "must be Redirect or Proxy", labels: { "cb4a.io/capture": "none" } },
+    { fault: "must be NodeAgent, Redirect or Proxy", labels: { "cb4a.io/capture": "none" } },
+    { fault: "nodeAgent.enabled", labels: { "cb4a.io/capture": "NodeAgent" } },
   ])("refuses a pod: $fault", async ({ fault, spec, container, labels }) => {
     await expect(create(spec, container, labels)).rejects.toThrow(fault);
   });
@@ -225,6 +226,16 @@ describe("platforms", () => {
     expect(sidecarOf(proxied).securityContext.runAsUser).toBe(1_000_669_998);
     expect(sidecarOf(await admit(name)).securityContext.runAsUser).toBe(13_441);
     expect(await doctor()).toMatch(/warn {2}OpenShift: .* in openshift\n/);
+  });
+
+  test("doctor points from Redirect under Pod Security to the node agent, and says when that is not installed", async () => {
+    const name = await namespace("hardened");
+    const label = (labels) => world.kube.patch(namespaces(), name, { metadata: { labels } });
+    await label({ "pod-security.kubernetes.io/enforce": "restricted" });
+    expect(await doctor()).toMatch(/warn {2}Pod Security: .* in hardened\n +Fix: use NodeAgent capture/);
+    await label({ "cb4a.io/capture": "NodeAgent" });
+    expect(await doctor()).toMatch(/FAIL {2}Node agent: it is not installed, .* in hardened\n/);
+    await label({ "cb4a.io/capture": "Proxy" });
   });
 
   test("doctor names Cilium's socket load balancer, and meshes that a pod cannot work in", async () => {

@@ -111,3 +111,16 @@ seccompProfile: {type: RuntimeDefault}
 {{- range .Values.receivers }}{{ $_ := set $secrets (printf "receivers/%s" .name) .secretName }}{{ end }}
 {{- toJson $secrets }}
 {{- end }}
+
+{{/* The node agent's values. An upgrade with --reuse-values has only those that it sets. */}}
+{{- define "cb4a.nodeAgent" -}}
+{{- $values := dict
+  "namespace" "kube-system"
+  "timeout" "2m"
+  "resources" (dict "requests" (dict "cpu" "10m" "memory" "96Mi") "limits" (dict "memory" "256Mi"))
+  "nodeSelector" dict
+  "tolerations" (list (dict "operator" "Exists"))
+  "priorityClassName" "system-node-critical" }}
+{{- range $key, $value := .Values.nodeAgent }}{{ $_ := set $values $key $value }}{{ end }}
+{{- toJson $values }}
+{{- end }}

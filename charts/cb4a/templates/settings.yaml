@@ -29,6 +29,11 @@
 {{- if (.Values.upstreamProxy).url }}
 {{- $_ := set $settings "upstreamProxy" .Values.upstreamProxy }}
 {{- end }}
+{{- if (.Values.nodeAgent).enabled }}
+{{- $_ := set $settings "nodeAgent" (pick (include "cb4a.nodeAgent" . | fromJson) "namespace" "timeout") }}
+{{- else if eq .Values.sidecar.capture "NodeAgent" }}
+{{- fail "sidecar.capture is NodeAgent, which needs nodeAgent.enabled" }}
+{{- end }}
 {{- with (.Values.inspector).url }}
 {{- $_ := set $settings "inspector" (dict "url" (trimSuffix "/" .) "enabled" ($.Values.inspector.enabled | default false)) }}
 {{- end }}
