@@ -85,13 +85,7 @@ beforeAll(async () => {
     node.apply(namespace("agents", INJECTED), workload("Deployment", "coder", idlePod({ app: "coder" }))),
   );
   // This pod's wait runs out while other tests run.
-  await succeeding(
-    node.apply(
-      LOCKED,
-      { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default", namespace: "locked" } },
-      lockedPod("too-early"),
-    ),
-  );
+  await until(() => succeeding(node.apply(LOCKED, lockedPod("too-early"))));
   await Promise.all([ready("deploy/coder"), ready("deploy/tools", "servers")]);
 });
 afterAll(async () => {
