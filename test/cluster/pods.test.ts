@@ -326,7 +326,48 @@ describe("NodeAgent capture, under restricted Pod Security", () => {
     expect((await node.apply(lockedPod("impostor", context))).stderr).toContain(`container agent ${fault}`);
   });
 
-  test("new labels on a running pod do not let an ephemeral container be the sidecar's user", async () => {
+  test("a pod that was labelled by hand gets no rules into the node's network, or into another pod's", async () => {
+    const handMade = (name, capture, spec) => ({
+      ...{
+        apiVersion: "v1",
+        kind: "Pod",
+        metadata: { name, namespace: "default", labels: { "cb4a.io/capture": "NodeAgent" } },
+      },
+      spec: idlePod(
+        {},
+        {},
+        {
+          initContainers: [
+            container("cb4a-capture", ["sleep", "inf"], capture),
+            container("cb4a-sidecar", ["sleep", "inf"], { securityContext: UNPRIVILEGED }),
+          ],
+          ...spec,
+        },
+      ).spec,
+    });
+    await succeeding(
+      node.apply(
+        handMade("on-node", {}, { hostNetwork: true }),
+        handMade("forged", { image: "test/absent:1" }, { nodeName: "node" }),
+      ),
+    );
+    const [{ status }] = (await node.get("pods", "-n", "servers", "-l", "app=tools")).items;
+    const { containerID, state } = status.containerStatuses[0];
+    const patch = JSON.stringify({ status: { initContainerStatuses: [{ name: "cb4a-capture", containerID, state }] } });
+    await succeeding(
+      node.kubectl(["patch", "pod/forged", "-n", "default", "--subresource=status", "--type=merge", "-p", patch]),
+    );
+    const log = await until(async () => {
+      const text = await succeeding(node.kubectl(["logs", "daemonset/cb4a-node-agent", "-n", "kube-system"]));
+      return text.includes("default/on-node") && text.includes("default/forged") && text;
+    });
+    expect(log).toMatch(/default\/on-node.*has hostNetwork/);
+    expect(log).toMatch(/default\/forged.*no process on this node/);
+    expect(await node.succeed(["nft", "list", "tables"])).not.toContain("cb4a");
+    await succeeding(node.kubectl(["delete", "pods", "--all", "-n", "default", "--wait=false"]));
+  });
+
+  test("new labels on a pod do not let an ephemeral container be the sidecar's user", async () => {
     const kubectl = (...args) => node.kubectl(["-n", "locked", ...args]);
     const { securityContext } = lockedPod("", { runAsUser: 1_000_669_998 }).spec.containers[0];
     const patch = { spec: { ephemeralContainers: [container("late", ["sleep", "1"], { securityContext })] } };

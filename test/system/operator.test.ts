@@ -228,6 +228,13 @@ describe("platforms", () => {
     expect(await doctor()).toMatch(/warn {2}OpenShift: .* in openshift\n/);
   });
 
+  test("a pod that names its own name server is admitted, with a warning that the rules leave it open", async () => {
+    const overrides = JSON.stringify({ spec: { dnsConfig: { nameservers: ["192.0.2.53"] } } });
+    const run = ["run", "probe", "--image=agent", "--dry-run=server", "--overrides", overrides];
+    const { stderr } = await world.kubectl([...run, "-n", await namespace("own-dns")]);
+    expect(stderr).toContain("Warning: the agent can reach port 53 of the name server 192.0.2.53");
+  });
+
   test("doctor points from Redirect under Pod Security to the node agent, and says when that is not installed", async () => {
     const name = await namespace("hardened");
     const label = (labels) => world.kube.patch(namespaces(), name, { metadata: { labels } });
