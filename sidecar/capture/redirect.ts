@@ -1,5 +1,6 @@
 import { createServer, type Server, type Socket, SocketAddress } from "node:net";
 import koffi from "koffi";
+import { PROBE_ADDRESS } from "#runtime/capture-rules.ts";
 import type { Connections } from "./connections.ts";
 import type { Target } from "./target.ts";
 
@@ -16,7 +17,8 @@ export function redirectServer(connections: Connections): Server {
     const target = originalDestination(socket);
     // A client that dialled this port itself was not redirected, and has no destination.
     const direct = target?.host === socket.localAddress && target?.port === socket.localPort;
-    if (target && !direct) connections.accept(socket, target);
+    // Whatever the sidecar forwarded to the probe's address would come back here, without end.
+    if (target && !direct && target.host !== PROBE_ADDRESS) connections.accept(socket, target);
     else socket.destroy();
   });
 }

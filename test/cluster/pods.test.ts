@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { PROBE_ADDRESS } from "#runtime/capture-rules.ts";
 import { until } from "#trial/child.ts";
 import { succeeding } from "../support/programs.ts";
 import { Node } from "./node.ts";
@@ -304,6 +305,11 @@ describe("NodeAgent capture, under restricted Pod Security", () => {
     await Promise.all(attempts.map((source) => script(source, ...IN_POD)));
     expect(await seen()).toMatchObject({ connections, datagrams });
     expect(await callsTo("locked@example.com")).toEqual([]);
+  });
+
+  test("a request to the address that tests the rules is dropped, and does not circle through the sidecar", async () => {
+    const { stderr } = await exec(["curl", "-sS", "-m", "3", `http://${PROBE_ADDRESS}/`], ...IN_POD);
+    expect(stderr).toMatch(/Empty reply|reset by peer/);
   });
 
   test("a pod that gets a new network, as after a reboot, gets its rules again", async () => {
