@@ -38,16 +38,29 @@ export function commandPattern(text: string): Pattern {
 }
 
 /** One of a route's paths, such as `/quotes/**` or `/index.php?action=view`. */
-export function routePattern({ method = "*", calls = "*" }: PackRoute, path: string): Pattern {
+export function routePattern({ method = "*", calls = "*", class: verdict }: PackRoute, path: string): Pattern {
   const [segments = "", query] = path.split("?");
   const terms = [method, wordList(calls).join("|"), ...segments.split("/").filter((segment) => segment !== "")];
   return {
     words: terms.map(wordTerm),
     closed: true,
-    flags: query?.split("&").map(choices) ?? [],
+    flags: query?.split("&").map((term) => queryChoices(term, verdict)) ?? [],
     without: [],
     blanks: terms.filter((term) => term === "*").length,
   };
+}
+
+/**
+ * In `action=close|merge`, `merge` is a value of `action`. It may also be meant as a field of its own, and counts as one
+ * too, but not where that would let `?action=delete&merge` borrow a route that needs no approval.
+ */
+function queryChoices(term: string, verdict: PackRoute["class"]): Choices {
+  let field = "";
+  return choices(term).flatMap((choice) => {
+    if (choice.includes("=")) field = choice.slice(0, choice.indexOf("=") + 1);
+    if (choice.includes("=") || field === "") return choice;
+    return verdict === "read" || verdict === "write" ? field + choice : [field + choice, choice];
+  });
 }
 
 /** Where several patterns match, the one that says the most decides. */

@@ -131,3 +131,17 @@ test("a route for a Service holds for its full name too", () => {
   const spec = { packs: [{ name: "acme", routes: [{ host: "pricing.shop.svc", path: "/reset", class: "destroy" }] }] };
   expect(judged(request("GET", "http://pricing.shop.svc.cluster.local/reset"), spec).tier).toBe(3);
 });
+
+test.each([
+  ["GET", "destroy", "action=close", "destroy"],
+  ["GET", "destroy", "action=fold", "destroy"],
+  ["GET", "destroy", "mode=wide", "destroy"],
+  ["GET", "destroy", "fold", "destroy"],
+  ["GET", "destroy", "action=view", "read"],
+  ["POST", "read", "action=fold", "read"],
+  ["POST", "read", "action=other&fold", "write"],
+])("a %s route of class %s with choices in its query takes ?%s for %s", (method, verdict, query, effectClass) => {
+  const routes = [{ host: "legacy.example", path: "/a.php?action=close|fold|mode=tall|wide", class: verdict }];
+  const call = request(method, `https://legacy.example/a.php?${query}`);
+  expect(judged(call, { packs: [{ name: "acme", routes }] }).effects.at(-1).class).toBe(effectClass);
+});
