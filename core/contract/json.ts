@@ -59,27 +59,49 @@ const NOT_PLAIN = /[^ !#-[\]-\ud7ff]/;
 /** Most strings need no escape, and finding that out costs less than a call of `JSON.stringify`. */
 const quote = (text: string): string => (NOT_PLAIN.test(text) ? JSON.stringify(text) : `"${text}"`);
 
+const PIECES = 1024;
+
 /** Only the first `room` characters are sure to be right, and the work stops soon after them. */
-function serialize(value: Json, canonical: boolean, room: number): string {
-  if (typeof value === "string") return quote(value.length > room ? value.slice(0, Math.max(0, room)) : value);
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  if (value instanceof ExactNumber) return canonical ? normalizeNumber(String(value)) : String(value);
-  let members = "";
-  if (Array.isArray(value)) {
-    for (const item of value) {
-      if (members.length > room) break;
-      members += `${members && ","}${serialize(item, canonical, room - members.length)}`;
+function serialize(root: Json, canonical: boolean, room: number): string {
+  let left = room;
+  let written = "";
+  let pieces: string[] = [];
+  // Millions of small pieces that wait for the end would keep the garbage collector busy.
+  const write = (piece: string): void => {
+    left -= piece.length;
+    if (pieces.push(piece) < PIECES) return;
+    written += pieces.join("");
+    pieces = [];
+  };
+  const add = (value: Json): void => {
+    if (typeof value === "string") write(quote(value.length > left ? value.slice(0, Math.max(0, left)) : value));
+    else if (typeof value !== "object" || value === null) write(JSON.stringify(value));
+    else if (value instanceof ExactNumber) write(canonical ? normalizeNumber(String(value)) : String(value));
+    else if (Array.isArray(value)) addItems(value);
+    else addMembers(value);
+  };
+  const addItems = (items: Json[]): void => {
+    write("[");
+    for (let index = 0; index < items.length && left > 0; index++) {
+      if (index > 0) write(",");
+      add(items[index] ?? null);
     }
-    return `[${members}]`;
-  }
-  for (const key of canonical ? Object.keys(value).sort() : Object.keys(value)) {
-    if (members.length > room) break;
-    const item = value[key];
-    if (item === undefined) continue;
-    members += `${members && ","}${quote(key)}:`;
-    members += serialize(item, canonical, room - members.length);
-  }
-  return `{${members}}`;
+    write("]");
+  };
+  const addMembers = (object: JsonObject): void => {
+    let mark = "{";
+    for (const key of canonical ? Object.keys(object).sort() : Object.keys(object)) {
+      const item = object[key];
+      if (left <= 0) break;
+      if (item === undefined) continue;
+      write(`${mark}${quote(key)}:`);
+      add(item);
+      mark = ",";
+    }
+    write(mark === "{" ? "{}" : "}");
+  };
+  add(root);
+  return written + pieces.join("");
 }
 
 /** A piece of text, and where in the call it stands. */

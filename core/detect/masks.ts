@@ -35,7 +35,12 @@ export function maskCredentials(text: string, secrets: Span[], name: string): { 
 
 /** The places of the runs of asterisks that cover these spans. */
 export function starredPlaces(masked: string, covered: Span[]): MaskPlace[] {
-  const covers = (run: Span): boolean => covered.some(({ start, end }) => start < run.end && end > run.start);
+  const spans = joinOverlaps(covered);
+  let next = 0;
+  const covers = (run: Span): boolean => {
+    while ((spans[next]?.end ?? Infinity) <= run.start) next++;
+    return (spans[next]?.start ?? Infinity) < run.end;
+  };
   return masksIn(masked).flatMap((run) => (covers(run) ? placesBeside(masked, run, "", true) : []));
 }
 

@@ -6,9 +6,10 @@ type Enclosures = { opens: RegExp; closes: (opening: string) => string }[];
 const same = (opening: string): string => opening;
 const nameIn = (opening: string): string => /[a-z]+/.exec(opening)?.[0] ?? "";
 
+// A pattern takes its first character before it looks behind, which lets the search skip all the others.
 const MARKUPS: Enclosures = [
   // Markdown and chat. A backtick inside a tag or a script opens nothing.
-  { opens: /`{3,16}|(?<=^[ \t>]{0,16})~{3,16}|(?<=^|[\s([*_|])``/, closes: same },
+  { opens: /`{3,16}|~(?<=^[ \t>]{0,16}~)~{2,15}|``(?<=(?:^|[\s([*_|])``)/, closes: same },
   // Jira and Confluence
   { opens: /\{(?:code|noformat)(?::[^{}\n]{0,200})?\}/, closes: (opening) => `{${nameIn(opening)}}` },
   { opens: /<ac:plain-text-body>\s{0,16}<!\[cdata\[/, closes: () => "]]>" },
@@ -23,7 +24,7 @@ const MARKUPS: Enclosures = [
 const ELEMENTS: Enclosures = [{ opens: /<(?:pre|code)\b[^<>]{0,200}>/, closes: (opening) => `</${nameIn(opening)}>` }];
 
 /** Markdown's code spans and Jira's monospace. */
-const INLINE = /(?<=^|[\s([*_|:])(?:`[^`\n]{1,1000}`|\{\{<[^{}\n]{1,1000}\}\})/g;
+const INLINE = /`(?<![^\s([*_|:]`)[^`\n]{1,1000}`|\{(?<![^\s([*_|:]\{)\{<[^{}\n]{1,1000}\}\}/g;
 const ESCAPED_TAG = /(?:&lt;|&#0{0,4}60;|&#x0{0,4}3c;|(?<!\\)\\<)[^<>&]{0,400}/gi;
 const INDENTED = /^(?: {4}|\t)/;
 

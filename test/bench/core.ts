@@ -15,7 +15,7 @@ const ms = (value: number) => `${value.toFixed(2)} ms`;
 
 const email = (length: number) => toolCall("send_email", { to: "ann@example.com", body: prose(length) }, "mail.test");
 
-function judging(policies, length: number, runs = 200) {
+function judging(policies, length: number, runs: number) {
   return median(
     runs,
     (call) => decide(call, { origin, policies }),
@@ -87,9 +87,5 @@ export async function inProcess() {
   report(
     "100 and 1,000 rules",
     `${ms(await judging(withRules(100), 1000, 50))} and ${ms(await judging(withRules(1000), 1000, 50))}`,
-  );
-  report(
-    "100 kB and 1 MB of arguments",
-    `${ms(await judging(policiesOf(), 100_000, 20))} and ${ms(await judging(policiesOf(), 1_000_000, 5))}`,
   );
 }

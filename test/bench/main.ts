@@ -7,17 +7,20 @@ import { AUDIT_OPTIONS, audit } from "./audit.ts";
 import { peaks, stalls } from "./bodies.ts";
 import { inProcess } from "./core.ts";
 import { approvalsAtScale, fleet } from "./fleet.ts";
+import { judging } from "./judging.ts";
 import { pgbench } from "./postgres.ts";
 import { soak, startProxies, throughput } from "./proxies.ts";
 
 /**
- * `npm run bench -- [proxy] [stalls] [bodies] [approvals] [fleet] [postgres] [soak] [audit] [core]`. With no names it runs all but
+ * `npm run bench -- [proxy] [stalls] [bodies] [approvals] [fleet] [postgres] [soak] [audit] [judging] [core]`. With no names it runs all but
  * the two long ones, `soak` and `audit`.
  */
 
 const { positionals, values: options } = parseArgs({ allowPositionals: true, options: AUDIT_OPTIONS });
 const chosen =
-  positionals.length > 0 ? positionals : ["proxy", "stalls", "bodies", "approvals", "fleet", "postgres", "core"];
+  positionals.length > 0
+    ? positionals
+    : ["proxy", "stalls", "bodies", "approvals", "fleet", "postgres", "judging", "core"];
 const cores = availableParallelism();
 const tls = await privateTls();
 const CAPS = { maxPendingPerOrigin: 5000, maxPendingPerNamespace: 5000, perMinutePerOrigin: 100_000 };
@@ -43,6 +46,7 @@ const SECTIONS = {
   postgres: () => inWorld(0, (world) => pgbench(world, tls)),
   soak: () => inWorld(1, async (world) => soak(await startProxies(world, tls), 10)),
   audit: () => audit(options),
+  judging,
   // Last, because secretlint's profiler afterwards keeps this process busy for minutes.
   core: inProcess,
 };

@@ -26,10 +26,10 @@ export function sqlEffects(query: string, host: string, knowledge: Knowledge): E
   const nonsense = (reading: Found[]): number => reading.filter(({ isGarbled }) => isGarbled).length;
   const readings = dialects.map((dialect) => readTokens(query, begin(query, dialect, knowledge)));
   // Among the same tokens, the parser knows better which are calls.
-  const mayBePostgres = !TABLE_HINT.test(query);
+  const isParsed = query.length <= MAX_PARSED_LENGTH && !TABLE_HINT.test(query);
   const overruled =
-    mayBePostgres && parsedStatements(query) ? (readings[0] ?? []).filter(({ isFunction }) => isFunction) : [];
-  const [likeliest = [], ...others] = [...(mayBePostgres ? [readAsPostgres(query, knowledge)] : []), ...readings].sort(
+    isParsed && parsedStatements(query) ? (readings[0] ?? []).filter(({ isFunction }) => isFunction) : [];
+  const [likeliest = [], ...others] = [...(isParsed ? [readAsPostgres(query, knowledge)] : []), ...readings].sort(
     (a, b) => nonsense(a) - nonsense(b),
   );
 
