@@ -3,13 +3,11 @@ import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
-import type { Agent } from "undici";
 import { errorMessage } from "#core/contract/errors.ts";
 import { recently } from "#core/contract/memo.ts";
 import type { Endpoint } from "#core/contract/no-proxy.ts";
 import type { ProxyAccess } from "#core/contract/proxy.ts";
 import { ClusterNames } from "./cluster-names.ts";
-import { type DispatcherOptions, RoutedDispatcher } from "./routed-dispatcher.ts";
 import { UpstreamProxy } from "./upstream-proxy.ts";
 
 /** The one place where a program decides whom it trusts and which way it goes. Every outbound client is built from it. */
@@ -58,11 +56,6 @@ export class Outbound {
       throw error;
     });
     return socket;
-  }
-
-  /** An HTTP client that always verifies certificates. */
-  dispatcher(options: DispatcherOptions = {}): Agent {
-    return new RoutedDispatcher(this, options);
   }
 }
 

@@ -2,16 +2,16 @@ import type { Socket } from "node:net";
 import { Agent, buildConnector, type Dispatcher } from "undici";
 import { endpointOf, type Routes, type UpstreamProxy } from "./upstream-proxy.ts";
 
-export type DispatcherOptions = Omit<Agent.Options, "connect"> & { connect?: { timeout?: number; allowH2?: boolean } };
+type DispatcherOptions = Omit<Agent.Options, "connect"> & { connect?: { timeout?: number; allowH2?: boolean } };
 
-/** An undici client that sends each request directly or through the upstream proxy. */
+/** An undici client that sends each request directly or through the upstream proxy, and always verifies certificates. */
 export class RoutedDispatcher extends Agent {
   readonly #routes: Routes;
   readonly #options: DispatcherOptions;
   /** A new login makes a new proxy. The connections of the old one close when they have been idle. */
   readonly #clients = new WeakMap<UpstreamProxy, { tunnelling: Dispatcher; forwarding: Dispatcher }>();
 
-  constructor(routes: Routes, options: DispatcherOptions) {
+  constructor(routes: Routes, options: DispatcherOptions = {}) {
     const { secureContext } = routes;
     super({ ...options, connect: buildConnector({ ...options.connect, secureContext, rejectUnauthorized: true }) });
     this.#routes = routes;

@@ -1,4 +1,4 @@
-import { cp } from "node:fs/promises";
+import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { build, type Plugin } from "esbuild";
 
@@ -74,4 +74,14 @@ export async function bundle(outdir: string): Promise<void> {
       }),
     ),
   );
+  const chunks = (await readdir(`${outdir}/sidecar`, { recursive: true })).map((name) => `sidecar/${name}`);
+  for (const file of ["sidecar.js", ...chunks]) if (file.endsWith(".js")) await escapeToAscii(`${outdir}/${file}`);
+}
+
+/** V8 holds a source at two bytes a character if a single one needs that, and esbuild leaves those of regular expressions. */
+async function escapeToAscii(file: string): Promise<void> {
+  const escaped = (await readFile(file, "utf8")).replace(/\\[ -~]|\\?([\u0080-\uffff])/g, (whole, wide?: string) =>
+    wide ? `\\u${wide.charCodeAt(0).toString(16).padStart(4, "0")}` : whole,
+  );
+  await writeFile(file, escaped);
 }

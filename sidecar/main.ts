@@ -20,12 +20,10 @@ async function start(): Promise<() => Promise<void>> {
   const settings = parseInput(SidecarSettings, process.env);
   const clusterCa = await readFile(join(settings.CB4A_IDENTITY_DIR, "ca.crt"), "utf8");
   const outbound = createOutbound(`${clusterCa}\n${settings.CB4A_CA_BUNDLE ?? ""}`);
-  // The token goes to the operator's own CA and no other, however many the caBundle holds.
-  const toOperator = createOutbound(settings.CB4A_OPERATOR_CA, []).dispatcher({ connect: { timeout: 3000 } });
   const operator = new OperatorClient(
     settings.CB4A_OPERATOR_URL,
     join(settings.CB4A_IDENTITY_DIR, "token"),
-    toOperator,
+    settings.CB4A_OPERATOR_CA,
   );
 
   const authority = await podAuthority(settings.CB4A_STATE_DIR);

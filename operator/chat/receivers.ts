@@ -7,6 +7,7 @@ import type { Route } from "#crds/policy.ts";
 import { Backoff, pause } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
+import { RoutedDispatcher } from "#runtime/routed-dispatcher.ts";
 import type { Keys } from "../cluster/keys.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import type { Settings } from "../settings.ts";
@@ -113,7 +114,7 @@ export class Receivers {
   readonly all: Receiver[];
 
   constructor(ports: Ports, outbound: Outbound, readSecret: ReadSecret) {
-    const dispatcher = outbound.dispatcher({ maxResponseSize: MAX_REPLY_BYTES });
+    const dispatcher = new RoutedDispatcher(outbound, { maxResponseSize: MAX_REPLY_BYTES });
     this.all = ports.settings.receivers.map((settings) => {
       const secret = (key: string) => readSecret(`receivers/${settings.name}/${key}`);
       const channelPorts = { dispatcher, secret, signingKey: ports.keys.derive("chat", settings.name) };

@@ -3,6 +3,7 @@ import type { Dispatcher } from "undici";
 import * as z from "zod";
 import type { Log } from "#runtime/log.ts";
 import type { Outbound } from "#runtime/outbound.ts";
+import { RoutedDispatcher } from "#runtime/routed-dispatcher.ts";
 import { headerFault } from "./secret.ts";
 
 export const TOKEN_TIMEOUT_MS = 10_000;
@@ -46,8 +47,8 @@ export class TokenEndpoint {
   readonly #dispatcher: Dispatcher;
   readonly #log: Log;
 
-  constructor(outbound: Pick<Outbound, "dispatcher">, log: Log) {
-    this.#dispatcher = outbound.dispatcher({ maxResponseSize: MAX_REPLY_BYTES });
+  constructor(outbound: Outbound, log: Log) {
+    this.#dispatcher = new RoutedDispatcher(outbound, { maxResponseSize: MAX_REPLY_BYTES });
     this.#log = log;
   }
 

@@ -1,6 +1,7 @@
 import { request } from "undici";
 import * as z from "zod";
 import type { Outbound } from "#runtime/outbound.ts";
+import { RoutedDispatcher } from "#runtime/routed-dispatcher.ts";
 import { type Model, NoAnswerError } from "./model.ts";
 import { type Prompt, promptFor } from "./prompts.ts";
 import { PROVIDERS } from "./providers.ts";
@@ -16,7 +17,7 @@ interface Reply {
 /** A chat model behind an API. */
 export function connectModel(settings: RemoteSettings, apiKey: string | undefined, outbound: Outbound): Model {
   const provider = PROVIDERS[settings.provider];
-  const dispatcher = outbound.dispatcher({ maxResponseSize: MAX_REPLY_BYTES });
+  const dispatcher = new RoutedDispatcher(outbound, { maxResponseSize: MAX_REPLY_BYTES });
   const authorization = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
   const headers = { "content-type": "application/json", ...authorization, ...provider.headers };
   const url = new URL(settings.url);

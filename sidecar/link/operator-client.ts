@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import type { Dispatcher } from "undici";
+import type { IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
 import * as z from "zod";
 import { CountAnswer, type CountRequest } from "#core/contract/limit.ts";
 import {
@@ -13,6 +14,7 @@ import {
   ROUTES,
 } from "#core/contract/link.ts";
 import { Opinion, type Question } from "#core/contract/opinion.ts";
+import { PinnedClient, type PinnedRequest } from "./pinned-client.ts";
 
 const TIMEOUT_MS = 8000;
 const RequestAnswer = z.discriminatedUnion("state", [Answer, PreviewWanted]);
@@ -29,26 +31,20 @@ export class OperatorRefusal extends Error {
   }
 }
 
-interface Request {
-  method: Dispatcher.HttpMethod;
-  path: string;
-  body?: string | Buffer;
-  signal?: AbortSignal;
-  /** How long the operator may stay silent. */
+interface Request extends Omit<PinnedRequest, "headers" | "patienceMs"> {
   patienceMs?: number;
   traceparent?: string;
 }
 
 /** The operator's API, as this sidecar's identity may use it. */
 export class OperatorClient {
-  readonly #origin: string;
   readonly #tokenFile: string;
-  readonly #dispatcher: Dispatcher;
+  readonly #client: PinnedClient;
 
-  constructor(url: string, tokenFile: string, dispatcher: Dispatcher) {
-    this.#origin = new URL(url).origin;
+  /** The token goes to a server that `ca` vouches for and no other, however many the caBundle holds. */
+  constructor(url: string, tokenFile: string, ca: string) {
     this.#tokenFile = tokenFile;
-    this.#dispatcher = dispatcher;
+    this.#client = new PinnedClient(url, ca);
   }
 
   request(call: GatedCall, traceparent?: string): Promise<Answer | PreviewWanted> {
@@ -96,21 +92,21 @@ export class OperatorClient {
     return this.#json(Opinion, { method: "POST", path: ROUTES.opinions, body: JSON.stringify(question) });
   }
 
-  async open({ patienceMs = TIMEOUT_MS, traceparent, ...request }: Request): Promise<Dispatcher.ResponseData["body"]> {
+  async open({ patienceMs = TIMEOUT_MS, traceparent, ...request }: Request): Promise<IncomingMessage> {
     // The kubelet rotates the token, so it is read afresh each time.
     const token = (await readFile(this.#tokenFile, "utf8")).trim();
-    const { statusCode, body } = await this.#dispatcher.request({
-      ...request,
-      origin: this.#origin,
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/json", traceparent },
-      headersTimeout: patienceMs,
-      bodyTimeout: patienceMs,
-    });
-    if (statusCode >= 400) throw new OperatorRefusal(statusCode, LinkError.parse(await body.json()));
-    return body;
+    const headers = {
+      authorization: `Bearer ${token}`,
+      "content-type": "application/json",
+      ...(traceparent && { traceparent }),
+    };
+    const response = await this.#client.request({ ...request, headers, patienceMs });
+    const status = response.statusCode as number;
+    if (status >= 400) throw new OperatorRefusal(status, LinkError.parse(await json(response)));
+    return response;
   }
 
   async #json<Schema extends z.ZodType>(schema: Schema, request: Request): Promise<z.output<Schema>> {
-    return schema.parse(await (await this.open(request)).json());
+    return schema.parse(await json(await this.open(request)));
   }
 }

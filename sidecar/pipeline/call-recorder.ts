@@ -111,6 +111,7 @@ function callRecord(judged: JudgedCall, ended: EndedCall): CallRecord {
   const { call, decision, config, shown } = judged;
   const { action, enforced, shadow, proposal } = decision;
   const { stop, result, report } = ended;
+  const allowed = result && whatAllowed(decision, ended.authority);
   const basis = call.basis?.(decision);
   const unswapped = call.credentialUse?.unswapped.join("; ");
   return {
@@ -133,7 +134,8 @@ function callRecord(judged: JudgedCall, ended: EndedCall): CallRecord {
     basis: basis && excerpt(basis, judged),
     unswapped: unswapped ? excerpt(unswapped, judged) : undefined,
     uninspected: call.unreadable && result ? "the whole request" : report?.uninspected,
-    ...(result ? whatAllowed(decision, ended.authority) : { review: false }),
+    review: allowed?.review ?? false,
+    authority: allowed?.authority,
   };
 }
 
@@ -148,7 +150,7 @@ function execution(judged: JudgedCall, ended: EndedCall): CallRecord["execution"
 
 function whatAllowed(decision: Decision, authority?: Authority): Pick<CallRecord, "review" | "authority"> {
   if (authority) return { review: authority.review, authority: { kind: authority.kind, approval: authority.approval } };
-  const rules = [...new Set(decision.effects.flatMap(({ clearedBy }) => clearedBy ?? []))];
+  const rules = [...new Set(decision.effects.map(({ clearedBy }) => clearedBy))].filter((rule) => rule !== undefined);
   const review =
     decision.action === "review" &&
     decision.effects.some(({ tier, clearedBy }) => tier > 1 && clearedBy !== LEFT_TO_WIRE);

@@ -9,6 +9,7 @@ import type { ResultScan, ResultStream } from "#core/decide/result.ts";
 import type { Formats } from "#core/detect/formats.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
 import type { CredentialUse } from "#core/effect/http/placeholders.ts";
+import type { Abortable } from "#runtime/abort.ts";
 import type { SecretMask } from "../credentials/mask.ts";
 import type { Room } from "../large/budget.ts";
 import type { Thread } from "../large/thread.ts";
@@ -18,7 +19,7 @@ import type { Stop } from "./outcomes.ts";
 /** Translates one call between its protocol and the pipeline. It decides nothing, sends nothing and records nothing. */
 export interface Codec {
   /** Aborts when the agent goes away. */
-  readonly signal: AbortSignal;
+  readonly signal: Abortable;
   /** The open call, such as a socket, of which this is one message among many. Routine repeats are counted on its trace. */
   readonly within?: Codec;
   /** Throws `InvalidInput` if the call cannot be read. */

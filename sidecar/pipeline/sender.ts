@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import type { Clock } from "#runtime/clock.ts";
 import { hostName } from "../capture/target.ts";
-import { maskFor } from "../credentials/mask.ts";
+import { maskFor, type SecretMask } from "../credentials/mask.ts";
 import { ReplyGuard } from "../credentials/reply-guard.ts";
 import { withSecrets } from "../credentials/swap.ts";
 import { withTraceparent } from "../transport/headers.ts";
@@ -50,7 +50,7 @@ export class Sender {
     const { via, method, url, path } = request;
     const headers = withTraceparent(request.headers, trace.traceparent);
     const body = typeof request.body === "function" ? await request.body() : request.body;
-    const reply = await this.#exchange({ via, method, url, path, headers, body, signal: trace.signal }, permit, trace);
+    const reply = await this.#exchange({ via, method, url, path, headers, body, signal: trace.givenUp }, permit, trace);
     trace.replied(reply);
     if (!authority || !lostByGateway(reply)) return reply;
     // As a plain failure, it would invite the agent to do it all again.
@@ -59,12 +59,14 @@ export class Sender {
   }
 
   /** Secrets exist only beneath this: they go in last, and are masked before anything else sees the reply. */
-  async #exchange(outgoing: Outgoing, permit: Permit, trace: Trace): Promise<Reply> {
+  #exchange(outgoing: Outgoing, permit: Permit, trace: Trace): Promise<Reply> {
+    const mask = maskFor(permit.judged.config.snapshot.credentials, hostName(outgoing.url));
+    return mask ? this.#transmitMasked(outgoing, mask, permit, trace) : this.#transmit(outgoing, permit, trace);
+  }
+
+  async #transmitMasked(outgoing: Outgoing, mask: SecretMask, permit: Permit, trace: Trace): Promise<Reply> {
     const { call, config } = permit.judged;
     const { credentials: issued = [] } = config.snapshot;
-    const mask = maskFor(issued, hostName(outgoing.url));
-    if (!mask) return this.#transmit(outgoing, permit, trace);
-
     const swapped = call.credentialUse?.swapped ?? [];
     const carriesToken = swapped.some(({ place }) => place !== "signature");
     const guard = new ReplyGuard(outgoing, mask, issued, carriesToken);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { NoteRecord } from "#core/contract/record.ts";
+import { Abort } from "#runtime/abort.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { Span, Telemetry } from "#runtime/telemetry.ts";
 import type { CallSource } from "../conversations/conversations.ts";
@@ -30,6 +31,8 @@ export class Trace {
   /** Where in a conversation with a model the call comes from. */
   source?: CallSource;
   readonly codec: Codec;
+  /** Aborts when the agent goes away, or the call is cut. */
+  readonly givenUp = new Abort();
   readonly #ports: TracePorts;
   readonly #recorder: Pick<CallRecorder, "begin" | "end">;
   readonly #ownId = randomUUID().replaceAll("-", "");
@@ -44,8 +47,7 @@ export class Trace {
   #notes?: Set<string>;
   #ended = false;
   #cutWith?: Outcome;
-  readonly #giveUp = new AbortController();
-  readonly #agentLeft = (): void => this.#giveUp.abort(this.codec.signal.reason);
+  readonly #agentLeft = (): void => this.givenUp.abort(this.codec.signal.reason);
 
   constructor(codec: Codec, ports: TracePorts, recorder: Pick<CallRecorder, "begin" | "end"> = ports.recorder) {
     this.#recorder = recorder;
@@ -54,7 +56,7 @@ export class Trace {
     this.#openedAt = ports.clock.now();
     recorder.begin();
     // All the calls of one session listen to its signal.
-    setMaxListeners(0, codec.signal);
+    if (codec.signal instanceof AbortSignal) setMaxListeners(0, codec.signal);
     if (codec.signal.aborted) this.#agentLeft();
     else codec.signal.addEventListener("abort", this.#agentLeft);
   }
@@ -64,9 +66,9 @@ export class Trace {
     return this.#joinedId ?? this.source?.traceId ?? this.#ownId;
   }
 
-  /** Aborts when the agent goes away, or the call is cut. */
+  /** `givenUp`, for what takes only a real signal. */
   get signal(): AbortSignal {
-    return this.#giveUp.signal;
+    return this.givenUp.signal;
   }
 
   get judgedCall(): JudgedCall | undefined {
@@ -80,7 +82,7 @@ export class Trace {
 
   /** Whether nobody waits for the call any longer, so that nothing more may be spent or sent for it. */
   get abandoned(): boolean {
-    return this.#ended || this.signal.aborted;
+    return this.#ended || this.givenUp.aborted;
   }
 
   get ended(): boolean {
@@ -135,16 +137,16 @@ export class Trace {
   answered(report: ReplySummary): string | undefined {
     if (this.#ended) return undefined;
     // A withheld result is exactly what must not be kept.
-    const text = this.#withheld ? undefined : report.text;
-    this.#end({ result: answeredResult(this.#head, report), report: { ...report, text }, stop: this.#withheld });
-    return text;
+    const kept = this.#withheld ? { ...report, text: undefined } : report;
+    this.#end({ result: answeredResult(this.#head, report), report: kept, stop: this.#withheld });
+    return kept.text;
   }
 
   failed(error: unknown): Outcome {
     if (this.#cutWith) return this.#cutWith;
     const request = this.#judged?.call.request;
     const { result, stop } = brokenResult(error, request && "url" in request ? request.url.host : "", this.#sent);
-    this.#end({ result: this.#permit && result, stop, error: this.signal.aborted ? undefined : error });
+    this.#end({ result: this.#permit && result, stop, error: this.givenUp.aborted ? undefined : error });
     return this.#outcome(stop);
   }
 
@@ -159,7 +161,7 @@ export class Trace {
     if (this.#ended) this.noteOnce(`it was cut off, because ${cause.message}`);
     this.#cutWith = this.failed(cause);
     this.codec.refuse(this.#cutWith);
-    this.#giveUp.abort(cause);
+    this.givenUp.abort(cause);
   }
 
   /** The agent's connection may outlive the call by far. */
@@ -184,11 +186,13 @@ export class Trace {
     return { ...stop, approval: stop.approval ?? this.#permit?.authority?.approval, traceId: this.id };
   }
 
-  #end({ stop, ...ending }: Pick<EndedCall, "result" | "report" | "stop" | "error">): void {
+  #end({ result, report, stop, error }: Pick<EndedCall, "result" | "report" | "stop" | "error">): void {
     if (this.#ended) return;
     this.#ended = true;
     this.#recorder.end(this.#judged ?? this.#unjudged(stop), {
-      ...ending,
+      result,
+      report,
+      error,
       traceId: this.id,
       stop: stop && this.#outcome(stop),
       status: this.#head?.status,

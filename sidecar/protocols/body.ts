@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import type { Json } from "#core/contract/json.ts";
+import { wave } from "#runtime/wave.ts";
 import type { Exchange } from "../capture/exchange.ts";
 import type { MemoryBudget, Room } from "../large/budget.ts";
 import { LARGE_BYTES } from "../large/parked.ts";
@@ -178,8 +179,9 @@ export function readUpTo(
     const end = (): void => {
       clearTimeout(timer);
       const all = chunks.splice(0);
-      if (whole && at === size) resolve(whole.subarray(0, size));
-      else resolve(all.length === 1 ? all[0] : Buffer.concat(all, size));
+      const filled = whole && at === size ? whole.subarray(0, size) : undefined;
+      const bytes = filled ?? (all.length === 1 ? all[0] : Buffer.concat(all, size));
+      void wave().then(() => resolve(bytes));
     };
     const giveUp = (): void => {
       clearTimeout(timer);

@@ -50,18 +50,15 @@ export function router(ports: RouterPorts): ExchangeHandler {
         ? declineSocket(socket, request, head, declared)
         : markIfInference(socket, head, declared);
     }
-    const plain = markIfInference(
-      isGrpc(request) ? grpcCodec(request) : new HttpCodec(request, disk, enforcing),
-      head,
-      declared,
-    );
-    if (isGrpc(request) || request.hasAmbiguousPath) return plain;
+    if (isGrpc(request)) return markIfInference(grpcCodec(request), head, declared);
+    const plain = (): Codec => markIfInference(new HttpCodec(request, disk, enforcing), head, declared);
+    if (request.hasAmbiguousPath) return plain();
 
     const protocol = endpointProtocol(head, declared) ?? mcp.announcedProtocol(head, declared);
     const model = await models.codecFor(request, protocol !== undefined && protocol !== "MCP");
     if (model) return protocol === model.protocol ? model : undeclaredEndpoint(request, model, model.protocol);
     const codec = await mcp.codecFor(request, protocol === "MCP");
-    if (!codec) return plain;
+    if (!codec) return plain();
     return protocol === "MCP" || method === "GET" ? codec : undeclaredEndpoint(request, codec, "MCP");
   }
 

@@ -38,7 +38,8 @@ export function withTraceparent(headers: Record<string, string>, traceparent?: s
 export function collectFields(raw: string[]): ResponseHeaders {
   const fields: ResponseHeaders = {};
   for (let index = 0; index < raw.length; index += 2) {
-    const [name, value] = [(raw[index] as string).toLowerCase(), raw[index + 1] as string];
+    const name = (raw[index] as string).toLowerCase();
+    const value = raw[index + 1] as string;
     fields[name] = Object.hasOwn(fields, name) ? [fields[name] ?? [], value].flat() : value;
   }
   return fields;

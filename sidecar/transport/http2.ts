@@ -7,6 +7,7 @@ import {
 } from "node:http2";
 import type { Socket } from "node:net";
 import { PassThrough, Readable } from "node:stream";
+import { realSignal } from "#runtime/abort.ts";
 import type { ResponseHeaders } from "../capture/exchange.ts";
 import { forwardedHeaders, MAX_RESPONSE_HEADER_BYTES, relayedHeaders } from "./headers.ts";
 import { type Outgoing, type Reply, StaleConnection } from "./messages.ts";
@@ -54,7 +55,7 @@ async function request(
   if (Buffer.isBuffer(body) && "content-length" in fields) fields["content-length"] = String(body.length);
   const endStream = Buffer.isBuffer(body) && body.length === 0;
   const head = { ...fields, ":method": method, ":path": path, ":authority": host };
-  const stream = session.request(head, { signal, endStream }).once("close", onClose);
+  const stream = session.request(head, { signal: realSignal(signal), endStream }).once("close", onClose);
   if (!endStream) {
     Readable.from(body, { objectMode: false })
       .on("error", (error) => stream.destroy(error))

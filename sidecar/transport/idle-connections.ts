@@ -17,7 +17,7 @@ export class IdleConnections {
 
   /** `keepAlive` is the header of the connection's last response. */
   keep(origin: string, socket: Socket, keepAlive: unknown): void {
-    const stated = /timeout=(\d+)/.exec(String(keepAlive))?.[1];
+    const stated = keepAlive && /timeout=(\d+)/.exec(String(keepAlive))?.[1];
     const idleMs = stated ? Math.min(Number(stated) * 1000 - MARGIN_MS, MAX_IDLE_MS) : DEFAULT_IDLE_MS;
     const idle = this.#byOrigin.get(origin) ?? [];
     idle.push({ socket: socket.on("data", hangUp), until: performance.now() + idleMs });

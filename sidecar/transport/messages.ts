@@ -1,11 +1,13 @@
 import type { Duplex, Readable } from "node:stream";
+import type { Abortable } from "#runtime/abort.ts";
 import type { Exchange, ResponseHeaders } from "../capture/exchange.ts";
 
 /** A request as it is written to a server. */
-export interface Outgoing extends Pick<Exchange, "method" | "url" | "path" | "headers" | "signal"> {
+export interface Outgoing extends Pick<Exchange, "method" | "url" | "path" | "headers"> {
   /** `upgrade` offers to switch protocols, and over `http2` the request and its response may stream at once. */
   via: "http" | "upgrade" | "http2";
   body?: Buffer | Readable;
+  signal: Abortable;
 }
 
 /** A server's response. */

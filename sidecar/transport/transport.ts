@@ -34,7 +34,7 @@ export class Transport {
     const shared = !ownConnection && request.via !== "upgrade";
     const proxy = this.#routes.proxy && (await this.#routes.proxyFor(endpointOf(request.url)));
     if (request.signal.aborted) throw new DialFailure(request.signal.reason);
-    if (!proxy) return this.#toServer(request, shared);
+    if (!proxy) return await this.#toServer(request, shared);
 
     const [to, absolute] = [endpointOf(request.url), goesInAbsoluteForm(request)];
     const reply = await (absolute ? this.#toProxy(proxy, request, shared) : this.#toServer(request, shared, proxy));
@@ -46,10 +46,11 @@ export class Transport {
     throw refusal.unsent ? new DialFailure(refusal) : refusal;
   }
 
-  async #toServer(request: Outgoing, shared: boolean, proxy?: UpstreamProxy): Promise<Reply> {
-    const reply = shared ? this.#reuse(request) : undefined;
-    if (reply) return reply;
+  #toServer(request: Outgoing, shared: boolean, proxy?: UpstreamProxy): Promise<Reply> {
+    return (shared ? this.#reuse(request) : undefined) ?? this.#onNew(request, shared, proxy);
+  }
 
+  async #onNew(request: Outgoing, shared: boolean, proxy?: UpstreamProxy): Promise<Reply> {
     const socket = stillWanted(await this.#dial(request, proxy), request);
     if (request.via === "http2" || negotiatedProtocol(socket) === "h2") {
       return this.#sessions.start(socket, request, shared);

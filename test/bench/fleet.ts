@@ -8,7 +8,6 @@ import { showCall } from "#core/decide/show.ts";
 import { findSidecar } from "#kube/pod.ts";
 import { approvals, policies } from "#kube/resources.ts";
 import { pause } from "#runtime/backoff.ts";
-import { createOutbound } from "#runtime/outbound.ts";
 import { ConfigWatcher } from "#sidecar/link/config-watcher.ts";
 import { OperatorClient } from "#sidecar/link/operator-client.ts";
 import { RecordQueue } from "#sidecar/link/record-queue.ts";
@@ -27,11 +26,7 @@ export async function simulated(world: World, namespace: string, signal: AbortSi
   const tokenFile = join(world.site.folder, `${pod.metadata.uid}.token`);
   await writeFile(tokenFile, await sidecarToken(world.site, pod));
   const ca = findSidecar(pod).env.find(({ name }) => name === "CB4A_OPERATOR_CA").value;
-  const operator = new OperatorClient(
-    `https://127.0.0.1:${world.replicas[0].ports.sidecars}`,
-    tokenFile,
-    createOutbound(ca, []).dispatcher(),
-  );
+  const operator = new OperatorClient(`https://127.0.0.1:${world.replicas[0].ports.sidecars}`, tokenFile, ca);
   const standing = new ConfigWatcher(log);
   const start = { id: randomUUID(), numbered: 0 };
   void standing.follow(operator, start.id, signal);

@@ -13,6 +13,7 @@ import { WebSocketServer } from "ws";
 import { records } from "#kube/audit.ts";
 import { listen } from "#runtime/listen.ts";
 import { createOutbound } from "#runtime/outbound.ts";
+import { RoutedDispatcher } from "#runtime/routed-dispatcher.ts";
 import { Transport } from "#sidecar/transport/transport.ts";
 import { freePorts } from "#trial/ports.ts";
 import { fetchThrough } from "../support/agent.ts";
@@ -165,7 +166,7 @@ describe("over TLS to Squid", () => {
   }
 
   test("the operator's client fetches HTTP and HTTPS, and opens a WebSocket", async () => {
-    const dispatcher = outbound().dispatcher();
+    const dispatcher = new RoutedDispatcher(outbound());
     for (const url of [plainUrl("api.outside.test", "/model"), `https://api.outside.test:${secure.port}/model`]) {
       expect(await (await fetch(url, { dispatcher })).text()).toBe("hello");
     }
@@ -193,7 +194,7 @@ describe("over TLS to Squid", () => {
   });
 
   test("the operator's client names a missing login", async () => {
-    const dispatcher = outbound({ login: undefined }).dispatcher();
+    const dispatcher = new RoutedDispatcher(outbound({ login: undefined }));
     const { cause } = await fetch(plainUrl("api.outside.test", "/"), { dispatcher }).catch((error) => error);
     expect(cause.message).toMatch(/407 .* it wants a login/);
   });

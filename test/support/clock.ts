@@ -23,6 +23,8 @@ export class TestClock {
   /** Wakes each sleeper at its own time, and lets what it starts run before the next. */
   async advance(milliseconds: number) {
     const end = this.#now + milliseconds;
+    // A call that has just been made waits a turn for its wave.
+    await setImmediate();
     for (;;) {
       await setImmediate();
       const [next] = [...this.#sleepers].filter(({ until }) => until <= end).sort((a, b) => a.until - b.until);

@@ -1,5 +1,6 @@
 import { findSidecar } from "#kube/pod.ts";
 import { createOutbound } from "#runtime/outbound.ts";
+import { RoutedDispatcher } from "#runtime/routed-dispatcher.ts";
 import { createPod, sidecarToken } from "#trial/workload.ts";
 import type { World } from "./world.ts";
 
@@ -7,7 +8,7 @@ import type { World } from "./world.ts";
 export async function openLink(world: World, name: string, namespace = "agents", port = world.service.sidecars.port) {
   const pod = await createPod(world.site, { namespace, name });
   const ca = findSidecar(pod).env.find(({ name }) => name === "CB4A_OPERATOR_CA").value;
-  const dispatcher = createOutbound(ca, []).dispatcher();
+  const dispatcher = new RoutedDispatcher(createOutbound(ca, []));
   const headers = {
     authorization: `Bearer ${await sidecarToken(world.site, pod)}`,
     "content-type": "application/json",

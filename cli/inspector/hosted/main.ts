@@ -10,6 +10,7 @@ import { listen } from "#runtime/listen.ts";
 import { createLog } from "#runtime/log.ts";
 import { createOutbound } from "#runtime/outbound.ts";
 import { runUntilSignalled } from "#runtime/process.ts";
+import { RoutedDispatcher } from "#runtime/routed-dispatcher.ts";
 import { hostedInspector } from "./app.ts";
 import { SealedCookies } from "./cookies.ts";
 import { Provider } from "./provider.ts";
@@ -30,7 +31,7 @@ async function wayToProvider({ oidc, upstreamProxy }: HostedSettings): Promise<D
     ? { username: await readSecret("proxy/username"), password: await readSecret("proxy/password") }
     : undefined;
   outbound.setProxy(upstreamProxy && { ...upstreamProxy, login });
-  return outbound.dispatcher();
+  return new RoutedDispatcher(outbound);
 }
 
 await runUntilSignalled(async () => {

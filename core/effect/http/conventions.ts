@@ -1,3 +1,4 @@
+import { recently } from "#core/contract/memo.ts";
 import { clearVerbs, isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
 import { gitService } from "./git.ts";
 import { isApiServer, isKubernetesPath } from "./kubernetes-path.ts";
@@ -19,7 +20,7 @@ const MCP_SUFFIX = /^(mcp|sse)$/i;
 /** What follows one of these is a server's name, even where it looks like an id. */
 const SERVER_LIST = /^(servers?|@.+)$/i;
 
-export function isMcpPath(path: string): boolean {
+export const isMcpPath = recently((path): boolean => {
   const segments = path.split("/").slice(1);
   if (segments.length === 0) return true;
   const start = segments.findIndex((segment) => MCP_SEGMENT.test(segment));
@@ -28,7 +29,7 @@ export function isMcpPath(path: string): boolean {
   if (before.every((segment) => NEUTRAL.test(segment))) return !hasResourceId(segments.slice(start + 1));
   const names = before.filter((_, index) => !SERVER_LIST.test(before[index - 1] ?? ""));
   return MCP_SUFFIX.test(segments.at(-1) ?? "") && isMountPoint(names, 2) && !hasResourceId(segments.slice(start + 1));
-}
+});
 
 /** `/mcp/servers/7` is an entry in a gateway's own REST API. `/mcp/servers/7/mcp` is that server. */
 function hasResourceId(segments: string[]): boolean {
@@ -106,12 +107,16 @@ const INFERENCE_CALLS: ({ suffix: RegExp } & Partial<Omit<InferenceCall, "base" 
 /** The call to a model that a path ends in, wherever it is mounted. */
 export function inferenceCall(method: string, path: string): InferenceCall | undefined {
   if (method !== (STORED_ANSWER.test(path) ? "GET" : "POST")) return undefined;
-  for (const { suffix, proposes = false, ...call } of INFERENCE_CALLS) {
+  return callAt(path);
+}
+
+const callAt = recently((path): InferenceCall | undefined => {
+  for (const { suffix, protocol, proposes = false, common } of INFERENCE_CALLS) {
     const found = suffix.exec(path);
-    if (found) return { ...call, proposes, base: path.slice(0, found.index), name: found[0] };
+    if (found) return { protocol, proposes, common, base: path.slice(0, found.index), name: found[0] };
   }
   return undefined;
-}
+});
 
 const MODEL_WORDS = wordSet(`ai llm llms inference openai azure-openai anthropic claude codex gemini ollama litellm vllm
   openrouter groq grok bedrock compat compatible-mode coding serving-endpoints`);

@@ -6,6 +6,7 @@ import type { Opinion } from "#core/contract/opinion.ts";
 import type { Log } from "#runtime/log.ts";
 import { downloadModel, MODEL_NAME, type ModelFiles, readModel } from "#runtime/model-files.ts";
 import type { Outbound } from "#runtime/outbound.ts";
+import { RoutedDispatcher } from "#runtime/routed-dispatcher.ts";
 import type { Model } from "../model.ts";
 import type { LocalSettings } from "../settings.ts";
 
@@ -24,7 +25,7 @@ export class LocalModel implements Model {
   #worker: Promise<Worker>;
 
   constructor({ folder, hub }: LocalSettings, outbound: Outbound, log: Log) {
-    const dispatcher = outbound.dispatcher();
+    const dispatcher = new RoutedDispatcher(outbound);
     this.#files = () => (folder ? readModel(folder) : downloadModel(hub, dispatcher));
     this.#log = log;
     this.#worker = this.#start();

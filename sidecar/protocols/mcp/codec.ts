@@ -1,4 +1,5 @@
 import type { Outcome } from "#core/contract/outcome.ts";
+import type { Abortable } from "#runtime/abort.ts";
 import type { Call, Codec, ReplyChecks, Submit } from "../../pipeline/codec.ts";
 import { withHeader } from "../../transport/headers.ts";
 import type { Reply } from "../../transport/messages.ts";
@@ -25,7 +26,7 @@ export interface McpPorts {
 
 /** A POST of one MCP message, or of a batch. */
 export class McpCodec implements Codec {
-  readonly signal: AbortSignal;
+  readonly signal: Abortable;
   readonly #request: AgentRequest;
   readonly #ports: McpPorts;
   readonly #post: OpenPost;

@@ -1,27 +1,24 @@
 import type { Json } from "#core/contract/json.ts";
+import { Abort } from "#runtime/abort.ts";
 import type { Exchange } from "../../capture/exchange.ts";
 import { idKey, isRequest, type Message } from "./messages.ts";
 import { Progress } from "./progress.ts";
 
 /** A POST whose call is not over, and the ways in which its client can give it up. */
 export class OpenPost {
+  readonly signal = new Abort();
   readonly progress = new Progress();
   /** The ids that are known to have been cancelled before they were sent. */
   readonly cancelled = new Set<string>();
   readonly #ids = new Set<string>();
-  readonly #leaving = new AbortController();
   readonly #connection: AbortSignal;
-  readonly #leave = (): void => this.#leaving.abort();
+  readonly #leave = (): void => this.signal.abort();
   #isSent = false;
 
   constructor({ signal }: Pick<Exchange, "signal">) {
     this.#connection = signal;
     if (signal.aborted) this.#leave();
     else signal.addEventListener("abort", this.#leave);
-  }
-
-  get signal(): AbortSignal {
-    return this.#leaving.signal;
   }
 
   read(messages: Message[]): void {

@@ -4,6 +4,7 @@ import { isJsonObject, type Json, stringifyJson } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import { parseJson, parseLeniently } from "#core/contract/parse-json.ts";
 import { messageProposal } from "#core/effect/http/socket-message.ts";
+import type { Abortable } from "#runtime/abort.ts";
 import { deferred } from "#runtime/deferred.ts";
 import { type Call, type Codec, type ReplyChecks, SidecarBusy } from "../../pipeline/codec.ts";
 import type { ListTools } from "../mcp/catalog.ts";
@@ -23,7 +24,7 @@ export interface McpSession extends Pick<ResponseContext, "server" | "session" |
 
 /** One MCP message, or a batch, on a socket. Its call lasts until the answers have come. */
 export class McpMessageCodec implements Codec {
-  readonly signal: AbortSignal;
+  readonly signal: Abortable;
   readonly #frame: Frame;
   readonly #socket: OpenSocket;
   readonly #mcp: McpSession;
