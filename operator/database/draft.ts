@@ -29,7 +29,10 @@ export function draft(author: Author, record: AuditRecord): Draft {
       const head = appendCanonical(canonical, chain);
       const hash = head.previous;
       const whole = `${json.slice(0, -1)},"chain":${JSON.stringify(chain)},"hash":"${hash}"}`;
-      return { linked: { entry: { chain, hash, ...entry }, json: whole, terms, at, retention }, head };
+      // Named one by one, since a spread takes several microseconds.
+      const { version, namespace, serviceAccount, workload, pod, record } = entry;
+      const chained = { version, namespace, serviceAccount, workload, pod, record, chain, hash };
+      return { linked: { entry: chained, json: whole, terms, at, retention }, head };
     },
   };
 }

@@ -60,14 +60,20 @@ export function entryTerms(entry: Omit<Entry, "chain" | "hash">): number[] {
   return distinct(terms);
 }
 
-/** Changes `terms`. */
+/** Up to this many, moving each to its place is faster than a call of `sort`. */
+const FEW_TERMS = 200;
+
 function distinct(terms: number[]): number[] {
-  const sorted = new Float64Array(terms).sort();
-  let count = 0;
-  for (let index = 0; index < sorted.length; index++)
-    if (index === 0 || sorted[index] !== sorted[index - 1]) terms[count++] = sorted[index] as number;
-  terms.length = count;
-  return terms;
+  const sorted: number[] = [];
+  // Terms that come in order need no moving.
+  for (const term of terms.length > FEW_TERMS ? Array.from(new Float64Array(terms).sort()) : terms) {
+    let place = sorted.length;
+    while (place > 0 && (sorted[place - 1] as number) > term) place--;
+    if (place > 0 && sorted[place - 1] === term) continue;
+    for (let last = sorted.push(term) - 1; last > place; last--) sorted[last] = sorted[last - 1] as number;
+    sorted[place] = term;
+  }
+  return sorted;
 }
 
 /** As PostgreSQL reads an array. */

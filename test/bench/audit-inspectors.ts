@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { setPriority } from "node:os";
 import { join } from "node:path";
 import { EventSourceParserStream } from "eventsource-parser/stream";
@@ -15,6 +16,7 @@ import { cpuTime, percentile, report, timed } from "./measure.ts";
 const ROUNDS = 4;
 const CALLS_IN_A_ROUND = 30;
 const PAUSE_MS = 50;
+const LOWEST_PRIORITY = 19;
 /** People open their tabs one after another. Calls are timed once all are open. */
 const OPENING_MS = 150;
 
@@ -29,6 +31,14 @@ const TABS = [
 
 type Ask = (path: string, signal?: AbortSignal) => Promise<Response>;
 
+/** On Linux each thread has its own priority, and where sessions are scheduled as groups, only the session's counts. */
+async function lowerPriority(pid: number) {
+  for (const thread of readdirSync(`/proc/${pid}/task`)) setPriority(Number(thread), LOWEST_PRIORITY);
+  const group = `/proc/${pid}/autogroup`;
+  // All but root may change one only every 100 ms.
+  if (existsSync(group)) await until(() => writeFile(group, String(LOWEST_PRIORITY)).then(() => true));
+}
+
 /**
  * A real `kubectl cb4a ui -A`, at the lowest priority since it stands for a laptop. Gives the page's way to ask it, which
  * notes each answer's status.
@@ -37,8 +47,7 @@ async function startInspector({ site }: World, index: number, statuses: number[]
   const command = [process.execPath, join(ROOT, "dist/kubectl-cb4a.js"), "ui", "-A", "--port=0", "--one-off-key"];
   const child = new Child(join(site.folder, `inspector-${index}.log`), command, { KUBECONFIG: site.plane.kubeconfig });
   const [, address, key] = await until(() => /(http:\S+)#key=(\S+)/.exec(child.log));
-  // On Linux each thread has its own priority.
-  for (const thread of readdirSync(`/proc/${child.pid}/task`)) setPriority(Number(thread), 19);
+  await lowerPriority(child.pid);
   return async (path, signal) => {
     const response = await fetch(`${address}api/${path}`, { headers: { authorization: `Bearer ${key}` }, signal });
     statuses.push(response.status);

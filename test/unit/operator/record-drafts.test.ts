@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { canonicalJson, type Json } from "#core/contract/json.ts";
 import { canonicalBytes } from "#operator/database/canonical-bytes.ts";
 import { Slices } from "#operator/database/slices.ts";
-import { fieldTerm, textTerms } from "#operator/database/terms.ts";
+import { entryTerms, fieldTerm, textTerms } from "#operator/database/terms.ts";
 import { Turns } from "#operator/database/turns.ts";
 
 function sameAsCanonicalJson(value: object) {
@@ -28,6 +28,13 @@ test("so are those of lone surrogates, absent members, and more than the usual r
 test("terms keep the values that stored records have", () => {
   expect(fieldTerm("host", "Example.com")).toBe(7092037311071587);
   expect(textTerms("Ann@example 7")).toEqual([2227777337298998, 4679565791135975, 2233211492755654, 3732928319628792]);
+});
+
+test.each([5, 500])("a note of %d words has each of its terms once, in order", (count) => {
+  const text = Array.from({ length: count }, (_, index) => `w${index % (count - 2)}`).join(" ");
+  const record = { kind: "note", id: "", at: "", traceId: "", topic: "result", text } as const;
+  const terms = entryTerms({ version: 1, namespace: "team", record });
+  expect(terms).toEqual([...new Set([...terms, ...textTerms(text)])].sort((a, b) => a - b));
 });
 
 test("plain text has the same terms with and without an accent elsewhere in it", () => {
