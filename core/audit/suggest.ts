@@ -147,7 +147,7 @@ function suggestClearRule(policy: PolicySource, alike: [Case, ...Case[]], cases:
 
   const rules = unique(basis.flatMap(({ call }) => call.findings.map(({ rule }) => rule))).sort();
   const when = `${similarCallCondition(alike[0])} && effect.target in ${JSON.stringify(targets)} && effect.rules.all(rule, rule in ${JSON.stringify(rules)})`;
-  const matches = matcher(when);
+  const matches = matcher(when, alike[0]);
   const replay = replayCases(
     cases,
     (one) => one.call.tier === 3 && one.call.effects.every((effect) => !effect.gated || matches(one, effect)),
@@ -215,7 +215,7 @@ function suggestFloor(policy: PolicySource, alike: [Case, ...Case[]], cases: Cas
     denied.length >= EVIDENCE.denials ? ([denied, 4, "denied"] as const) : ([flagged, 3, "flagged"] as const);
   if (basis.length < EVIDENCE.flags) return undefined;
   const when = similarCallCondition(alike[0]);
-  const matches = matcher(when);
+  const matches = matcher(when, alike[0]);
   const raised = cases.filter((one) => one.call.tier < 3 && one.call.effects.some((effect) => matches(one, effect)));
   const reason = `${count(basis.length, "call")} like it were ${verb}`;
   return suggestNewRule(
@@ -259,10 +259,12 @@ function similarCallCondition({ origin, call }: Case): string {
 const describeCall = ({ origin, call }: Case): string =>
   `${call.tool.name} at ${call.tool.server} for ${origin.workload}`;
 
-/** Runs the real evaluator over what was recorded. */
-function matcher(when: string): (one: Case, effect: ShownEffect) => boolean {
+/** Runs the real evaluator over what was recorded. `when` begins with the `similarCallCondition` of `example`. */
+function matcher(when: string, example: Case): (one: Case, effect: ShownEffect) => boolean {
   const condition = compileCondition(when);
   return ({ origin, call: { tool, destination, findings } }, effect) => {
+    // The evaluator would say the same of these, far more slowly.
+    if (origin.workload !== example.origin.workload || tool.name !== example.call.tool.name) return false;
     const facts = callFacts(origin, { protocol: tool.protocol, tool, destination, host: effect.host, headers: {} }, {});
     return (
       condition(
