@@ -114,6 +114,13 @@ describe("among thousands of records", () => {
     expect((await get("other", `traces/${records[0].call.traceId}`)).status).toBe(404);
   });
 
+  test("a crowd in another namespace hides nothing", async () => {
+    const own = [call({ tool: "burst", at: ago(DAY - SECOND) }), call({ tool: "burst", at: ago(2 * DAY) })];
+    await store("beside", [...own, ...Array.from({ length: 1100 }, (_, index) => call({ at: ago(index * SECOND) }))]);
+    const query = { fieldSelector: "tool=burst", housekeeping: "false", limit: 5 };
+    expect(await allPages("beside", query)).toEqual(own.map(({ id }) => id));
+  });
+
   test("since is included and until is not", async () => {
     const query = { fieldSelector: "tool=rare", since: ago(200 * DAY), until: ago(2 * DAY) };
     expect(await allPages("many", query)).toEqual(idsOf("rare").slice(1));

@@ -48,6 +48,17 @@ export function inTerms({ namespace, fields: { traceId: _traceId, ...fields }, s
 }
 
 /**
+ * The filter without the two terms that most records have, or nothing if it has neither or no others. The index takes
+ * twice as long to compare lists when these are among them.
+ */
+export function withoutBroadTerms(filter: RecordFilter): RecordFilter | undefined {
+  const { housekeeping, traceId: _traceId, ...fields } = filter.fields;
+  const isBroad = housekeeping === "false" || (housekeeping === undefined && filter.namespace !== undefined);
+  const hasOthers = Object.keys(fields).length > 0 || textTerms(filter.search ?? "").length > 0;
+  return isBroad && hasOthers ? { fields, search: filter.search } : undefined;
+}
+
+/**
  * Says how the next queries read: along a b-tree, or through the index of terms. The planner takes matches to be spread
  * evenly over time, and where they are not, its own choice can read a whole partition.
  */

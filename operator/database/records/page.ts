@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import type { Entry } from "#core/audit/entry.ts";
 import type { Sql } from "../tables.ts";
 import { arrayText } from "../terms.ts";
-import { allOf, type Condition, inColumns, inTerms, type RecordFilter, readBy } from "./filter.ts";
+import { allOf, type Condition, inColumns, inTerms, type RecordFilter, readBy, withoutBroadTerms } from "./filter.ts";
 
 /** A record's place in the order of acts. */
 export interface Position {
@@ -79,7 +79,9 @@ async function searchWindows(
   const earliest = filter.since ?? EARLIEST_MS;
   const crowd = wanted + SPARE_ROWS;
   // The namespace is among the terms. As a column, it would tempt the planner to read all of its rows.
-  const matching = allOf(inTerms(filter), inColumns({ fields: filter.fields }), before(from));
+  const placed = allOf(inColumns({ fields: filter.fields }), before(from));
+  /** What the index is asked for, until that gives a crowd. The rest is checked in the rows that it finds. */
+  let lean = withoutBroadTerms(filter);
   let [end, width] = [from.at.getTime() + 1, firstWidthMs];
   /** The start of the last window that held too many to sort. The page ends within it, so it is halved. */
   let crowdedFrom: number | undefined;
@@ -87,16 +89,18 @@ async function searchWindows(
     width = Math.max(NARROWEST_MS, crowdedFrom === undefined ? width : Math.ceil((end - crowdedFrom) / 2));
     const start = Math.max(earliest, end - width);
     const most = width > NARROWEST_MS ? crowd : null;
-    const { rows } = await sql<Position & { matched: string }>`
-      select at, seq, count(*) over () as matched
-      from (select at, seq from records where ${allOf(matching, within(start, end))} limit ${most}) matches
-      order by at desc, seq desc limit ${wanted - found.length}
+    const indexed = allOf(inTerms(lean ?? filter), placed, within(start, end));
+    const { rows } = await sql<Position & { matches: boolean; candidates: string }>`
+      select *, count(*) over () as candidates
+      from (select at, seq, ${inTerms(filter)} as matches from records where ${indexed} limit ${most}) found
+      order by matches desc, at desc, seq desc limit ${wanted - found.length}
     `.execute(transaction);
-    if (Number(rows[0]?.matched) === most) {
-      crowdedFrom = start;
+    if (Number(rows[0]?.candidates) === most) {
+      if (lean) lean = undefined;
+      else crowdedFrom = start;
       continue;
     }
-    found.push(...rows);
+    found.push(...rows.filter(({ matches }) => matches));
     [end, width] = [start, width * GROWTH];
     // Retention may have removed the crowd meanwhile.
     if (crowdedFrom !== undefined && end <= crowdedFrom) crowdedFrom = undefined;
