@@ -14,7 +14,7 @@ import type { World } from "../support/world.ts";
 import { cpuTime, percentile, report, timed } from "./measure.ts";
 
 const ROUNDS = 4;
-const CALLS_IN_A_ROUND = 30;
+const CALLS_IN_A_ROUND = 25;
 const PAUSE_MS = 50;
 const LOWEST_PRIORITY = 19;
 /** People open their tabs one after another. Calls are timed once all are open. */
