@@ -19,8 +19,12 @@ export const VOLUMES = {
 /** No container but the sidecar may mount these. */
 export const PRIVATE_VOLUMES: string[] = [VOLUMES.identity, VOLUMES.state, VOLUMES.spool];
 
-/** Left to itself, V8 lets the heap of a busy sidecar grow by 100 MB for no gain in speed. */
-const PROGRAM = ["node", "--max-semi-space-size=8", "--heap-growing-percent=50", "/app/dist/sidecar.js"];
+/** Left to itself, V8 lets a busy sidecar's heap grow by 100 MB, and starts four threads, for no gain in speed. */
+const V8_FLAGS = ["--max-semi-space-size=4", "--heap-growing-percent=50", "--v8-pool-size=1"];
+const PROGRAM = ["node", ...V8_FLAGS, "/app/dist/sidecar.js"];
+
+/** Unless these are fixed, glibc raises them to the largest block that it has seen, and keeps megabytes that were freed. */
+const MALLOC_LIMITS = { MALLOC_MMAP_THRESHOLD_: String(128 * 1024), MALLOC_TRIM_THRESHOLD_: String(1024 * 1024) };
 
 const HARDENED = {
   allowPrivilegeEscalation: false,
@@ -77,6 +81,7 @@ export function sidecarContainers(
     CB4A_STATUS_PORT: String(POD_PORTS.status),
     CB4A_LOG_LEVEL: settings.logLevel,
     CB4A_OTLP_ENDPOINT: settings.otlpEndpoint,
+    ...MALLOC_LIMITS,
   };
   const probe = (path: string) => ({ httpGet: { path, port: POD_PORTS.status } });
   const sidecar: Container = {
