@@ -1,20 +1,26 @@
 import type { Clock } from "#runtime/clock.ts";
 
 const MIB = 2 ** 20;
-/** The chart's default. A lower limit gets the same shares, since less would refuse the largest bodies. */
+/** The chart's default. */
 const DEFAULT_LIMIT_MIB = 384;
 /** Where a container has no limit, Node reports none, or one beyond any machine. */
 const NO_LIMIT_MIB = 2 ** 20;
-/** The program itself, its small calls, and the worker's code. */
-const BASE_MIB = 160;
+/** The program itself, its small calls, the worker's code, and garbage that is yet to be collected. */
+const BASE_MIB = 176;
+const LEAST_SPARE_MIB = 64;
+/** Of what is left. To judge rows of JSON takes over ten times their size. */
+const HEAP_SHARE = 0.77;
+/** Enough for the largest bodies under several policies. A higher limit lets more of them wait for their servers. */
+const MAX_HEAP_MIB = 512;
 export const MAX_WAIT_MS = 120_000;
 export const MAX_WAITING = 256;
 
 /** How a container's memory is shared out between the worker's heap and the bodies that are held. */
 export function shareOut(limitBytes = 0): { heapMib: number; budgetBytes: number } {
   const limitMib = limitBytes / MIB;
-  const spare = (limitMib < NO_LIMIT_MIB ? Math.max(limitMib, DEFAULT_LIMIT_MIB) : DEFAULT_LIMIT_MIB) - BASE_MIB;
-  return { heapMib: Math.floor(spare * 0.6), budgetBytes: Math.floor(spare * 0.4) * MIB };
+  const spare = Math.max((limitMib > 0 && limitMib < NO_LIMIT_MIB ? limitMib : DEFAULT_LIMIT_MIB) - BASE_MIB, LEAST_SPARE_MIB);
+  const heapMib = Math.min(Math.floor(spare * HEAP_SHARE), MAX_HEAP_MIB);
+  return { heapMib, budgetBytes: Math.floor(spare - heapMib) * MIB };
 }
 
 type Use = "request" | "result";
@@ -31,7 +37,7 @@ interface Waiter {
   admit(): void;
 }
 
-/** What requests may take of the budget. The rest is kept for results, which free their requests' room. */
+/** What requests may take of the budget. The rest is kept for results, whose end frees their requests' room. */
 const REQUEST_SHARE = 0.75;
 
 /**
@@ -71,13 +77,14 @@ export class MemoryBudget {
     return room;
   }
 
-  /** The first of its kind always fits, so that no body is too large for a budget. */
+  /**
+   * No body waits for more than half of its share to be free, or one long call would hold up each that may be large. The
+   * first of its kind always fits. So the budget can be overdrawn by one request and one result.
+   */
   #fits(use: Use, bytes: number): boolean {
-    const { request, result } = this.#used;
-    return (
-      this.#used[use] === 0 ||
-      (this.#used[use] + bytes <= this.#limits[use] && request + result + bytes <= this.#limits.result)
-    );
+    const [used, limits] = [this.#used, this.#limits];
+    const needed = Math.min(bytes, limits[use] / 2);
+    return used[use] === 0 || (used[use] + needed <= limits[use] && used.request + used.result + needed <= limits.result);
   }
 
   #room(use: Use, bytes: number): Room {

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 const SLICE_BYTES = 64 * 1024;
+const BATCH_CHARACTERS = 2 ** 20;
 
 /** For a scan that streams, and so needs no thread: gives it large bytes in slices, and lets other calls go on between. */
 export async function* inSlices(chunks: Buffer[]): AsyncGenerator<Buffer> {
@@ -23,4 +24,17 @@ export async function* paced(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buff
       yield* inSlices([chunk]);
     }
   }
+}
+
+/** For texts that are read each by itself, so that the worker is sent copies of a few at a time. */
+export function inBatches<Item>(items: Item[], length: (item: Item) => number): Item[][] {
+  const batches: Item[][] = [];
+  let [start, characters] = [0, 0];
+  for (const [index, item] of items.entries()) {
+    characters += length(item);
+    if (characters < BATCH_CHARACTERS && index < items.length - 1) continue;
+    batches.push(items.slice(start, index + 1));
+    [start, characters] = [index + 1, 0];
+  }
+  return batches;
 }

@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { type MessagePort, parentPort } from "node:worker_threads";
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { redactFormatsOf } from "#core/detect/redact.ts";
@@ -15,6 +17,16 @@ const port = parentPort as MessagePort;
 const kept = new Map<number, unknown>();
 let compiled: { from: Order["policies"]; policies: Policies } | undefined;
 
+const GARBAGE_BYTES = 48 * 2 ** 20;
+setFlagsFromString("--expose-gc");
+const collectGarbage: () => void = runInNewContext("gc");
+
+/** V8 would keep what the last body left until the next one had been piled on top. A pause here holds up no small call. */
+function tidy(): void {
+  const { used_heap_size, external_memory } = getHeapStatistics();
+  if (used_heap_size + external_memory > GARBAGE_BYTES) collectGarbage();
+}
+
 function policiesOf({ policies: from }: Order): Policies | undefined {
   if (from && !isDeepStrictEqual(from, compiled?.from)) {
     compiled = { from, policies: policiesAt(from.sources, from.at) };
@@ -28,6 +40,7 @@ const inputOf = (packed: Packed): unknown => unpack(packed, { fetch: (id, path) 
 function carryOut(order: Order): unknown {
   const { job, input, sources, keepAs } = order;
   for (const id of kept.keys()) if (!sources.some((source) => source.id === id)) kept.delete(id);
+  tidy();
   for (const source of sources) {
     if (source.input) kept.set(source.id, runJob(source.job, inputOf(source.input)));
     else if (!kept.has(source.id)) throw new Error("the worker has lost a body");

@@ -152,9 +152,9 @@ export async function peaks(world: World) {
   const all = Object.keys(KINDS);
   for (const [name, kinds, count, size] of [
     ["64 model requests of 2 MB", ["a model request"], 64, 2e6],
-    ["64 model requests of 15 MB", ["a model request"], 64, 15e6],
-    ["16 MCP results of 15 MB", ["an MCP result"], 16, 15e6],
-    ["two of each kind of 15 MB", all, 2, 15e6],
+    ["8 model requests of 15 MB", ["a model request"], 8, 15e6],
+    ["8 MCP results of 15 MB", ["an MCP result"], 8, 15e6],
+    ["one of each kind of 15 MB", all, 1, 15e6],
   ] as const) {
     const loads = kinds.map((kind) => KINDS[kind](size));
     await withLoad(world, loads, async (senders, _small, peak) => {

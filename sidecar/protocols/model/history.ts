@@ -3,6 +3,7 @@ import type { MaskPlace } from "#core/detect/masks.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Ruleset } from "#core/policy/ruleset.ts";
+import { inBatches } from "../../large/slices.ts";
 import type { Thread } from "../../large/thread.ts";
 import { withheld } from "../../pipeline/outcomes.ts";
 import type { ResultSlot } from "./apis/dialect.ts";
@@ -59,7 +60,8 @@ export class HistoryScreen {
     if (applies(DETECTOR_RULES.resultInjection)) await this.#withholdInstructions(results, screening);
     const texts: FreshText[] = [];
     this.#walk(request, [], screening, texts);
-    if (applies(DETECTOR_RULES.credential)) await this.#mask(texts, policies, screening);
+    if (!applies(DETECTOR_RULES.credential)) return screening;
+    for (const batch of inBatches(texts, ({ field }) => field.text.length)) await this.#mask(batch, policies, screening);
     return screening;
   }
 
@@ -79,10 +81,11 @@ export class HistoryScreen {
       const texts = all.filter((text) => this.#isFresh(text));
       return texts.length > 0 ? { result, texts } : [];
     });
-    const details = await this.#thread.run(
-      "instructions",
-      unread.map(({ texts }) => texts),
-    );
+    const details: (string | undefined)[] = [];
+    for (const batch of inBatches(unread, ({ texts }) => texts.reduce((sum, { length }) => sum + length, 0))) {
+      const texts = batch.map((one) => one.texts);
+      for (const detail of await this.#thread.run("instructions", texts)) details.push(detail);
+    }
     const { name: rule, tier, reason } = DETECTOR_RULES.resultInjection;
     for (const [index, detail] of details.entries()) {
       if (!detail) continue;
@@ -129,7 +132,7 @@ export class HistoryScreen {
       if (thinking) thinking.holder[thinking.key] = thinking.standIn;
       for (const label of labels) screening.removed.push(`${label} was masked in ${field.path}`);
     }
-    if (masked.length > 0) screening.masks = masked.flatMap(({ places }) => places);
+    if (masked.length > 0) screening.masks = (screening.masks ?? []).concat(masked.flatMap(({ places }) => places));
   }
 }
 

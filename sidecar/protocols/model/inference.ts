@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { isJsonObject, type JsonObject } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
@@ -41,6 +42,8 @@ export async function readRequest({ exchange, body }: AgentRequest): Promise<Jso
   const plain = await decompress(await body.bytes(), coding, MAX_MESSAGE_BYTES, body);
   if (!plain) throw new InvalidInput(`the body is compressed with ${coding}, and cannot be expanded within the limit`);
   const apart = plain.length > PARSED_HERE_BYTES ? await body.reading(body.thread.run("sparseJson", plain)) : undefined;
+  // To take it from the worker was one long step, and to follow its conversation is another.
+  if (apart) await nextTurn();
   const value =
     apart?.value ?? parseJson(decodeUtf8(plain), (values) => body.keeps(2 * plain.length + values * VALUE_BYTES));
   return isJsonObject(value) ? value : {};

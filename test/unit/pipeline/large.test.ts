@@ -284,8 +284,18 @@ describe("the memory budget", () => {
     expect(await gone).toBeUndefined();
     (await rest[0]).release();
     expect(served).toEqual([20]);
-    first.resize(10);
+    first.resize(30);
     expect(await rest[1]).toBeDefined();
+  });
+
+  test("lets a body of unknown size in beside a long call, and no second one", async () => {
+    const budget = new MemoryBudget(100, new TestClock());
+    await budget.take("request", 10, signal);
+    const unknown = await budget.take("request", 200, signal);
+    const next = budget.take("request", 200, signal);
+    expect(await Promise.race([next, nextTurn("waits")])).toBe("waits");
+    unknown.resize(10);
+    expect(await next).toBeDefined();
   });
 
   test("refuses only when too many wait, or the wait is too long", async () => {
