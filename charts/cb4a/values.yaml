@@ -48,8 +48,8 @@ sidecar:
   # The injector fits these to each namespace's ResourceQuotas and LimitRanges.
   resources:
     requests: {cpu: 50m, memory: 96Mi}
-    # Enough for the 128 MiB of requests that a sidecar may hold, with their parsed forms.
-    limits: {memory: 1Gi}
+    # The sidecar works out from this limit how many large requests and results it holds at once.
+    limits: {memory: 512Mi}
 
 # Loads the capture rules from outside the pod, so that agents can run under restricted Pod Security.
 # See docs/node-agent.md.

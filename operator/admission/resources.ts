@@ -9,7 +9,7 @@ export interface Resources {
 /** `limit` is for a namespace that demands one where the chart gives none. Amounts are counted in `unit`. */
 const KINDS = {
   cpu: { limit: "500m", unit: "m", perWhole: 1000 },
-  memory: { limit: "1Gi", unit: "", perWhole: 1 },
+  memory: { limit: "512Mi", unit: "", perWhole: 1 },
 } as const;
 type Kind = keyof typeof KINDS;
 

@@ -2,12 +2,13 @@ import type { Clock } from "#runtime/clock.ts";
 
 const MIB = 2 ** 20;
 /** The chart's default. */
-const DEFAULT_LIMIT_MIB = 384;
+const DEFAULT_LIMIT_MIB = 512;
 /** Where a container has no limit, Node reports none, or one beyond any machine. */
 const NO_LIMIT_MIB = 2 ** 20;
-/** The program itself, its small calls, the worker's code, and garbage that is yet to be collected. */
-const BASE_MIB = 176;
-const LEAST_SPARE_MIB = 64;
+/** The program itself, its small calls, the worker's code, an overdrawn budget, and garbage that is yet to be collected. */
+const BASE_MIB = 272;
+/** With less, the largest bodies would be refused. */
+const LEAST_SPARE_MIB = 208;
 /** Of what is left. To judge rows of JSON takes over ten times their size. */
 const HEAP_SHARE = 0.77;
 /** Enough for the largest bodies under several policies. A higher limit lets more of them wait for their servers. */
@@ -18,7 +19,10 @@ export const MAX_WAITING = 256;
 /** How a container's memory is shared out between the worker's heap and the bodies that are held. */
 export function shareOut(limitBytes = 0): { heapMib: number; budgetBytes: number } {
   const limitMib = limitBytes / MIB;
-  const spare = Math.max((limitMib > 0 && limitMib < NO_LIMIT_MIB ? limitMib : DEFAULT_LIMIT_MIB) - BASE_MIB, LEAST_SPARE_MIB);
+  const spare = Math.max(
+    (limitMib > 0 && limitMib < NO_LIMIT_MIB ? limitMib : DEFAULT_LIMIT_MIB) - BASE_MIB,
+    LEAST_SPARE_MIB,
+  );
   const heapMib = Math.min(Math.floor(spare * HEAP_SHARE), MAX_HEAP_MIB);
   return { heapMib, budgetBytes: Math.floor(spare - heapMib) * MIB };
 }
@@ -84,7 +88,9 @@ export class MemoryBudget {
   #fits(use: Use, bytes: number): boolean {
     const [used, limits] = [this.#used, this.#limits];
     const needed = Math.min(bytes, limits[use] / 2);
-    return used[use] === 0 || (used[use] + needed <= limits[use] && used.request + used.result + needed <= limits.result);
+    return (
+      used[use] === 0 || (used[use] + needed <= limits[use] && used.request + used.result + needed <= limits.result)
+    );
   }
 
   #room(use: Use, bytes: number): Room {

@@ -171,7 +171,7 @@ describe("platforms", () => {
     {
       name: "pod-ratio",
       limit: { type: "Pod", maxLimitRequestRatio: { cpu: "1500m" } },
-      resources: { requests: { cpu: "334m", memory: "96Mi" }, limits: { cpu: "500m", memory: "1Gi" } },
+      resources: { requests: { cpu: "334m", memory: "96Mi" }, limits: { cpu: "500m", memory: "512Mi" } },
     },
     {
       name: "bounds",

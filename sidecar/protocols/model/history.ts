@@ -61,7 +61,8 @@ export class HistoryScreen {
     const texts: FreshText[] = [];
     this.#walk(request, [], screening, texts);
     if (!applies(DETECTOR_RULES.credential)) return screening;
-    for (const batch of inBatches(texts, ({ field }) => field.text.length)) await this.#mask(batch, policies, screening);
+    for (const batch of inBatches(texts, ({ field }) => field.text.length))
+      await this.#mask(batch, policies, screening);
     return screening;
   }
 

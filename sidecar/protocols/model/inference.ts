@@ -43,7 +43,8 @@ export async function readRequest({ exchange, body }: AgentRequest): Promise<Jso
   if (!plain) throw new InvalidInput(`the body is compressed with ${coding}, and cannot be expanded within the limit`);
   const apart = plain.length > PARSED_HERE_BYTES ? await body.reading(body.thread.run("sparseJson", plain)) : undefined;
   // To take it from the worker was one long step, and to follow its conversation is another.
-  if (apart) await nextTurn();
+  // Sockets are read only between two turns.
+  if (apart) await nextTurn().then(() => nextTurn());
   const value =
     apart?.value ?? parseJson(decodeUtf8(plain), (values) => body.keeps(2 * plain.length + values * VALUE_BYTES));
   return isJsonObject(value) ? value : {};
