@@ -61,16 +61,27 @@ export class Kube {
   }
 
   async list<Item>(collection: Collection<Item>, query?: Query, most = Number.POSITIVE_INFINITY): Promise<Page<Item>> {
-    const items: Item[] = [];
-    let page: Page<Item> | undefined;
+    const whole: Page<Item> = { items: [], metadata: {} };
+    for await (const { items, metadata } of this.pages(collection, query, most)) {
+      for (const item of items) whole.items.push(item);
+      whole.metadata = metadata;
+    }
+    return whole;
+  }
+
+  /** For a list that is too large to hold whole. */
+  async *pages<Item>(
+    { path }: Collection<Item>,
+    query?: Query,
+    most = Number.POSITIVE_INFINITY,
+  ): AsyncIterable<Page<Item>> {
+    let [left, next] = [most, query?.continue];
     do {
-      const limit = Math.min(PAGE_SIZE, most - items.length);
-      page = await this.call<Page<Item>>("GET", collection.path, {
-        query: { ...query, limit, continue: page?.metadata.continue ?? query?.continue },
-      });
-      for (const item of page.items) items.push(item);
-    } while (page.metadata.continue && items.length < most);
-    return { items, metadata: page.metadata };
+      const limit = Math.min(PAGE_SIZE, left);
+      const page = await this.call<Page<Item>>("GET", path, { query: { ...query, limit, continue: next } });
+      [left, next] = [left - page.items.length, page.metadata.continue];
+      yield page;
+    } while (next && left > 0);
   }
 
   create<Item>({ path }: Collection<Item>, body: object, query?: Query): Promise<Item> {

@@ -8,7 +8,7 @@ import { type Collection, type KubeObject, objectKey } from "./resources.ts";
 
 export interface InformerOptions<Item> {
   query?: Query;
-  /** Keeps only what is needed of each object. */
+  /** Keeps only what is needed of each object. It may be given what it has returned. */
   slim?: (item: Item) => Item;
   /** The server is asked to end each watch after half of this, so a longer silence means that the line is dead. */
   silenceMs: number;
@@ -22,6 +22,8 @@ const isNewer = (a: KubeObject, b: KubeObject): boolean =>
 export class Informer<Item extends KubeObject> extends EventEmitter<{
   change: [now: Item | undefined, before: Item | undefined];
 }> {
+  /** When the API server last showed that the copy was up to date. */
+  heardAt = 0;
   readonly #byNamespace = new Map<string, Map<string, Item>>();
   readonly #kube: Kube;
   readonly #collection: Collection<Item>;
@@ -81,6 +83,7 @@ export class Informer<Item extends KubeObject> extends EventEmitter<{
         synced();
         while (!signal.aborted) {
           version = await this.#watch(version, signal);
+          this.heardAt = Date.now();
           backoff.reset();
         }
       } catch (error) {
@@ -95,11 +98,18 @@ export class Informer<Item extends KubeObject> extends EventEmitter<{
   }
 
   async #relist(): Promise<string | undefined> {
-    const { items, metadata } = await this.#kube.list(this.#collection, this.#options.query);
+    const { query, slim } = this.#options;
+    const [items, askedAt] = [[] as Item[], Date.now()];
+    let version: string | undefined;
+    for await (const page of this.#kube.pages(this.#collection, query)) {
+      for (const item of page.items) items.push(slim?.(item) ?? item);
+      version = page.metadata.resourceVersion;
+    }
     const listed = new Set(items.map(objectKey));
     for (const item of this.all()) if (!listed.has(objectKey(item))) this.#remove(item);
     for (const item of items) this.#receive(item);
-    return metadata.resourceVersion;
+    this.heardAt = askedAt;
+    return version;
   }
 
   /** Resolves to the version that was reached, when the server ends the watch in good order. */

@@ -59,6 +59,7 @@ export const approvals = collection<ToolApproval>(API_VERSION, APPROVALS.plural)
 export const policies = collection<Cb4aPolicy>(API_VERSION, POLICIES.plural);
 export const freezes = collection<Cb4aFreeze>(API_VERSION, FREEZES.plural);
 export const pods = collection<Pod>("v1", "pods");
+export const serviceAccounts = collection("v1", "serviceaccounts");
 export const namespaces = collection("v1", "namespaces");
 export const nodes = collection("v1", "nodes");
 export const resourceQuotas = collection<ResourceQuota>("v1", "resourcequotas");

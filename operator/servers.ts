@@ -15,6 +15,7 @@ import type { Settings } from "./settings.ts";
 const MAX_UPKEEP_MS = 5000;
 /** Longer than clients keep a connection idle, so that they never write to one that is just closing. */
 const KEEP_ALIVE_MS = 120_000;
+const HEADERS_MS = 60_000;
 
 const linkError = ({ reason, message }: HttpError) => ({ reason, message });
 const kubernetesStatus = ({ status, reason, message }: HttpError) => ({
@@ -47,7 +48,11 @@ export async function openServers(dependencies: Dependencies, routes: Routes, si
   const frontProxy = new FrontProxy();
   const clusterRoutes = [routes.admission, ...(settings.audit.api ? [routes.audit(frontProxy)] : [])];
   const tls = {
-    sidecars: createTlsServer({ keepAliveTimeout: KEEP_ALIVE_MS }, createApp([routes.sidecars], log, linkError)),
+    sidecars: createTlsServer(
+      // The routes limit the time of each request themselves.
+      { keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: HEADERS_MS, requestTimeout: 0 },
+      createApp([routes.sidecars], log, linkError),
+    ),
     cluster: createTlsServer(
       { keepAliveTimeout: KEEP_ALIVE_MS, requestCert: true, rejectUnauthorized: false },
       createApp(clusterRoutes, log, kubernetesStatus),

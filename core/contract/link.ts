@@ -13,7 +13,10 @@ import { ProxyAccess } from "./proxy.ts";
  * The version is in the path. A failure has a status of 400 or more and a `LinkError` body.
  */
 export const ROUTES = {
-  /** GET: an endless stream of `StreamMessage`, one JSON line each. `?start=ID` names the `SidecarStart` that listens. */
+  /**
+   * GET: an endless stream of `StreamMessage`, one JSON line each. `?start=ID` names the `SidecarStart` that listens.
+   * Where the answer has `REPORTS_HEADER`, the request's own body may carry a `PolicyReport` on each line.
+   */
   snapshots: "/v1/snapshots",
   /**
    * POST a `GatedCall`, get an `Answer`. GET `/NAME?waitSeconds=` waits for a pending one to change.
@@ -35,6 +38,8 @@ export const ROUTES = {
 } as const;
 
 export const HEARTBEAT_SECONDS = 5;
+/** With it, a sidecar at rest needs one connection, and confirming a change costs no request. */
+export const REPORTS_HEADER = "cb4a-reads-reports";
 
 export const LinkError = z.object({ reason: z.string(), message: z.string() });
 export type LinkError = z.infer<typeof LinkError>;
@@ -96,7 +101,13 @@ export const Snapshot = z.object({
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 
-export const StreamMessage = z.discriminatedUnion("type", [Snapshot, z.object({ type: z.literal("heartbeat") })]);
+const Heartbeat = z.object({
+  type: z.literal("heartbeat"),
+  /** Over how long this replica's sidecars should spread their return, if it ends. */
+  spreadMs: z.number().optional(),
+});
+
+export const StreamMessage = z.discriminatedUnion("type", [Snapshot, Heartbeat]);
 export type StreamMessage = z.infer<typeof StreamMessage>;
 
 /** The policies that a sidecar has put in force. */

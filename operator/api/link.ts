@@ -2,10 +2,11 @@ import express, { Router } from "express";
 import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { CountRequest } from "#core/contract/limit.ts";
-import { PolicyReport, ROUTES } from "#core/contract/link.ts";
+import { PolicyReport, REPORTS_HEADER, ROUTES } from "#core/contract/link.ts";
 import { Question } from "#core/contract/opinion.ts";
 import { hasUnjudgedReply, RecordBatch, SidecarStart } from "#core/contract/record.ts";
 import { visible } from "#core/contract/text.ts";
+import type { Log } from "#runtime/log.ts";
 import type { ApprovalApi } from "../approvals/routes.ts";
 import type { GapTracker } from "../audit/gap-tracker.ts";
 import { noteUnjudged } from "../audit/unjudged-replies.ts";
@@ -21,10 +22,16 @@ import type { PolicyReports } from "../store/policy-reports.ts";
 import type { RecentSet } from "../store/recent.ts";
 import type { SharedCache } from "../store/shared-cache.ts";
 import { batchIntake, MAX_BODY_BYTES } from "./batch-intake.ts";
+import { Connections } from "./connections.ts";
 import { caller, type Identities, type Identity } from "./identity.ts";
 import type { Snapshots } from "./snapshots.ts";
+import { readReports } from "./stream-reports.ts";
+
+/** These tell what has happened, and ask for nothing. */
+const ACCOUNTS: string[] = [ROUTES.records, ROUTES.executions];
 
 interface Ports {
+  log: Log;
   identities: Pick<Identities, "authenticate">;
   snapshots: Pick<Snapshots, "subscribe">;
   gaps: Pick<GapTracker, "listen" | "receive">;
@@ -47,9 +54,14 @@ const CompiledBatch = z.compile(RecordBatch);
 /** The API that sidecars call. */
 export function linkRoutes(ports: Ports, approvals: ApprovalApi): Router {
   const { identities, snapshots, gaps, stores, semantic, metrics } = ports;
+  const connections = new Connections();
+  const confirm = (identity: Identity, { policies }: PolicyReport): void =>
+    stores.policyReports.confirm(identity.pod().metadata.uid ?? "", policies);
   return Router()
+    .use(connections.limit)
     .use(async (request, response, next) => {
-      response.locals.identity = await identities.authenticate(request.headers.authorization);
+      const isAccount = ACCOUNTS.includes(request.path);
+      response.locals.identity = await identities.authenticate(request.headers.authorization, { isAccount });
       next();
     })
     .post(
@@ -63,16 +75,21 @@ export function linkRoutes(ports: Ports, approvals: ApprovalApi): Router {
       }),
     )
     .use(express.json({ limit: MAX_BODY_BYTES }))
-    .get(ROUTES.snapshots, ({ query }, response) => {
-      const start = parseInput(SidecarStart.shape.id.optional(), query.start);
-      if (start) gaps.listen(caller(response), start, response);
-      snapshots.subscribe(caller(response), response.type("application/jsonl"), { isFirstRelease: !start });
-    })
-    .post(ROUTES.standing, async ({ body }, response) => {
-      await stores.policyReports.confirm(
-        caller(response).pod().metadata.uid ?? "",
-        parseInput(PolicyReport, body).policies,
+    .get(ROUTES.snapshots, (request, response) => {
+      const identity = caller(response);
+      const start = parseInput(SidecarStart.shape.id.optional(), request.query.start);
+      connections.exempt(request);
+      if (start) gaps.listen(identity, start, response);
+      response.type("application/jsonl").set(REPORTS_HEADER, "true");
+      snapshots.subscribe(identity, response, { isFirstRelease: !start });
+      readReports(
+        request,
+        (report) => confirm(identity, report),
+        (cause) => ports.log.warn({ ...identity.origin, cause }, "a sidecar's report cannot be read"),
       );
+    })
+    .post(ROUTES.standing, ({ body }, response) => {
+      confirm(caller(response), parseInput(PolicyReport, body));
       response.json({});
     })
     .use(approvals.routes)

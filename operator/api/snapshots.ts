@@ -1,7 +1,9 @@
 import type { Writable } from "node:stream";
-import { HEARTBEAT_SECONDS, type Snapshot } from "#core/contract/link.ts";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Snapshot } from "#core/contract/link.ts";
 import { freezeCovers, freezeOrder, holds } from "#core/policy/freeze.ts";
 import { GOAL_ANNOTATION } from "#crds/names.ts";
+import { pause } from "#runtime/backoff.ts";
 import { standingRefusals } from "../approvals/refusals.ts";
 import type { Informers } from "../cluster/informers.ts";
 import type { Keys } from "../cluster/keys.ts";
@@ -14,11 +16,12 @@ import type { SidecarUsers } from "../store/sidecar-users.ts";
 import { forFirstRelease, frozenForFirstRelease } from "./first-release.ts";
 import { withoutRequire } from "./first-release-require.ts";
 import type { Identity } from "./identity.ts";
+import { type Subscriber, Subscribers, sendSnapshot } from "./subscribers.ts";
 
 /** Changes that come together, as in one sync, go out together. */
 const GATHER_MS = 10;
-/** A sidecar that reads nothing for this much is cut off, and gets the newest snapshot when it comes back. */
-const MAX_UNREAD_BYTES = 8 * 2 ** 20;
+/** Between turns, what was written leaves memory, and other requests are served. */
+const UPDATES_PER_TURN = 250;
 
 interface Ports {
   informers: Pick<Informers, "namespaces" | "pods" | "approvals" | "freezes">;
@@ -31,18 +34,12 @@ interface Ports {
   stores: { users: Pick<SidecarUsers, "accessFor"> };
 }
 
-interface Subscriber {
-  identity: Identity;
-  stream: Writable;
-  isFirstRelease: boolean;
-  sent?: string;
-}
-
 /** Keeps each connected sidecar supplied with all that it needs in order to judge alone. */
 export class Snapshots {
   readonly #ports: Ports;
-  readonly #subscribers = new Set<Subscriber>();
+  readonly #subscribers = new Subscribers();
   readonly #outdated = new Set<Subscriber>();
+  #flushing?: Promise<void>;
 
   constructor(ports: Ports, signal: AbortSignal) {
     this.#ports = ports;
@@ -61,13 +58,8 @@ export class Snapshots {
       if (now && before && holds(now) === holds(before)) return;
       this.#outdate(spec?.scope === "Cluster" ? undefined : metadata?.namespace);
     });
-    const heartbeats = setInterval(() => {
-      for (const subscriber of this.#subscribers) send(subscriber, '{"type":"heartbeat"}');
-    }, HEARTBEAT_SECONDS * 1000);
     signal.addEventListener("abort", () => {
-      clearInterval(heartbeats);
-      for (const { stream } of this.#subscribers) stream.end();
-      this.#subscribers.clear();
+      for (const { stream } of this.#subscribers.in()) stream.end();
     });
   }
 
@@ -79,30 +71,29 @@ export class Snapshots {
     if (stream.destroyed) return;
     const subscriber = { identity, stream, isFirstRelease };
     this.#subscribers.add(subscriber);
-    stream.once("close", () => this.#subscribers.delete(subscriber));
     this.#update(subscriber);
   }
 
   #outdate(namespace?: string, pod?: string): void {
-    if (this.#outdated.size === 0) setTimeout(() => this.#flush(), GATHER_MS);
-    for (const subscriber of this.#subscribers) {
-      const { identity } = subscriber;
-      const inNamespace = namespace === undefined || identity.origin.namespace === namespace;
-      if (inNamespace && (pod === undefined || identity.pod().metadata.name === pod)) this.#outdated.add(subscriber);
-    }
+    for (const subscriber of this.#subscribers.in(namespace, pod)) this.#outdated.add(subscriber);
+    if (this.#outdated.size > 0) this.#flushing ??= this.#flush();
   }
 
-  #flush(): void {
-    for (const subscriber of this.#outdated) if (this.#subscribers.has(subscriber)) this.#update(subscriber);
-    this.#outdated.clear();
+  /** One that is outdated again meanwhile joins the end of the set. */
+  async #flush(): Promise<void> {
+    await pause(GATHER_MS);
+    let updates = 0;
+    for (const subscriber of this.#outdated) {
+      this.#outdated.delete(subscriber);
+      if (!subscriber.stream.destroyed) this.#update(subscriber);
+      if (++updates % UPDATES_PER_TURN === 0) await nextTurn();
+    }
+    this.#flushing = undefined;
   }
 
   #update(subscriber: Subscriber): void {
     const snapshot = this.#snapshotFor(subscriber);
-    if (!snapshot) return;
-    const text = JSON.stringify(snapshot);
-    if (text !== subscriber.sent) send(subscriber, text);
-    subscriber.sent = text;
+    if (snapshot) sendSnapshot(subscriber, snapshot);
   }
 
   /** Absent for the moment in which a new credential is fetched. Its arrival is a change. */
@@ -136,9 +127,4 @@ export class Snapshots {
       semantic: semantic !== undefined,
     };
   }
-}
-
-function send({ stream }: Subscriber, line: string): void {
-  if (stream.writableLength > MAX_UNREAD_BYTES) stream.destroy();
-  else stream.write(`${line}\n`);
 }

@@ -21,6 +21,8 @@ const GONE_POD_SILENCE_MS = 1.5 * HEARTBEAT_MS;
 /** Long enough for sidecars to notice that their replica hangs, and to reach another. */
 const REPLICA_GRACE_MS = 6 * HEARTBEAT_MS;
 const CHECK_MS = 1000;
+/** So many fall silent together when their replica ends, and they take a while to be let in again. */
+const CROWD = { runs: 100, patienceMs: 120_000 };
 
 interface Ports {
   kube: Pick<Kube, "find">;
@@ -65,12 +67,17 @@ export class GapTracker {
 
   /** For the leader. Silence counts only for as long as it has been able to hear without a break. */
   watchForSilence(signal: AbortSignal): void {
-    const { stores, log } = this.#ports;
+    const { informers, stores, log } = this.#ports;
     let [hearingSince, lastSuccess] = [Date.now(), Date.now()];
+    let lastCalm = Date.now();
     void repeat("the search for silent sidecars", CHECK_MS, { signal, log }, async () => {
       try {
         const silent = await stores.runs.silentRuns(GONE_POD_SILENCE_MS, REPLICA_GRACE_MS);
-        if (Date.now() - lastSuccess > HEARTBEAT_MS) hearingSince = Date.now();
+        const wasDeaf = Date.now() - lastSuccess > HEARTBEAT_MS;
+        const isCrowd =
+          silent.filter(({ ref }) => isRunning(ref, informers.pods.get(ref.namespace, ref.pod))).length >= CROWD.runs;
+        if (wasDeaf || !isCrowd) lastCalm = Date.now();
+        if (wasDeaf || (isCrowd && Date.now() - lastCalm < CROWD.patienceMs)) hearingSince = Date.now();
         const hearingMs = Date.now() - hearingSince;
         for (const run of silent) await this.#endIfDue(run, Math.min(run.silentMs, hearingMs));
         lastSuccess = Date.now();
@@ -84,12 +91,12 @@ export class GapTracker {
   async #endIfDue(run: SilentRun, silentMs: number): Promise<void> {
     const { kube, informers, stores } = this.#ports;
     const { ref } = run;
-    const isRunning = (pod?: Pod): boolean => pod?.metadata.uid === ref.podUid && isUnfinished(pod);
-    if (silentMs < (isRunning(informers.pods.get(ref.namespace, ref.pod)) ? SILENCE_MS : GONE_POD_SILENCE_MS)) return;
+    if (silentMs < (isRunning(ref, informers.pods.get(ref.namespace, ref.pod)) ? SILENCE_MS : GONE_POD_SILENCE_MS))
+      return;
     // Asked afresh, also because no sidecar can prove who it is while the API server is away.
     const pod = await kube.find(pods(ref.namespace), ref.pod);
-    if (isRunning(pod) && silentMs < SILENCE_MS) return;
-    const cause = isRunning(pod) ? "silent" : "pod-gone";
+    if (isRunning(ref, pod) && silentMs < SILENCE_MS) return;
+    const cause = isRunning(ref, pod) ? "silent" : "pod-gone";
     const counts = await this.#count(ref, pod, { heard: false }, (counter) => counter.giveUp(ref.id, cause));
     await stores.runs.forget(run, counts);
   }
@@ -128,6 +135,8 @@ export class GapTracker {
     if (isNew) metrics.recordGaps.inc(gap.count);
   }
 }
+
+const isRunning = ({ podUid }: RunRef, pod?: Pod): boolean => pod?.metadata.uid === podUid && isUnfinished(pod);
 
 function runRef(identity: Identity, id: string): RunRef {
   const { name, uid = "" } = identity.pod().metadata;

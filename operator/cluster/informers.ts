@@ -5,7 +5,7 @@ import type { Cb4aPolicy } from "#crds/policy.ts";
 import type { Kube } from "#kube/client.ts";
 import { Informer } from "#kube/informer.ts";
 import type { Pod } from "#kube/pod.ts";
-import { approvals, freezes, type KubeObject, namespaces, pods, policies } from "#kube/resources.ts";
+import { approvals, freezes, type KubeObject, namespaces, pods, policies, serviceAccounts } from "#kube/resources.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Settings } from "../settings.ts";
 
@@ -16,6 +16,8 @@ export interface Informers {
   /** The injected ones. */
   pods: Informer<Pod>;
   namespaces: Informer<KubeObject>;
+  /** It may be incomplete, and serves only to spare reviews of tokens. */
+  serviceAccounts: Informer<KubeObject>;
 }
 
 interface Ports {
@@ -34,8 +36,16 @@ export async function startInformers({ kube, settings, log }: Ports, signal: Abo
     pods: new Informer(kube, pods(), log, { silenceMs, query: { labelSelector: INJECTED_LABEL }, slim: slimPod }),
     namespaces: new Informer(kube, namespaces(), log, { silenceMs, slim: withoutManagedFields }),
   };
+  const accounts = new Informer(kube, serviceAccounts(), log, { silenceMs, slim: onlyExistence });
+  void accounts.start(signal);
   await Promise.all(Object.values(informers).map((informer) => informer.start(signal)));
-  return informers;
+  return { ...informers, serviceAccounts: accounts };
+}
+
+function onlyExistence({
+  metadata: { name, namespace, uid, resourceVersion, deletionTimestamp },
+}: KubeObject): KubeObject {
+  return { metadata: { name, namespace, uid, resourceVersion, deletionTimestamp } };
 }
 
 function withoutManagedFields<Item extends KubeObject>(item: Item): Item {
@@ -52,6 +62,7 @@ function slimPod({ metadata, spec, status }: Pod): Pod {
       uid,
       resourceVersion,
       creationTimestamp,
+      deletionTimestamp: metadata.deletionTimestamp,
       labels,
       ownerReferences,
       annotations: goal ? { [GOAL_ANNOTATION]: goal } : {},

@@ -18,6 +18,8 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
   readonly #byKey = new Map<string, PolicyInForce>();
   /** Compiling is slow, and a fleet's pods share few sets of policies. */
   readonly #compiled = new LRUCache<string, Policies>({ max: 200, ttl: 1000 });
+  /** The informer replaces a pod that changes, so only a policy or a namespace outdates these. */
+  #selecting = new WeakMap<Pod, PolicySource[]>();
 
   constructor(informers: Pick<Informers, "policies" | "namespaces">, operatorNamespace: string) {
     super();
@@ -25,11 +27,15 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
     this.#home = operatorNamespace;
     for (const policy of informers.policies.all()) this.#read(policy);
     this.#redactFormats();
+    informers.namespaces.on("change", () => {
+      this.#selecting = new WeakMap();
+    });
     informers.policies.on("change", (now, before) => {
       if (now?.metadata.generation === before?.metadata.generation) return;
       if (now) this.#read(now);
       else if (before) this.#byKey.delete(objectKey(before));
       this.#compiled.clear();
+      this.#selecting = new WeakMap();
       this.#redactFormats();
       const namespace = (now ?? before)?.metadata.namespace;
       this.emit("change", namespace === operatorNamespace ? undefined : namespace);
@@ -49,7 +55,13 @@ export class PolicyStore extends EventEmitter<{ change: [namespace: string | und
   }
 
   /** The policies that select the pod, and their overrides. */
-  forPod({ metadata: { namespace = "", labels } }: Pod): PolicySource[] {
+  forPod(pod: Pod): PolicySource[] {
+    const sources = this.#selecting.get(pod) ?? this.#select(pod);
+    this.#selecting.set(pod, sources);
+    return sources;
+  }
+
+  #select({ metadata: { namespace = "", labels } }: Pod): PolicySource[] {
     const namespaceLabels = this.#informers.namespaces.get(undefined, namespace)?.metadata.labels;
     const sources = [...new Set([this.#home, namespace])].flatMap((one) => this.in(one));
     return policiesFor(sources, { namespace, labels, namespaceLabels });

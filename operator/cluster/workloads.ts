@@ -17,6 +17,9 @@ const KINDS: Record<string, ReturnType<typeof collection<KubeObject>>> = {
 /** These two are made anew for each rollout or run, so the lasting name is their owner's. */
 const SHORT_LIVED_KINDS = ["ReplicaSet", "Job"];
 
+/** For this long, those who ask for one object share a reading. */
+const READ_MS = 5000;
+
 const OBJECT_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 
 interface Templated {
@@ -26,12 +29,14 @@ interface Templated {
 export class Workloads {
   readonly #kube: Pick<Kube, "find">;
   readonly #objects: LRUCache<string, { object?: KubeObject }>;
+  /** The lasting name of each short-lived owner, by namespace/Kind/name. */
+  readonly #lasting = new LRUCache<string, { workload: string; readAt: number }>({ max: 50_000 });
 
   constructor(kube: Pick<Kube, "find">) {
     this.#kube = kube;
     this.#objects = new LRUCache<string, { object?: KubeObject }>({
       max: 10_000,
-      ttl: 5000,
+      ttl: READ_MS,
       ignoreFetchAbort: true,
       async fetchMethod(key) {
         const [namespace, kind = "", name = ""] = key.split("/");
@@ -46,11 +51,17 @@ export class Workloads {
   async topLevelOwner({ metadata }: KubeObject): Promise<string> {
     const owner = controllingOwner(metadata);
     if (!owner) return `Pod/${metadata.name}`;
-    const parent = SHORT_LIVED_KINDS.includes(owner.kind)
-      ? await this.#find(metadata.namespace, `${owner.kind}/${owner.name}`)
-      : undefined;
-    const { kind, name } = (parent && controllingOwner(parent.metadata)) ?? owner;
-    return `${kind}/${name}`;
+    const own = `${owner.kind}/${owner.name}`;
+    if (!SHORT_LIVED_KINDS.includes(owner.kind)) return own;
+    const key = `${metadata.namespace}/${own}`;
+    // An owner can be adopted, so it is read again for a pod that is newer than the last reading.
+    const known = this.#lasting.get(key);
+    if (known && known.readAt > Date.parse(metadata.creationTimestamp ?? "") + READ_MS) return known.workload;
+    const parent = await this.#find(metadata.namespace, own);
+    const top = parent && controllingOwner(parent.metadata);
+    const workload = top ? `${top.kind}/${top.name}` : own;
+    if (parent) this.#lasting.set(key, { workload, readAt: Date.now() });
+    return workload;
   }
 
   /** False for a kind that cannot be looked up. */

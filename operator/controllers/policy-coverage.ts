@@ -1,4 +1,6 @@
+import { groupBy } from "#core/contract/group.ts";
 import type { PolicySource } from "#core/contract/link.ts";
+import { remembered } from "#core/contract/memo.ts";
 import { credentialsOf, type Declared, declaredBy } from "#core/policy/credentials.ts";
 import { namesFreeze } from "#core/policy/freeze.ts";
 import { CAPTURE_LABEL } from "#crds/names.ts";
@@ -37,7 +39,7 @@ export class PolicyCoverage {
   /** By policy, as namespace/name. */
   podCounts = new Map<string, PodCount>();
   readonly #ports: Ports;
-  #confirmed = new Map<string | undefined, string[]>();
+  #confirmed = new Map<string | undefined, readonly string[]>();
   /** Since when each pod has been behind. */
   #behind = new Map<string, number>();
 
@@ -58,29 +60,41 @@ export class PolicyCoverage {
       .confirmed(new Set(pods.map(({ metadata }) => metadata.uid)))
       .catch(() => this.#confirmed);
     const [podCounts, behind] = [new Map<string, PodCount>(), new Map<string, number>()];
-    for (const pod of pods) {
-      const running = this.#confirmed.get(pod.metadata.uid);
-      const sources = policyStore.forPod(pod);
+    const selections = groupBy(pods, (pod) => selectionOf(policyStore.forPod(pod)));
+    for (const [selection, alike] of selections) {
+      const sources = policyStore.forPod(alike[0]);
       const issued = credentialsOf(sources);
+      const reports = alike.map(({ metadata }) => this.#confirmed.get(metadata.uid));
+      const byProxy = alike.filter(({ metadata }) => metadata.labels?.[CAPTURE_LABEL] === "Proxy");
       for (const source of sources) {
-        const key = `${source.namespace}/${source.name}`;
+        const [key, version] = [`${source.namespace}/${source.name}`, policyVersion(source)];
         const { pods, sidecars, proxied, shadowed } = podCounts.get(key) ?? NO_PODS;
         podCounts.set(key, {
           generation: source.generation,
-          pods: pods + 1,
-          sidecars: sidecars + Number(running?.includes(policyVersion(source)) ?? false),
-          proxied: proxied + Number(pod.metadata.labels?.[CAPTURE_LABEL] === "Proxy"),
+          pods: pods + alike.length,
+          sidecars: sidecars + reports.filter((running) => running?.includes(version)).length,
+          proxied: proxied + byProxy.length,
           shadowed: { ...shadowed, ...shadowedIn(source, issued) },
         });
       }
-      const runningPolicies = running?.filter((version) => version && !namesFreeze(version));
-      const isCurrent = runningPolicies?.sort().join() === sources.map(policyVersion).sort().join();
-      if (!isCurrent && (running || pod.status?.phase === "Running"))
-        behind.set(objectKey(pod), this.#behind.get(objectKey(pod)) ?? Date.now());
+      for (const [index, pod] of alike.entries()) {
+        const running = reports[index];
+        const isBehind = running ? selectionIn(running) !== selection : pod.status?.phase === "Running";
+        if (isBehind) behind.set(objectKey(pod), this.#behind.get(objectKey(pod)) ?? Date.now());
+      }
     }
     [this.podCounts, this.#behind] = [podCounts, behind];
   }
 }
+
+/** The two are equal where a sidecar runs just the policies that select its pod. */
+const selectionOf = remembered((sources: PolicySource[]) => sources.map(policyVersion).sort().join());
+const selectionIn = remembered((report: readonly string[]) =>
+  report
+    .filter((version) => version && !namesFreeze(version))
+    .sort()
+    .join(),
+);
 
 function shadowedIn(source: PolicySource, issued: Declared[]): Record<string, string> {
   const names = new Set(declaredBy(source).map(({ entry }) => entry.name));

@@ -9,7 +9,8 @@ import { Controller } from "../controllers/controller.ts";
 import { type ReachPorts, reachOf } from "./reach.ts";
 import { voidApprovals } from "./void-approvals.ts";
 
-const POLL_MS = { eager: 100, steady: 1000 };
+/** Counting a large fleet too often would hold up the freeze that it counts. */
+const POLL_MS = { eager: 100, eagerForEachPod: 0.05, steady: 1000 };
 /** For this long, whoever made the freeze is waiting to hear which pods have it. */
 const EAGER_MS = 10_000;
 
@@ -31,7 +32,8 @@ export class FreezeController {
     const now = Date.now();
     if (status?.recorded !== "Ended") {
       const isAwaited = status?.unreachedPods.length && now - Date.parse(metadata.creationTimestamp ?? "") < EAGER_MS;
-      return now + (isAwaited ? POLL_MS.eager : POLL_MS.steady);
+      const eagerMs = Math.max(POLL_MS.eager, (status?.pods ?? 0) * POLL_MS.eagerForEachPod);
+      return now + (isAwaited ? Math.min(eagerMs, POLL_MS.steady) : POLL_MS.steady);
     }
     const due = Date.parse(status.endedAt ?? "") + settings.approvals.retention;
     if (due > now) return due;

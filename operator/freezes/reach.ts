@@ -24,27 +24,24 @@ export async function reachOf(ports: ReachPorts, freeze: Cb4aFreeze): Promise<Re
   const reports = await ports.stores.policyReports
     .confirmed(new Set(living.map(({ metadata }) => metadata.uid)))
     .catch(() => undefined);
-  const confirms = ({ metadata }: Pod, cuts: boolean): boolean =>
-    reports?.get(metadata.uid)?.includes(policyVersion(freezeRef(freezeOrder(freeze), { cuts }))) ?? false;
-  const isReached = (pod: Pod): boolean => confirms(pod, true) || confirms(pod, false);
+  const [cutting, refusing] = [true, false].map((cuts) => policyVersion(freezeRef(freezeOrder(freeze), { cuts })));
+  const confirms = ({ metadata }: Pod, version = ""): boolean => reports?.get(metadata.uid)?.includes(version) ?? false;
+  const isReached = (pod: Pod): boolean => confirms(pod, cutting) || confirms(pod, refusing);
   const names = (fits: (pod: Pod) => boolean) => pods.filter(fits).map(objectKey).sort().slice(0, MAX_NAMED_PODS);
   return {
     pods: pods.length,
     confirmed: pods.filter(isReached).length,
     confirmedPods: names(isReached),
     unreachedPods: names((pod) => !isReached(pod)),
-    outdatedPods: names((pod) => confirms(pod, false)),
+    outdatedPods: names((pod) => confirms(pod, refusing)),
   };
 }
 
 async function coveredPods({ workloads, settings }: ReachPorts, freeze: Cb4aFreeze, pods: Pod[]): Promise<Pod[]> {
-  const covered = await Promise.all(
-    pods.map(async (pod) => {
-      const { namespace = "" } = pod.metadata;
-      const needsOwner = freeze.spec.scope === "Workload" && namespace === freeze.metadata.namespace;
-      const workload = needsOwner ? await workloads.topLevelOwner(pod) : "";
-      return freezeCovers(freeze, { namespace, workload }, settings.namespace) ? [pod] : [];
-    }),
-  );
-  return covered.flat();
+  const covers = ({ metadata: { namespace = "" } }: Pod, workload = ""): boolean =>
+    freezeCovers(freeze, { namespace, workload }, settings.namespace);
+  if (freeze.spec.scope !== "Workload") return pods.filter((pod) => covers(pod));
+  const near = pods.filter(({ metadata }) => metadata.namespace === freeze.metadata.namespace);
+  const owners = await Promise.all(near.map((pod) => workloads.topLevelOwner(pod)));
+  return near.filter((pod, index) => covers(pod, owners[index]));
 }

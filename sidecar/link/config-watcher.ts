@@ -1,17 +1,19 @@
 import { createInterface } from "node:readline";
 import { errorMessage } from "#core/contract/errors.ts";
-import { HEARTBEAT_SECONDS, ROUTES, type Snapshot, StreamMessage } from "#core/contract/link.ts";
+import { HEARTBEAT_SECONDS, type Snapshot, StreamMessage } from "#core/contract/link.ts";
 import { redactFormatsOf } from "#core/detect/redact.ts";
 import { freezeRef } from "#core/policy/freeze.ts";
 import { type Policies, policiesAt } from "#core/policy/policies.ts";
-import { Backoff } from "#runtime/backoff.ts";
+import { Backoff, pause } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
-import type { OperatorClient } from "./operator-client.ts";
+import type { OperatorClient, Subscription } from "./operator-client.ts";
 
 const SILENCE_MS = 3 * HEARTBEAT_SECONDS * 1000;
 /** The operator keeps confirmations in Redis, which may lose them. */
 const RECONFIRM_MS = 60_000;
 const RETRY_MS = { first: 250, cap: 5000 };
+/** With the wait for a retry, this stays within the silence after which the operator gives a sidecar up. */
+const MAX_SPREAD_MS = 10_000;
 
 export interface ActiveConfig {
   snapshot: Snapshot;
@@ -26,6 +28,7 @@ export class ConfigWatcher {
   readonly #listeners: ((config: ActiveConfig) => void)[] = [];
   #active?: ActiveConfig;
   #confirmed?: { policies: string; at: number };
+  #spreadMs = 0;
 
   /** `prepare` sees each snapshot before it is in force. */
   constructor(log: Log, prepare?: (snapshot: Snapshot) => void) {
@@ -51,21 +54,17 @@ export class ConfigWatcher {
     for (const listener of this.#listeners) listener(this.#active);
   }
 
-  /** While the stream is open, the operator knows that the run `startId` is alive. */
   async follow(operator: OperatorClient, startId: string, signal: AbortSignal): Promise<void> {
     const backoff = new Backoff(RETRY_MS.first, RETRY_MS.cap);
     let lastFailure: string | undefined;
     while (!signal.aborted) {
       try {
-        const input = await operator.open({
-          method: "GET",
-          path: `${ROUTES.snapshots}?start=${startId}`,
-          signal,
-          patienceMs: SILENCE_MS,
-        });
-        for await (const line of createInterface({ input })) {
+        const subscription = await operator.subscribe(startId, SILENCE_MS, signal);
+        // The last stream may have ended before its confirmation was read.
+        this.#confirmed = undefined;
+        for await (const line of createInterface({ input: subscription.messages })) {
           this.#receive(line);
-          this.#confirm(operator);
+          this.#confirm(subscription);
           this.connected = true;
           lastFailure = undefined;
           backoff.reset();
@@ -76,12 +75,12 @@ export class ConfigWatcher {
         lastFailure = cause;
       }
       this.connected = false;
-      await backoff.wait(signal);
+      await pause(backoff.next() + Math.random() * this.#spreadMs, signal);
     }
   }
 
   /** Tells the operator what is in force, for the status of policies and freezes. The next heartbeat repeats one that fails. */
-  #confirm(operator: OperatorClient): void {
+  #confirm(subscription: Subscription): void {
     const { policies: sources = [], freezes = [] } = this.#active?.snapshot ?? {};
     const policies = [
       ...sources.map(({ namespace, name, generation }) => ({ namespace, name, generation })),
@@ -91,7 +90,7 @@ export class ConfigWatcher {
     if (this.#confirmed?.policies === confirmation.policies && confirmation.at - this.#confirmed.at < RECONFIRM_MS)
       return;
     this.#confirmed = confirmation;
-    operator.confirm({ policies }).catch(() => {
+    subscription.confirm({ policies }).catch(() => {
       this.#confirmed = undefined;
     });
   }
@@ -99,7 +98,10 @@ export class ConfigWatcher {
   #receive(line: string): void {
     try {
       const message = StreamMessage.parse(JSON.parse(line));
-      if (message.type !== "snapshot") return;
+      if (message.type === "heartbeat") {
+        this.#spreadMs = Math.min(message.spreadMs ?? 0, MAX_SPREAD_MS);
+        return;
+      }
       this.adopt(message);
       this.#log.info({ policies: this.#active?.policies.refs }, "policy is in force");
     } catch (error) {

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
+import { PassThrough, type Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import * as z from "zod";
 import { CountAnswer, type CountRequest } from "#core/contract/limit.ts";
@@ -11,6 +12,7 @@ import {
   LinkError,
   type PolicyReport,
   PreviewWanted,
+  REPORTS_HEADER,
   ROUTES,
 } from "#core/contract/link.ts";
 import { Opinion, type Question } from "#core/contract/opinion.ts";
@@ -33,7 +35,14 @@ export class OperatorRefusal extends Error {
 
 interface Request extends Omit<PinnedRequest, "headers" | "patienceMs"> {
   patienceMs?: number;
+  contentType?: string;
   traceparent?: string;
+}
+
+/** The operator's endless stream, and the way to answer it. */
+export interface Subscription {
+  messages: Readable;
+  confirm(report: PolicyReport): Promise<void>;
 }
 
 /** The operator's API, as this sidecar's identity may use it. */
@@ -79,8 +88,25 @@ export class OperatorClient {
     await this.#json(z.unknown(), { method: "POST", path: ROUTES.executions, body: JSON.stringify(execution) });
   }
 
-  async confirm(policies: PolicyReport): Promise<void> {
-    await this.#json(z.unknown(), { method: "POST", path: ROUTES.standing, body: JSON.stringify(policies) });
+  /** While the stream is open, the operator knows that the run `startId` is alive. */
+  async subscribe(startId: string, patienceMs: number, signal: AbortSignal): Promise<Subscription> {
+    const reports = new PassThrough();
+    const messages = await this.#open({
+      method: "GET",
+      path: `${ROUTES.snapshots}?start=${startId}`,
+      body: reports,
+      contentType: "application/jsonl",
+      signal,
+      patienceMs,
+    });
+    return {
+      messages,
+      confirm: async (report) => {
+        const body = JSON.stringify(report);
+        if (messages.headers[REPORTS_HEADER]) reports.write(`${body}\n`);
+        else await this.#json(z.unknown(), { method: "POST", path: ROUTES.standing, body });
+      },
+    };
   }
 
   /** Takes a `RecordBatch` as JSON. */
@@ -92,12 +118,17 @@ export class OperatorClient {
     return this.#json(Opinion, { method: "POST", path: ROUTES.opinions, body: JSON.stringify(question) });
   }
 
-  async open({ patienceMs = TIMEOUT_MS, traceparent, ...request }: Request): Promise<IncomingMessage> {
+  async #open({
+    patienceMs = TIMEOUT_MS,
+    contentType = "application/json",
+    traceparent,
+    ...request
+  }: Request): Promise<IncomingMessage> {
     // The kubelet rotates the token, so it is read afresh each time.
     const token = (await readFile(this.#tokenFile, "utf8")).trim();
     const headers = {
       authorization: `Bearer ${token}`,
-      "content-type": "application/json",
+      "content-type": contentType,
       ...(traceparent && { traceparent }),
     };
     const response = await this.#client.request({ ...request, headers, patienceMs });
@@ -107,6 +138,6 @@ export class OperatorClient {
   }
 
   async #json<Schema extends z.ZodType>(schema: Schema, request: Request): Promise<z.output<Schema>> {
-    return schema.parse(await json(await this.open(request)));
+    return schema.parse(await json(await this.#open(request)));
   }
 }

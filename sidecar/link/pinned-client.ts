@@ -2,12 +2,15 @@ import type { ClientRequest, IncomingMessage } from "node:http";
 import { Agent, request as startRequest } from "node:https";
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
+import { recently } from "#core/contract/memo.ts";
 import { createOutbound } from "#runtime/outbound.ts";
 
 const CONNECT_TIMEOUT_MS = 3000;
 /** A server that announces a shorter time has its way. */
 const MAX_IDLE_MS = 600_000;
 const TCP_KEEP_ALIVE_MS = 60_000;
+
+const trusting = recently((ca) => createOutbound(ca, []).secureContext);
 
 export interface PinnedRequest {
   method: "GET" | "POST" | "DELETE";
@@ -28,7 +31,7 @@ export class PinnedClient {
   constructor(url: string, ca: string) {
     this.#origin = new URL(url).origin;
     this.#agent = new Agent({
-      ...{ secureContext: createOutbound(ca, []).secureContext, rejectUnauthorized: true },
+      ...{ secureContext: trusting(ca), rejectUnauthorized: true },
       ...{ keepAlive: true, keepAliveMsecs: TCP_KEEP_ALIVE_MS, timeout: MAX_IDLE_MS },
     });
   }

@@ -5,8 +5,8 @@ import { pause } from "#runtime/backoff.ts";
 import type { World } from "../support/world.ts";
 import type { BenchDatabase } from "./audit-server.ts";
 import { act, NAMESPACES, somePod } from "./audit-traffic.ts";
-import { simulated } from "./fleet.ts";
 import { cpuTime, report, timed } from "./measure.ts";
+import { simulated } from "./simulated.ts";
 
 const SIDECARS = 200;
 const PER_SECOND = 5000;

@@ -3,24 +3,23 @@ import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { privateTls } from "../support/servers.ts";
 import { World } from "../support/world.ts";
+import { approvalsAtScale } from "./approvals.ts";
 import { AUDIT_OPTIONS, audit } from "./audit.ts";
 import { peaks, stalls } from "./bodies.ts";
 import { inProcess } from "./core.ts";
-import { approvalsAtScale, fleet } from "./fleet.ts";
+import { fleet } from "./fleet.ts";
 import { judging } from "./judging.ts";
 import { pgbench } from "./postgres.ts";
 import { soak, startProxies, throughput } from "./proxies.ts";
 
 /**
  * `npm run bench -- [proxy] [stalls] [bodies] [approvals] [fleet] [postgres] [soak] [audit] [judging] [core]`. With no names it runs all but
- * the two long ones, `soak` and `audit`.
+ * the long ones: `fleet`, `soak` and `audit`.
  */
 
 const { positionals, values: options } = parseArgs({ allowPositionals: true, options: AUDIT_OPTIONS });
 const chosen =
-  positionals.length > 0
-    ? positionals
-    : ["proxy", "stalls", "bodies", "approvals", "fleet", "postgres", "judging", "core"];
+  positionals.length > 0 ? positionals : ["proxy", "stalls", "bodies", "approvals", "postgres", "judging", "core"];
 const cores = availableParallelism();
 const tls = await privateTls();
 const CAPS = { maxPendingPerOrigin: 5000, maxPendingPerNamespace: 5000, perMinutePerOrigin: 100_000 };
@@ -42,7 +41,8 @@ const SECTIONS = {
   stalls: () => inWorld(0, stalls),
   bodies: () => inWorld(0, peaks),
   approvals: () => inWorld(0, approvalsAtScale),
-  fleet: () => inWorld(0, (world) => fleet(world, 1000)),
+  fleet: () =>
+    inWorld(0, (world) => fleet(world, Number(process.env.SIDECARS ?? 10_000), process.env.MEASURES?.split(","))),
   postgres: () => inWorld(0, (world) => pgbench(world, tls)),
   soak: () => inWorld(1, async (world) => soak(await startProxies(world, tls), 10)),
   audit: () => audit(options),

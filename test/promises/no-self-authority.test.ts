@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { Redis } from "ioredis";
 import { Agent, fetch } from "undici";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { approvals, mutatingWebhooks } from "#kube/resources.ts";
+import { approvals, mutatingWebhooks, pods, serviceAccounts } from "#kube/resources.ts";
 import { tokenFor } from "#trial/installation.ts";
 import { sidecarToken } from "#trial/workload.ts";
+import { openLink } from "../support/link.ts";
 import { githubToken } from "../support/secrets.ts";
 import { eventually, World } from "../support/world.ts";
 
@@ -121,6 +122,18 @@ describe("an agent cannot give itself authority", () => {
     ]) {
       expect((await callOperator("/v1/snapshots", token)).status).toBe(401);
     }
+  });
+
+  test.each([
+    ["pod", ({ metadata }) => world.kube.delete(pods("agents"), metadata)],
+    ["account", ({ spec }) => world.kube.delete(serviceAccounts("agents"), { name: spec.serviceAccountName })],
+  ])("a token ends with its %s, but for its last records", async (kind, remove) => {
+    const { pod, send } = await openLink(world, `ending-${kind}`);
+    const confirm = () => send("/v1/standing", { policies: [] });
+    expect(await confirm()).toEqual({});
+    await remove(pod);
+    await eventually(async () => (await confirm()).reason === "unauthorized", 5000);
+    expect(await send("/v1/records", { id: crypto.randomUUID(), gaps: 0, records: [] })).toEqual({});
   });
 });
 

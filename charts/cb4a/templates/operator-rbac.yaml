@@ -16,6 +16,8 @@ rules:
   - {apiGroups: [cb4a.io], resources: [cb4afreezes], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [cb4a.io], resources: [toolapprovals/status, cb4apolicies/status, cb4afreezes/status], verbs: [update, patch]}
   - {apiGroups: [""], resources: [pods, namespaces], verbs: [get, list, watch]}
+  # A sidecar's token ends with its service account.
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch]}
   # The injector fits the sidecar's resources to these.
   - {apiGroups: [""], resources: [resourcequotas, limitranges], verbs: [list]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
