@@ -79,8 +79,6 @@ export function sidecarContainers(
     CB4A_CAPTURE: capture,
     CB4A_SERVICE_ACCOUNT_DIR: POD_PATHS.serviceAccountStandIn,
     CB4A_STATUS_PORT: String(POD_PORTS.status),
-    // Left to itself, glibc keeps the memory of large bodies after they are freed.
-    MALLOC_MMAP_THRESHOLD_: String(2 ** 20),
     CB4A_LOG_LEVEL: settings.logLevel,
     CB4A_OTLP_ENDPOINT: settings.otlpEndpoint,
     ...MALLOC_LIMITS,
