@@ -24,7 +24,7 @@ export const ONNX_RUNTIME = createRequire(import.meta.url).resolve("onnxruntime-
 export const UNBUNDLED_PACKAGES = ["koffi"];
 
 /** Bundled CommonJS libraries still call `require` for Node's own modules. */
-const REQUIRE_SHIM =
+export const REQUIRE_SHIM =
   'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);';
 
 /** The Kubernetes client takes two names from an index that brings in 16 MB of generated models, which we never use. */

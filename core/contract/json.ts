@@ -61,47 +61,65 @@ const quote = (text: string): string => (NOT_PLAIN.test(text) ? JSON.stringify(t
 
 const PIECES = 1024;
 
+const serialize = (value: Json, canonical: boolean, room: number): string =>
+  new JsonWriter(canonical, room).textOf(value);
+
 /** Only the first `room` characters are sure to be right, and the work stops soon after them. */
-function serialize(root: Json, canonical: boolean, room: number): string {
-  let left = room;
-  let written = "";
-  let pieces: string[] = [];
-  // Millions of small pieces that wait for the end would keep the garbage collector busy.
-  const write = (piece: string): void => {
-    left -= piece.length;
-    if (pieces.push(piece) < PIECES) return;
-    written += pieces.join("");
-    pieces = [];
-  };
-  const add = (value: Json): void => {
-    if (typeof value === "string") write(quote(value.length > left ? value.slice(0, Math.max(0, left)) : value));
-    else if (typeof value !== "object" || value === null) write(JSON.stringify(value));
-    else if (value instanceof ExactNumber) write(canonical ? normalizeNumber(String(value)) : String(value));
-    else if (Array.isArray(value)) addItems(value);
-    else addMembers(value);
-  };
-  const addItems = (items: Json[]): void => {
-    write("[");
-    for (let index = 0; index < items.length && left > 0; index++) {
-      if (index > 0) write(",");
-      add(items[index] ?? null);
+class JsonWriter {
+  readonly #canonical: boolean;
+  #room: number;
+  #written = "";
+  #pieces: string[] = [];
+
+  constructor(canonical: boolean, room: number) {
+    this.#canonical = canonical;
+    this.#room = room;
+  }
+
+  textOf(value: Json): string {
+    this.#add(value);
+    return this.#written + this.#pieces.join("");
+  }
+
+  #add(value: Json): void {
+    if (typeof value === "string")
+      this.#write(quote(value.length > this.#room ? value.slice(0, Math.max(0, this.#room)) : value));
+    else if (typeof value !== "object" || value === null) this.#write(JSON.stringify(value));
+    else if (value instanceof ExactNumber)
+      this.#write(this.#canonical ? normalizeNumber(String(value)) : String(value));
+    else if (Array.isArray(value)) this.#addItems(value);
+    else this.#addMembers(value);
+  }
+
+  #addItems(items: Json[]): void {
+    this.#write("[");
+    for (let index = 0; index < items.length && this.#room > 0; index++) {
+      if (index > 0) this.#write(",");
+      this.#add(items[index] as Json);
     }
-    write("]");
-  };
-  const addMembers = (object: JsonObject): void => {
+    this.#write("]");
+  }
+
+  #addMembers(object: JsonObject): void {
     let mark = "{";
-    for (const key of canonical ? Object.keys(object).sort() : Object.keys(object)) {
+    for (const key of this.#canonical ? Object.keys(object).sort() : Object.keys(object)) {
       const item = object[key];
-      if (left <= 0) break;
+      if (this.#room <= 0) break;
       if (item === undefined) continue;
-      write(`${mark}${quote(key)}:`);
-      add(item);
+      this.#write(`${mark}${quote(key)}:`);
+      this.#add(item);
       mark = ",";
     }
-    write(mark === "{" ? "{}" : "}");
-  };
-  add(root);
-  return written + pieces.join("");
+    this.#write(mark === "{" ? "{}" : "}");
+  }
+
+  /** Millions of small pieces that waited for the end would keep the garbage collector busy. */
+  #write(piece: string): void {
+    this.#room -= piece.length;
+    if (this.#pieces.push(piece) < PIECES) return;
+    this.#written += this.#pieces.join("");
+    this.#pieces = [];
+  }
 }
 
 /** A piece of text, and where in the call it stands. */

@@ -1,10 +1,15 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { lintSource } from "@secretlint/core";
 import { creator as preset } from "@secretlint/secretlint-rule-preset-recommend";
+import { buildSync } from "esbuild";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { decide } from "#core/decide/decide.ts";
 import { scanResult } from "#core/decide/result.ts";
 import { anthropic } from "#sidecar/protocols/model/apis/anthropic.ts";
 import { HistoryScreen } from "#sidecar/protocols/model/history.ts";
+import { REQUIRE_SHIM } from "../../scripts/bundle.ts";
+import { ROOT } from "../support/programs.ts";
 import { thread } from "../support/thread.ts";
 import { policiesOf, toolCall } from "../unit/detect/calls.ts";
 import { office } from "../unit/pipeline/office.ts";
@@ -21,6 +26,21 @@ function judging(policies, length: number, runs: number) {
     (call) => decide(call, { origin, policies }),
     () => email(length),
   );
+}
+
+/** Bundled as the product is, because tsx makes every closure cost more. */
+export function largeJudging() {
+  const outfile = join(ROOT, ".cb4a/judging.mjs");
+  buildSync({
+    entryPoints: [join(ROOT, "test/bench/judging.ts")],
+    outfile,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    mainFields: ["module", "main"],
+    banner: { js: REQUIRE_SHIM },
+  });
+  execFileSync(process.execPath, [outfile], { stdio: "inherit" });
 }
 
 /** What needs no process but this one. */

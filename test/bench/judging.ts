@@ -7,6 +7,8 @@ import { policiesOf, toolCall } from "../unit/detect/calls.ts";
 import { percentile, prose, report } from "./measure.ts";
 import { bodyOf, SHAPE_NAMES } from "./shapes.ts";
 
+// A program that prints the CPU time of judging realistic bodies. Its argument is a pattern that picks the shapes.
+
 const origin = { namespace: "agents", serviceAccount: "coder", workload: "Deployment/coder" };
 const policies = policiesOf();
 const history = new History();
@@ -64,12 +66,10 @@ function smallRead() {
   return percentile(rounds.slice(50), 0.5);
 }
 
-/** The CPU time of judging, for realistic bodies of each shape. */
-export function judging() {
-  report("the first 1 MB of JSON rows that a process sees", cost(SHAPE_NAMES[0], MEGABYTE, 1));
-  for (const shape of SHAPE_NAMES) {
-    cost(shape, MEGABYTE / 4, 4);
-    report(`${shape}, 1 MB; 8 MB`, `${cost(shape, MEGABYTE, 5)}; ${cost(shape, 8 * MEGABYTE, 1)}`);
-  }
-  report("deciding a 1 kB MCP read, and scanning its result", `${smallRead().toFixed(0)} µs`);
+const shapes = SHAPE_NAMES.filter((name) => new RegExp(process.argv[2] ?? "").test(name));
+report(`${shapes[0]}, the first 1 MB that a process sees`, cost(shapes[0], MEGABYTE, 1));
+for (const shape of shapes) {
+  cost(shape, MEGABYTE, 3);
+  report(`${shape}, 1 MB; 8 MB`, `${cost(shape, MEGABYTE, 7)}; ${cost(shape, 8 * MEGABYTE, 1)}`);
 }
+report("deciding a 1 kB MCP read, and scanning its result", `${smallRead().toFixed(0)} µs`);

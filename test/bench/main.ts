@@ -6,9 +6,8 @@ import { World } from "../support/world.ts";
 import { approvalsAtScale } from "./approvals.ts";
 import { AUDIT_OPTIONS, audit } from "./audit.ts";
 import { peaks, stalls } from "./bodies.ts";
-import { inProcess } from "./core.ts";
+import { inProcess, largeJudging } from "./core.ts";
 import { fleet } from "./fleet.ts";
-import { judging } from "./judging.ts";
 import { pgbench } from "./postgres.ts";
 import { soak, startProxies, throughput } from "./proxies.ts";
 
@@ -46,7 +45,7 @@ const SECTIONS = {
   postgres: () => inWorld(0, (world) => pgbench(world, tls)),
   soak: () => inWorld(1, async (world) => soak(await startProxies(world, tls), 10)),
   audit: () => audit(options),
-  judging,
+  judging: largeJudging,
   // Last, because secretlint's profiler afterwards keeps this process busy for minutes.
   core: inProcess,
 };
