@@ -40,8 +40,8 @@ const recordQueries = (rare): [name: string, finds: boolean, queries: Query[]][]
     "one filter, with a value that none has",
     false,
     selecting([
-      "tier=4",
-      ..."workload pod result tool host rule session approver traceId".split(" ").map((field) => `${field}=none`),
+      ...["tier=4", "result=withheld"],
+      ..."workload pod tool host rule session approver traceId".split(" ").map((field) => `${field}=none`),
     ]),
   ],
   [
