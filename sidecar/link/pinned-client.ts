@@ -39,7 +39,7 @@ export class PinnedClient {
   request({ method, path, headers, body, signal, patienceMs }: PinnedRequest): Promise<IncomingMessage> {
     const request = startRequest(this.#origin + path, { method, headers, signal, agent: this.#agent });
     let answer: IncomingMessage | undefined;
-    request.once("socket", (socket) => request.reusedSocket || limitHandshake(request, socket));
+    request.once("socket", (socket) => request.reusedSocket || limitConnecting(request, socket));
     request.setTimeout(patienceMs, () =>
       (answer ?? request).destroy(new Error(`it has been silent for ${patienceMs / 1000} s`)),
     );
@@ -57,8 +57,12 @@ export class PinnedClient {
   }
 }
 
-function limitHandshake(request: ClientRequest, socket: Socket): void {
+/**
+ * A server that has accepted the connection is there, so its handshake gets the request's whole patience. A fleet that
+ * gave up on slow handshakes would keep a new operator busy with nothing but those.
+ */
+function limitConnecting(request: ClientRequest, socket: Socket): void {
   const late = (): unknown => request.destroy(new Error(`no connection within ${CONNECT_TIMEOUT_MS / 1000} s`));
   const timer = setTimeout(late, CONNECT_TIMEOUT_MS);
-  for (const event of ["secureConnect", "close"]) socket.once(event, () => clearTimeout(timer));
+  for (const event of ["connect", "close"]) socket.once(event, () => clearTimeout(timer));
 }

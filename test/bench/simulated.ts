@@ -45,6 +45,7 @@ class HeldClient extends OperatorClient {
   }
 
   async subscribe(...args) {
+    await turns.add(() => nextTurn());
     const { messages, confirm } = await super.subscribe(...args);
     const gate = new Transform({
       transform: (chunk, _encoding, done) => {

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:https";
+import { createServer as createTcpServer } from "node:net";
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
@@ -41,4 +42,13 @@ test("a body may stream while the response does", async () => {
   body.write("two");
   expect(String(await once(response, "data"))).toBe("two");
   response.destroy();
+});
+
+test("a server that is slow to shake hands gets the request's patience, and no more", async () => {
+  const secure = createServer(tls, (_request, response) => response.end("late"));
+  const busy = createTcpServer((socket) => setTimeout(() => secure.emit("connection", socket), 3300)).unref();
+  const client = new PinnedClient(`https://localhost:${await listen(busy, 0, "127.0.0.1")}`, tls.ca);
+  const patient = get(client).then(text);
+  await expect(get(client, { patienceMs: 200 })).rejects.toThrow("silent for 0.2 s");
+  expect(await patient).toBe("late");
 });
