@@ -38,7 +38,7 @@ export interface Room {
 
 interface Waiter {
   bytes: number;
-  admit(): void;
+  admit(room: Room): void;
 }
 
 /** What requests may take of the budget. The rest is kept for results, whose end frees their requests' room. */
@@ -52,6 +52,8 @@ export class MemoryBudget {
   readonly #limits: Record<Use, number>;
   readonly #clock: Pick<Clock, "sleep">;
   readonly #used = { request: 0, result: 0 };
+  /** The part of the requests' room that went to those which passed a larger one. */
+  #passed = 0;
   readonly #waiting = { request: new Set<Waiter>(), result: new Set<Waiter>() };
 
   constructor(bytes: number, clock: Pick<Clock, "sleep">) {
@@ -63,13 +65,14 @@ export class MemoryBudget {
   async take(use: Use, bytes: number, signal: AbortSignal): Promise<Room | undefined> {
     const queue = this.#waiting[use];
     if (queue.size === 0 && this.#fits(use, bytes)) return this.#room(use, bytes);
+    if (this.#mayPass(use, bytes)) return this.#room(use, bytes, true);
     if (queue.size >= MAX_WAITING || signal.aborted) return undefined;
 
     let room: Room | undefined;
     const over = new AbortController();
     const end = (): void => over.abort();
-    const admit = (): void => {
-      room = this.#room(use, bytes);
+    const admit = (given: Room): void => {
+      room = given;
       end();
     };
     const waiter = { bytes, admit };
@@ -93,12 +96,24 @@ export class MemoryBudget {
     );
   }
 
-  #room(use: Use, bytes: number): Room {
+  /**
+   * A request that waits may be stuck behind calls that wait for a person, so smaller ones pass it. They leave it the
+   * half that it needs.
+   */
+  #mayPass(use: Use, bytes: number): boolean {
+    return use === "request" && this.#passed + bytes <= this.#limits.request / 2 && this.#fits(use, bytes);
+  }
+
+  #room(use: Use, bytes: number, hasPassed = false): Room {
     let held: number | undefined = bytes;
-    this.#used[use] += bytes;
+    const count = (more: number): void => {
+      this.#used[use] += more;
+      if (hasPassed) this.#passed += more;
+    };
+    count(bytes);
     const resize = (to: number | undefined): void => {
       if (held === undefined) return;
-      this.#used[use] += (to ?? 0) - held;
+      count((to ?? 0) - held);
       held = to;
       this.#admit();
     };
@@ -107,10 +122,12 @@ export class MemoryBudget {
 
   #admit(): void {
     for (const use of ["result", "request"] as const) {
+      let isBehind = false;
       for (const waiter of this.#waiting[use]) {
-        if (!this.#fits(use, waiter.bytes)) break;
-        this.#waiting[use].delete(waiter);
-        waiter.admit();
+        if (isBehind ? this.#mayPass(use, waiter.bytes) : this.#fits(use, waiter.bytes)) {
+          this.#waiting[use].delete(waiter);
+          waiter.admit(this.#room(use, waiter.bytes, isBehind));
+        } else isBehind = true;
       }
     }
   }

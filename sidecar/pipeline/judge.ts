@@ -54,11 +54,15 @@ export class Judge {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const large = new LargeDecision(this.#ports.thread, trace.signal);
       const judged = await this.#judge(given, this.#config(), trace, large);
-      if (trace.abandoned) throw agentGone();
+      if (trace.abandoned) {
+        trace.judged(judged);
+        throw agentGone();
+      }
       const config = this.#config();
       if (judgeAlike(judged.config, config) && !large.isOvertakenIn(this.#history)) return judged.under(config);
     }
-    throw new CallFailure("sidecar-busy", "its policy kept changing while it was judged");
+    const busy = new CallFailure("sidecar-busy", "its policy kept changing while it was judged");
+    return JudgedCall.unreadable(given, busy, this.#config(), trace.id);
   }
 
   #config(): ActiveConfig {

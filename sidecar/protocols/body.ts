@@ -6,7 +6,11 @@ import type { MemoryBudget, Room } from "../large/budget.ts";
 import { LARGE_BYTES } from "../large/parked.ts";
 import { type Thread, ThreadFailure } from "../large/thread.ts";
 import { SidecarBusy } from "../pipeline/codec.ts";
+import { contentCoding, type Expand } from "./http/codings.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "./sizes.ts";
+
+/** A small compressed body asks for this many times more room at each try, so that few ask for the most. */
+const EXPANSION_STEP = 8;
 
 export interface BodyPorts {
   memory: MemoryBudget;
@@ -37,9 +41,13 @@ export class RequestBody {
     this.thread = thread;
   }
 
-  /** Absent if the body is over the limit, has found no room, or has not ended within the patience of the first caller. */
+  /** Absent if the body is over the limit, has found no room, has broken off, or outlasts the first caller's patience. */
   whole(patienceMs?: number): Promise<Buffer | undefined> {
-    this.#whole ??= this.#read(patienceMs);
+    this.#whole ??= this.#read(patienceMs).catch((error) => {
+      // It is thrown where the call is decoded, so that the call gets a record.
+      this.#failure = error;
+      return undefined;
+    });
     return this.#whole;
   }
 
@@ -51,37 +59,40 @@ export class RequestBody {
       this.#bytes = small?.length ?? sizeOf(this.#chunks);
       if (this.#bytes <= LARGE_BYTES) return small;
     }
-    const mayExpand = "content-encoding" in headers || "grpc-encoding" in headers;
+    const mayExpand = [headers["content-encoding"], headers["grpc-encoding"]].some(contentCoding);
     const most = Math.min(stated || MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES);
     // Without a stated length its chunks are joined at the end, and an upload's beginning is read back from disk.
     const copy = most === stated ? 0 : most;
-    if (!(await this.#takeRoom(mayExpand ? most + this.#expandedCost : Math.max(most * this.weight, most + copy))))
-      return undefined;
+    await this.#takeRoom(
+      mayExpand ? most + this.#costOf(MAX_MESSAGE_BYTES) : Math.max(most * this.weight, most + copy),
+    );
     const whole = await readUpTo(stream, MAX_MESSAGE_BYTES, this.#chunks, { patienceMs, stated });
     this.#bytes = whole?.length ?? sizeOf(this.#chunks);
     if (!mayExpand) this.#room?.resize(this.#bytes * this.weight);
     return whole;
   }
 
-  get #expandedCost(): number {
-    return MAX_MESSAGE_BYTES * Math.max(2, this.weight);
+  #costOf(expandedBytes: number): number {
+    return expandedBytes * Math.max(2, this.weight);
   }
 
-  async #takeRoom(bytes: number): Promise<boolean> {
-    this.#room ??= await this.#memory.take("request", bytes, this.#exchange.signal);
+  /** It gives up the room that it has, since two that each held some could wait for each other. Throws `SidecarBusy`. */
+  async #takeRoom(bytes: number): Promise<void> {
+    this.#room?.release();
+    this.#room = await this.#memory.take("request", bytes, this.#exchange.signal);
     if (!this.#room)
       this.#failure = new SidecarBusy("this pod's other large requests have left it no room for too long");
-    return this.#room !== undefined;
+    this.assertReadable();
   }
 
-  /** Expands some of the body, with a limit that is small unless there is room for more. Throws `SidecarBusy`. */
-  async expanded(limit: number, expand: (limit: number) => Promise<Buffer | undefined>): Promise<Buffer | undefined> {
-    const free = Math.min(limit, LARGE_BYTES - this.#bytes);
-    let plain = this.#room || free <= 0 ? undefined : await expand(free);
-    if (!plain && (this.#room || free < limit)) {
-      await this.#takeRoom(this.#bytes + this.#expandedCost);
-      this.assertReadable();
-      plain = await expand(limit);
+  /** Expands some of the body, within the room that it has or can get. Throws `SidecarBusy`. */
+  async expanded(limit: number, expand: Expand): Promise<Buffer | undefined> {
+    let most = this.#room ? limit : Math.min(limit, LARGE_BYTES - this.#bytes);
+    let plain = most > 0 ? await expand(most) : undefined;
+    while (!plain && most < limit) {
+      most = Math.min(limit, Math.max(most, LARGE_BYTES) * EXPANSION_STEP);
+      await this.#takeRoom(this.#bytes + this.#costOf(most));
+      plain = await expand(most);
     }
     this.#bytes += plain?.length ?? 0;
     this.#room?.resize(this.#bytes * this.weight);
@@ -103,7 +114,7 @@ export class RequestBody {
     this.#cleanUp = cleanUp;
   }
 
-  /** Throws if it found no room, or the worker failed on it. A body that might have been MCP must not pass as plain HTTP. */
+  /** Throws if it broke off, found no room, or the worker failed on it. A body that might have been MCP must not pass as plain HTTP. */
   assertReadable(): void {
     if (this.#failure) throw this.#failure;
   }

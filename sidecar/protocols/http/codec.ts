@@ -7,7 +7,7 @@ import { dryRunPreviewer } from "../kubernetes/dry-run.ts";
 import { withReadableCodings } from "./codings.ts";
 import { HeldBody } from "./request.ts";
 import { relayResult } from "./result.ts";
-import type { Room } from "./spool.ts";
+import type { DiskSpace } from "./spool.ts";
 
 /** Any request that is in no other protocol: HTTP APIs, the Kubernetes API and git. */
 export class HttpCodec implements Codec {
@@ -16,7 +16,7 @@ export class HttpCodec implements Codec {
   readonly #held: HeldBody;
   readonly #scansResult: boolean;
 
-  constructor(request: AgentRequest, disk: Room, scansResult: boolean) {
+  constructor(request: AgentRequest, disk: DiskSpace, scansResult: boolean) {
     this.signal = request.exchange.signal;
     this.#request = request;
     this.#held = new HeldBody(request, disk);

@@ -1,7 +1,6 @@
 import { pipeline, type Transform } from "node:stream";
 import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw, type Zlib } from "node:zlib";
 import { InvalidInput } from "#core/contract/errors.ts";
-import type { RequestBody } from "../body.ts";
 import { expandZstd } from "./zstd.ts";
 
 type CreateDecoder = (beginning: Buffer) => Transform & Zlib;
@@ -64,12 +63,15 @@ async function* decoded(chunks: AsyncIterable<Buffer>, create: CreateDecoder): A
   yield* pipeline({ [Symbol.asyncIterator]: () => rest }, decoder, () => {});
 }
 
+/** Gives nothing if the result is longer than `limit`. */
+export type Expand = (limit: number) => Promise<Buffer | undefined>;
+
 /** Expands bytes of `body`, in its room. Absent for an unknown coding, or past the limit. Throws `InvalidInput`. */
 export async function decompress(
   bytes: Buffer,
   coding: string,
   limit: number,
-  body: RequestBody,
+  body: { expanded(limit: number, expand: Expand): Promise<Buffer | undefined> },
 ): Promise<Buffer | undefined> {
   const stacked = listed(coding);
   if (stacked.length > MAX_STACKED) return undefined;

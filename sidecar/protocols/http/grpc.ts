@@ -28,6 +28,7 @@ export function grpcCodec(request: AgentRequest): Codec {
       const whole = await body.whole(UNARY_MS);
       body.assertReadable();
       const content = whole ? await messagesContent(whole, exchange, body) : streamContent(body.beginning());
+      body.keeps(0);
       return { ...request.undecoded("http2"), proposal: request.proposal(content) };
     },
     undecoded: () => request.undecoded("http2"),

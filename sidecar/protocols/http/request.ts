@@ -8,7 +8,7 @@ import type { AgentRequest } from "../agent-request.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "../sizes.ts";
 import { awsChunkData, isAwsChunked } from "./aws-chunked.ts";
 import { contentCoding, decompress } from "./codings.ts";
-import { MAX_SPOOLED_BYTES, type Room, Spool } from "./spool.ts";
+import { type DiskSpace, MAX_SPOOLED_BYTES, Spool } from "./spool.ts";
 import { sampleUpload } from "./upload.ts";
 
 const LIMIT = `${MAX_MESSAGE_BYTES / 2 ** 20} MiB`;
@@ -32,17 +32,22 @@ export class HeldBody {
   /** Set once the body has been read as a git push. */
   push?: Push;
   readonly #request: Parts;
-  readonly #disk: Room;
+  readonly #disk: DiskSpace;
   #source?: Promise<Buffer | AsyncIterableIterator<Buffer>>;
   #spool?: Spool;
 
-  constructor(request: Parts, disk: Room) {
+  constructor(request: Parts, disk: DiskSpace) {
     this.#request = request;
     this.#disk = disk;
   }
 
   /** What is to be judged. Throws `InvalidInput`. */
-  async read(): Promise<Buffer | Content> {
+  read(): Promise<Buffer | Content> {
+    // Room that was taken for an expansion which never came is not kept while the call waits.
+    return this.#decode().finally(() => this.#request.body.keeps(0));
+  }
+
+  async #decode(): Promise<Buffer | Content> {
     const source = await this.#open();
     this.#request.body.assertReadable();
     if (!Buffer.isBuffer(source)) return this.#readLarge(source);

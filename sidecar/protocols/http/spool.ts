@@ -8,23 +8,23 @@ export const MAX_SPOOLED_BYTES = 2 ** 31;
 const READ_BYTES = 256 * 1024;
 
 /** The bytes that are left on disk. */
-export interface Room {
+export interface DiskSpace {
   bytes: number;
 }
 
 /** An upload waits here for its verdict, since none of it may leave before all of it is bound. */
 export class Spool {
   readonly #file: FileHandle;
-  readonly #room: Room;
+  readonly #room: DiskSpace;
   #size = 0;
 
-  private constructor(file: FileHandle, room: Room) {
+  private constructor(file: FileHandle, room: DiskSpace) {
     this.#file = file;
     this.#room = room;
   }
 
   /** The file has no name from the start, so that nothing is left of it however the process ends. */
-  static async open(room: Room): Promise<Spool> {
+  static async open(room: DiskSpace): Promise<Spool> {
     const path = join(tmpdir(), `cb4a-upload-${randomUUID()}`);
     const file = await open(path, "wx+", 0o600);
     await unlink(path);

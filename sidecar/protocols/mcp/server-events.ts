@@ -47,7 +47,8 @@ export async function* serverEvents(
 }
 
 async function* wholeEvent(raw: Buffer, { thread }: ReplyChecks): AsyncGenerator<SseEvent | SsePiece> {
-  const event = await thread.run("event", raw);
+  // Where the worker fails, the scan of the pieces decides.
+  const event = await thread.run("event", raw).catch(() => undefined);
   if (event) return yield { raw, ...event };
   yield* pieces([raw]);
   yield { bytes: NOTHING, last: true };

@@ -45,8 +45,9 @@ export async function readRequest({ exchange, body }: AgentRequest): Promise<Jso
   // To take it from the worker was one long step, and to follow its conversation is another.
   // Sockets are read only between two turns.
   if (apart) await nextTurn().then(() => nextTurn());
-  const value =
-    apart?.value ?? parseJson(decodeUtf8(plain), (values) => body.keeps(2 * plain.length + values * VALUE_BYTES));
+  const charge = (values: number): void => body.keeps(2 * plain.length + values * VALUE_BYTES);
+  if (apart) charge(apart.values);
+  const value = apart?.value ?? parseJson(decodeUtf8(plain), charge);
   return isJsonObject(value) ? value : {};
 }
 

@@ -90,11 +90,12 @@ export class MemorySidecar {
           "content-type": new Headers(headers).get("content-type") ?? "application/json",
         },
         httpVersion: "1.1",
-        body: Readable.from([Buffer.from(body)]),
+        body: body instanceof Readable ? body : Readable.from([Buffer.from(body)]),
         signal,
         responded: false,
         respond(status, given) {
           exchange.responded = true;
+          if (response.destroyed) return response;
           resolve(
             new Response(Readable.toWeb(response), {
               status,
@@ -123,7 +124,7 @@ export class MemorySidecar {
       json,
       type = "application/json",
       chunks = [JSON.stringify(json)],
-    } = await this.serve(url, body && JSON.parse(body), headers);
+    } = await this.serve(url, body && (headers["content-encoding"] ? body : JSON.parse(body)), headers);
     return {
       status,
       headers: { "content-type": type },

@@ -1,10 +1,14 @@
+import { Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { gzipSync } from "node:zlib";
+import { describe, expect, test, vi } from "vitest";
 import { stringifyJson } from "#core/contract/json.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { MAX_WAIT_MS, MAX_WAITING, MemoryBudget } from "#sidecar/large/budget.ts";
 import { runJob } from "#sidecar/large/jobs.ts";
 import { isLarge } from "#sidecar/large/parked.ts";
+import { RequestBody } from "#sidecar/protocols/body.ts";
+import { decompress } from "#sidecar/protocols/http/codings.ts";
 import { TestClock } from "../../support/clock.ts";
 import { confirmed, readReply, toolCall } from "../../support/mcp-wire.ts";
 import { githubToken } from "../../support/secrets.ts";
@@ -188,6 +192,26 @@ describe("while a large call is judged", () => {
     expect(callsOf(agent).map(({ outcome }) => outcome.reason)).toEqual(["frozen"]);
   });
 
+  test("an agent that leaves is recorded with the call that it made", async () => {
+    const leaving = new AbortController();
+    const { agent } = officeWith(watched("present", () => leaving.abort()));
+    await agent.sidecar.post(TOOLS, search, { signal: leaving.signal }).catch(() => {});
+    await vi.waitFor(() => expect(callsOf(agent).map(({ call }) => call.tier)).toEqual([1]));
+  });
+
+  test("a policy that never stops changing does not stop an audited call", async () => {
+    let generation = 0;
+    const { agent } = officeWith(
+      watched("decide", () => {
+        const spec = { mode: "Audit" };
+        const policies = [{ namespace: "agents", name: "new", generation: ++generation, cluster: false, spec }];
+        const { snapshot } = agent.sidecar.config;
+        agent.sidecar.config = { snapshot: { ...snapshot, policies }, policies: policiesAt(policies, new Date()) };
+      }),
+    );
+    expect([(await agent.send(search)).status, generation > 3]).toEqual(["ran", true]);
+  });
+
   test("a new policy counts", async () => {
     const spec = { deny: [{ name: "no-search", when: 'tool.name == "search_tickets"', reason: "not today" }] };
     const { agent, received } = during(({ sidecar }) => {
@@ -209,6 +233,17 @@ describe("while a large call is judged", () => {
     expect((await (await remove(JSON.stringify({ why: TEXT }))).json()).status).toBe("pending");
     expect(callsOf(agent).map(({ action }) => action)).toEqual([...Array(4).fill("review"), "gate"]);
   });
+});
+
+test.each([TOOLS, API, MODEL])("a request to %s whose body breaks off has a record, and is not sent", async (url) => {
+  const { agent, received } = office();
+  async function* cutShort() {
+    yield Buffer.from('{"jsonrpc":"2.0",');
+    throw new Error("aborted");
+  }
+  await agent.sidecar.fetch(url, { body: Readable.from(cutShort()) });
+  await nextTurn();
+  expect([callsOf(agent).length, received]).toEqual([1, []]);
 });
 
 describe.each([
@@ -271,21 +306,50 @@ describe("the memory budget", () => {
     expect([answers.map(({ status }) => status), most]).toEqual([["ran", "ran", "ran"], 1]);
   });
 
+  const waits = async (taking) => (await Promise.race([taking, nextTurn("waits")])) === "waits";
+
   test("serves in order, and passes over one that has left", async () => {
-    const [budget, leaving, served] = [new MemoryBudget(100, new TestClock()), new AbortController(), []];
+    const [budget, leaving] = [new MemoryBudget(100, new TestClock()), new AbortController()];
     const first = await budget.take("request", 50, signal);
-    const gone = budget.take("request", 70, leaving.signal);
-    const rest = [20, 60].map((bytes) =>
-      budget.take("request", bytes, signal).then((room) => served.push(bytes) && room),
-    );
-    await nextTurn();
-    expect(served).toEqual([]);
+    const [gone, second, third] = [leaving.signal, signal, signal].map((own) => budget.take("request", 60, own));
     leaving.abort();
     expect(await gone).toBeUndefined();
-    (await rest[0]).release();
-    expect(served).toEqual([20]);
     first.resize(30);
-    expect(await rest[1]).toBeDefined();
+    expect([await waits(second), await waits(third)]).toEqual([false, true]);
+  });
+
+  test("lets smaller requests pass one that waits, but never keep it out", async () => {
+    const budget = new MemoryBudget(100, new TestClock());
+    const held = await budget.take("request", 40, signal);
+    const [large, ...small] = [70, 15, 15, 15].map((bytes) => budget.take("request", bytes, signal));
+    expect(await Promise.all([large, ...small].map(waits))).toEqual([true, false, false, true]);
+    (await small[0]).release();
+    expect(await waits(small[2])).toBe(false);
+    held.release();
+    expect(await waits(large)).toBe(false);
+  });
+
+  test.each([
+    { name: "aws-chunked", coding: "aws-chunked", body: `${TEXT.length.toString(16)}\r\n${TEXT}\r\n0\r\n\r\n` },
+    { name: "identity", coding: "identity", body: TEXT },
+    { name: "a compression that is not known", coding: "snappy", body: TEXT },
+    { name: "gzip", coding: "gzip", body: gzipSync(TEXT) },
+  ])("takes no more for an upload in $name than it needs", async ({ coding, body }) => {
+    const { sidecar } = office({ spec: { mode: "Audit" }, large: bodyPorts(56 * 2 ** 20) }).agent;
+    const answers = [];
+    sidecar.serve = () => new Promise((answer) => answers.push(answer));
+    const headers = { "content-encoding": coding, "content-type": "text/plain" };
+    const uploads = [1, 2, 3].map(() => sidecar.fetch(API, { method: "PUT", headers, body }));
+    await vi.waitFor(() => expect(answers).toHaveLength(3), 10_000);
+    for (const answer of answers) answer({ json: {} });
+    await Promise.all(uploads);
+  });
+
+  test("asks for little where a small body expands to little", async () => {
+    const ports = bodyPorts(56 * 2 ** 20);
+    await ports.memory.take("request", 30 * 2 ** 20, signal);
+    const plain = await decompress(gzipSync(TEXT), "gzip", 16 * 2 ** 20, new RequestBody({ signal }, ports));
+    expect(String(plain) === TEXT).toBe(true);
   });
 
   test("lets a body of unknown size in beside a long call, and no second one", async () => {
