@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 /** CommonJS packages are imported as Node imports them. */
 const deps = { interopDefault: false };
 
-/** Each of these files starts a cluster of its own, and gets time for it to come up. A worker loads the code once. */
+/** Each of these files starts servers of its own, and gets time for them to come up. A worker loads the code once. */
 const withServers = {
   testTimeout: 60_000,
   hookTimeout: 180_000,
@@ -13,13 +13,17 @@ const withServers = {
   deps,
 };
 
+/** What `npm test` has time for, beside the unit tests. */
+const ESSENTIAL = ["test/promises/{*-once,judged-and-recorded}.test.ts", "test/compatibility/*.test.ts"];
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
     globalSetup: "test/support/compile-packs.ts",
     projects: [
       { test: { name: "unit", include: ["test/unit/**/*.test.ts"], testTimeout: 20_000, isolate: false, deps } },
-      { test: { name: "system", include: ["test/{promises,system,compatibility}/**/*.test.ts"], ...withServers } },
+      { test: { name: "essential", include: ESSENTIAL, ...withServers } },
+      { test: { name: "system", include: ["test/{promises,system}/*.test.ts"], exclude: ESSENTIAL, ...withServers } },
       { test: { name: "interop", include: ["test/interop/**/*.test.ts"], ...withServers, hookTimeout: 600_000 } },
       {
         test: {
