@@ -1,10 +1,14 @@
 #!/usr/bin/env node
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import { visible } from "#core/contract/text.ts";
 import { program } from "./program.ts";
+
+// Optimising the HTTP client's WebAssembly would take a fifth of a short command's CPU time.
+setFlagsFromString("--liftoff-only");
 
 // A reader such as `head` may stop early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));

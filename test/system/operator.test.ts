@@ -166,7 +166,7 @@ describe("platforms", () => {
     {
       name: "ratio",
       limit: { type: "Container", maxLimitRequestRatio: { cpu: "3", memory: "2" } },
-      resources: { requests: { cpu: "167m", memory: "536870912" }, limits: { cpu: "500m", memory: "1073741824" } },
+      resources: { requests: { cpu: "167m", memory: "268435456" }, limits: { cpu: "500m", memory: "536870912" } },
     },
     {
       name: "pod-ratio",
