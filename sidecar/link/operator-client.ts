@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import { PassThrough, type Readable } from "node:stream";
 import { json } from "node:stream/consumers";
+import PQueue from "p-queue";
 import * as z from "zod";
 import { CountAnswer, type CountRequest } from "#core/contract/limit.ts";
 import {
@@ -19,6 +20,8 @@ import { Opinion, type Question } from "#core/contract/opinion.ts";
 import { PinnedClient, type PinnedRequest } from "./pinned-client.ts";
 
 const TIMEOUT_MS = 8000;
+/** Each would open a connection, and a runaway agent's thousand handshakes would all time out. */
+const REQUESTS_AT_ONCE = 32;
 const RequestAnswer = z.discriminatedUnion("state", [Answer, PreviewWanted]);
 
 /** The operator answered, and said no. */
@@ -49,6 +52,7 @@ export interface Subscription {
 export class OperatorClient {
   readonly #tokenFile: string;
   readonly #client: PinnedClient;
+  readonly #requests = new PQueue({ concurrency: REQUESTS_AT_ONCE });
 
   /** The token goes to a server that `ca` vouches for and no other, however many the caBundle holds. */
   constructor(url: string, tokenFile: string, ca: string) {
@@ -57,12 +61,9 @@ export class OperatorClient {
   }
 
   request(call: GatedCall, traceparent?: string): Promise<Answer | PreviewWanted> {
-    return this.#json(RequestAnswer, {
-      method: "POST",
-      path: ROUTES.requests,
-      body: JSON.stringify(call),
-      traceparent,
-    });
+    const send = (): Promise<Answer | PreviewWanted> =>
+      this.#json(RequestAnswer, { method: "POST", path: ROUTES.requests, body: JSON.stringify(call), traceparent });
+    return this.#requests.add(send, { signal: AbortSignal.timeout(2 * TIMEOUT_MS) });
   }
 
   /** Answers when the request is no longer pending, or when the time is up. */

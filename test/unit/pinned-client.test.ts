@@ -5,6 +5,7 @@ import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { listen } from "#runtime/listen.ts";
+import { OperatorClient } from "#sidecar/link/operator-client.ts";
 import { PinnedClient } from "#sidecar/link/pinned-client.ts";
 import { privateTls, serve } from "../support/servers.ts";
 
@@ -51,4 +52,15 @@ test("a server that is slow to shake hands gets the request's patience, and no m
   const patient = get(client).then(text);
   await expect(get(client, { patienceMs: 200 })).rejects.toThrow("silent for 0.2 s");
   expect(await patient).toBe("late");
+});
+
+test("a burst of requests for approval shares a few connections", async () => {
+  const ports = new Set();
+  const { url } = await serve(({ socket }, response) => {
+    ports.add(socket.remotePort);
+    response.end('{"state":"preview-wanted"}');
+  }, tls);
+  const operator = new OperatorClient(url, "/dev/null", tls.ca);
+  await Promise.all(Array.from({ length: 200 }, () => operator.request({})));
+  expect(ports.size).toBeLessThanOrEqual(32);
 });
