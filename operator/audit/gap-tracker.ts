@@ -22,7 +22,7 @@ const GONE_POD_SILENCE_MS = 1.5 * HEARTBEAT_MS;
 const REPLICA_GRACE_MS = 6 * HEARTBEAT_MS;
 const CHECK_MS = 1000;
 /** So many fall silent together when their replica ends, and they take a while to be let in again. */
-const CROWD = { runs: 100, patienceMs: 120_000 };
+const CROWD = { runs: 100, patienceMs: 300_000 };
 
 interface Ports {
   kube: Pick<Kube, "find">;

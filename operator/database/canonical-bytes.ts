@@ -1,5 +1,6 @@
 const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 const USUAL_BYTES = 64 * 1024;
+const FEW_KEYS = 32;
 
 const usual = Buffer.allocUnsafeSlow(USUAL_BYTES);
 let bytes = usual;
@@ -47,9 +48,10 @@ function putObject(members: Record<string, unknown>): void {
   putAscii("}");
 }
 
-/** A record's schema gives an object few keys, and for those `sort` takes longer to start than this to finish. */
+/** Most objects have few keys, and for those `sort` takes longer to start than this to finish. */
 function sortedKeys(members: object): string[] {
   const keys = Object.keys(members);
+  if (keys.length > FEW_KEYS) return keys.sort();
   for (let next = 1; next < keys.length; next++) {
     const key = keys[next] as string;
     let place = next;

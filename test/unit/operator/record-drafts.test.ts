@@ -25,6 +25,10 @@ test("so are those of lone surrogates, absent members, and more than the usual r
   for (const unit of ["a", '"', "\0", "€"]) sameAsCanonicalJson({ z: unit.repeat(70_000), y: [unit.repeat(30_000)] });
 });
 
+test("so are those of an object with very many keys in the worst order, which must not take quadratic time", () => {
+  sameAsCanonicalJson(Object.fromEntries(Array.from({ length: 100_000 }, (_, index) => [`k${300_000 - index}`, 1])));
+});
+
 test("terms keep the values that stored records have", () => {
   expect(fieldTerm("host", "Example.com")).toBe(7092037311071587);
   expect(textTerms("Ann@example 7")).toEqual([2227777337298998, 4679565791135975, 2233211492755654, 3732928319628792]);
