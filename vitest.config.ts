@@ -14,7 +14,7 @@ const withServers = {
 };
 
 /** What `npm test` has time for, beside the unit tests. */
-const ESSENTIAL = ["test/promises/{*-once,judged-and-recorded}.test.ts", "test/compatibility/*.test.ts"];
+const ESSENTIAL = ["test/promises/*-once.test.ts", "test/compatibility/*.test.ts"];
 
 export default defineConfig({
   test: {
