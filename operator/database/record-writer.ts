@@ -5,6 +5,7 @@ import { gapRecord } from "#core/audit/gaps.ts";
 import { errorMessage } from "#core/contract/errors.ts";
 import { pause } from "#runtime/backoff.ts";
 import type { Log } from "#runtime/log.ts";
+import { Turns } from "#runtime/turns.ts";
 import type { OperatorMetrics } from "../metrics.ts";
 import { type BatchRef, claimBatches } from "./batches.ts";
 import { Chains } from "./chains.ts";
@@ -15,7 +16,6 @@ import { setApart } from "./set-apart.ts";
 import { Slices } from "./slices.ts";
 import type { Sql } from "./tables.ts";
 import { type Count, Tally } from "./tally.ts";
-import { Turns } from "./turns.ts";
 
 export type { Author };
 

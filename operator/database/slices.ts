@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { Turns } from "./turns.ts";
+import { Turns } from "#runtime/turns.ts";
 
 const SLICE_MS = 1;
 

@@ -1,6 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import type { Policies } from "#core/policy/policies.ts";
+import { Turns } from "#runtime/turns.ts";
 import { CallFailure } from "../pipeline/outcomes.ts";
 import { type Luggage, pack, unpack } from "./crossing.ts";
 import { type Input, type JobName, type Output, runJob } from "./jobs.ts";
@@ -37,9 +38,9 @@ interface Terms {
 /** Runs jobs on large input in a worker thread, one at a time and in order. The thread lives only while there is work. */
 export class Thread {
   readonly #options: ThreadOptions;
+  readonly #turns = new Turns();
   #worker?: Worker;
   #hear?: (answer: Answer | ThreadFailure) => void;
-  #queue: Promise<unknown> = Promise.resolve();
   #idle?: NodeJS.Timeout;
   /** The sources that the worker still has. */
   #kept: number[] = [];
@@ -74,10 +75,7 @@ export class Thread {
   }
 
   #inTurn(job: JobName, input: unknown, terms: Terms, source?: Source): Promise<unknown> {
-    const done = this.#queue.then(() => this.#onWorker(job, input, terms, source));
-    const over = (): void => {};
-    this.#queue = done.then(over, over);
-    return done;
+    return this.#turns.take(() => this.#onWorker(job, input, terms, source));
   }
 
   async #onWorker(job: JobName, input: unknown, { policies, signal }: Terms, source?: Source): Promise<unknown> {

@@ -7,7 +7,7 @@ import { canonicalJson, type Json } from "#core/contract/json.ts";
 import { canonicalBytes } from "#operator/database/canonical-bytes.ts";
 import { Slices } from "#operator/database/slices.ts";
 import { entryTerms, fieldTerm, textTerms } from "#operator/database/terms.ts";
-import { Turns } from "#operator/database/turns.ts";
+import { Turns } from "#runtime/turns.ts";
 
 function sameAsCanonicalJson(value: object) {
   expect(canonicalBytes(value).equals(Buffer.from(canonicalJson(value as Json)))).toBe(true);
