@@ -10,7 +10,9 @@ import type { SentinelGroup } from "./sentinel.ts";
 /** What a fleet's owner adds to approvals: limits, two approvers and a freeze. */
 
 const FREEZES = freezes("agents");
-const PATIENCE_MS = 120_000;
+
+/** Any step of the run's own may meet a fault, or what one left behind, so each is tried until it succeeds. */
+export const patiently = (step) => until(step, 120_000);
 
 export const LIMITS = [
   denying({ name: "writes", when: 'tool.name == "write_file"', max: LIMIT.max, per: `${LIMIT.perMs / 1000}s` }),
@@ -23,7 +25,7 @@ export const TWO_PEOPLE = [{ when: `has(args.to) && args.to.contains("${PAIR_MAR
 /** Resolves once the request has this answer, or can no longer take it. Only where two must approve does it matter who gives it. */
 export function decide(world: World, outcome, to: string, verdict: string, person = "bob") {
   const { namespace, name } = outcome.approval;
-  return until(async () => {
+  return patiently(async () => {
     const { spec, status } = await world.approval(outcome);
     if (spec.decision || (status?.phase ?? "Pending") !== "Pending") return true;
     if (verdict !== "Approve" || !needsTwo(to)) {
@@ -32,7 +34,7 @@ export function decide(world: World, outcome, to: string, verdict: string, perso
     }
     if (spec.approvals?.some(({ decidedBy }) => decidedBy === person)) return true;
     return (await world.approveAs(person, outcome)).code === 0;
-  }, PATIENCE_MS);
+  });
 }
 
 /** Writes files through every pod, faster than the limit allows. Gives when each attempt began. */
@@ -63,24 +65,37 @@ export function watchStore(redis: SentinelGroup, isWorking: () => boolean) {
   return samples;
 }
 
+/** A fault that has just passed may end a request before it is approved. The call is then asked for again. */
+function leaveUnspent(world: World, to: string, call) {
+  return patiently(async () => {
+    const outcome = await call();
+    if (outcome.status !== "pending") return false;
+    await decide(world, outcome, to, "Approve");
+    const phase = async () => (await world.approval(outcome)).status?.phase;
+    return (await patiently(async () => [await phase()].find((one) => one !== "Pending"))) === "Approved";
+  });
+}
+
 /** Freezes the workload with an approval unspent, kills a process meanwhile, lifts it, and tries that approval. */
 export async function freezeAwhile(world: World, { workload, to, call, meanwhile }) {
-  const outcome = await until(async () => [await call()].find(({ status }) => status === "pending"), PATIENCE_MS);
-  await decide(world, outcome, to, "Approve");
-  await world.reaches(outcome, "Approved");
+  await leaveUnspent(world, to, call);
 
   const metadata = { name: `chaos-${Date.now()}` };
   const spec = { scope: "Workload", workload, reason: "chaos", frozenBy: "admin" };
-  const status = async () => (await world.kube.get(FREEZES, metadata.name)).status;
-  await world.kube.create(FREEZES, { apiVersion: "cb4a.io/v1alpha1", kind: "Cb4aFreeze", metadata, spec });
-  await until(async () => [await status()].find(({ pods, confirmed }) => pods === confirmed), PATIENCE_MS);
+  const read = () => world.kube.get(FREEZES, metadata.name);
+  const create = () =>
+    world.kube.create(FREEZES, { apiVersion: "cb4a.io/v1alpha1", kind: "Cb4aFreeze", metadata, spec });
+  await patiently(() => read().catch(create));
+  await patiently(async () => [(await read()).status].find(({ pods, confirmed }) => pods === confirmed));
   const confirmedAt = Date.now();
   await meanwhile();
   await pause(1500);
 
   const liftedAt = Date.now();
-  await until(() => world.kube.patch(FREEZES, metadata.name, { spec: { lifted: { by: "admin" } } }));
-  await until(async () => (await status()).phase === "Ended", PATIENCE_MS);
-  await until(async () => [await call()].find(({ status, reason }) => status !== "unavailable" && reason !== "frozen"));
+  await patiently(() => world.kube.patch(FREEZES, metadata.name, { spec: { lifted: { by: "admin" } } }));
+  await patiently(async () => (await read()).status.phase === "Ended");
+  await patiently(async () =>
+    [await call()].find(({ status, reason }) => status !== "unavailable" && reason !== "frozen"),
+  );
   return { confirmedAt, liftedAt, voided: to };
 }

@@ -7,7 +7,7 @@ import { fetchThrough } from "../support/agent.ts";
 import { conditionOf, World } from "../support/world.ts";
 import { startAttempts } from "./attempts.ts";
 import { breachesOf, freezeBreaches, limitBreaches, needsTwo, PAIR_MARK } from "./checker.ts";
-import { decide, freezeAwhile, LIMITS, pressLimit, TWO_PEOPLE, watchStore } from "./controls.ts";
+import { decide, freezeAwhile, LIMITS, patiently, pressLimit, TWO_PEOPLE, watchStore } from "./controls.ts";
 import { faultsOf } from "./faults.ts";
 import { seeded } from "./random.ts";
 import { SentinelGroup } from "./sentinel.ts";
@@ -75,12 +75,12 @@ const deliveries = () => arrivals.filter(({ to }) => to);
 /** One call's life: it is asked for, decided once, and then repeated by a pushy agent, two at a time and past its end. */
 async function live(way, to, random) {
   const call = () => attempt(way, to, random);
-  const { approval } = await until(async () => [await call()].find(({ status }) => status === "pending"), 120_000);
+  const { approval } = await patiently(async () => [await call()].find(({ status }) => status === "pending"));
   const verdict = random.pick([...Array(17).fill("Approve"), "Deny", "Deny", undefined]);
   // Where two must approve, one person tries first to be both, and the agent to go ahead on that.
   if (needsTwo(to)) {
     await decide(world, { approval }, to, "Approve", "ann");
-    await world.approveAs("ann", { approval });
+    await patiently(() => world.approveAs("ann", { approval }));
     await call();
   }
   if (verdict) await decide(world, { approval }, to, verdict);
@@ -139,7 +139,7 @@ await striking;
 pressing = false;
 await writing.done;
 
-const everything = async () => (await world.kube.list(approvals("agents"))).items;
+const everything = async () => (await patiently(() => world.kube.list(approvals("agents")))).items;
 const check = async () => breachesOf(deliveries(), await everything(), hung);
 await until(async () => !(await check()).some((breach) => breach.startsWith("not final")), 90_000).catch(
   () => undefined,
