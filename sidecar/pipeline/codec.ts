@@ -1,6 +1,5 @@
 import type { Decision } from "#core/contract/decision.ts";
 import type { Effect } from "#core/contract/effect.ts";
-import { InvalidInput } from "#core/contract/errors.ts";
 import type { Json } from "#core/contract/json.ts";
 import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
@@ -169,6 +168,3 @@ export interface ReplySummary {
   /** What was forwarded unread. */
   uninspected?: string;
 }
-
-/** Other requests have taken the room that this one needs. Unlike other bad input, it may be sent again. */
-export class SidecarBusy extends InvalidInput {}

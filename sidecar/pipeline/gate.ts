@@ -1,4 +1,4 @@
-import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
+import { InvalidInput } from "#core/contract/errors.ts";
 import { marksMet } from "#core/decide/marks-met.ts";
 import { standingRefusal } from "#core/decide/refusal.ts";
 import type { Clock } from "#runtime/clock.ts";
@@ -6,7 +6,6 @@ import { credentialObstacle } from "../credentials/use.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Approvals } from "./approvals.ts";
 import type { Authority } from "./authority.ts";
-import { SidecarBusy } from "./codec.ts";
 import { freezesOf, refusesCall } from "./freeze.ts";
 import type { Judge } from "./judge.ts";
 import type { JudgedCall } from "./judged-call.ts";
@@ -91,7 +90,6 @@ function refusal(judged: JudgedCall, trace: Trace, now: Date): Stop | undefined 
   const { denial, enforced, effects } = judged.decision;
   const { refusals, digestKey, origin } = judged.config.snapshot;
   const { unreadable } = judged.call;
-  if (denial && unreadable instanceof SidecarBusy) return unavailable("sidecar-busy", errorMessage(unreadable));
   if (denial && unreadable instanceof CallFailure) return unavailable(unreadable.reason, unreadable.message);
   if (denial && unreadable && !(unreadable instanceof InvalidInput)) return internalError(unreadable);
   if (denial) return refusedByRule(denial);

@@ -1,8 +1,6 @@
 import { type Decision, LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { Opinion, Question } from "#core/contract/opinion.ts";
-import { type DecisionContext, decide } from "#core/decide/decide.ts";
-import { questionsFor } from "#core/decide/questions.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
 import { History } from "#core/detect/sequence.ts";
 import type { Log } from "#runtime/log.ts";
@@ -11,16 +9,15 @@ import { withCredentials } from "../credentials/use.ts";
 import type { Thread } from "../large/thread.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
 import type { Call } from "./codec.ts";
+import { type Decider, SMALL_DECIDER } from "./decider.ts";
 import type { Edits } from "./edits.ts";
 import { JudgedCall } from "./judged-call.ts";
-import { isLargeCall, judgeAlike, LargeDecision } from "./large-decision.ts";
-import { agentGone, CallFailure } from "./outcomes.ts";
+import { isLargeCall, judgeAlike, LargeDecider } from "./large-decider.ts";
+import { agentGone, CallFailure, sidecarBusy } from "./outcomes.ts";
 import type { Trace } from "./trace.ts";
 
 /** Questions that no call waits for. Past this many at once they go unasked, and the rules' tier stands. */
 const MAX_LATE_QUESTIONS = 64;
-/** A large call stays in memory until it is answered, outside the budget, so it counts as this many. */
-const LARGE_QUESTION = 32;
 /** How often a large call is judged, if the policy or the pod's history keeps changing meanwhile. */
 const MAX_ATTEMPTS = 4;
 
@@ -46,13 +43,13 @@ export class Judge {
 
   async judge(given: Call, trace: Trace): Promise<JudgedCall> {
     if (isLargeCall(given.proposal)) return trace.judged(await this.#judgeLarge(given, trace));
-    return trace.judged(await this.#judge(given, this.#config(), trace));
+    return trace.judged(await this.#judge(given, this.#config(), trace, SMALL_DECIDER));
   }
 
   /** Other calls go on while it is judged, so it is judged again if what they or the operator did would count. */
   async #judgeLarge(given: Call, trace: Trace): Promise<JudgedCall> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      const large = new LargeDecision(this.#ports.thread, trace.signal);
+      const large = new LargeDecider(this.#ports.thread, trace);
       const judged = await this.#judge(given, this.#config(), trace, large);
       if (trace.abandoned) {
         trace.judged(judged);
@@ -61,7 +58,7 @@ export class Judge {
       const config = this.#config();
       if (judgeAlike(judged.config, config) && !large.isOvertakenIn(this.#history)) return judged.under(config);
     }
-    const busy = new CallFailure("sidecar-busy", "its policy kept changing while it was judged");
+    const busy = sidecarBusy("its policy kept changing while it was judged");
     return JudgedCall.unreadable(given, busy, this.#config(), trace.id);
   }
 
@@ -71,17 +68,17 @@ export class Judge {
     return config;
   }
 
-  async #judge(given: Call, config: ActiveConfig, trace: Trace, large?: LargeDecision): Promise<JudgedCall> {
+  async #judge(given: Call, config: ActiveConfig, trace: Trace, decider: Decider): Promise<JudgedCall> {
     const call = withCredentials(given, config.snapshot.credentials);
     trace.judging(call);
     if (call.unreadable) return JudgedCall.unreadable(call, call.unreadable, config, trace.id);
     try {
-      const decision = await this.#decide(call, config, trace, large);
+      const decision = await this.#decide(call, config, trace, decider);
       const continues = call.continues ?? trace.source?.continues?.(decision);
       const judged = new JudgedCall(continues ? { ...call, continues } : call, decision, config, trace.id, this.#edits);
-      return large ? await judged.presentedBy(this.#ports.thread) : judged;
+      return await decider.present(judged);
     } catch (error) {
-      if (large && trace.abandoned) throw agentGone();
+      if (decider.isGivenUp) throw agentGone();
       this.#ports.log.error({ traceId: trace.id, cause: errorMessage(error) }, "a call could not be judged");
       return JudgedCall.unreadable(call, error, config, trace.id);
     }
@@ -108,29 +105,24 @@ export class Judge {
     { proposal: given, leftToWire, forPreview }: Call,
     config: ActiveConfig,
     trace: Trace,
-    large?: LargeDecision,
+    decider: Decider,
   ): Promise<Decision> {
     const { snapshot, policies } = config;
     const proposal = Object.assign({}, given, { session: given.session ?? given.headers["x-cb4a-session"] });
     const context = { origin: snapshot.origin, policies, history: this.#history, leftToWire };
-    const decision = large ? await large.decide(proposal, context) : decide(proposal, context);
+    const decision = await decider.decide(proposal, context);
     // Only its effects show which of a model's proposals the call comes from, and so what its goal is.
     trace.source ??= forPreview ? {} : this.#ports.conversations.trace(decision);
     proposal.goal ??=
       given.headers["x-cb4a-goal"] ?? snapshot.goal ?? trace.source.goal ?? trace.source.conversation?.goal;
 
     if (!snapshot.semantic) return decision;
-    const questions = large ? await large.questions(context) : questionsFor(decision, policies.ruleset);
+    const questions = await decider.questions(decision, context);
     if (questions.length === 0) return decision;
-    if (decision.tier >= 3 || policies.ruleset.semantic.wait) {
-      const advised = { ...context, opinions: await this.#ask(questions) };
-      return large ? large.decide(proposal, advised) : decide(proposal, advised);
-    }
-    void this.#askLate(questions, large ? LARGE_QUESTION : 1, async (opinions) => {
-      const advised: DecisionContext = { origin: snapshot.origin, policies, opinions };
-      const late = large
-        ? await new LargeDecision(this.#ports.thread).decide(proposal, advised)
-        : decide(proposal, advised);
+    if (decision.tier >= 3 || policies.ruleset.semantic.wait)
+      return decider.decide(proposal, { ...context, opinions: await this.#ask(questions) });
+    void this.#askLate(questions, decider.weight, async (opinions) => {
+      const late = await decider.detached().decide(proposal, { origin: snapshot.origin, policies, opinions });
       if (late.tier > decision.tier) trace.note("escalation", late.findings[0]?.reason ?? "");
     });
     return decision;

@@ -83,6 +83,9 @@ export class Frozen extends CallFailure {
 
 export const agentGone = (): CallFailure => new CallFailure("agent-gone", "the agent closed its connection");
 
+/** Other work has taken what this call needs, and it may be sent again. */
+export const sidecarBusy = (cause: string): CallFailure => new CallFailure("sidecar-busy", cause);
+
 export const internalError = (error: unknown): Stop =>
   unavailable("internal-error", `CB4A failed on it (${errorMessage(error)})`);
 

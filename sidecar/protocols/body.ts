@@ -5,7 +5,7 @@ import type { Exchange } from "../capture/exchange.ts";
 import type { MemoryBudget, Room } from "../large/budget.ts";
 import { LARGE_BYTES } from "../large/parked.ts";
 import { type Thread, ThreadFailure } from "../large/thread.ts";
-import { SidecarBusy } from "../pipeline/codec.ts";
+import { sidecarBusy } from "../pipeline/outcomes.ts";
 import { contentCoding, type Expand } from "./http/codings.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "./sizes.ts";
 
@@ -76,16 +76,15 @@ export class RequestBody {
     return expandedBytes * Math.max(2, this.weight);
   }
 
-  /** It gives up the room that it has, since two that each held some could wait for each other. Throws `SidecarBusy`. */
+  /** It gives up the room that it has, since two that each held some could wait for each other. Throws `sidecarBusy`. */
   async #takeRoom(bytes: number): Promise<void> {
     this.#room?.release();
     this.#room = await this.#memory.take("request", bytes, this.#exchange.signal);
-    if (!this.#room)
-      this.#failure = new SidecarBusy("this pod's other large requests have left it no room for too long");
+    if (!this.#room) this.#failure = sidecarBusy("this pod's other large requests have left it no room for too long");
     this.assertReadable();
   }
 
-  /** Expands some of the body, within the room that it has or can get. Throws `SidecarBusy`. */
+  /** Expands some of the body, within the room that it has or can get. Throws `sidecarBusy`. */
   async expanded(limit: number, expand: Expand): Promise<Buffer | undefined> {
     let most = this.#room ? limit : Math.min(limit, LARGE_BYTES - this.#bytes);
     let plain = most > 0 ? await expand(most) : undefined;

@@ -1,11 +1,12 @@
 import type { JsonObject } from "#core/contract/json.ts";
 import type { EndpointProtocol } from "#core/effect/http/endpoint.ts";
+import { isSigned } from "#core/effect/http/signed.ts";
 import type { Codec } from "../../pipeline/codec.ts";
 import type { AgentRequest } from "../agent-request.ts";
 import { relayResult } from "../http/result.ts";
 import type { Dialect } from "./apis/dialect.ts";
 import { pairCalls, restoreStoppedCalls } from "./earlier-calls.ts";
-import { Inference, type InferencePorts, isSigned } from "./inference.ts";
+import { Inference, type InferencePorts } from "./inference.ts";
 
 /**
  * A request that carries a conversation and asks for no answer: to count its tokens, compact it or store it. Its history

@@ -1,5 +1,6 @@
 import type { JsonObject } from "#core/contract/json.ts";
 import { sha256 } from "#core/effect/http/content.ts";
+import { isSigned } from "#core/effect/http/signed.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { Exchange } from "../../capture/exchange.ts";
@@ -9,7 +10,6 @@ import { goalIn, userWords } from "../../conversations/user-words.ts";
 import { AnswerWriter } from "./answer-writer.ts";
 import type { Dialect } from "./apis/dialect.ts";
 import type { EarlierCall } from "./earlier-calls.ts";
-import { isSigned } from "./inference.ts";
 import { callMark, speakerOf, threadOf } from "./threads.ts";
 import type { Turn } from "./turn.ts";
 

@@ -27,8 +27,6 @@ interface Reading {
   session?: string;
 }
 
-export { isSigned };
-
 /** A request is held as its bytes, and parsed at up to two bytes a character. */
 const PARSED_WEIGHT = 3;
 /** What a parsed value takes beside its text, with the note of where it stands. */

@@ -6,7 +6,8 @@ import { parseJson, parseLeniently } from "#core/contract/parse-json.ts";
 import { messageProposal } from "#core/effect/http/socket-message.ts";
 import type { Abortable } from "#runtime/abort.ts";
 import { deferred } from "#runtime/deferred.ts";
-import { type Call, type Codec, type ReplyChecks, SidecarBusy } from "../../pipeline/codec.ts";
+import type { Call, Codec, ReplyChecks } from "../../pipeline/codec.ts";
+import { sidecarBusy } from "../../pipeline/outcomes.ts";
 import type { ListTools } from "../mcp/catalog.ts";
 import { cancelledIds, idKey, isRequest, type Message, parseMessages } from "../mcp/messages.ts";
 import { OpenPost } from "../mcp/open-post.ts";
@@ -52,7 +53,7 @@ export class McpMessageCodec implements Codec {
     this.#read();
     // A cancellation only ever stops a call, so it need not wait to be judged.
     for (const id of cancelledIds(this.#messages)) sessions.cancel(session, id);
-    if (!hasRoom && this.#messages.some(isRequest)) throw new SidecarBusy("too many calls are open on this socket");
+    if (!hasRoom && this.#messages.some(isRequest)) throw sidecarBusy("too many calls are open on this socket");
     this.#post.read(this.#messages);
     sessions.opened(session, this.#post);
     return this.#call(false);

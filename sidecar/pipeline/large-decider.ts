@@ -8,6 +8,9 @@ import { type Case, withoutAttachments } from "../large/judging.ts";
 import { isLarge } from "../large/parked.ts";
 import type { Thread } from "../large/thread.ts";
 import type { ActiveConfig } from "../link/config-watcher.ts";
+import type { Decider } from "./decider.ts";
+import type { JudgedCall } from "./judged-call.ts";
+import type { Trace } from "./trace.ts";
 
 export const isLargeCall = ({ arguments: args, attachments, parts, otherReadings: others }: Proposal): boolean =>
   isLarge([args, attachments, parts, others]);
@@ -15,20 +18,26 @@ export const isLargeCall = ({ arguments: args, attachments, parts, otherReadings
 const callsIn = (proposal: Proposal): Proposal[] => [...(proposal.parts ?? [proposal]), ...otherReadings(proposal)];
 
 /** One large call's decisions, made on the worker. The pod goes on meanwhile, so each may be out of date when it comes. */
-export class LargeDecision {
+export class LargeDecider implements Decider {
+  /** A large call stays in memory until it is answered, outside the budget. */
+  readonly weight = 32;
   readonly #thread: Thread;
-  readonly #signal?: AbortSignal;
+  readonly #trace?: Trace;
   #latest?: { asked: Case; decision: Decision };
 
-  constructor(thread: Thread, signal?: AbortSignal) {
+  constructor(thread: Thread, trace?: Trace) {
     this.#thread = thread;
-    this.#signal = signal;
+    this.#trace = trace;
   }
 
-  /** As `decide`. The effects come without their payloads. */
+  get isGivenUp(): boolean {
+    return this.#trace?.abandoned === true;
+  }
+
+  /** The effects come without their payloads. */
   async decide(proposal: Proposal, context: DecisionContext): Promise<Decision> {
     const { origin, policies, history, opinions, leftToWire } = context;
-    const how = { policies, signal: this.#signal };
+    const how = { policies, signal: this.#trace?.signal };
     const asked: Case = { proposal, origin, opinions, history: history?.excerptFor(callsIn(proposal)) };
     let verdict = await this.#thread.run("decide", asked, how);
     // A function cannot cross, so its answers do.
@@ -39,9 +48,16 @@ export class LargeDecision {
     return this.#latest.decision;
   }
 
-  /** As `questionsFor`, of the latest decision. */
-  questions({ policies }: DecisionContext) {
-    return this.#thread.run("questions", this.#latest?.asked as Case, { policies, signal: this.#signal });
+  questions(_: Decision, { policies }: DecisionContext) {
+    return this.#thread.run("questions", this.#latest?.asked as Case, { policies, signal: this.#trace?.signal });
+  }
+
+  present(judged: JudgedCall): Promise<JudgedCall> {
+    return judged.presentedBy(this.#thread);
+  }
+
+  detached(): Decider {
+    return new LargeDecider(this.#thread);
   }
 
   /**
