@@ -8,7 +8,7 @@ import { visible } from "#core/contract/text.ts";
 import { program } from "./program.ts";
 
 // Optimising the HTTP client's WebAssembly would take a fifth of a short command's CPU time.
-setFlagsFromString("--liftoff-only");
+setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
 
 // A reader such as `head` may stop early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));

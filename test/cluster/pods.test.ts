@@ -422,7 +422,9 @@ describe("an agent that holds only placeholders", () => {
     const create = () => database.directly("create table drafts as select 7 as id");
     await create();
     expect((await sql("select id from drafts")).output).toBe("7\n");
-    const [, name] = /"name":"([\w-]+)"/.exec((await sql("drop table drafts")).stderr);
+    const { stderr } = await sql("drop table drafts");
+    expect(stderr).toContain('"status":"pending"');
+    const [, name] = /"name":"([\w-]+)"/.exec(stderr);
     await until(async () => succeeding(node.cb4a(["approve", name, "-n", "keyless", "--yes"])));
     await until(async () => (await sql("drop table drafts")).stdout === "DROP TABLE\n");
     await create();
@@ -471,6 +473,17 @@ describe("operations", () => {
       code: 1,
       stdout: expect.stringMatching(/FAIL {2}Unguarded pods: .*servers\/free-.*\n +Fix: restart/),
     });
+  });
+
+  test("no container has met its memory limit, on the Node that the image runs", async () => {
+    const killed = (await node.get("pods", "--all-namespaces")).items.flatMap(({ metadata, status }) =>
+      [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]
+        .filter(({ state, lastState }) =>
+          [state, lastState].some(({ terminated }) => terminated?.reason === "OOMKilled"),
+        )
+        .map(({ name }) => `${metadata.namespace}/${metadata.name} ${name}`),
+    );
+    expect(killed).toEqual([]);
   });
 
   test("a chart upgrade and the loss of the leading replica drop no pending approval", async () => {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import type { RawStmt } from "libpg-query";
 
 /** A parse tree takes up to some hundred times the memory of its text. */
@@ -25,6 +26,8 @@ let parser: Parser | undefined;
 
 function load(): Parser {
   const require = createRequire(import.meta.url);
+  // On Node 24, optimising this module takes 550 MB, which is more than a sidecar has.
+  setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   compiledWasm ??= new WebAssembly.Module(readFileSync(require.resolve("libpg-query/wasm/libpg-query.wasm")));
   // Given a compiled module, the factory fills in this object before it returns.
   const instance: Record<string, unknown> = { compiledWasm };
