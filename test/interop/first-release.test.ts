@@ -17,6 +17,7 @@ const VALUES = { audit: { maxAge: "7d", megabytes: 256, megabytesPerNamespace: 0
 let world: World;
 let root: string;
 let agent;
+let releasedSettings;
 let approved;
 
 const plugin = (args, options = {}) => succeeding(world.cb4a(args, { root, ...options }));
@@ -26,6 +27,7 @@ const recorded = async (fieldSelector) =>
 beforeAll(async () => {
   root = await buildRelease();
   world = await World.start({ root, values: VALUES, replicas: 2 });
+  releasedSettings = world.settings;
   agent = await world.agent("coder", { root });
 }, 300_000);
 afterAll(() => world?.stop());
@@ -78,6 +80,42 @@ test("an upgrade carries the records and the review queue over once, though its 
   expect(await today(["verify", "--signed"], await today(["trace", "--export"]))).toContain("none altered");
   expect(await plugin(["verify"], { input: await inEarlier("trace", "--export") })).toContain("none altered");
 }, 120_000);
+
+test("what an old replica records beside the new leader is carried over too, with its verdicts", async () => {
+  const namespace = "earlier";
+  const redis = world.redis.client;
+  const today = (args, input = "") => succeeding(world.cb4a([...args, "-n", namespace], { input }));
+  const { cluster } = world.service;
+  const serveFrom = (...indexes) => {
+    cluster.targets = indexes.map((index) => world.replicas[index].ports.cluster);
+    cluster.cut();
+  };
+  const [{ record: written }] = (await world.kube.list(reviews(namespace))).items.map(({ entry }) => entry);
+  const [waiting, flagged] = [1, 2].map(() => randomUUID().replaceAll("-", ""));
+  const late = [waiting, flagged].map((traceId) => ({ ...written, id: traceId, call: { ...written.call, traceId } }));
+
+  await world.startOperator(1, { ...world.site, root }, releasedSettings);
+  serveFrom(1);
+  // So the verdict comes after the leader has stored its call, and before it has removed that from Redis.
+  await redis.acl("SETUSER", "default", "-xdel");
+  const moves = () => world.replicas[0].child.log.split("records were carried over").length;
+  const movesBefore = moves();
+  const link = await openLink(world, "late", namespace, world.replicas[1].ports.sidecars);
+  expect(await link.send("/v1/records", { id: "late", gaps: 0, records: late })).toEqual({});
+  await eventually(() => moves() > movesBefore);
+  await eventually(() => plugin(["review", "--flag", flagged, "--note", "said late", "-n", namespace]));
+  await redis.acl("SETUSER", "default", "+xdel");
+  await world.stopOperator(1);
+  serveFrom(0, 1);
+  await eventually(async () => !(await redis.keys("*")).some((key) => /^cb4a:(journal|review)/.test(key)));
+
+  expect(await eventually(() => today(["review", "--flagged"]))).toContain("said late");
+  const queue = (await world.kube.list(reviews(namespace))).items.map(({ entry }) => entry.record.id);
+  expect(queue.filter((id) => id === waiting || id === flagged)).toEqual([waiting]);
+  const exported = await today(["trace", "--export"]);
+  expect(late.map(({ id }) => exported.split(`"id":"${id}"`).length - 1)).toEqual([1, 1]);
+  expect(await today(["verify", "--signed"], exported)).toContain("none altered");
+});
 
 test("a held call runs once after the plugin approves it", async () => {
   approved = await agent.email("ann@example.com");

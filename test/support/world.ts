@@ -103,12 +103,12 @@ export class World {
     );
   }
 
-  async startOperator(index = 0, site = this.site) {
+  async startOperator(index = 0, site = this.site, settings = this.settings) {
     const replica = this.replicas[index];
     replica.child = await startOperator(
       site,
       `operator-${index}`,
-      { ...this.settings, ports: replica.ports },
+      { ...settings, ports: replica.ports },
       this.#secrets,
     );
   }
