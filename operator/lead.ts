@@ -7,6 +7,7 @@ import { PolicyCoverage } from "./controllers/policy-coverage.ts";
 import { raiseSuggestions, sendDigests } from "./controllers/reminders.ts";
 import { carryOver } from "./database/carry-over.ts";
 import { Retention } from "./database/retention.ts";
+import { mergeNewTerms } from "./database/term-index.ts";
 import { FreezeController } from "./freezes/controller.ts";
 import type { Parts } from "./parts.ts";
 import { repeat } from "./repeat.ts";
@@ -34,6 +35,7 @@ export function lead(parts: Parts, signal: AbortSignal): void {
     await carryOver(parts, signal);
     await stores.outbox.deliver(stores.trail.writer);
   });
+  void repeat("the indexing of new records", SECOND, term, () => stores.trail.database.write(mergeNewTerms));
   void repeat("the sweep of old records", 10 * SECOND, term, () => retention.sweep());
   void repeat("the sweep of unused OAuth grants", 3600 * SECOND, term, () => parts.oauthGrants.sweep());
   void repeat("the review digest", 60 * SECOND, term, () => sendDigests(parts));

@@ -12,7 +12,7 @@ const WRITE_TIMEOUT_MS = 20_000;
 /** Longer than any statement may take, so the server hangs or is gone. */
 const SILENCE_MS = 25_000;
 /** Readers have connections of their own, so that no search keeps a record from being written. */
-const CONNECTIONS = { writes: 3, reads: 4, migrations: 2 };
+const CONNECTIONS = { writes: 4, reads: 4, migrations: 2 };
 /** With a statement's own time, the wait stays within the minute that the API server gives a request. */
 const READ_QUEUE = { size: CONNECTIONS.reads, maxWaiting: 500, maxWaitMs: 20_000 };
 const UNDEFINED_TABLE = "42P01";

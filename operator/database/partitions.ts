@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { RETENTION_CLASSES, type RetentionClass } from "#core/audit/retention.ts";
 import type { Sql } from "./tables.ts";
+import { createTermIndex } from "./term-index.ts";
 
 const DAY_MS = 86_400_000;
 /** What is kept for longer has wider partitions, so that a query has few to plan for. */
@@ -40,6 +41,7 @@ export async function ensurePartition(transaction: Sql, partition: Partition): P
   // `create table … partition of` would wait for every reader of the parent, and attaching does not.
   await sql`
     create table ${table} (like ${parent} including all excluding indexes) with (toast_tuple_target = ${sql.lit(INLINE_BYTES)});
+    ${createTermIndex(name)};
     alter table ${parent} attach partition ${table}
     for values from (${sql.lit(from.toISOString())}) to (${sql.lit(to.toISOString())})
   `.execute(transaction);

@@ -5,6 +5,7 @@ import { sql } from "kysely";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { forgetOldBatches } from "#operator/database/batches.ts";
 import { exportRecords } from "#operator/database/export-records.ts";
+import { mergeNewTerms } from "#operator/database/term-index.ts";
 import { entryTerms } from "#operator/database/terms.ts";
 import { startAuditDatabase } from "../support/audit-database.ts";
 import { execute, succeeding } from "../support/programs.ts";
@@ -157,6 +158,22 @@ test("reads wait for a connection, and one that is cancelled meanwhile never run
   await expect(cancelled).rejects.toThrow("gone");
   release();
   expect(await Promise.all(reads)).toEqual([...reads.keys()]);
+});
+
+test("a partition has one index of terms, and merging leaves no new term for a search to read through", async () => {
+  const append = () => trail.writer.append({ namespace: "merged" }, [callRecord({ tier: 1 })]);
+  const pagesThatWaited = async () => {
+    const { rows } = await run(`
+      select gin_clean_pending_list(indexname::regclass)::int as pages from pg_indexes
+      where indexdef like '%USING gin%'
+        and tablename = (select tableoid::regclass::text from records where namespace = 'merged' order by seq desc limit 1)`);
+    return rows.map(({ pages }) => pages);
+  };
+  await append();
+  await trail.database.write(mergeNewTerms);
+  expect(await pagesThatWaited()).toEqual([0]);
+  await append();
+  expect(await pagesThatWaited()).toEqual([1]);
 });
 
 test("each record of a group is stored with its own terms", async () => {
