@@ -1,4 +1,4 @@
-import { hash as digest, randomUUID } from "node:crypto";
+import { createHash, hash as digest, randomUUID } from "node:crypto";
 import * as z from "zod";
 import { canonicalJson, type Json } from "#core/contract/json.ts";
 import type { Entry } from "./entry.ts";
@@ -21,10 +21,16 @@ export function appendToChain<Body extends Pick<Entry, "version" | "namespace">>
   return { entry: { ...body, chain, hash }, head: headAfter(chain, hash) };
 }
 
+/** Canonical JSON for a head that `newChain` began, in which nothing needs an escape. */
+export const chainJson = ({ id, index, previous }: ChainHead): string =>
+  `{"id":"${id}","index":${index},"previous":"${previous}"}`;
+
 /** As `appendToChain`, for a body that is canonical JSON already. `chain` sorts before every other key of an entry. */
 export function appendCanonical(body: Buffer, chain: ChainHead): ChainHead {
-  const opening = Buffer.from(`{"chain":${canonicalJson(chain)},`);
-  return headAfter(chain, digest("sha256", Buffer.concat([opening, body.subarray(1)])));
+  const hash = createHash("sha256")
+    .update(`{"chain":${chainJson(chain)},`)
+    .update(body.subarray(1));
+  return headAfter(chain, hash.digest("hex"));
 }
 
 export const ChainedEntry = z.looseObject({

@@ -1,5 +1,8 @@
 import { promisify } from "node:util";
 import express, { type Request, type RequestHandler, type Response } from "express";
+import * as z from "zod";
+import { parseInput } from "#core/contract/errors.ts";
+import { RecordBatch } from "#core/contract/record.ts";
 import { Capacity } from "#runtime/capacity.ts";
 import type { RecordWriter } from "../database/record-writer.ts";
 import { HttpError } from "./http.ts";
@@ -12,6 +15,9 @@ const UPLOAD_MS = 5000;
 /** A batch this small may hold only a hello or a goodbye, which needs no PostgreSQL. */
 const SMALL_BYTES = 16 * 1024;
 
+/** Takes and refuses the same as `RecordBatch`, in a fraction of the time. */
+const CompiledBatch = z.compile(RecordBatch);
+
 /** A body that is chunked or compressed may be as large as any. */
 const bodyBytes = ({ headers }: Request): number =>
   Math.min(MAX_BODY_BYTES, headers["content-encoding"] ? Infinity : Number(headers["content-length"] ?? Infinity));
@@ -22,7 +28,7 @@ const bodyBytes = ({ headers }: Request): number =>
  */
 export function batchIntake(
   writer: Pick<RecordWriter, "checkRoom">,
-  store: (body: unknown, response: Response) => Promise<void>,
+  store: (batch: RecordBatch, response: Response) => Promise<void>,
 ): RequestHandler {
   const room = new Capacity(LIMITS, () => new HttpError(503, "operator-failed", "too many records wait to be stored"));
   const readJson = promisify(express.json({ limit: MAX_BODY_BYTES }));
@@ -32,6 +38,9 @@ export function batchIntake(
       if (bodyBytes(request) > SMALL_BYTES) writer.checkRoom();
       const deadline = setTimeout(() => request.complete || request.destroy(), UPLOAD_MS);
       await readJson(request, response).finally(() => clearTimeout(deadline));
-      await store(request.body, response);
+      const batch = parseInput(CompiledBatch, request.body);
+      // The batch is a copy, and the garbage collector would move both about for as long as it waits.
+      request.body = undefined;
+      await store(batch, response);
     });
 }

@@ -1,10 +1,9 @@
 import express, { Router } from "express";
-import * as z from "zod";
 import { parseInput } from "#core/contract/errors.ts";
 import { CountRequest } from "#core/contract/limit.ts";
 import { PolicyReport, REPORTS_HEADER, ROUTES } from "#core/contract/link.ts";
 import { Question } from "#core/contract/opinion.ts";
-import { hasUnjudgedReply, RecordBatch, SidecarStart } from "#core/contract/record.ts";
+import { hasUnjudgedReply, type RecordBatch, SidecarStart } from "#core/contract/record.ts";
 import { visible } from "#core/contract/text.ts";
 import type { Log } from "#runtime/log.ts";
 import type { ApprovalApi } from "../approvals/routes.ts";
@@ -48,9 +47,6 @@ interface Ports {
   };
 }
 
-/** Takes and refuses the same as `RecordBatch`, in a fraction of the time. */
-const CompiledBatch = z.compile(RecordBatch);
-
 /** The API that sidecars call. */
 export function linkRoutes(ports: Ports, approvals: ApprovalApi): Router {
   const { identities, snapshots, gaps, stores, semantic, metrics } = ports;
@@ -66,8 +62,7 @@ export function linkRoutes(ports: Ports, approvals: ApprovalApi): Router {
     })
     .post(
       ROUTES.records,
-      batchIntake(stores.trail.writer, async (body, response) => {
-        const batch = parseInput(CompiledBatch, body);
+      batchIntake(stores.trail.writer, async (batch, response) => {
         await approvals.noteRecords(response, batch);
         await storeRecords(ports, caller(response), batch);
         await gaps.receive(caller(response), batch);

@@ -86,5 +86,5 @@ async function prepareFor(transaction: Sql, records: NewRecord[]): Promise<void>
 function readEntry(json: string, stream: JournalStream): NewRecord {
   const entry: Entry = JSON.parse(json);
   const retention = stream === "routine" ? "reads" : "decisions";
-  return toNewRecord(entry, json, { ...fileRecord(entry.record), retention });
+  return toNewRecord(entry, Buffer.from(json), { ...fileRecord(entry.record), retention });
 }

@@ -2,63 +2,86 @@ import { type RawBuilder, sql } from "kysely";
 
 /** PostgreSQL counts time from the year 2000. */
 const EPOCH_MS = Date.UTC(2000, 0);
+const BIGINT_OID = 20;
 
 interface Values {
-  text: string;
+  /** Bytes are UTF-8. */
+  text: string | Buffer;
   boolean: boolean;
   integer: number;
-  bigint: number;
   timestamptz: Date;
   uuid: string;
 }
 
 interface Type<Value> {
   oid: number;
-  size(value: Value): number;
-  write(bytes: Buffer, at: number, value: Value): void;
+  /** The most bytes that it may take. */
+  room(value: Value): number;
+  /** Gives the place after it. */
+  write(bytes: Buffer, at: number, value: Value): number;
 }
 
-function writeBigint(bytes: Buffer, at: number, value: number): void {
-  bytes.writeInt32BE(Math.floor(value / 2 ** 32), at);
-  bytes.writeInt32BE(value | 0, at + 4);
+function writeText(bytes: Buffer, at: number, value: string | Buffer): number {
+  if (typeof value === "string") return at + bytes.write(value, at);
+  bytes.set(value, at);
+  return at + value.length;
 }
 
-function writeUuid(bytes: Buffer, at: number, value: string): void {
+function writeUuid(bytes: Buffer, at: number, value: string): number {
   if (bytes.write(value.replaceAll("-", ""), at, 16, "hex") !== 16) throw new TypeError(`${value} is not a UUID`);
+  return at + 16;
 }
 
 const TYPES: { [Name in keyof Values]: Type<Values[Name]> } = {
-  text: { oid: 25, size: (value) => Buffer.byteLength(value), write: (bytes, at, value) => bytes.write(value, at) },
-  boolean: { oid: 16, size: () => 1, write: (bytes, at, value) => bytes.writeInt8(Number(value), at) },
-  integer: { oid: 23, size: () => 4, write: (bytes, at, value) => bytes.writeInt32BE(value, at) },
-  bigint: { oid: 20, size: () => 8, write: writeBigint },
+  text: { oid: 25, room: (value) => (typeof value === "string" ? 3 : 1) * value.length, write: writeText },
+  boolean: { oid: 16, room: () => 1, write: (bytes, at, value) => bytes.writeInt8(Number(value), at) },
+  integer: { oid: 23, room: () => 4, write: (bytes, at, value) => bytes.writeInt32BE(value, at) },
   timestamptz: {
     oid: 1184,
-    size: () => 8,
+    room: () => 8,
     write: (bytes, at, value) => bytes.writeBigInt64BE(BigInt(value.getTime() - EPOCH_MS) * 1000n, at),
   },
-  uuid: { oid: 2950, size: () => 16, write: writeUuid },
+  uuid: { oid: 2950, room: () => 16, write: writeUuid },
 };
+
+/** An array's header, and room for its values with the size of each. */
+function startArray(oid: number, length: number, hasNulls: boolean, room: number): [bytes: Buffer, at: number] {
+  // One dimension, whose first index is 1.
+  const header = [1, Number(hasNulls), oid, length, 1];
+  const bytes = Buffer.allocUnsafe(4 * (header.length + length) + room);
+  return [bytes, header.reduce((at, word) => bytes.writeInt32BE(word, at), 0)];
+}
 
 /** An array as one parameter, in PostgreSQL's binary form. That spares one side printing it and the other parsing it. */
 export function binaryArray<Name extends keyof Values>(
   name: Name,
   values: (Values[Name] | undefined)[],
 ): RawBuilder<unknown> {
-  const { oid, size, write } = TYPES[name];
-  // Dimensions, whether there are nulls, the type, the length and the first index.
-  const header = [1, Number(values.includes(undefined)), oid, values.length, 1];
-  const sizes = values.map((value) => (value === undefined ? -1 : size(value)));
-  const bytes = Buffer.allocUnsafe(sizes.reduce((sum, one) => sum + 4 + Math.max(0, one), 4 * header.length));
-  let at = header.reduce((offset, word) => bytes.writeInt32BE(word, offset), 0);
-  for (let index = 0; index < values.length; index++) {
-    const value = values[index];
-    at = bytes.writeInt32BE(sizes[index] as number, at);
-    if (value === undefined) continue;
-    write(bytes, at, value);
-    at += sizes[index] as number;
+  const { oid, room, write } = TYPES[name];
+  const total = values.reduce((sum, value) => (value === undefined ? sum : sum + room(value)), 0);
+  let [bytes, at] = startArray(oid, values.length, values.includes(undefined), total);
+  for (const value of values) {
+    const end = value === undefined ? at + 4 : write(bytes, at + 4, value);
+    bytes.writeInt32BE(value === undefined ? -1 : end - at - 4, at);
+    at = end;
   }
-  return sql`${bytes}::${sql.raw(name)}[]`;
+  return sql`${bytes.subarray(0, at)}::${sql.raw(name)}[]`;
+}
+
+/** The lists, end to end, as one array of `bigint`. */
+export function joinedBigints(lists: number[][]): RawBuilder<unknown> {
+  const length = lists.reduce((sum, list) => sum + list.length, 0);
+  let [bytes, at] = startArray(BIGINT_OID, length, false, 8 * length);
+  const view = new DataView(bytes.buffer, bytes.byteOffset);
+  for (const list of lists) {
+    for (let index = 0; index < list.length; index++, at += 12) {
+      const value = list[index] as number;
+      view.setInt32(at, 8);
+      view.setInt32(at + 4, Math.floor(value / 2 ** 32));
+      view.setInt32(at + 8, value | 0);
+    }
+  }
+  return sql`${bytes}::bigint[]`;
 }
 
 /** For each column's name, its type and how a row gives its value. */

@@ -1,7 +1,7 @@
-import { appendCanonical, type ChainHead } from "#core/audit/chain.ts";
+import { appendCanonical, type ChainHead, chainJson } from "#core/audit/chain.ts";
 import type { AuditRecord, Entry } from "#core/audit/entry.ts";
-import { canonicalBytes } from "./canonical-bytes.ts";
 import { type Filing, fileRecord, toNewRecord } from "./filing.ts";
+import { jsonBytes } from "./json-bytes.ts";
 import type { NewRecord } from "./projection.ts";
 
 export type Author = Pick<Entry, "namespace" | "serviceAccount" | "workload" | "pod">;
@@ -18,8 +18,8 @@ export interface Draft extends Filing {
 
 export function draft(author: Author, record: AuditRecord): Draft {
   const body = { version: 1 as const, ...author, record };
-  const canonical = canonicalBytes(body);
-  const { entry, json, terms, at, retention } = toNewRecord(body, JSON.stringify(body), fileRecord(record));
+  const { plain, canonical } = jsonBytes(body);
+  const { entry, terms, at, retention } = toNewRecord(body, plain, fileRecord(record));
   return {
     author,
     kind: record.kind,
@@ -28,11 +28,19 @@ export function draft(author: Author, record: AuditRecord): Draft {
     link(chain) {
       const head = appendCanonical(canonical, chain);
       const hash = head.previous;
-      const whole = `${json.slice(0, -1)},"chain":${JSON.stringify(chain)},"hash":"${hash}"}`;
+      const json = withEnding(plain, `,"chain":${chainJson(chain)},"hash":"${hash}"}`);
       // Named one by one, since a spread takes several microseconds.
       const { version, namespace, serviceAccount, workload, pod, record } = entry;
       const chained = { version, namespace, serviceAccount, workload, pod, record, chain, hash };
-      return { linked: { entry: chained, json: whole, terms, at, retention }, head };
+      return { linked: { entry: chained, json, terms, at, retention }, head };
     },
   };
+}
+
+/** The ending, which is ASCII, takes the place of the closing brace. */
+function withEnding(json: Buffer, ending: string): Buffer {
+  const whole = Buffer.allocUnsafe(json.length - 1 + ending.length);
+  whole.set(json);
+  whole.write(ending, json.length - 1, "latin1");
+  return whole;
 }

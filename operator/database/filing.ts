@@ -5,6 +5,7 @@ import { entryTerms } from "./terms.ts";
 
 const DAY_MS = 86_400_000;
 const BELIEVABLE_MS = { past: 5 * 365 * DAY_MS, future: DAY_MS };
+const UNICODE_ESCAPE = Buffer.from("\\u");
 /** NUL and lone surrogates, as JSON spells them. An escaped backslash is matched so that it is stepped over. */
 const UNSTORABLE = /\\(?:\\|u0000|ud[89a-f]..)/g;
 
@@ -20,12 +21,11 @@ export function fileRecord(record: AuditRecord): Filing {
 /** `json` stays exact. In `entry`, which columns are filled from, what PostgreSQL cannot hold becomes U+FFFD. */
 export function toNewRecord<Body extends Omit<Entry, "chain" | "hash">>(
   exact: Body,
-  json: string,
+  json: Buffer,
   { at, retention }: Filing,
 ): Omit<NewRecord, "entry"> & { entry: Body } {
-  const storable = json.includes("\\u")
-    ? json.replace(UNSTORABLE, (found) => (found[1] === "u" ? "\ufffd" : found))
-    : json;
-  const entry: Body = storable === json ? exact : JSON.parse(storable);
+  const entry: Body = json.includes(UNICODE_ESCAPE)
+    ? JSON.parse(json.toString().replace(UNSTORABLE, (found) => (found[1] === "u" ? "\ufffd" : found)))
+    : exact;
   return { entry, json, terms: entryTerms(entry), at, retention };
 }

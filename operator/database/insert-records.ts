@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { recordApprovalName, recordTraceIds } from "#core/audit/entry.ts";
-import { binaryArray, binaryRows, type Columns } from "./columns.ts";
+import { binaryRows, type Columns, joinedBigints } from "./columns.ts";
 import type { NewRecord, Projection } from "./projection.ts";
 
 /** A sidecar chooses these names. One that PostgreSQL cannot store or index must not keep its batch out. */
@@ -24,20 +24,15 @@ const NAMES = sql.raw(Object.keys(COLUMNS).join());
 
 export const insertRecords: Projection = async (transaction, records) => {
   // An array cannot hold arrays of different lengths, so each row takes its stretch of one.
-  const terms: number[] = [];
+  let termCount = 0;
   const stretches: Columns<NewRecord> = {
     term_count: ["integer", (record) => record.terms.length],
-    last_term: ["integer", (record) => append(terms, record.terms)],
+    last_term: ["integer", (record) => (termCount += record.terms.length)],
   };
   const rows = binaryRows({ ...COLUMNS, ...stretches }, records);
+  const terms = joinedBigints(records.map((record) => record.terms));
   await sql`
     insert into records (${NAMES}, terms)
-    select ${NAMES}, (${binaryArray("bigint", terms)})[last_term - term_count + 1:last_term] from ${rows} as added
+    select ${NAMES}, (${terms})[last_term - term_count + 1:last_term] from ${rows} as added
   `.execute(transaction);
 };
-
-/** Gives the new length. */
-function append(all: number[], more: number[]): number {
-  for (const one of more) all.push(one);
-  return all.length;
-}

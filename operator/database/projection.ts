@@ -6,7 +6,7 @@ import type { Sql } from "./tables.ts";
 /** An entry that has its place in a chain and in a partition. */
 export interface NewRecord {
   entry: Entry;
-  json: string;
+  json: Buffer;
   /** What it is found by. */
   terms: number[];
   at: Date;

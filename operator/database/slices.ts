@@ -1,9 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { Turns } from "#runtime/turns.ts";
 
-const SLICE_MS = 1;
+/** A transaction has some twenty statements, and the answer to each may wait this long. */
+const SLICE_MS = 0.25;
 
-/** Work that can wait. It is done in the order of its arrival, and lets all else run after each millisecond. */
+/** Work that can wait. It is done in the order of its arrival, and lets all else run between its slices. */
 export class Slices {
   readonly #turns = new Turns();
   #usedMs = 0;

@@ -60,19 +60,28 @@ export function entryTerms(entry: Omit<Entry, "chain" | "hash">): number[] {
   return distinct(terms);
 }
 
-/** Up to this many, moving each to its place is faster than a call of `sort`. */
-const FEW_TERMS = 200;
+/** Past this many, an agent could choose words whose terms crowd into one stretch of the slots. */
+const FEW_TERMS = 512;
+const FREE = 2 ** 53;
+const slots = new Float64Array(3 * FEW_TERMS);
 
+/** Hashes are spread evenly, so a term's value tells nearly where it belongs. A greater one that is there moves on. */
 function distinct(terms: number[]): number[] {
-  const sorted: number[] = [];
-  // Terms that come in order need no moving.
-  for (const term of terms.length > FEW_TERMS ? Array.from(new Float64Array(terms).sort()) : terms) {
-    let place = sorted.length;
-    while (place > 0 && (sorted[place - 1] as number) > term) place--;
-    if (place > 0 && sorted[place - 1] === term) continue;
-    for (let last = sorted.push(term) - 1; last > place; last--) sorted[last] = sorted[last - 1] as number;
-    sorted[place] = term;
+  if (terms.length > FEW_TERMS) return [...new Set(new Float64Array(terms).sort())];
+  const spread = 2 * terms.length;
+  const end = spread + terms.length;
+  slots.fill(FREE, 0, end);
+  for (let term of terms) {
+    for (let place = Math.floor((term / FREE) * spread); term !== FREE; place++) {
+      const held = slots[place] as number;
+      if (held === term) break;
+      if (held < term) continue;
+      slots[place] = term;
+      term = held;
+    }
   }
+  const sorted: number[] = [];
+  for (let place = 0; place < end; place++) if (slots[place] !== FREE) sorted.push(slots[place] as number);
   return sorted;
 }
 

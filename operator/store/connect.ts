@@ -68,7 +68,7 @@ export async function connectStores(
   const onStored = (records: NewRecord[]): void => {
     if (settings.audit.print) process.stdout.write(records.map(printedLines).join(""));
     for (const { entry, json } of records)
-      telemetry?.log(json, { "k8s.namespace.name": entry.namespace, "cb4a.record.kind": entry.record.kind });
+      telemetry?.log(json.toString(), { "k8s.namespace.name": entry.namespace, "cb4a.record.kind": entry.record.kind });
   };
   const { postgresql } = settings;
   const access = {

@@ -53,7 +53,7 @@ export async function countActions(transaction: Sql, attempts: ActionRow[]): Pro
     changes as (
       select date_bin('1 hour', at, 'epoch') as hour, min(at) as first_at, max(at) as last_at,
         namespace, workload, tool, host,
-        ${eachFigure((column, condition) => sql`coalesce(sum(sign) filter (where ${condition}), 0) as ${column}`)}
+        ${eachFigure((column, condition) => sql`coalesce(sum(sign) filter (where ${condition}), 0)::int as ${column}`)}
       from (select *, 1 as sign from after union all select *, -1 from before) signed
       group by hour, namespace, workload, tool, host
     )

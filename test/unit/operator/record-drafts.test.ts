@@ -4,29 +4,31 @@ import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalJson, type Json } from "#core/contract/json.ts";
-import { canonicalBytes } from "#operator/database/canonical-bytes.ts";
+import { jsonBytes } from "#operator/database/json-bytes.ts";
 import { Slices } from "#operator/database/slices.ts";
 import { entryTerms, fieldTerm, textTerms } from "#operator/database/terms.ts";
 import { Turns } from "#runtime/turns.ts";
 
-function sameAsCanonicalJson(value: object) {
-  expect(canonicalBytes(value).equals(Buffer.from(canonicalJson(value as Json)))).toBe(true);
+function sameAsText(value: object) {
+  const { plain, canonical } = jsonBytes(value);
+  expect(plain.equals(Buffer.from(JSON.stringify(value)))).toBe(true);
+  expect(canonical.equals(Buffer.from(canonicalJson(value as Json)))).toBe(true);
 }
 
 test.each(["grapheme-ascii", "binary-ascii", "binary"] as const)(
-  "canonical bytes of %s text are canonical JSON",
+  "the bytes of %s text are its JSON and its canonical JSON",
   (unit) => {
-    fc.assert(fc.property(fc.jsonValue({ stringUnit: unit }), (value) => sameAsCanonicalJson({ value })));
+    fc.assert(fc.property(fc.jsonValue({ stringUnit: unit }), (value) => sameAsText({ value })));
   },
 );
 
 test("so are those of lone surrogates, absent members, and more than the usual room", () => {
-  sameAsCanonicalJson({ b: "\ud800", a: undefined, "": '"\\', 10: 1e21, 9: -0 });
-  for (const unit of ["a", '"', "\0", "€"]) sameAsCanonicalJson({ z: unit.repeat(70_000), y: [unit.repeat(30_000)] });
+  sameAsText({ b: "\ud800", a: undefined, "": '"\\', 10: 1e21, 9: -0 });
+  for (const unit of ["a", '"', "\0", "€"]) sameAsText({ z: unit.repeat(70_000), y: [unit.repeat(30_000)] });
 });
 
 test("so are those of an object with very many keys in the worst order, which must not take quadratic time", () => {
-  sameAsCanonicalJson(Object.fromEntries(Array.from({ length: 100_000 }, (_, index) => [`k${300_000 - index}`, 1])));
+  sameAsText(Object.fromEntries(Array.from({ length: 100_000 }, (_, index) => [`k${300_000 - index}`, 1])));
 });
 
 test("terms keep the values that stored records have", () => {
@@ -34,7 +36,7 @@ test("terms keep the values that stored records have", () => {
   expect(textTerms("Ann@example 7")).toEqual([2227777337298998, 4679565791135975, 2233211492755654, 3732928319628792]);
 });
 
-test.each([5, 500])("a note of %d words has each of its terms once, in order", (count) => {
+test.each([5, 500, 600])("a note of %d words has each of its terms once, in order", (count) => {
   const text = Array.from({ length: count }, (_, index) => `w${index % (count - 2)}`).join(" ");
   const record = { kind: "note", id: "", at: "", traceId: "", topic: "result", text } as const;
   const terms = entryTerms({ version: 1, namespace: "team", record });
