@@ -25,10 +25,10 @@ export function lead(parts: Parts, signal: AbortSignal): void {
   new PolicyController(parts, coverage, signal);
   new FreezeController(parts, signal);
   new ChatNotifier(parts, receivers, signal);
-  gaps.watchForSilence(signal);
   for (const receiver of receivers.all) void chatDecisions.listen(receiver, signal);
 
   void repeat("the health report", 5 * SECOND, term, () => reportHealth(parts, coverage, receivers));
+  void repeat("the search for silent sidecars", SECOND, term, gaps.searchForSilence());
   void repeat("the probe of chat services", 60 * SECOND, term, () => receivers.probe());
   void repeat("the delivery of waiting records", SECOND / 10, term, async () => {
     // In this order, so that a phase which the first release has recorded is not recorded again.

@@ -20,7 +20,6 @@ const SILENCE_MS = 3 * HEARTBEAT_MS;
 const GONE_POD_SILENCE_MS = 1.5 * HEARTBEAT_MS;
 /** Long enough for sidecars to notice that their replica hangs, and to reach another. */
 const REPLICA_GRACE_MS = 6 * HEARTBEAT_MS;
-const CHECK_MS = 1000;
 /** So many fall silent together when their replica ends, and they take a while to be let in again. */
 const CROWD = { runs: 100, patienceMs: 300_000 };
 
@@ -65,12 +64,12 @@ export class GapTracker {
     else if (gaps > 0) await this.#write(ref, { ...gapRecord({ count: gaps, cause: "dropped" }), id: `${id}-gap` });
   }
 
-  /** For the leader. Silence counts only for as long as it has been able to hear without a break. */
-  watchForSilence(signal: AbortSignal): void {
-    const { informers, stores, log } = this.#ports;
+  /** A chore for the leader to repeat. Silence counts only for as long as it has been able to hear without a break. */
+  searchForSilence(): () => Promise<void> {
+    const { informers, stores } = this.#ports;
     let [hearingSince, lastSuccess] = [Date.now(), Date.now()];
     let lastCalm = Date.now();
-    void repeat("the search for silent sidecars", CHECK_MS, { signal, log }, async () => {
+    return async () => {
       try {
         const silent = await stores.runs.silentRuns(GONE_POD_SILENCE_MS, REPLICA_GRACE_MS);
         const wasDeaf = Date.now() - lastSuccess > HEARTBEAT_MS;
@@ -85,7 +84,7 @@ export class GapTracker {
         lastSuccess = 0;
         throw error;
       }
-    });
+    };
   }
 
   async #endIfDue(run: SilentRun, silentMs: number): Promise<void> {
@@ -140,5 +139,5 @@ const isRunning = ({ podUid }: RunRef, pod?: Pod): boolean => pod?.metadata.uid 
 
 function runRef(identity: Identity, id: string): RunRef {
   const { name, uid = "" } = identity.pod().metadata;
-  return { ...identity.origin, pod: name, podUid: uid, id };
+  return { pod: name, podUid: uid, id, ...identity.origin };
 }
