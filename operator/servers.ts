@@ -4,7 +4,7 @@ import { Router } from "express";
 import type { Kube } from "#kube/client.ts";
 import { listen } from "#runtime/listen.ts";
 import type { Log } from "#runtime/log.ts";
-import { createApp, type HttpError } from "./api/http.ts";
+import { createApp, type HttpError, messageClasses } from "./api/http.ts";
 import { FrontProxy } from "./audit/front-proxy.ts";
 import { publishCaBundle, ServingCertificate } from "./cluster/certificates.ts";
 import type { Keys } from "./cluster/keys.ts";
@@ -47,11 +47,19 @@ export async function openServers(dependencies: Dependencies, routes: Routes, si
   const { settings, keys, kube, metrics, log } = dependencies;
   const frontProxy = new FrontProxy();
   const clusterRoutes = [routes.admission, ...(settings.audit.api ? [routes.audit(frontProxy)] : [])];
+  const link = createApp([routes.sidecars], log, linkError);
   const tls = {
     sidecars: createTlsServer(
-      // The routes limit the time of each request themselves.
-      { keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: HEADERS_MS, requestTimeout: 0 },
-      createApp([routes.sidecars], log, linkError),
+      {
+        keepAliveTimeout: KEEP_ALIVE_MS,
+        headersTimeout: HEADERS_MS,
+        // The routes limit the time of each request themselves.
+        requestTimeout: 0,
+        // Node copies a list of protocols for each connection, and the copy keeps 8 kB of its buffer pool alive.
+        ALPNCallback: ({ protocols }) => protocols.find((protocol) => protocol === "http/1.1"),
+        ...messageClasses(link),
+      },
+      link,
     ),
     cluster: createTlsServer(
       { keepAliveTimeout: KEEP_ALIVE_MS, requestCert: true, rejectUnauthorized: false },

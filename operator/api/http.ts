@@ -1,3 +1,4 @@
+import { IncomingMessage, ServerResponse } from "node:http";
 import express, { type ErrorRequestHandler, type Express, type Router } from "express";
 import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import type { Log } from "#runtime/log.ts";
@@ -29,6 +30,18 @@ export function createApp(routes: Router[], log: Log, errorBody: (refusal: HttpE
     .disable("x-powered-by")
     .disable("etag")
     .use(...routes, notFound, answerFailure);
+}
+
+/**
+ * Server options that create each request and response with the app's prototype. Express would otherwise swap that in,
+ * after which V8 gives each object hidden classes of its own: kilobytes for an open stream, and a slow path for each write.
+ */
+export function messageClasses(app: Express) {
+  class AppRequest extends IncomingMessage {}
+  class AppResponse<Request extends IncomingMessage> extends ServerResponse<Request> {}
+  app.request = Object.setPrototypeOf(AppRequest.prototype, app.request);
+  app.response = Object.setPrototypeOf(AppResponse.prototype, app.response);
+  return { IncomingMessage: AppRequest, ServerResponse: AppResponse };
 }
 
 function toHttpError(error: unknown): HttpError {

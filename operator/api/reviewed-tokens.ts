@@ -135,7 +135,7 @@ export class ReviewedTokens<Holder> {
     const signer = kid ? `${kid} ${iss}` : undefined;
     if (signer) this.#signers.set(signer, at);
     const expiresAt = Math.min(exp * 1000, at + LONGEST_MS);
-    return { ...bearer, holder: await this.#identify(bearer), at, expiresAt, signer };
+    return { holder: await this.#identify(bearer), at, expiresAt, signer, ...bearer };
   }
 }
 
