@@ -53,7 +53,9 @@ export class Informer<Item extends KubeObject> extends EventEmitter<{
   }
 
   all(): Item[] {
-    return [...this.#byNamespace.values()].flatMap((items) => [...items.values()]);
+    const all: Item[] = [];
+    for (const items of this.#byNamespace.values()) for (const item of items.values()) all.push(item);
+    return all;
   }
 
   /** Calls back on each change until the signal aborts. */

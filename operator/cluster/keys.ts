@@ -1,5 +1,6 @@
 import { createHmac, randomBytes, X509Certificate } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { LRUCache } from "lru-cache";
 import type { Kube } from "#kube/client.ts";
 import { isStatus } from "#kube/client.ts";
 import { secrets } from "#kube/resources.ts";
@@ -22,6 +23,8 @@ interface Ports {
 /** The operator's secrets. They are made at run time, so that the chart renders the same every time. */
 export class Keys {
   readonly #ports: Ports;
+  /** Each snapshot holds two keys of its namespace. */
+  readonly #derived = new LRUCache<string, string>({ max: 4000 });
   #stored: StoredKeys;
   #signing: SigningKeys;
 
@@ -38,6 +41,7 @@ export class Keys {
   /** Takes up what another replica has rotated, and rotates what is due. */
   async refresh(): Promise<void> {
     this.#stored = await loadAndRotate(this.#ports, this.#stored);
+    this.#derived.clear();
     this.#signing = signingKeys(this.#stored);
   }
 
@@ -47,7 +51,10 @@ export class Keys {
 
   /** A key for one purpose and one party, which tells nothing of any other. */
   derive(purpose: "digest" | "redis" | "chat", party: string): string {
-    return createHmac("sha256", this.#stored.master).update(`${purpose}\n${party}`).digest("hex");
+    const subject = `${purpose}\n${party}`;
+    const key = this.#derived.get(subject) ?? createHmac("sha256", this.#stored.master).update(subject).digest("hex");
+    this.#derived.set(subject, key);
+    return key;
   }
 
   get redisPassword(): string {

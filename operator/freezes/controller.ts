@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { LRUCache } from "lru-cache";
 import { errorMessage } from "#core/contract/errors.ts";
 import { redactText } from "#core/detect/redact.ts";
 import { describeEnding, describeFreeze, freezeCovers, freezeRevoker, holds, isDueToEnd } from "#core/policy/freeze.ts";
@@ -6,11 +7,12 @@ import type { Cb4aFreeze, FreezePhase, FreezeStatus } from "#crds/freeze.ts";
 import { freezes } from "#kube/resources.ts";
 import { connectPorts, type Dependencies } from "../approvals/adapters.ts";
 import { Controller } from "../controllers/controller.ts";
-import { type ReachPorts, reachOf } from "./reach.ts";
+import { type Reach, type ReachPorts, reachOf } from "./reach.ts";
 import { voidApprovals } from "./void-approvals.ts";
 
+const POLL_MS = { eager: 100, steady: 1000 };
 /** Counting a large fleet too often would hold up the freeze that it counts. */
-const POLL_MS = { eager: 100, eagerForEachPod: 0.05, steady: 1000 };
+const REST_MS_FOR_EACH_POD = 0.1;
 /** For this long, whoever made the freeze is waiting to hear which pods have it. */
 const EAGER_MS = 10_000;
 
@@ -19,6 +21,8 @@ type Ports = Dependencies & ReachPorts;
 /** Voids what a freeze covers, reports its reach, records it and ends it. Any replica tells the sidecars. */
 export class FreezeController {
   readonly #ports: Ports;
+  /** When each freeze may be counted again, by its uid. Each status that is written wakes the controller at once. */
+  readonly #nextCount = new LRUCache<string, number>({ max: 1000 });
 
   constructor(ports: Ports, signal: AbortSignal) {
     this.#ports = ports;
@@ -32,8 +36,7 @@ export class FreezeController {
     const now = Date.now();
     if (status?.recorded !== "Ended") {
       const isAwaited = status?.unreachedPods.length && now - Date.parse(metadata.creationTimestamp ?? "") < EAGER_MS;
-      const eagerMs = Math.max(POLL_MS.eager, (status?.pods ?? 0) * POLL_MS.eagerForEachPod);
-      return now + (isAwaited ? Math.min(eagerMs, POLL_MS.steady) : POLL_MS.steady);
+      return now + (isAwaited ? POLL_MS.eager : POLL_MS.steady);
     }
     const due = Date.parse(status.endedAt ?? "") + settings.approvals.retention;
     if (due > now) return due;
@@ -43,13 +46,22 @@ export class FreezeController {
 
   async #enforce(freeze: Cb4aFreeze): Promise<Cb4aFreeze> {
     const now = new Date();
-    const [allVoid, reach] = await Promise.all([this.#voidApprovals(freeze), reachOf(this.#ports, freeze)]);
+    const [allVoid, reach] = await Promise.all([this.#voidApprovals(freeze), this.#count(freeze)]);
     const ends = allVoid && isDueToEnd(freeze, now);
     const phase = ends ? { phase: "Ended" as const, endedAt: now.toISOString() } : { phase: "Frozen" as const };
     const written = await this.#write(freeze, { ...freeze.status, ...reach, ...phase });
     if (!freeze.status) this.#announce(freeze, "Frozen");
     if (ends) this.#announce(freeze, "Ended");
     return written;
+  }
+
+  /** The count in its status stands while that is recent. */
+  async #count(freeze: Cb4aFreeze): Promise<Reach> {
+    const { uid = "" } = freeze.metadata;
+    if (freeze.status && Date.now() < (this.#nextCount.get(uid) ?? 0)) return freeze.status;
+    const reach = await reachOf(this.#ports, freeze);
+    this.#nextCount.set(uid, Date.now() + Math.min(reach.pods * REST_MS_FOR_EACH_POD, POLL_MS.steady));
+    return reach;
   }
 
   /** A failure keeps the freeze from ending, and not from being reported. */

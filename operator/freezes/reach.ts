@@ -11,37 +11,41 @@ export interface ReachPorts {
   informers: Pick<Informers, "pods">;
   workloads: Pick<Workloads, "topLevelOwner">;
   settings: Pick<Settings, "namespace">;
-  stores: { policyReports: Pick<PolicyReports, "confirmed"> };
+  stores: { policyReports: Pick<PolicyReports, "of"> };
 }
 
 export type Reach = Pick<FreezeStatus, "pods" | "confirmed" | "confirmedPods" | "unreachedPods" | "outdatedPods">;
 
 /** Which pods a freeze covers, and which of their sidecars have said that they hold it. */
 export async function reachOf(ports: ReachPorts, freeze: Cb4aFreeze): Promise<Reach> {
-  const living = ports.informers.pods.all().filter(isUnfinished);
-  const pods = await coveredPods(ports, freeze, living);
+  const pods = await coveredPods(ports, freeze);
   // While Redis is away the freeze arrives all the same, and no pod can say so.
-  const reports = await ports.stores.policyReports
-    .confirmed(new Set(living.map(({ metadata }) => metadata.uid)))
-    .catch(() => undefined);
-  const [cutting, refusing] = [true, false].map((cuts) => policyVersion(freezeRef(freezeOrder(freeze), { cuts })));
-  const confirms = ({ metadata }: Pod, version = ""): boolean => reports?.get(metadata.uid)?.includes(version) ?? false;
-  const isReached = (pod: Pod): boolean => confirms(pod, cutting) || confirms(pod, refusing);
-  const names = (fits: (pod: Pod) => boolean) => pods.filter(fits).map(objectKey).sort().slice(0, MAX_NAMED_PODS);
+  const reports = await ports.stores.policyReports.of(pods.map(({ metadata }) => metadata.uid ?? "")).catch(() => []);
+  const version = (cuts: boolean): string => policyVersion(freezeRef(freezeOrder(freeze), { cuts }));
+  const [cutting, refusing] = [version(true), version(false)];
+  const [reached, unreached, outdated]: [Pod[], Pod[], Pod[]] = [[], [], []];
+  for (const [index, pod] of pods.entries()) {
+    const report = reports[index] ?? [];
+    if (report.includes(refusing)) outdated.push(pod);
+    (report.includes(cutting) || report.includes(refusing) ? reached : unreached).push(pod);
+  }
   return {
     pods: pods.length,
-    confirmed: pods.filter(isReached).length,
-    confirmedPods: names(isReached),
-    unreachedPods: names((pod) => !isReached(pod)),
-    outdatedPods: names((pod) => confirms(pod, refusing)),
+    confirmed: reached.length,
+    confirmedPods: firstNames(reached),
+    unreachedPods: firstNames(unreached),
+    outdatedPods: firstNames(outdated),
   };
 }
 
-async function coveredPods({ workloads, settings }: ReachPorts, freeze: Cb4aFreeze, pods: Pod[]): Promise<Pod[]> {
+const firstNames = (pods: Pod[]): string[] => pods.map(objectKey).sort().slice(0, MAX_NAMED_PODS);
+
+async function coveredPods({ informers, workloads, settings }: ReachPorts, freeze: Cb4aFreeze): Promise<Pod[]> {
+  const { scope } = freeze.spec;
   const covers = ({ metadata: { namespace = "" } }: Pod, workload = ""): boolean =>
     freezeCovers(freeze, { namespace, workload }, settings.namespace);
-  if (freeze.spec.scope !== "Workload") return pods.filter((pod) => covers(pod));
-  const near = pods.filter(({ metadata }) => metadata.namespace === freeze.metadata.namespace);
-  const owners = await Promise.all(near.map((pod) => workloads.topLevelOwner(pod)));
-  return near.filter((pod, index) => covers(pod, owners[index]));
+  const near = scope === "Cluster" ? informers.pods.all() : informers.pods.in(freeze.metadata.namespace ?? "");
+  const living = near.filter(isUnfinished);
+  const owners = scope === "Workload" ? await Promise.all(living.map((pod) => workloads.topLevelOwner(pod))) : [];
+  return living.filter((pod, index) => covers(pod, owners[index]));
 }

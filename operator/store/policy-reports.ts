@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import { recently } from "#core/contract/memo.ts";
 import type { PolicyRef } from "#crds/request.ts";
 import { pause } from "#runtime/backoff.ts";
 
@@ -9,6 +10,9 @@ const RETRY_MS = 1000;
 
 export const policyVersion = ({ namespace, name, generation }: PolicyRef): string =>
   `${namespace}/${name}@${generation}`;
+
+/** Pods that say the same share one list. */
+const versionsIn = recently((report) => report.split(","));
 
 /** The policies that each sidecar says it has in force, by its pod's uid. Any replica may have heard it. */
 export class PolicyReports {
@@ -26,13 +30,17 @@ export class PolicyReports {
     this.#writing ??= this.#write();
   }
 
-  /** Pods that say the same share one list. It forgets the pods that are not among the living. */
+  /** What each of these pods has in force, in their order. */
+  async of(podUids: string[]): Promise<(readonly string[])[]> {
+    const reports = podUids.length > 0 ? await this.#redis.call("HMGET", [KEY, ...podUids]) : [];
+    return (reports as (string | null)[]).map((versions) => versionsIn(versions ?? ""));
+  }
+
+  /** What every pod has in force. It forgets the pods that are not among the living. */
   async confirmed(living: Set<string | undefined>): Promise<Map<string | undefined, readonly string[]>> {
-    const [reports, lists, gone] = [new Map<string, string[]>(), new Map<string, string[]>(), [] as string[]];
+    const [reports, gone] = [new Map<string, string[]>(), [] as string[]];
     for (const [uid, versions] of Object.entries(await this.#redis.hgetall(KEY))) {
-      const list = lists.get(versions) ?? versions.split(",");
-      lists.set(versions, list);
-      reports.set(uid, list);
+      reports.set(uid, versionsIn(versions));
       if (!living.has(uid)) gone.push(uid);
     }
     if (gone.length > 0) await this.#redis.hdel(KEY, ...gone);
