@@ -27,19 +27,17 @@ export function parseEntry(line: JsonObject): Entry | undefined {
   return isForeign ? undefined : parseInput(ExportedEntry, line);
 }
 
-/** The records in a file from `trace --export`, each once, although exports that overlap were joined. */
-export async function readExport(file: string): Promise<Entry[]> {
-  const entries = new Map<string, Entry>();
+/** The records in a file from `trace --export`, one at a time. */
+export async function* readExport(file: string): AsyncGenerator<Entry> {
   for await (const { place, text } of readLines(file)) {
     try {
       const line = parseJson(text);
       if (!isJsonObject(line)) throw new InvalidInput("expected one JSON object on each line");
       // The operator's own log lines stand between the records in its output.
       const entry = "level" in line ? undefined : parseEntry(line);
-      if (entry) entries.set(entry.hash, entry);
+      if (entry) yield entry;
     } catch (error) {
       throw new InvalidInput(`${place}: not a record of trace --export: ${visible(errorMessage(error))}`);
     }
   }
-  return [...entries.values()];
 }

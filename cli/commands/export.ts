@@ -6,9 +6,12 @@ import { isStatus, type Query } from "#kube/client.ts";
 import { explainAudit, requireNewOperator } from "../audit.ts";
 import { jsonText } from "../json.ts";
 import type { Session } from "../session.ts";
+import { Spool } from "../spool.ts";
 
-async function printLine(entry: object): Promise<void> {
-  if (!process.stdout.write(`${jsonText(entry)}\n`)) await once(process.stdout, "drain");
+const lineOf = (entry: object): string => `${jsonText(entry)}\n`;
+
+async function print(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, "drain");
 }
 
 /** Prints records as they come from the operator. `filter` is as for the list of records. */
@@ -18,14 +21,14 @@ export async function exportRecords(session: Session, filter: Query): Promise<vo
     events = await session.kube.watch(recordExports(session.scope), filter);
   } catch (error) {
     if (!isStatus(error, 403) && !isStatus(error, 404)) explainAudit(error);
-    return exportUnsigned(session, filter, errorMessage(error));
+    return Spool.with((spool) => exportUnsigned(session, filter, errorMessage(error), spool));
   }
   let isSealed = false;
   try {
     for await (const event of events) {
       if (event.type === "ERROR") throw new Error(event.object.message);
       if (event.type !== "ADDED") continue;
-      await printLine(event.object.entry);
+      await print(lineOf(event.object.entry));
       isSealed = statementKind(event.object.entry) === "seal";
     }
     if (!isSealed) throw new Error("the connection ended early");
@@ -34,10 +37,21 @@ export async function exportRecords(session: Session, filter: Query): Promise<vo
   }
 }
 
-/** For an operator of the first release, and for a role that was written for it. */
-async function exportUnsigned({ kube, scope }: Session, filter: Query, cause: string): Promise<void> {
-  const { items, metadata } = await kube.list(records(scope), filter).catch(explainAudit);
-  if (filter.search || filter.until) requireNewOperator(metadata);
+/** For an operator of the first release, and for a role that was written for it. Their list has the newest record first. */
+async function exportUnsigned({ kube, scope }: Session, filter: Query, cause: string, pages: Spool): Promise<void> {
+  try {
+    for await (const { items, metadata } of kube.pages(records(scope), filter)) {
+      if (filter.search || filter.until) requireNewOperator(metadata);
+      pages.add(
+        items
+          .reverse()
+          .map(({ entry }) => lineOf(entry))
+          .join(""),
+      );
+    }
+  } catch (error) {
+    explainAudit(error);
+  }
   console.error(`warning: this export is not signed, for which it needs the verb watch on exports: ${cause}`);
-  for (const { entry } of items.reverse()) await printLine(entry);
+  for (let index = pages.length - 1; index >= 0; index--) await print(pages.at(index));
 }

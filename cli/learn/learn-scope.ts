@@ -1,12 +1,11 @@
-import { filterByKind } from "#core/audit/entry.ts";
 import { describeProblem } from "#core/contract/errors.ts";
 import { count, visible } from "#core/contract/text.ts";
 import { type Draft, draftPolicy } from "#core/learn/draft.ts";
-import { timeSpan } from "#core/learn/evidence.ts";
+import { Period } from "#core/learn/evidence.ts";
 import { policyProblems } from "#core/policy/validate.ts";
 import type { Mode } from "#crds/policy.ts";
 import { type LearnedPolicy, toPolicy } from "./manifest.ts";
-import { presentMode, type Scope } from "./scopes.ts";
+import { isTraffic, presentMode, type Scope } from "./scopes.ts";
 
 const DAY_MS = 86_400_000;
 const SHOWN_LEFT = 20;
@@ -32,14 +31,14 @@ export function learnScope(scope: Scope, chosenMode?: Mode): LearnedPolicy {
 }
 
 function trafficNotes({ namespace, workload, entries }: Scope, { pages }: Draft): string[] {
-  const traffic = [...filterByKind(entries, "call"), ...filterByKind(entries, "connection")];
-  const times = traffic.map(({ record }) => record.at).sort();
-  const days = (Date.parse(times.at(-1) ?? "") - Date.parse(times[0] ?? "")) / DAY_MS;
+  const period = new Period();
+  for (const entry of entries) if (isTraffic(entry)) period.add(entry.record.at);
+  const days = (Date.parse(period.last) - Date.parse(period.first)) / DAY_MS;
   // Less than a day is not scaled up, since one page in a minute does not make 1,440 in a day.
   const daily = (total: number): number => Math.round((10 * total) / Math.max(1, days)) / 10;
   const subject = workload ? `${workload.name} in ${namespace}` : namespace;
   return [
-    `Learned for ${subject} from ${count(traffic.length, "record")}, ${timeSpan(times)} UTC.`,
+    `Learned for ${subject} from ${count(period.records, "record")}, ${period.text}.`,
     `Pages a day: ${daily(pages.before)} before, and ${daily(pages.after)} remain${days < 1 ? " (the records span less than a day, and count as one)" : ""}.`,
   ];
 }

@@ -1,4 +1,4 @@
-import { type Entry, filterByKind } from "#core/audit/entry.ts";
+import { type Entry, eachOfKind } from "#core/audit/entry.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
 import { groupBy, unique } from "#core/contract/group.ts";
 import type { CallRecord } from "#core/contract/record.ts";
@@ -12,8 +12,11 @@ export interface Scope {
   namespace: string;
   /** Absent for a policy over the whole namespace. */
   workload?: { name: string; selector: LabelSelector };
-  entries: Entry[];
+  /** They are read several times. */
+  entries: Iterable<Entry>;
 }
+
+export const isTraffic = ({ record }: Entry): boolean => record.kind === "call" || record.kind === "connection";
 
 type Template = { template?: { metadata?: { labels?: Record<string, string> } } };
 type Controller = KubeObject & { spec: { selector?: LabelSelector; jobTemplate?: { spec: Template } } };
@@ -26,14 +29,14 @@ const CONTROLLERS = new Map([
 ]);
 
 /** A scope for each workload, where all of a namespace's have a selector. Otherwise the namespace is one scope. */
-export async function findScopes(entries: Entry[], kube?: Kube): Promise<Scope[]> {
+export async function findScopes(entries: Entry[], kube: Kube): Promise<Scope[]> {
   const scopes: Scope[] = [];
   for (const [namespace, own] of groupBy(entries, (entry) => entry.namespace)) {
-    const traffic = own.filter(({ record }) => record.kind === "call" || record.kind === "connection");
+    const traffic = own.filter(isTraffic);
     const verdicts = own.filter(({ record }) => record.kind === "approval" || record.kind === "review");
     const found: Scope[] = [];
     for (const [name, its] of groupBy(traffic, ({ workload = "" }) => workload)) {
-      const selector = kube && (await selectorOf(kube, namespace, name));
+      const selector = await selectorOf(kube, namespace, name);
       found.push({ namespace, workload: selector && { name, selector }, entries: [...its, ...verdicts] });
     }
     scopes.push(...(found.every(({ workload }) => workload) ? found : [{ namespace, entries: own }]));
@@ -53,10 +56,19 @@ async function selectorOf(kube: Kube, namespace: string, workload: string): Prom
   return found?.spec.selector ?? (matchLabels && { matchLabels });
 }
 
-const latestCalls = ({ entries }: Scope): CallRecord[] =>
-  [...groupBy(filterByKind(entries, "call"), ({ workload = "" }) => workload).values()].map(
-    (calls) => calls.reduce((a, b) => (b.record.at > a.record.at ? b : a)).record,
-  );
+/** The latest call of each workload. */
+function latestCalls({ entries }: Scope): CallRecord[] {
+  const latest = new Map<string, CallRecord>();
+  for (const { workload = "", record } of eachOfKind(entries, "call"))
+    if (record.at > (latest.get(workload)?.at ?? "")) latest.set(workload, record);
+  return [...latest.values()];
+}
+
+function endsRefused({ entries }: Scope): boolean {
+  let verdict: string | undefined;
+  for (const { record } of eachOfKind(entries, "connection")) verdict = record.verdict;
+  return verdict === "refused";
+}
 
 /**
  * The mode that leaves enforcement as it is. An Enforce policy ends an audit, and an Audit policy ends enforcement for
@@ -64,8 +76,7 @@ const latestCalls = ({ entries }: Scope): CallRecord[] =>
  */
 export function presentMode(scope: Scope): Mode {
   const latest = latestCalls(scope);
-  const wasRefused = filterByKind(scope.entries, "connection").at(-1)?.record.verdict === "refused";
-  if (latest.length === 0 ? wasRefused : latest.every(({ enforced }) => enforced)) return "Enforce";
+  if (latest.length === 0 ? endsRefused(scope) : latest.every(({ enforced }) => enforced)) return "Enforce";
   if (latest.some(({ enforced, call }) => enforced && call.policies.length === 0)) {
     throw new InvalidInput(
       `in ${scope.namespace} some workloads are audited and others enforced, and one policy would switch some of them: choose with --mode, or learn from the cluster`,

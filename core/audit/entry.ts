@@ -83,6 +83,11 @@ export type EntryWith<Kind extends AuditRecord["kind"]> = Entry<Extract<AuditRec
 export const filterByKind = <Kind extends AuditRecord["kind"]>(entries: Entry[], kind: Kind): EntryWith<Kind>[] =>
   entries.filter((entry): entry is EntryWith<Kind> => entry.record.kind === kind);
 
+/** For entries that are not all in memory. */
+export function* eachOfKind<Kind extends AuditRecord["kind"]>(entries: Iterable<Entry>, kind: Kind) {
+  for (const entry of entries) if (entry.record.kind === kind) yield entry as EntryWith<Kind>;
+}
+
 export function recordTraceIds(record: AuditRecord): string[] {
   if (record.kind === "call") return [record.call.traceId];
   if (record.kind === "approval") return [record.request.traceId];

@@ -1,10 +1,9 @@
-import type { EntryWith } from "#core/audit/entry.ts";
-import { groupBy } from "#core/contract/group.ts";
+import type { Entry, EntryWith } from "#core/audit/entry.ts";
+import type { CallRecord, ConnectionRecord } from "#core/contract/record.ts";
 import { count } from "#core/contract/text.ts";
 import { Endpoint, Passthrough, POSTGRES_PORT } from "#crds/policy.ts";
-import { BAR, callEvidence, type Drafted, timeSpan } from "./evidence.ts";
+import { BAR, CallTally, type Drafted, Period } from "./evidence.ts";
 import { hostOf, needsDeclaration, undeclaredProtocol } from "./rebuild.ts";
-import type { Replay } from "./replay.ts";
 
 /** No wildcard and no range, since an agent chose the name. */
 const PLAIN_HOST = /^[\w.:-]+$/;
@@ -15,16 +14,11 @@ const SSH_PORT = 22;
 const portOf = ({ port, protocol }: URL): number => Number(port || (/^(http|ws)s:$/.test(protocol) ? 443 : 80));
 
 /** Where calls spoke MCP or a model's API, and were answered, at a path that does not say so. */
-export function draftEndpoints(replays: Replay[]): Drafted<Endpoint>[] {
-  const located = replays.filter(({ entry }) => URL.canParse(entry.record.call.destination));
-  const places = groupBy(located, ({ entry }) => entry.record.call.destination);
-  const changedPlainly = [...places].flatMap(([place, calls]) => (calls.some(isPlainChange) ? `${place}/` : []));
-  return [...places].flatMap(([place, calls]) => {
+export function draftEndpoints(calls: Iterable<EntryWith<"call">>): Drafted<Endpoint>[] {
+  const { places, changedPlainly } = surveyPlaces(calls);
+  return [...places].flatMap(([place, protocols = []]) => {
+    const spoken = [...protocols].find(([, { period }]) => period.records >= BAR.calls);
     const url = new URL(place);
-    const answered = calls.filter(({ entry }) => entry.record.execution?.result === "succeeded");
-    const [spoken] = [...groupBy(answered, (call) => protocolToDeclare(call) ?? "")].filter(
-      ([protocol, { length }]) => protocol !== "" && length >= BAR.calls,
-    );
     if (!spoken || !PLAIN_HOST.test(hostOf(place)) || !PLAIN_PATH.test(url.pathname)) return [];
     // A declaration covers all below its path, and would change how a plain API there is read.
     if (changedPlainly.some((other) => other.startsWith(`${place.replace(/\/$/, "")}/`))) return [];
@@ -34,14 +28,33 @@ export function draftEndpoints(replays: Replay[]): Drafted<Endpoint>[] {
       path: url.pathname,
       protocol: spoken[0],
     });
-    return value.data ? { value: value.data, evidence: [callEvidence(spoken[1])] } : [];
+    return value.data ? { value: value.data, evidence: [spoken[1].evidence] } : [];
   });
 }
 
-const protocolToDeclare = ({ entry: { record } }: Replay): string | undefined =>
+/** Each place has a tally of its answered calls for each protocol that needs declaring, if any does. */
+function surveyPlaces(calls: Iterable<EntryWith<"call">>) {
+  const [places, changed] = [new Map<string, Map<string, CallTally> | undefined>(), new Set<string>()];
+  for (const entry of calls) {
+    const { record } = entry;
+    const place = record.call.destination;
+    if (!URL.canParse(place)) continue;
+    if (!places.has(place)) places.set(place, undefined);
+    if (isPlainChange(record)) changed.add(`${place}/`);
+    const protocol = record.execution?.result === "succeeded" && protocolToDeclare(record);
+    if (!protocol) continue;
+    const protocols = places.get(place) ?? new Map<string, CallTally>();
+    const tally = protocols.get(protocol) ?? new CallTally();
+    places.set(place, protocols.set(protocol, tally));
+    tally.add(entry);
+  }
+  return { places, changedPlainly: [...changed] };
+}
+
+const protocolToDeclare = (record: CallRecord): string | undefined =>
   needsDeclaration(record.call, []) ? "MCP" : undeclaredProtocol(record);
 
-const isPlainChange = ({ entry: { record } }: Replay): boolean =>
+const isPlainChange = (record: CallRecord): boolean =>
   record.call.tool.protocol === "http" && record.call.tool.name === "POST" && !undeclaredProtocol(record);
 
 export interface UnreadTraffic {
@@ -52,17 +65,15 @@ export interface UnreadTraffic {
 }
 
 /** What to do about connections that the sidecar could not read. */
-export function draftUnread(connections: EntryWith<"connection">[], replays: Replay[]): UnreadTraffic {
+export function draftUnread(entries: Iterable<Entry>): UnreadTraffic {
   const drafts: UnreadTraffic = { passthrough: [], databases: [], refused: [] };
-  const urls = replays.map(({ entry }) => entry.record.call.destination).filter((url) => URL.canParse(url));
-  const read = new Set(urls.map((url) => `${hostOf(url)}:${portOf(new URL(url))}`));
-  const unread = connections.map(({ record }) => record).filter(({ remedy }) => remedy);
-  for (const [address, records] of groupBy(unread, ({ host, port }) => `${host}:${port}`)) {
-    const [{ host, port, reason }] = records;
-    const seen = `${count(records.length, "connection")}, ${timeSpan(records.map(({ at }) => at))} UTC`;
-    const isWeb = read.has(address) || WEB_PORTS.includes(port) || records.some(({ verdict }) => verdict === "failed");
-    const objection = whyNotPassed({ host, port }, records.length, isWeb);
-    if (objection) drafts.refused.push(`${count(records.length, "connection")} to ${address}: ${objection}`);
+  const { unread, web } = surveyAddresses(entries);
+  for (const [address, { first, period }] of unread) {
+    const { host, port, reason } = first;
+    const connections = count(period.records, "connection");
+    const seen = `${connections}, ${period.text}`;
+    const objection = whyNotPassed({ host, port }, period.records, web.has(address) || WEB_PORTS.includes(port));
+    if (objection) drafts.refused.push(`${connections} to ${address}: ${objection}`);
     else if (port === POSTGRES_PORT)
       drafts.databases.push({ value: { host, port, protocol: "PostgreSQL" }, evidence: [seen] });
     else
@@ -72,6 +83,22 @@ export function draftUnread(connections: EntryWith<"connection">[], replays: Rep
       });
   }
   return drafts;
+}
+
+/** `web` has the addresses at which a call was read, or a client began TLS and did not trust the sidecar. */
+function surveyAddresses(entries: Iterable<Entry>) {
+  const [unread, web] = [new Map<string, { first: ConnectionRecord; period: Period }>(), new Set<string>()];
+  for (const { record } of entries) {
+    if (record.kind === "call" && URL.canParse(record.call.destination))
+      web.add(`${hostOf(record.call.destination)}:${portOf(new URL(record.call.destination))}`);
+    if (record.kind !== "connection" || !record.remedy) continue;
+    const address = `${record.host}:${record.port}`;
+    const seen = unread.get(address) ?? { first: record, period: new Period() };
+    unread.set(address, seen);
+    seen.period.add(record.at);
+    if (record.verdict === "failed") web.add(address);
+  }
+  return { unread, web };
 }
 
 function whyNotPassed(entry: Passthrough, connections: number, isWeb: boolean): string | undefined {

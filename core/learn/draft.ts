@@ -1,4 +1,4 @@
-import { type Entry, type EntryWith, filterByKind } from "#core/audit/entry.ts";
+import { type Entry, eachOfKind } from "#core/audit/entry.ts";
 import { groupBy } from "#core/contract/group.ts";
 import { count } from "#core/contract/text.ts";
 import { type Policies, policiesAt } from "#core/policy/policies.ts";
@@ -9,7 +9,7 @@ import { BAR, type Drafted } from "./evidence.ts";
 import { draftLimits } from "./limits.ts";
 import { draftPacks } from "./packs.ts";
 import { countPages, isPage, type Replay, replayCall } from "./replay.ts";
-import { draftRole } from "./role.ts";
+import { Usage } from "./role.ts";
 import { needsRule, refusedKinds, stopsOf, whyNeverLearned } from "./stops.ts";
 
 const BY_POLICY = "a policy of yours stops it";
@@ -26,30 +26,32 @@ export interface Draft {
   left: string[];
 }
 
-/** Drafts what would let the routine part of this traffic run. Each step reads the calls as the earlier ones leave them. */
-export function draftPolicy(entries: Entry[]): Draft {
-  const calls = filterByKind(entries, "call");
+/**
+ * Drafts what would let the routine part of this traffic run. Each step reads the calls as the earlier ones leave them.
+ * It goes through the entries several times, and keeps only the calls that policy may stop.
+ */
+export function draftPolicy(entries: Iterable<Entry>): Draft {
   const refused = refusedKinds(entries);
   const learnable = (replays: Replay[]) =>
     replays.filter((replay) => needsRule(replay) && !whyNeverLearned(replay, refused)).flatMap(stopsOf);
 
-  const plain = replayAll(calls, {});
-  const unread = draftUnread(filterByKind(entries, "connection"), plain);
-  const endpoints = [...draftEndpoints(plain), ...unread.databases].slice(0, BAR.entries);
-  const declared = endpoints.length > 0 ? replayAll(calls, { endpoints }) : plain;
-  const packs = draftPacks(learnable(declared));
-  const taught = packs.length > 0 ? replayAll(calls, { endpoints, packs }) : declared;
-  const clear = draftClearRules(learnable(taught));
-  const limits = draftLimits(clear, taught.flatMap(stopsOf));
+  const plain = replayTraffic(entries, {});
+  const unread = draftUnread(entries);
+  const endpoints = [...draftEndpoints(eachOfKind(entries, "call")), ...unread.databases].slice(0, BAR.entries);
+  const declared = endpoints.length > 0 ? replayTraffic(entries, { endpoints }) : plain;
+  const packs = draftPacks(learnable(declared.stopped));
+  const taught = packs.length > 0 ? replayTraffic(entries, { endpoints, packs }) : declared;
+  const clear = draftClearRules(learnable(taught.stopped));
+  const limits = draftLimits(clear, taught.stopped.flatMap(stopsOf));
   const lists = { endpoints, passthrough: unread.passthrough.slice(0, BAR.entries), packs, clear, limits };
 
-  const paged = plain.filter(({ recorded }) => isPage(recorded));
+  const paged = plain.stopped.filter(({ recorded }) => isPage(recorded));
   const kept = paged.filter(isStoppedByPolicy).map((replay) => ({ ...replay, replayed: replay.recorded }));
   const open = paged.filter((replay) => !isStoppedByPolicy(replay)).map(({ entry }) => entry);
-  const remaining = [...kept, ...replayAll(open, lists).filter(({ replayed }) => isPage(replayed))];
+  const remaining = [...kept, ...replayTraffic(open, lists).stopped.filter(({ replayed }) => isPage(replayed))];
   return {
     lists,
-    role: draftRole(taught, values(endpoints)),
+    role: taught.usage.draftRole(values(endpoints)),
     pages: { before: countPages(paged, "recorded"), after: countPages(remaining, "replayed") },
     left: [...describeRemaining(remaining, refused), ...unread.refused],
   };
@@ -57,10 +59,17 @@ export function draftPolicy(entries: Entry[]): Draft {
 
 export const values = <Value>(drafts: Drafted<Value>[] = []): Value[] => drafts.map(({ value }) => value);
 
-function replayAll(calls: EntryWith<"call">[], { endpoints, packs, clear }: Partial<Lists>): Replay[] {
+/** `stopped` has the calls that were stopped, that would be, or that only a rule lets run. */
+function replayTraffic(entries: Iterable<Entry>, { endpoints, packs, clear }: Partial<Lists>) {
   const spec = { endpoints: values(endpoints), packs: values(packs), clear: values(clear) };
   const policies: Policies = policiesAt([{ namespace: "", name: "", generation: 1, cluster: false, spec }], new Date());
-  return calls.map((entry) => replayCall(entry, policies));
+  const [stopped, usage] = [[] as Replay[], new Usage()];
+  for (const entry of eachOfKind(entries, "call")) {
+    const replay = replayCall(entry, policies);
+    usage.add(replay);
+    if (needsRule(replay) || stopsOf(replay).length > 0) stopped.push(replay);
+  }
+  return { stopped, usage };
 }
 
 /** The draft stands beside the policies that are in force, and clears nothing that they alone stop. */

@@ -1,3 +1,4 @@
+import type { EntryWith } from "#core/audit/entry.ts";
 import { unique } from "#core/contract/group.ts";
 import { count } from "#core/contract/text.ts";
 import { attemptKey, type Replay } from "./replay.ts";
@@ -24,13 +25,45 @@ export interface Drafted<Value> {
 
 export const countCalls = (replays: Replay[]): number => unique(replays.map(({ entry }) => attemptKey(entry))).length;
 
-export function timeSpan(times: string[]): string {
-  const sorted = times.toSorted();
-  return [sorted[0], sorted.at(-1)].map((time = "") => `${time.slice(0, 16).replace("T", " ")}`).join(" to ");
+/** How many records there were, and when. */
+export class Period {
+  records = 0;
+  first = "";
+  last = "";
+
+  add(at: string): void {
+    if (this.records++ === 0 || at < this.first) this.first = at;
+    if (at > this.last) this.last = at;
+  }
+
+  get text(): string {
+    return `${[this.first, this.last].map((time) => time.slice(0, 16).replace("T", " ")).join(" to ")} UTC`;
+  }
+}
+
+/** Counts calls without keeping them. */
+export class CallTally {
+  readonly period = new Period();
+  readonly #attempts = new Set<string>();
+  #example?: string;
+
+  add(entry: EntryWith<"call">): void {
+    this.period.add(entry.record.at);
+    this.#attempts.add(attemptKey(entry));
+    this.#example = entry.record.call.traceId;
+  }
+
+  get calls(): number {
+    return this.#attempts.size;
+  }
+
+  get evidence(): string {
+    return `${count(this.calls, "call")}, ${this.period.text}, such as the trace ${this.#example}`;
+  }
 }
 
 export function callEvidence(replays: Replay[]): string {
-  const records = replays.map(({ entry }) => entry.record);
-  const span = timeSpan(records.map(({ at }) => at));
-  return `${count(countCalls(replays), "call")}, ${span} UTC, such as the trace ${records.at(-1)?.call.traceId}`;
+  const tally = new CallTally();
+  for (const { entry } of replays) tally.add(entry);
+  return tally.evidence;
 }

@@ -1,7 +1,7 @@
 import { unique } from "#core/contract/group.ts";
 import type { Endpoint, Role } from "#crds/policy.ts";
 import { HostPattern } from "#crds/scalars.ts";
-import { BAR, callEvidence, countCalls, type Drafted } from "./evidence.ts";
+import { BAR, CallTally, type Drafted } from "./evidence.ts";
 import type { Replay } from "./replay.ts";
 import { isPlain } from "./stops.ts";
 
@@ -9,21 +9,31 @@ import { isPlain } from "./stops.ts";
 const isName = (text: string): boolean => isPlain(text) && !text.includes("*");
 const isHost = (text: string): boolean => isName(text) && !text.includes("/") && HostPattern.safeParse(text).success;
 
-/** The tools and hosts that were used. Records of reads are the first to be dropped, so it only asks for review. */
-export function draftRole(replays: Replay[], endpoints: Endpoint[]): Drafted<Role> | undefined {
-  const usual = replays.filter(({ recorded }) => recorded.tier < 4 && recorded.action !== "deny");
-  const decisions = usual.flatMap(({ decision }) => decision ?? []);
-  const calls = decisions.flatMap(({ proposal }) => proposal.parts ?? proposal);
-  const tools = calls.flatMap(({ protocol, tool, housekeeping }) =>
-    (protocol === "mcp" || protocol === "model") && !housekeeping ? tool.name : [],
-  );
-  const hosts = [...calls, ...decisions.flatMap(({ effects }) => effects), ...endpoints].map(({ host }) => host);
-  const value = {
-    tools: unique(tools).filter(isName).sort(),
-    hosts: unique(hosts).filter(isHost).sort(),
-    tier: 2 as const,
-  };
-  if (countCalls(usual) < BAR.calls || Math.max(value.tools.length, value.hosts.length) > BAR.entries) return undefined;
-  const advice = "A call outside the role joins the review queue. With tier 3 it waits for a person.";
-  return { value, evidence: [callEvidence(usual), advice] };
+/** The tools and hosts that were used. */
+export class Usage {
+  readonly #tools = new Set<string>();
+  readonly #hosts = new Set<string>();
+  readonly #tally = new CallTally();
+
+  add({ entry, recorded, decision }: Replay): void {
+    if (recorded.tier === 4 || recorded.action === "deny") return;
+    this.#tally.add(entry);
+    if (!decision) return;
+    for (const { protocol, tool, housekeeping, host } of decision.proposal.parts ?? [decision.proposal]) {
+      if ((protocol === "mcp" || protocol === "model") && !housekeeping) this.#tools.add(tool.name);
+      this.#hosts.add(host);
+    }
+    for (const { host } of decision.effects) this.#hosts.add(host);
+  }
+
+  /** Records of reads are the first to be dropped, so the role only asks for review. */
+  draftRole(endpoints: Endpoint[]): Drafted<Role> | undefined {
+    const tools = [...this.#tools].filter(isName).sort();
+    const hosts = unique([...this.#hosts, ...endpoints.map(({ host }) => host)])
+      .filter(isHost)
+      .sort();
+    if (this.#tally.calls < BAR.calls || Math.max(tools.length, hosts.length) > BAR.entries) return undefined;
+    const advice = "A call outside the role joins the review queue. With tier 3 it waits for a person.";
+    return { value: { tools, hosts, tier: 2 }, evidence: [this.#tally.evidence, advice] };
+  }
 }

@@ -1,4 +1,4 @@
-import { type ApprovalRecord, type Entry, filterByKind } from "#core/audit/entry.ts";
+import { type ApprovalRecord, type Entry, eachOfKind } from "#core/audit/entry.ts";
 import { isGated, type JudgedEffect } from "#core/contract/decision.ts";
 import type { JsonObject } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
@@ -33,18 +33,16 @@ export const isRefusal = ({ reason, revokedBy, decision }: ApprovalRecord): bool
   (reason === "Revoked" && !isFreezeRevoker(revokedBy)) || ["Deny", "Edit"].includes(decision?.verdict ?? "");
 
 /** The kinds of call that a person has denied, edited, revoked or flagged. */
-export function refusedKinds(entries: Entry[]): Set<string> {
-  const flagged = new Set(
-    filterByKind(entries, "review").flatMap(({ record }) => (record.verdict === "flag" ? record.traceIds : [])),
-  );
-  return new Set([
-    ...filterByKind(entries, "approval")
-      .filter(({ record }) => isRefusal(record))
-      .map(({ record: { request } }) => kindOf(request.origin, request)),
-    ...filterByKind(entries, "call")
-      .filter(({ record }) => flagged.has(record.call.traceId))
-      .map((entry) => kindOf(entry, entry.record.call)),
-  ]);
+export function refusedKinds(entries: Iterable<Entry>): Set<string> {
+  const [refused, flagged] = [new Set<string>(), new Set<string>()];
+  for (const { record } of entries) {
+    if (record.kind === "approval" && isRefusal(record)) refused.add(kindOf(record.request.origin, record.request));
+    if (record.kind === "review" && record.verdict === "flag") for (const id of record.traceIds) flagged.add(id);
+  }
+  if (flagged.size === 0) return refused;
+  for (const entry of eachOfKind(entries, "call"))
+    if (flagged.has(entry.record.call.traceId)) refused.add(kindOf(entry, entry.record.call));
+  return refused;
 }
 
 function kindOf({ namespace, workload }: Pick<Entry, "namespace" | "workload">, { tool, effects, tier }: ShownCall) {

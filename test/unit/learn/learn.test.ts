@@ -30,7 +30,10 @@ function recorded(proposal, policies = under(AUDIT), about = origin) {
   const { action, enforced, shadow } = decision;
   const call = showCall(decision, { key: "key", origin, traceId: randomUUID() });
   const rules = shadow?.findings.map(({ rule }) => rule);
-  return entry({ kind: "call", call, action, enforced, shadow: shadow && { ...shadow, rules } }, about);
+  return entry(
+    { kind: "call", call, action, enforced, review: false, shadow: shadow && { ...shadow, rules, policies: [] } },
+    about,
+  );
 }
 
 const tool = (name, args, server = "tools.svc") => ({
@@ -249,6 +252,32 @@ test("a draft neither starts nor ends enforcement", () => {
   const mode = (...entries) => presentMode({ namespace: "agents", entries });
   expect([mode(audited), mode(enforced)]).toEqual(["Audit", "Enforce"]);
   expect(() => mode(audited, enforced)).toThrow("choose with --mode");
+});
+
+describe("a file", () => {
+  const exported = (entries) =>
+    entries.map((one, index) => {
+      const chain = { id: "chain", index, previous: "" };
+      return `${JSON.stringify({ version: 1, ...one, chain, hash: one.record.id })}\n`;
+    });
+  const mails = (namespace) =>
+    times(12, (n) => recorded(mail(`${letter(n)}@acme.example`, "Grüße"), under(AUDIT), { ...origin, namespace }));
+
+  test("gives a draft for each namespace with traffic, and counts the records of joined exports once", async () => {
+    const gap = entry({ kind: "gap", count: 1 }, { ...origin, namespace: "idle" });
+    const lines = exported([gap, ...mails("agents"), ...mails("support")]);
+    const { stdout, stderr } = await execute([...CLI, "learn", "-"], { input: [...lines, ...lines.slice(5)].join("") });
+    expect(stderr.match(/Learned for \w+ from \d+/g)).toEqual([
+      "Learned for agents from 12",
+      "Learned for support from 12",
+    ]);
+    expect(stdout.match(/@acme\\\\\.example/g)).toHaveLength(2);
+  });
+
+  test("that cannot be spooled says what to set", async () => {
+    const { code, stderr } = await execute([...CLI, "learn", "-"], { env: { TMPDIR: join(ROOT, "no-such-folder") } });
+    expect([code, stderr]).toEqual([1, expect.stringContaining("set TMPDIR")]);
+  });
 });
 
 describe("a replay", () => {
