@@ -6,7 +6,7 @@ import { credentialsOf, placeholderVariables, secretNameOf } from "#core/policy/
 import { inForce } from "#core/policy/in-force.ts";
 import { policiesFor } from "#core/policy/selector.ts";
 import { findCondition } from "#crds/conditions.ts";
-import { INJECTED_LABEL } from "#crds/names.ts";
+import { INJECTED_LABEL, SIDECAR_CONTAINER } from "#crds/names.ts";
 import type { Cb4aPolicy } from "#crds/policy.ts";
 import type { Kube } from "#kube/client.ts";
 import { isUnfinished, type Pod, secretsHeldBy } from "#kube/pod.ts";
@@ -43,17 +43,23 @@ export async function credentialChecks(kube: Kube, home: string): Promise<Check[
 
 /** One pod of each workload, since the others would repeat its findings. */
 async function findAgents(kube: Kube, sources: PolicySource[]): Promise<Agent[]> {
-  const [guarded, all] = await Promise.all([
-    kube.list(pods(), { labelSelector: INJECTED_LABEL }),
-    kube.list(namespaces()),
-  ]);
-  const labelsOf = new Map(all.items.map(({ metadata }) => [metadata.name, metadata.labels]));
   const ownerOf = ({ metadata }: Pod) => metadata.ownerReferences?.[0]?.uid ?? metadata.uid;
-  const oneEach = new Map(guarded.items.filter(isUnfinished).map((pod) => [ownerOf(pod), pod]));
+  const oneEach = new Map<unknown, Pod>();
+  for await (const { items } of kube.pages(pods(), { labelSelector: INJECTED_LABEL }))
+    for (const pod of items.filter(isUnfinished)) oneEach.set(ownerOf(pod), agentsPart(pod));
+  const labelsOf = new Map(
+    (await kube.list(namespaces())).items.map(({ metadata }) => [metadata.name, metadata.labels]),
+  );
   return [...oneEach.values()].map((pod) => {
     const { namespace = "", labels } = pod.metadata;
     return { pod, sources: policiesFor(sources, { namespace, labels, namespaceLabels: labelsOf.get(namespace) }) };
   });
+}
+
+/** The sidecar, the status and the field managers are most of a pod, and say nothing of what its agent holds. */
+function agentsPart({ metadata: { name, namespace, labels }, spec }: Pod): Pod {
+  const initContainers = spec.initContainers?.filter((container) => container.name !== SIDECAR_CONTAINER);
+  return { metadata: { name, namespace, labels }, spec: { ...spec, initContainers } };
 }
 
 function unavailable(policy: Cb4aPolicy): Check[] {

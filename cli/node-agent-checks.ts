@@ -4,6 +4,7 @@ import { NODE_AGENT_NAME } from "#crds/names.ts";
 import { isStatus, type Kube } from "#kube/client.ts";
 import type { Pod } from "#kube/pod.ts";
 import { type KubeObject, nodes, pods } from "#kube/resources.ts";
+import { listSlim } from "./list-slim.ts";
 import { chosenCapture, named, podFinding } from "./platform-checks.ts";
 
 const NAME = "Node agent";
@@ -14,7 +15,7 @@ const isReady = ({ status }: Pod): boolean =>
 
 /** Whether pods under NodeAgent capture can get their rules, on every node. */
 export async function nodeAgentChecks(
-  kube: Pick<Kube, "list">,
+  kube: Pick<Kube, "pages">,
   labelled: KubeObject[],
   wanted: Pod[],
   { nodeAgentNamespace: home, capture }: HealthReport,
@@ -26,14 +27,13 @@ export async function nodeAgentChecks(
       dependent,
     );
   const lists = await Promise.all([
-    kube.list(nodes(), { labelSelector: "kubernetes.io/os=linux" }),
-    kube.list(pods(home), { labelSelector: AGENTS }),
+    listSlim(kube, nodes(), { labelSelector: "kubernetes.io/os=linux" }, ({ metadata }) => metadata.name),
+    listSlim(kube, pods(home), { labelSelector: AGENTS }, (agent) => isReady(agent) && agent.spec.nodeName),
   ]).catch((error) => (isStatus(error, 403) ? undefined : Promise.reject(error)));
   if (!lists) return [warned(NAME, "not checked", `run doctor as someone who may list nodes, and pods in ${home}`)];
 
-  const [{ items: machines }, { items: agents }] = lists;
-  const served = new Set(agents.filter(isReady).map(({ spec }) => spec.nodeName));
-  const lacking = machines.map(({ metadata }) => metadata.name).filter((name) => !served.has(name));
+  const [machines, served] = [lists[0], new Set(lists[1])];
+  const lacking = machines.filter((name) => !served.has(name));
   if (lacking.length === 0) return [passed(NAME, `ready on ${count(machines.length, "node")}`)];
   const fix = `see kubectl describe daemonset ${NODE_AGENT_NAME} -n ${home}, and the chart's nodeAgent.nodeSelector and nodeAgent.tolerations`;
   const stuck = dependent.filter(

@@ -4,7 +4,7 @@ import { type Check, failed, HealthReport, passed, warned } from "#core/contract
 import { visible } from "#core/contract/text.ts";
 import { AS_WRITTEN, CAPTURE_LABEL, HEALTH_MAP, INJECT_LABEL, OPERATOR_NAME } from "#crds/names.ts";
 import { isStatus, type Kube } from "#kube/client.ts";
-import { findSidecar, isUnfinished } from "#kube/pod.ts";
+import { findSidecar } from "#kube/pod.ts";
 import {
   AUDIT_SERVICE,
   admissionPolicyBindings,
@@ -13,7 +13,6 @@ import {
   mutatingWebhooks,
   namespaces,
   objectKey,
-  pods,
   policies,
   validatingWebhooks,
 } from "#kube/resources.ts";
@@ -23,6 +22,7 @@ import { operatorNamespace } from "../installation.ts";
 import { nodeAgentChecks } from "../node-agent-checks.ts";
 import { ago, asList, printData } from "../output.ts";
 import { named, platformChecks, podFinding } from "../platform-checks.ts";
+import { podOutlines } from "../pod-outlines.ts";
 import type { Session } from "../session.ts";
 
 const STALE_REPORT_MS = 30_000;
@@ -180,13 +180,7 @@ async function podChecks(kube: Kube, home: string, report: HealthReport | undefi
   const image = report?.sidecarImage;
   const labelSelector = `${INJECT_LABEL}=enabled`;
   const { items: labelled } = await kube.list(namespaces(), { labelSelector });
-  const lists = await Promise.all([
-    kube.list(pods(), { labelSelector }),
-    ...labelled.map(({ metadata }) => kube.list(pods(metadata.name))),
-  ]);
-  const wanted = [...new Map(lists.flatMap(({ items }) => items).map((pod) => [objectKey(pod), pod])).values()].filter(
-    isUnfinished,
-  );
+  const wanted = await podOutlines(kube, labelSelector, labelled);
   const restart = "restart them, as with kubectl rollout restart";
   const findings = [
     ...podFinding(

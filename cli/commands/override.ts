@@ -13,6 +13,7 @@ import { isStatus } from "#kube/client.ts";
 import { namespaces, objectKey, pods, policies } from "#kube/resources.ts";
 import { rethrowPlainly } from "../decide.ts";
 import { operatorNamespace } from "../installation.ts";
+import { listSlim } from "../list-slim.ts";
 import { printData } from "../output.ts";
 import { type Session, timeFrom } from "../session.ts";
 
@@ -93,7 +94,13 @@ async function stillEnforced(session: Session, policy: Cb4aPolicy): Promise<stri
   const spaces = scope ? [await kube.get(namespaces(), scope)] : (await kube.list(namespaces())).items;
   const overrideName = (source: PolicySource): string => `${source.namespace}/${source.name}`;
 
-  const selected = (await kube.list(pods(scope), { labelSelector: INJECTED_LABEL })).items.flatMap((pod) => {
+  const guarded = await listSlim(
+    kube,
+    pods(scope),
+    { labelSelector: INJECTED_LABEL },
+    ({ metadata: { name, namespace, labels } }) => ({ metadata: { name, namespace, labels } }),
+  );
+  const selected = guarded.flatMap((pod) => {
     const { namespace: own = "", labels } = pod.metadata;
     const applying = policiesFor(sources, {
       namespace: own,
