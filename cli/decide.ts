@@ -1,8 +1,10 @@
 import { settledBy } from "#core/approval/coverage.ts";
 import { currentState } from "#core/approval/history.ts";
+import { closedByDenying, deniedIn } from "#core/approval/refusals.ts";
 import { type ApprovalState, canRevoke } from "#core/approval/state.ts";
 import { isAgentWaiting, needsAgent } from "#core/approval/waiting.ts";
 import { describeState } from "#core/audit/describe.ts";
+import { groupBy } from "#core/contract/group.ts";
 import type { ApprovalDecision, ToolApproval } from "#crds/approval.ts";
 import { ApiError, isStatus, type Kube } from "#kube/client.ts";
 import { approvals } from "#kube/resources.ts";
@@ -47,7 +49,23 @@ export async function alsoSettled(kube: Kube, grant: ToolApproval): Promise<Tool
   return [...settledBy([grant], others, systemClock.now()).keys()];
 }
 
-/** The right to grant does not need the right to list. */
+/** The other requests that these denials close. The operator may have closed some already. */
+export async function alsoClosed(kube: Kube, denials: ToolApproval[]): Promise<ToolApproval[]> {
+  const closed: ToolApproval[] = [];
+  for (const [namespace, own] of groupBy(denials, ({ metadata }) => metadata.namespace ?? "")) {
+    const { items } = await kube.list(approvals(namespace)).catch(ignoreForbidden);
+    const now = systemClock.now();
+    const causes = new Set(own.map(({ metadata }) => deniedIn(metadata.name)));
+    const done = items.filter((other) => {
+      const state = currentState(other, now);
+      return state.stage === "closed" && causes.has(state.message);
+    });
+    closed.push(...done, ...closedByDenying(own, items, now));
+  }
+  return closed;
+}
+
+/** The right to decide does not need the right to list. */
 function ignoreForbidden(error: unknown): { items: ToolApproval[] } {
   if (!isStatus(error, 403)) throw error;
   return { items: [] };

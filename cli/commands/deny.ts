@@ -1,11 +1,12 @@
 import { currentState } from "#core/approval/history.ts";
 import type { ApprovalState } from "#core/approval/state.ts";
 import { headline } from "#core/audit/describe.ts";
-import { InvalidInput } from "#core/contract/errors.ts";
-import { visible } from "#core/contract/text.ts";
-import { approvals } from "#kube/resources.ts";
-import { writeDecision, writeRevocation } from "../decide.ts";
-import { printData } from "../output.ts";
+import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
+import { count, visible } from "#core/contract/text.ts";
+import type { ToolApproval } from "#crds/approval.ts";
+import { approvals, objectKey } from "#kube/resources.ts";
+import { alsoClosed, writeDecision, writeRevocation } from "../decide.ts";
+import { printData, tableText } from "../output.ts";
 import { decideSelection, isSelection, type Selectors, select } from "../selection.ts";
 import { approvalNamed, type Session } from "../session.ts";
 
@@ -31,10 +32,27 @@ export async function deny(session: Session, names: string[], flags: Flags): Pro
   console.log(
     `The refusal stands for ${request.refusalTTL}. To lift it: kubectl cb4a revoke ${metadata.name} -n ${metadata.namespace}`,
   );
+  await tellAlsoClosed(session, [denied]);
+}
+
+/** The denials are written, so a failure to read the others is no failure of the command. */
+async function tellAlsoClosed({ kube }: Session, denials: ToolApproval[], selected = denials): Promise<void> {
+  try {
+    const named = new Set(selected.map(objectKey));
+    const rows = (await alsoClosed(kube, denials))
+      .filter((other) => !named.has(objectKey(other)))
+      .map(({ metadata, spec }) => [`  ${metadata.name}`, headline(spec.request)]);
+    if (rows.length > 0)
+      console.log(`This also closes ${count(rows.length, "waiting request")} for the same effect:\n${tableText(rows)}`);
+  } catch (error) {
+    console.error(`warning: it is not known which other requests this closes: ${visible(errorMessage(error))}`);
+  }
 }
 
 async function denySelection(session: Session, names: string[], flags: Flags): Promise<void> {
-  await decideSelection(session, await select(session, names, flags), {
+  const selection = await select(session, names, flags);
+  const denials: ToolApproval[] = [];
+  await decideSelection(session, selection, {
     yes: flags.yes,
     question: (calls) => `Deny ${calls}?`,
     async decide(approval) {
@@ -42,6 +60,7 @@ async function denySelection(session: Session, names: string[], flags: Flags): P
       const { request } = approval.spec;
       try {
         const decided = await writeDecision(session.kube, approval, { verdict: "Deny", message: flags.reason });
+        denials.push(decided);
         return { decided, result: `${name} denied, for ${request.refusalTTL}: ${headline(request)}` };
       } catch (error) {
         // The denial of an earlier one closes those for the same effect, which is what the person asked for.
@@ -52,7 +71,7 @@ async function denySelection(session: Session, names: string[], flags: Flags): P
         return { decided: current, result: `${name} denied: ${visible(state.message)}` };
       }
     },
-  });
+  }).finally(() => session.output || tellAlsoClosed(session, denials, selection.requests));
 }
 
 const AFTER_REVOKING: Partial<Record<ApprovalState["stage"], string>> = {

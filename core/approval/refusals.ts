@@ -45,6 +45,9 @@ export function findRefusal(
   return standingRefusal({ argumentDigest: call.argumentDigest, marks: gatedMarks(call) }, refusals, now);
 }
 
+/** Why a request was closed without a decision of its own. */
+export const deniedIn = (denial: string): string => `The same effect was denied in ${denial}.`;
+
 /** The other open requests that would be closed if these were denied. */
 export function closedByDenying(denied: ToolApproval[], known: ToolApproval[], now: Date): ToolApproval[] {
   const uids = new Set(denied.map(({ metadata }) => metadata.uid));

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { currentState, isFinished } from "#core/approval/history.ts";
 import { refusalEnd } from "#core/approval/refusal-end.ts";
-import { findRefusal } from "#core/approval/refusals.ts";
+import { deniedIn, findRefusal } from "#core/approval/refusals.ts";
 import { type ApprovalEvent, type ApprovalState, awaitsGrantUse, isLive } from "#core/approval/state.ts";
 import { approvalStatus } from "#core/approval/status.ts";
 import { tokenExpiry } from "#core/approval/token.ts";
@@ -72,10 +72,7 @@ async function observe(ports: ReconcilerPorts, approval: ToolApproval): Promise<
 async function observeRequest(ports: ReconcilerPorts, request: ApprovalRequest): Promise<ApprovalEvent[]> {
   const { origin } = request;
   const refusal = findRefusal(ports.approvals.list(origin.namespace), origin, request, ports.clock.now());
-  if (refusal)
-    return [
-      { type: "closed", reason: "RefusalStands", message: `The same effect was denied in ${refusal.approval.name}.` },
-    ];
+  if (refusal) return [{ type: "closed", reason: "RefusalStands", message: deniedIn(refusal.approval.name) }];
   if (await ports.isWorkloadGone(request))
     return [{ type: "closed", reason: "WorkloadGone", message: `${origin.workload} no longer exists.` }];
   return [];

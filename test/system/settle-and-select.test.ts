@@ -123,6 +123,22 @@ describe("a selection", () => {
     expect(await Promise.all([kept, taken, late].map(decisionOn))).toEqual(["Approve", "Deny", undefined]);
   });
 
+  test("that is denied names the other requests that this closes, as a single denial does", async () => {
+    const [one, itsLike, two, three, theirLike, unlike] = [
+      await message("ads", "first"),
+      await message("ads", "second"),
+      await message("jokes", "first"),
+      await message("jokes", "second"),
+      await message("jokes", "third"),
+      await message("news", "first"),
+    ];
+    const closes = (other) => new RegExp(`also closes 1 waiting request.*\n +${nameOf(other)} .*\n$`);
+    expect(await succeeding(world.cb4a(["deny", nameOf(one)]))).toMatch(closes(itsLike));
+    expect(await succeeding(world.cb4a(["deny", nameOf(two), nameOf(three), "--yes"]))).toMatch(closes(theirLike));
+    await Promise.all([itsLike, theirLike].map((other) => world.reaches(other, "Denied")));
+    expect(await succeeding(world.cb4a(["deny", nameOf(unlike)]))).not.toContain("also closes");
+  });
+
   test("of all that are pending is denied, also where one denial answers for others", async () => {
     for (let index = 0; index < 7; index++) await message("spam", `offer ${index}`);
     const denied = JSON.parse(await succeeding(world.cb4a(["deny", "--all", "--yes", "-o", "json"])));
