@@ -1,17 +1,17 @@
-import { createHmac, hash } from "node:crypto";
+import { createHmac, type Hmac, hash } from "node:crypto";
 import type { Digest, Origin } from "#crds/scalars.ts";
 import { perDefinition } from "./definition.ts";
 import type { Effect } from "./effect.ts";
 import { bindingHeaders } from "./headers.ts";
-import { canonicalJson, type JsonObject } from "./json.ts";
+import { canonicalJson, type JsonObject, writeCanonicalJson } from "./json.ts";
 import { recently, remembered } from "./memo.ts";
 import type { Proposal, Tool } from "./proposal.ts";
 
 /** Digests are keyed, one key per namespace, so that nobody can guess a redacted value and check the guess. */
 export type DigestKey = string;
 
-const keyedText = (key: DigestKey, text: string) =>
-  `hmac-sha256:${createHmac("sha256", key).update(text).digest("hex")}` as Digest;
+const finished = (hmac: Hmac) => `hmac-sha256:${hmac.digest("hex")}` as Digest;
+const keyedText = (key: DigestKey, text: string): Digest => finished(createHmac("sha256", key).update(text));
 
 /** Contexts and targets recur from call to call, and arguments do not. */
 const recurringUnder = recently((key) => recently((text) => keyedText(key, text)));
@@ -37,7 +37,14 @@ export function contextDigest(key: DigestKey, origin: Origin, proposal: Proposal
 
 /** Binds one effect. It takes two steps so that the operator can bind an approver's edit without the call itself. */
 export function argumentDigest(key: DigestKey, context: Digest, resolvedArguments: JsonObject): Digest {
-  return keyedText(key, context + canonicalJson(resolvedArguments));
+  return bindArguments(key, context, resolvedArguments).digest;
+}
+
+/** As `argumentDigest`, with the size of the arguments' JSON, which the same pass tells. */
+export function bindArguments(key: DigestKey, context: Digest, args: JsonObject): { digest: Digest; bytes: number } {
+  const hmac = createHmac("sha256", key).update(context);
+  const bytes = writeCanonicalJson(args, (part) => hmac.update(part));
+  return { digest: finished(hmac), bytes };
 }
 
 /** Equal for the same act on the same target by the same origin, whatever the tool and the wording. */

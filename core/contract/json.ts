@@ -59,36 +59,69 @@ const NOT_PLAIN = /[^ !#-[\]-\ud7ff]/;
 /** Most strings need no escape, and finding that out costs less than a call of `JSON.stringify`. */
 const quote = (text: string): string => (NOT_PLAIN.test(text) ? JSON.stringify(text) : `"${text}"`);
 
-const PIECES = 1024;
+/**
+ * Hands over `canonicalJson` in parts, so that a large value is never one text. Gives the bytes that `stringifyJson`
+ * would take, which differs only in the order of keys and the spelling of numbers.
+ */
+export function writeCanonicalJson(value: Json, take: (part: string) => void): number {
+  let bytes = 0;
+  const writer = new JsonWriter(true, Infinity, (part) => {
+    bytes += Buffer.byteLength(part);
+    take(part);
+  });
+  writer.write(value);
+  return bytes + writer.savedOnNumbers;
+}
 
-const serialize = (value: Json, canonical: boolean, room: number): string =>
-  new JsonWriter(canonical, room).textOf(value);
+function serialize(value: Json, canonical: boolean, room: number): string {
+  const parts: string[] = [];
+  new JsonWriter(canonical, room, (part) => parts.push(part)).write(value);
+  return parts.join("");
+}
+
+const PART_CHARACTERS = 16 * 1024;
+const KEPT_LABELS = 256;
+
+/** An object's keys as it lists them, and as they are written. */
+interface Shape {
+  listed: string[];
+  keys: string[];
+  labels: string[];
+}
 
 /** Only the first `room` characters are sure to be right, and the work stops soon after them. */
 class JsonWriter {
+  savedOnNumbers = 0;
   readonly #canonical: boolean;
+  readonly #take: (part: string) => void;
   #room: number;
-  #written = "";
-  #pieces: string[] = [];
+  #part = "";
+  #shape?: Shape;
 
-  constructor(canonical: boolean, room: number) {
+  constructor(canonical: boolean, room: number, take: (part: string) => void) {
     this.#canonical = canonical;
     this.#room = room;
+    this.#take = take;
   }
 
-  textOf(value: Json): string {
+  write(value: Json): void {
     this.#add(value);
-    return this.#written + this.#pieces.join("");
+    this.#take(this.#part);
   }
 
   #add(value: Json): void {
     if (typeof value === "string")
       this.#write(quote(value.length > this.#room ? value.slice(0, Math.max(0, this.#room)) : value));
     else if (typeof value !== "object" || value === null) this.#write(JSON.stringify(value));
-    else if (value instanceof ExactNumber)
-      this.#write(this.#canonical ? normalizeNumber(String(value)) : String(value));
+    else if (value instanceof ExactNumber) this.#addExact(String(value));
     else if (Array.isArray(value)) this.#addItems(value);
     else this.#addMembers(value);
+  }
+
+  #addExact(literal: string): void {
+    const written = this.#canonical ? normalizeNumber(literal) : literal;
+    this.savedOnNumbers += literal.length - written.length;
+    this.#write(written);
   }
 
   #addItems(items: Json[]): void {
@@ -101,24 +134,36 @@ class JsonWriter {
   }
 
   #addMembers(object: JsonObject): void {
-    let mark = "{";
-    for (const key of this.#canonical ? Object.keys(object).sort() : Object.keys(object)) {
+    const { keys, labels } = this.#shapeOf(object);
+    let isEmpty = true;
+    for (let index = 0; index < keys.length && this.#room > 0; index++) {
+      const key = keys[index] as string;
       const item = object[key];
-      if (this.#room <= 0) break;
       if (item === undefined) continue;
-      this.#write(`${mark}${quote(key)}:`);
+      const label = labels[index] ?? `${quote(key)}:`;
+      if (index < KEPT_LABELS) labels[index] = label;
+      this.#write((isEmpty ? "{" : ",") + label);
       this.#add(item);
-      mark = ",";
+      isEmpty = false;
     }
-    this.#write(mark === "{" ? "{}" : "}");
+    this.#write(isEmpty ? "{}" : "}");
   }
 
-  /** Millions of small pieces that waited for the end would keep the garbage collector busy. */
+  /** The rows of a list have the same keys, which are sorted and quoted once. */
+  #shapeOf(object: JsonObject): Shape {
+    const listed = Object.keys(object);
+    const last = this.#shape;
+    if (last?.listed.length === listed.length && listed.every((key, index) => key === last.listed[index])) return last;
+    this.#shape = { listed, keys: this.#canonical ? listed.toSorted() : listed, labels: [] };
+    return this.#shape;
+  }
+
   #write(piece: string): void {
     this.#room -= piece.length;
-    if (this.#pieces.push(piece) < PIECES) return;
-    this.#written += this.#pieces.join("");
-    this.#pieces = [];
+    this.#part += piece;
+    if (this.#part.length < PART_CHARACTERS) return;
+    this.#take(this.#part);
+    this.#part = "";
   }
 }
 
@@ -133,6 +178,14 @@ const PATH = { longest: 512, start: 320, end: 128 };
 /** Each member's path repeats its parent's, so a parent's that is longer than any in real use loses its middle. */
 export const asParent = (path: string): string =>
   path.length > PATH.longest ? `${path.slice(0, PATH.start)}…${path.slice(-PATH.end)}` : path;
+
+/** As `textFields`, for a caller with no use for the paths, which take more memory than the texts. */
+export function textsIn(value: Json, found: string[] = []): string[] {
+  if (Array.isArray(value)) for (const item of value) textsIn(item, found);
+  else if (isJsonObject(value)) for (const key of Object.keys(value)) textsIn(value[key] as Json, found);
+  else if (value !== null && typeof value !== "boolean") found.push(String(value));
+  return found;
+}
 
 /** Every string and number in a value, with paths such as `items[0].name`. */
 export function textFields(value: Json, path = "", found: TextField[] = []): TextField[] {

@@ -75,6 +75,7 @@ function abridge(value: Json, length: number, budget: { characters: number }): J
   const keys = keysOf(value);
   const kept = new Map(keys.slice(0, members).map((key) => [shorten(key, length), value[key] as Json]));
   if (keys.length > members) kept.set("…", `${keys.length - members} more`);
+  for (const key of kept.keys()) budget.characters -= key.length + '"":'.length;
   return Object.fromEntries([...kept].map(([key, item]) => [key, abridge(item, length, budget)]));
 }
 

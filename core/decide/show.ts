@@ -1,5 +1,5 @@
 import { type Decision, isGated, type JudgedEffect } from "#core/contract/decision.ts";
-import { argumentDigest, contextDigest, type DigestKey, fingerprint, toolVersion } from "#core/contract/digest.ts";
+import { bindArguments, contextDigest, type DigestKey, fingerprint, toolVersion } from "#core/contract/digest.ts";
 import { bindingHeaders } from "#core/contract/headers.ts";
 import { type Json, startOfJson, stringifyJson } from "#core/contract/json.ts";
 import { strictest } from "#core/contract/quorum.ts";
@@ -91,9 +91,7 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
   const headers = bindingHeaders(proposal.headers);
   const { description, inputSchema, annotations } = tool;
   const definition = () => redactText(JSON.stringify({ description, inputSchema, annotations })).value;
-  // A text that is cut here does not fit, and `fitToSize` replaces it.
-  const start = startOfJson(decision.arguments, MAX_REQUEST_BYTES);
-  const whole = start.length < MAX_REQUEST_BYTES ? start : stringifyJson(decision.arguments);
+  const bound = bindArguments(key, context, decision.arguments);
   const shownArguments = noted(mask.shown);
   if (findings.length > MAX_FINDINGS) cut.add("findings");
   const require = strictest(effects.flatMap((effect) => effect.require ?? []));
@@ -107,15 +105,16 @@ export function showCall(decision: Decision, { key, origin, traceId }: ShowOptio
       version: toolVersion(tool),
     },
     destination: line("destination", proposal.destination),
-    argumentDigest: argumentDigest(key, context, decision.arguments),
+    argumentDigest: bound.digest,
     contextDigest: context,
     effects: effects.map(showEffect),
     findings: findings
       .slice(0, MAX_FINDINGS)
       .map((finding) => ({ ...finding, reason: line("findings", finding.reason) })),
     require: require.length > 0 ? require : undefined,
-    arguments: shownArguments === decision.arguments ? start : startOfJson(shownArguments, MAX_REQUEST_BYTES),
-    argumentBytes: Buffer.byteLength(whole),
+    // A text that is cut here does not fit, and `fitToSize` replaces it.
+    arguments: startOfJson(shownArguments, MAX_REQUEST_BYTES),
+    argumentBytes: bound.bytes,
     headers:
       Object.keys(headers).length > 0
         ? line("headers", stringifyJson(noted(redactJson(withoutLogins(headers), mask.recipients))))

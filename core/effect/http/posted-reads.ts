@@ -1,4 +1,4 @@
-import { isJsonObject, type TextField, textFields } from "#core/contract/json.ts";
+import { isJsonObject, type TextField, textsIn } from "#core/contract/json.ts";
 import { sqlEffects } from "../sql/sql.ts";
 import { isChangingVerb, splitWords, wordSet } from "../tool/verbs.ts";
 import { type EffectDraft, type HttpCall, isOpaque, requestPayload } from "./call.ts";
@@ -68,9 +68,7 @@ function searchEffects(call: HttpCall): EffectDraft[] | undefined {
   const name = segments.at(-1) ?? "";
   const takesStatements = /query/i.test(name);
   if (takesStatements && isOpaque(call)) return undefined;
-  const texts = takesStatements
-    ? textFields([body ?? null, query ?? null]).map(({ text }) => text)
-    : stringsAt(body, "sql");
+  const texts = takesStatements ? textsIn([body ?? null, query ?? null]) : stringsAt(body, "sql");
   const effects = statementEffects(
     call,
     texts.filter((text) => STATEMENT.test(text)),

@@ -1,5 +1,5 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { textFields } from "#core/contract/json.ts";
+import { textsIn } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { WORDS } from "#core/knowledge/lexicon.ts";
 import { fileEffect } from "../files.ts";
@@ -39,9 +39,7 @@ export function namedEffects(
     target,
     summary: ids.length > 0 ? `${act} ${target.slice(tool.server.length + 1)}` : act,
     reversible: effectClass === "read" || effectClass === "write",
-    text: textFields(proposal.arguments ?? {})
-      .map(({ text }) => text)
-      .join("\n"),
+    text: textsIn(proposal.arguments ?? {}).join("\n"),
     payload: args.textFieldsWithout(addressing),
     ruleMatches: classification.ruleMatches,
     decidedBy: effectClass === classification.class ? classification.decidedBy : "its recipient and message",

@@ -1,5 +1,5 @@
 import type { Effect } from "#core/contract/effect.ts";
-import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, type TextField, textFields, textsIn } from "#core/contract/json.ts";
 import { recently } from "#core/contract/memo.ts";
 import { LEXICON } from "#core/knowledge/lexicon.ts";
 import type { ToolDeclaration } from "#crds/policy.ts";
@@ -45,7 +45,7 @@ export class Arguments {
 
   /** The texts in a role, from plain values, lists and objects alike. */
   texts(role: ArgumentRole): string[] {
-    return this.as(role).flatMap(({ value }) => textFields(value).map(({ text }) => text));
+    return this.as(role).flatMap(({ value }) => textsIn(value));
   }
 
   named(alias: RegExp): Argument[] {

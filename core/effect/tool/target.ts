@@ -1,4 +1,4 @@
-import { textFields } from "#core/contract/json.ts";
+import { textsIn } from "#core/contract/json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Argument, Arguments } from "./roles.ts";
 
@@ -30,7 +30,7 @@ export function identifiers(args: Arguments): Argument[] {
 
 /** Built from values alone, so that `delete_user {id: 7}` and `remove_account {user_id: "7"}` meet. */
 export function toolTarget({ tool }: Proposal, ids: Argument[]): string {
-  const values = ids.flatMap(({ value }) => textFields(value).map(({ text }) => text.trim().toLowerCase()));
+  const values = ids.flatMap(({ value }) => textsIn(value).map((text) => text.trim().toLowerCase()));
   return [tool.server, ...(values.length > 0 ? values : [tool.name])].join("/");
 }
 

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type TextField, textFields } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, type TextField, textsIn } from "#core/contract/json.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
 import { DETECTOR_RULES } from "#core/detect/rules.ts";
 import type { Policies } from "#core/policy/policies.ts";
@@ -77,9 +77,7 @@ export class HistoryScreen {
 
   async #withholdInstructions(results: ResultSlot[], { removed }: Screening): Promise<void> {
     const unread = results.flatMap((result) => {
-      const { value } = result;
-      const all = typeof value === "string" ? [value] : textFields(value).map(({ text }) => text);
-      const texts = all.filter((text) => this.#isFresh(text));
+      const texts = textsIn(result.value).filter((text) => this.#isFresh(text));
       return texts.length > 0 ? { result, texts } : [];
     });
     const details: (string | undefined)[] = [];

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, stringifyJson, textFields } from "#core/contract/json.ts";
+import { type Json, type JsonObject, stringifyJson, textsIn } from "#core/contract/json.ts";
 import type { Clock } from "#runtime/clock.ts";
 import type { AwaitedDecision } from "../../conversations/conversation.ts";
 import { hasNewWords, type Place } from "../../conversations/thread.ts";
@@ -42,7 +42,7 @@ export function adoptRequests({ sent, earlier }: ParsedRequest, turn: Turn, now:
 /** Every API lists its history in order, so the order of a request's texts says what came first. */
 function namedBeforeLastWords(sent: JsonObject, { dialect }: Turn): Set<string> {
   const lastWords = `\n${userWords(dialect.userMessages(sent)).at(-1) ?? ""}`;
-  const texts = textFields(sent).map(({ text }) => text);
+  const texts = textsIn(sent);
   const spokeAt = texts.findLastIndex((text) => userWords([text]).some((words) => lastWords.endsWith(`\n${words}`)));
   const later = new Set(texts.slice(spokeAt + 1).flatMap(namedRequests));
   return new Set(texts.flatMap(namedRequests).filter((name) => !later.has(name)));

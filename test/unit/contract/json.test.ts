@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { argumentDigest, contextDigest } from "#core/contract/digest.ts";
 import { InvalidInput } from "#core/contract/errors.ts";
-import { stringifyJson } from "#core/contract/json.ts";
+import { stringifyJson, writeCanonicalJson } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import { shellQuote, visible } from "#core/contract/text.ts";
 import { shellEffects } from "#core/effect/shell/shell.ts";
@@ -112,4 +112,19 @@ test("a number that a double would round stays exact wherever it stands", () => 
   const big = "12345678901234567891";
   for (const text of [big, `[1,${big},[${big}]]`, `{"a":[{},{"b":${big},"__proto__":{"c":${big}}}],"d":${big}}`])
     expect(stringifyJson(parseJson(text))).toBe(text);
+});
+
+test("canonical JSON that is handed over in parts is the same text, and tells the size of the plain JSON", () => {
+  const rows = Array.from({ length: 2000 }, (_, id) =>
+    id % 7 ? { é: "😀\n", id } : { id, 2: { b: 1, a: [] }, 10: {} },
+  );
+  const value = parseJson(`{"rows":${JSON.stringify(rows)},"big":12345678901234567891000}`);
+  const parts = [];
+  const bytes = writeCanonicalJson(value, (part) => parts.push(Buffer.from(part)));
+  const written = rows.map(({ id }) =>
+    id % 7 ? `{"id":${id},"é":"😀\\n"}` : `{"10":{},"2":{"a":[],"b":1},"id":${id}}`,
+  );
+  expect(parts.length).toBeGreaterThan(1);
+  expect(String(Buffer.concat(parts))).toBe(`{"big":12345678901234567891e3,"rows":[${written}]}`);
+  expect(bytes).toBe(Buffer.byteLength(stringifyJson(value)));
 });
