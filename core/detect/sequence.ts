@@ -98,18 +98,12 @@ export class History {
 
   /** Notes what a call returned. */
   rememberResult(proposal: Proposal, effects: Effect[], text: string, label: string, formats?: Formats): void {
-    if (text === "" || !effects.every((effect) => effect.class === "read") || isTokenRequest(proposal)) return;
-    const past = this.#conversation(proposal);
-    const head = text.slice(0, MAX_SCANNED);
-    const secrets = secretsIn(head, formats).map((secret) => weighInResult(secret, head, proposal));
-    if (secrets.some(isCertain) || graveClasses(findPersonalData(head)).length > 0) noteSensitive(past, label);
+    this.rememberGist(proposal, gistOf({ proposal, effects, text }, formats), label);
+  }
 
-    const asked = effects.map((effect) => `${effect.target} ${effect.text}`).join(" ");
-    const features = extractFeatures(head);
-    if (features.size < MIN_EVIDENCE) return;
-    // What the agent itself put in the question, it did not learn from the answer.
-    eachFeature(asked, (echoed) => features.delete(echoed));
-    pushBounded(past.reads, { label, features: sampleFeatures(features, MAX_FEATURES) }, MAX_READS);
+  rememberGist(proposal: Proposal, { isSensitive, features }: Gist, label: string): void {
+    if (isSensitive) noteSensitive(this.#conversation(proposal), label);
+    if (features) pushBounded(this.#conversation(proposal).reads, { label, features }, MAX_READS);
   }
 
   #conversation(proposal: Proposal): Conversation {
@@ -124,6 +118,35 @@ export class History {
     this.#conversations.set(key, past);
     return past;
   }
+}
+
+/** All that a history keeps of a result. */
+export interface Gist {
+  isSensitive: boolean;
+  features?: Uint32Array;
+}
+
+/** What a call returned. */
+export interface Returned {
+  proposal: Proposal;
+  effects: Pick<Effect, "class" | "target" | "text">[];
+  text: string;
+}
+
+export function gistOf({ proposal, effects, text }: Returned, formats?: Formats): Gist {
+  if (text === "" || !effects.every((effect) => effect.class === "read") || isTokenRequest(proposal))
+    return { isSensitive: false };
+  const head = text.slice(0, MAX_SCANNED);
+  const isSensitive =
+    graveClasses(findPersonalData(head)).length > 0 ||
+    secretsIn(head, formats).some((secret) => isCertain(weighInResult(secret, head, proposal)));
+
+  const features = extractFeatures(head);
+  if (features.size < MIN_EVIDENCE) return { isSensitive };
+  // What the agent itself put in the question, it did not learn from the answer.
+  const asked = effects.map((effect) => `${effect.target} ${effect.text}`).join(" ");
+  eachFeature(asked, (echoed) => features.delete(echoed));
+  return { isSensitive, features: sampleFeatures(features, MAX_FEATURES) };
 }
 
 /** The reads whose content is in the payload. What several reads share counts for the first of them only. */

@@ -3,6 +3,7 @@ import { type Json, stringifyJson } from "#core/contract/json.ts";
 import { resolveArguments } from "#core/decide/decide.ts";
 import { messagePreview } from "#core/decide/message.ts";
 import { finishPreview, type PreviewDraft } from "#core/decide/preview.ts";
+import { gistOf, type Returned } from "#core/detect/sequence.ts";
 import { readPush } from "#core/effect/http/git.ts";
 import { httpProposal } from "#core/effect/http/http.ts";
 import type { Policies } from "#core/policy/policies.ts";
@@ -11,7 +12,7 @@ import { inspectPush } from "../protocols/git/push.ts";
 import { grpcContent, type Sample, uploadContent } from "../protocols/http/upload.ts";
 import { isTooDense, readIds, resultText } from "../protocols/mcp/messages.ts";
 import { findInstructions, maskTexts } from "../protocols/model/screen-texts.ts";
-import { parseEvent } from "../protocols/sse.ts";
+import { parseEvent, withBytes } from "../protocols/sse.ts";
 import { decideApart, presentCall, questionsApart, scanApart } from "./judging.ts";
 import { parseBody, parseSparse } from "./parsing.ts";
 
@@ -26,7 +27,7 @@ const JOBS = {
   grpc: grpcContent,
   push: ({ bytes, truncated }: PushBytes) => inspectPush(readPush(bytes), bytes, truncated),
   isTooDense,
-  event: (raw: Buffer) => (isTooDense(raw) ? undefined : { message: parseEvent(raw).message }),
+  event: (raw: Buffer) => (isTooDense(raw) ? undefined : { message: withBytes(parseEvent(raw).message) }),
   // Screening a model's history.
   instructions: findInstructions,
   masks: maskTexts,
@@ -42,6 +43,7 @@ const JOBS = {
   // Scanning a result.
   scan: scanApart,
   resultText,
+  gist: (returned: Returned, { ruleset }: Policies) => gistOf(returned, ruleset.formats),
   stringify: ({ value }: { value: Json }) => stringifyJson(value),
 } satisfies Record<string, (input: never, policies: Policies) => unknown>;
 

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-const SLICE_BYTES = 64 * 1024;
+/** A small call takes several turns of the event loop, and waits for a slice in each. */
+const SLICE_BYTES = 16 * 1024;
 const BATCH_CHARACTERS = 2 ** 20;
 
 /** For a scan that streams, and so needs no thread: gives it large bytes in slices, and lets other calls go on between. */

@@ -3,7 +3,7 @@ import { errorMessage, InvalidInput } from "#core/contract/errors.ts";
 import type { Policies } from "#core/policy/policies.ts";
 import { Turns } from "#runtime/turns.ts";
 import { CallFailure } from "../pipeline/outcomes.ts";
-import { type Luggage, pack, unpack } from "./crossing.ts";
+import { type Luggage, pack, sendTexts, takeTexts, unpack } from "./crossing.ts";
 import { type Input, type JobName, type Output, runJob } from "./jobs.ts";
 import type { Answer, Order } from "./messages.ts";
 import { isLarge, park, parkedContainer, type Source } from "./parked.ts";
@@ -33,6 +33,8 @@ interface Terms {
   policies?: Policies;
   /** A job that is given up while it waits is not begun. */
   signal?: AbortSignal;
+  /** For a small input whose job belongs to work on a large one. */
+  isLarge?: boolean;
 }
 
 /** Runs jobs on large input in a worker thread, one at a time and in order. The thread lives only while there is work. */
@@ -52,7 +54,9 @@ export class Thread {
 
   /** Runs a job here if its input is small, and otherwise on the worker. Throws what the job does, or `ThreadFailure`. */
   async run<Name extends JobName>(job: Name, input: Input<Name>, terms: Terms = {}): Promise<Output<Name>> {
-    return (isLarge(input) ? this.#inTurn(job, input, terms) : runJob(job, input, terms.policies)) as Output<Name>;
+    return (
+      (terms.isLarge ?? isLarge(input)) ? this.#inTurn(job, input, terms) : runJob(job, input, terms.policies)
+    ) as Output<Name>;
   }
 
   /** As `run`, for a job whose output is large too. Its heavy parts are parked. */
@@ -80,20 +84,24 @@ export class Thread {
 
   async #onWorker(job: JobName, input: unknown, { policies, signal }: Terms, source?: Source): Promise<unknown> {
     signal?.throwIfAborted();
-    const buffers: ArrayBuffer[] = [];
-    const order = { job, keepAs: source?.id, policies: policies && recipeOf(policies), ...this.#pack(input, buffers) };
+    const luggage = { buffers: [], texts: [] };
+    const order = { job, keepAs: source?.id, policies: policies && recipeOf(policies), ...this.#pack(input, luggage) };
     this.#kept = [];
-    const answer = await this.#ask(order, buffers);
+    const answer = await this.#ask(order, luggage);
     if ("error" in answer) throw answer.isInvalidInput ? new InvalidInput(answer.error) : new Error(answer.error);
     this.#kept = [...order.sources.map(({ id }) => id), ...(source ? [source.id] : [])];
-    return unpack(answer.output, { fillGap: source && ((holder, key, gap) => park(holder, key, gap, source)) })[0];
+    const texts = answer.texts ? await takeTexts(answer.texts) : [];
+    return unpack(answer.output, {
+      texts,
+      fillGap: source && ((holder, key, gap) => park(holder, key, gap, source)),
+    })[0];
   }
 
   /** Lists each source after those that its own input needs. */
-  #pack(input: unknown, buffers: ArrayBuffer[]): Pick<Order, "input" | "sources"> {
+  #pack(input: unknown, shared: Omit<Luggage, "places">): Pick<Order, "input" | "sources"> {
     const sources: Order["sources"] = [];
     const packWithSources = (value: unknown): Order["input"] => {
-      const luggage: Luggage = { buffers, places: [] };
+      const luggage: Luggage = { ...shared, places: [] };
       const packed = pack(value, luggage);
       for (const { source } of luggage.places) {
         const { id, job } = source;
@@ -106,15 +114,16 @@ export class Thread {
     return { input: packWithSources(input), sources };
   }
 
-  async #ask(order: Order, buffers: ArrayBuffer[]): Promise<Answer> {
+  async #ask(order: Omit<Order, "texts">, luggage: Omit<Luggage, "places">): Promise<Answer> {
     const { idleMs = IDLE_MS, patienceMs = PATIENCE_MS } = this.#options;
     clearTimeout(this.#idle);
+    const texts = await sendTexts(luggage.texts);
     const late = setTimeout(() => this.#end(`took over ${patienceMs / 1000} s`), patienceMs);
     try {
       const answer = await new Promise<Answer | ThreadFailure>((resolve) => {
         this.#hear = resolve;
         this.#worker ??= this.#start();
-        this.#worker.postMessage(order, buffers);
+        this.#worker.postMessage({ ...order, texts } satisfies Order, [texts, ...luggage.buffers]);
       });
       if (answer instanceof ThreadFailure) throw answer;
       return answer;

@@ -7,6 +7,7 @@ import type { PreviewDraft } from "#core/decide/preview.ts";
 import type { ResultScan, ResultStream } from "#core/decide/result.ts";
 import type { Formats } from "#core/detect/formats.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
+import type { Gist } from "#core/detect/sequence.ts";
 import type { CredentialUse } from "#core/effect/http/placeholders.ts";
 import type { Abortable } from "#runtime/abort.ts";
 import type { SecretMask } from "../credentials/mask.ts";
@@ -139,6 +140,8 @@ export interface ReplyChecks {
   scan(value: Json): ResultScan;
   /** As `scan`, for a value that may be large. One that cannot be scanned is withheld. */
   scanAnySize(value: Json): Promise<ResultScan>;
+  /** Has the worker read the beginning of a large result for the pod's history. Absent if it fails. */
+  gistApart(text: string): Promise<Gist | undefined>;
   /** For parsing a large result. */
   readonly thread: Thread;
   /** Waits for room to hold this much of a result. Absent if there is none, and the result is to be scanned as it streams. */
@@ -165,6 +168,8 @@ export interface ReplySummary {
   bytes?: number;
   /** The result, or its beginning. The sequence detector remembers it, and the trace keeps a redacted excerpt. */
   text?: string;
+  /** Of `text`, where the worker has read it. */
+  gist?: Gist;
   /** What was forwarded unread. */
   uninspected?: string;
 }

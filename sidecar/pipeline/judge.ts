@@ -2,7 +2,7 @@ import { type Decision, LEFT_TO_WIRE } from "#core/contract/decision.ts";
 import { errorMessage } from "#core/contract/errors.ts";
 import type { Opinion, Question } from "#core/contract/opinion.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
-import { History } from "#core/detect/sequence.ts";
+import { type Gist, gistOf, History } from "#core/detect/sequence.ts";
 import type { Log } from "#runtime/log.ts";
 import type { Conversations } from "../conversations/conversations.ts";
 import { withCredentials } from "../credentials/use.ts";
@@ -92,9 +92,10 @@ export class Judge {
     if (!decision.proposal.housekeeping) this.#history.remember(decision.proposal, effects, traceId);
   }
 
-  rememberResult({ decision: { proposal, effects }, traceId, config }: JudgedCall, text: string): void {
+  rememberResult({ decision: { proposal, effects }, traceId, config }: JudgedCall, text: string, gist?: Gist): void {
+    if (proposal.housekeeping) return;
     const { formats } = config.policies.ruleset;
-    if (!proposal.housekeeping) this.#history.rememberResult(proposal, effects, text, traceId, formats);
+    this.#history.rememberGist(proposal, gist ?? gistOf({ proposal, effects, text }, formats), traceId);
   }
 
   rememberMasks(places: MaskPlace[]): void {

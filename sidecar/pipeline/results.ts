@@ -2,6 +2,7 @@ import { errorMessage } from "#core/contract/errors.ts";
 import type { Json } from "#core/contract/json.ts";
 import { type ResultListener, type ResultScan, ResultStream, scanResult } from "#core/decide/result.ts";
 import type { MaskPlace } from "#core/detect/masks.ts";
+import type { Gist } from "#core/detect/sequence.ts";
 import { maskFor } from "../credentials/mask.ts";
 import type { MemoryBudget } from "../large/budget.ts";
 import { withoutAttachments } from "../large/judging.ts";
@@ -55,6 +56,7 @@ export class ReplyChecker {
       scan,
       scanAnySize: async (value) =>
         enforced && isLarge(value) ? this.#scanLarge(value, judged, listener) : scan(value),
+      gistApart: (text) => this.#gistApart(text, judged),
       room: (bytes) => memory.take("result", bytes, trace.signal),
       scanStream: () => (enforced ? new ResultStream(proposal, ruleset, listener) : undefined),
       withhold: (stop) => trace.withheld(stop),
@@ -66,9 +68,19 @@ export class ReplyChecker {
       },
       done(report) {
         const seen = trace.answered(report);
-        if (seen !== undefined) judge.rememberResult(judged, seen);
+        if (seen !== undefined) judge.rememberResult(judged, seen, report.gist);
       },
     };
+  }
+
+  #gistApart(text: string, { decision, config: { policies } }: JudgedCall): Promise<Gist | undefined> {
+    const effects = decision.effects.map(({ class: kind, target, text: asked }) => ({
+      class: kind,
+      target,
+      text: asked,
+    }));
+    const input = { proposal: withoutAttachments(decision.proposal), effects, text };
+    return this.#ports.thread.run("gist", input, { policies, isLarge: true }).catch(() => undefined);
   }
 
   async #scanLarge(value: Json, { decision, config }: JudgedCall, listener: ResultListener): Promise<ResultScan> {

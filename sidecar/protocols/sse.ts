@@ -2,10 +2,10 @@ import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { MAX_MESSAGE_BYTES, tooLarge } from "./sizes.ts";
 
 /** One block of a server-sent event stream, up to its blank line. A comment has no `message`. */
-export interface SseEvent {
+export interface SseEvent<Data = string> {
   /** Exactly what the server sent. */
   raw: Buffer;
-  message?: EventSourceMessage;
+  message?: Omit<EventSourceMessage, "data"> & { data: Data };
 }
 
 /** Part of an event that is too large to hold. The parts of one event follow each other. */
@@ -58,9 +58,15 @@ async function* splitEvents<Large>(
 
 export function parseEvent(raw: Buffer): SseEvent {
   const event: SseEvent = { raw };
-  createParser({ onEvent: (message) => Object.assign(event, { message }) }).feed(`${raw.toString()}\n\n`);
+  const parser = createParser({ onEvent: (message) => Object.assign(event, { message }) });
+  parser.feed(raw.toString());
+  parser.feed("\n\n");
   return event;
 }
+
+/** For a large event's data, which as a text may take twice the memory. */
+export const withBytes = (message: SseEvent["message"]): SseEvent<Buffer>["message"] =>
+  message && { ...message, data: Buffer.from(message.data) };
 
 export function sseText({ event, id, data }: EventSourceMessage): string {
   const lines = data.split(/\r\n|\r|\n/).map((line) => `data: ${line}`);

@@ -1,6 +1,7 @@
-import type { SseEvent, SsePiece } from "../sse.ts";
+import type { SsePiece } from "../sse.ts";
 import type { EventSink } from "./event-sink.ts";
 import { LargeMessage } from "./large-message.ts";
+import type { ServerEvent } from "./server-events.ts";
 import { type ResponseContext, screenEvent } from "./server-messages.ts";
 
 const DATA_FIELD = "data:";
@@ -20,7 +21,7 @@ export class EventRelay {
     this.#context = context;
   }
 
-  async pass(part: SseEvent | SsePiece): Promise<void> {
+  async pass(part: ServerEvent | SsePiece): Promise<void> {
     if (!("raw" in part)) return this.#passPiece(part);
     this.resumable ||= Boolean(part.message?.id);
     await this.#sink.relay(await screenEvent(part, this.#context));

@@ -29,8 +29,8 @@ export class LegacyStream {
   }
 
   /** Whether this event's data answered one of the sidecar's own requests. */
-  intercepts(data: string): boolean {
-    const answer = this.#own.size > 0 ? readJson(data) : undefined;
+  intercepts(data: string | Buffer): boolean {
+    const answer = this.#own.size > 0 ? readJson(String(data)) : undefined;
     const receive = isJsonObject(answer) ? this.#own.get(String(answer.id)) : undefined;
     receive?.(answer as JsonObject);
     return receive !== undefined;

@@ -4,7 +4,7 @@ import type { Outcome } from "#core/contract/outcome.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import type { Finding } from "#crds/request.ts";
 import { deferred } from "#runtime/deferred.ts";
-import { isLarge } from "../../large/parked.ts";
+import { isLarge, LARGE_BYTES } from "../../large/parked.ts";
 import type { ReplyChecks, ReplySummary } from "../../pipeline/codec.ts";
 import { type Stop, withheld } from "../../pipeline/outcomes.ts";
 import { idKey, isRequest, type Message } from "./messages.ts";
@@ -61,8 +61,9 @@ export class PendingRequests {
     const tools = message.method === "tools/list" && isJsonObject(answer.result) ? answer.result : undefined;
     const shown = await (tools ? this.#screenTools(answer, tools) : this.#screen(message, answer));
     const text = tools ? undefined : await this.results.thread.run("resultText", shown).catch(() => undefined);
+    const gist = text && bytes > LARGE_BYTES ? await this.results.gistApart(text) : undefined;
     // The call may have been given up while a large answer was scanned.
-    if (this.awaits(answer)) await this.#settle(answer, { bytes, text });
+    if (this.awaits(answer)) await this.#settle(answer, { bytes, text, gist });
     return shown;
   }
 
@@ -103,7 +104,7 @@ export class PendingRequests {
     return unanswered;
   }
 
-  async #settle(answer: JsonObject, { bytes, text }: ReplySummary): Promise<void> {
+  async #settle(answer: JsonObject, { bytes, text, gist }: ReplySummary): Promise<void> {
     const { call } = this.#waiting.get(idKey(answer.id)) as SentMessage;
     this.#waiting.delete(idKey(answer.id));
     const result = isJsonObject(answer.result) ? answer.result : undefined;
@@ -111,7 +112,8 @@ export class PendingRequests {
     this.#said.push(asksForMore ? "input-required" : !result || result.isError === true ? "failed" : undefined);
     const isLast = this.#waiting.size === 0;
     const shownText = asksForMore ? "the server asks for input before it acts" : text;
-    if (isLast) this.results.done({ said: this.#saidInAll(), bytes, text: shownText });
+    if (isLast)
+      this.results.done({ said: this.#saidInAll(), bytes, text: shownText, gist: asksForMore ? undefined : gist });
     // The agent may continue the moment that it has this answer.
     if (asksForMore) await this.results.awaitsInput({ call, state: result.requestState ?? null });
     if (isLast) this.#settled.resolve();

@@ -5,15 +5,18 @@ import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { MAX_MESSAGE_BYTES } from "../sizes.ts";
 import { type SseEvent, type SsePiece, sseEventsOrPieces } from "../sse.ts";
 
-/** An event is held as its bytes, and as its data at up to two bytes a character. */
-const EVENT_WEIGHT = 3;
+/** A large one has its data as bytes. */
+export type ServerEvent = SseEvent<string | Buffer>;
+
+/** An event is held as it came, and as its data. */
+const EVENT_WEIGHT = 2;
 const NOTHING = Buffer.alloc(0);
 
 /** A server's events: whole, unless one is too large or too dense to parse, or has found no room in time. */
 export async function* serverEvents(
   body: AsyncIterable<Buffer>,
   results: ReplyChecks,
-): AsyncGenerator<SseEvent | SsePiece> {
+): AsyncGenerator<ServerEvent | SsePiece> {
   /** The large event that is being read. Without `held` it passes in pieces. */
   let large: { room?: Room; held?: Buffer[]; bytes: number } | undefined;
   try {
@@ -46,7 +49,7 @@ export async function* serverEvents(
   }
 }
 
-async function* wholeEvent(raw: Buffer, { thread }: ReplyChecks): AsyncGenerator<SseEvent | SsePiece> {
+async function* wholeEvent(raw: Buffer, { thread }: ReplyChecks): AsyncGenerator<ServerEvent | SsePiece> {
   // Where the worker fails, the scan of the pieces decides.
   const event = await thread.run("event", raw).catch(() => undefined);
   if (event) return yield { raw, ...event };

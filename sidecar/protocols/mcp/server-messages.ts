@@ -4,10 +4,11 @@ import { asText } from "../../large/parsing.ts";
 import { ThreadFailure } from "../../large/thread.ts";
 import type { ReplyChecks } from "../../pipeline/codec.ts";
 import { CallFailure, type Stop, unscannable, withheld } from "../../pipeline/outcomes.ts";
-import { type SseEvent, sseText } from "../sse.ts";
+import { sseText } from "../sse.ts";
 import type { ToolCatalog } from "./catalog.ts";
 import type { OpenPost } from "./open-post.ts";
 import type { PendingRequests } from "./pending-requests.ts";
+import type { ServerEvent } from "./server-events.ts";
 import type { Sessions } from "./sessions.ts";
 
 /** The response on which a server's messages arrive. */
@@ -58,11 +59,11 @@ export async function screenMessages<Text extends Buffer | string>(
   };
 }
 
-export async function screenEvent({ raw, message }: SseEvent, context: ResponseContext): Promise<Buffer | string> {
-  if (!message?.data) return raw;
+export async function screenEvent({ raw, message }: ServerEvent, context: ResponseContext): Promise<Buffer | string> {
+  if (!message?.data.length) return raw;
   const screened = await screenMessages(message.data, context);
   if (screened.text === message.data) return raw;
-  return screened.text === undefined ? "" : sseText({ ...message, data: screened.text });
+  return screened.text === undefined ? "" : sseText({ ...message, data: asText(screened.text) });
 }
 
 /** The requests that this message answers, whether they were sent on this response or are parked. */

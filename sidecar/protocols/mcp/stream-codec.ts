@@ -61,7 +61,7 @@ export class McpStreamCodec implements Codec {
     try {
       for await (const part of serverEvents(reply.body, results)) {
         const { event: type, data = "" } = ("raw" in part && part.message) || {};
-        const announced = type === "endpoint" && !postedTo ? announcedUrl(data, server) : undefined;
+        const announced = type === "endpoint" && !postedTo ? announcedUrl(String(data), server) : undefined;
         if (announced && "raw" in part) {
           postedTo = announced;
           context.session = sessionKey(postedTo);

@@ -5,6 +5,7 @@ import { describe, expect, test, vi } from "vitest";
 import { stringifyJson } from "#core/contract/json.ts";
 import { policiesAt } from "#core/policy/policies.ts";
 import { MAX_WAIT_MS, MAX_WAITING, MemoryBudget } from "#sidecar/large/budget.ts";
+import { pack, sendTexts, takeTexts, unpack } from "#sidecar/large/crossing.ts";
 import { runJob } from "#sidecar/large/jobs.ts";
 import { isLarge } from "#sidecar/large/parked.ts";
 import { RequestBody } from "#sidecar/protocols/body.ts";
@@ -139,6 +140,27 @@ describe("on either thread, the agent, the server and the record get the same", 
     value.all.rows.length = 1;
     expect(JSON.parse(await thread.run("stringify", { value })).all.rows).toEqual([ROWS[0]]);
   });
+});
+
+test("a large result with personal data counts against its conversation's next send", async () => {
+  const { agent } = officeWith(thread);
+  await agent.listTools();
+  const result = { content: [{ type: "text", text: JSON.stringify(ROWS) + TEXT }] };
+  agent.sidecar.serve = (_url, { id }) => ({ json: { jsonrpc: "2.0", id, result } });
+  await agent.send(toolCall("search_tickets", { query: "all" }));
+  await agent.send(email("Hello."));
+  await nextTurn();
+  expect(callsOf(agent)[1].call.findings.map(({ rule }) => rule)).toContain("cb4a.sequence-exfiltration");
+});
+
+test("long texts cross to the worker in batches, and a part that is shared crosses once", async () => {
+  const shared = { text: `\ud800${TEXT}` };
+  const value = { shared, again: shared, texts: Array.from({ length: 9 }, (_, index) => index + TEXT) };
+  const luggage = { buffers: [], places: [], texts: [] };
+  const packed = structuredClone(pack(value, luggage));
+  const [arrived] = unpack(packed, { texts: await takeTexts(await sendTexts(luggage.texts)) });
+  expect([luggage.texts.length, arrived.again === arrived.shared]).toEqual([10, true]);
+  expect(JSON.stringify(arrived) === JSON.stringify(value)).toBe(true);
 });
 
 describe("an approved large call", () => {
