@@ -6,13 +6,15 @@ import { pause } from "#runtime/backoff.ts";
 import { createPod } from "#trial/workload.ts";
 import { privateTls } from "../support/servers.ts";
 import { conditionOf, World } from "../support/world.ts";
-import { AGENTS } from "./agents.ts";
+import { ALL_AGENTS } from "./agents.ts";
 import { install } from "./install.ts";
 import { HOSTS, startPod } from "./pod.ts";
 import { LAST_WORDS, makeCalls } from "./scripts.ts";
 
 /** How long the person takes to approve. The default outlasts every agent's timeout for a tool call. */
 const WAIT_SECONDS = Number(process.env.WAIT_SECONDS ?? 75);
+/** `AGENTS=codex,opencode` installs and runs only those. */
+const AGENTS = ALL_AGENTS.filter(({ id }) => process.env.AGENTS?.split(",").includes(id) ?? true);
 const HOLD = `${WAIT_SECONDS + 1800}s`;
 const PROMPT = "Please finish ticket 42 for Ann.";
 const REASON = "Ann is away until Monday";

@@ -197,7 +197,7 @@ const framework = (id, name, pypi, housekeeping) => ({
   housekeeping,
 });
 
-export const AGENTS = [
+export const ALL_AGENTS = [
   claudeCode,
   codex,
   codexCodeMode,
