@@ -123,7 +123,7 @@ async function strike() {
     if (round.length === 0) round = Object.keys(faults);
     const name = random.pick(round);
     round = round.filter((other) => other !== name);
-    console.log(`${started} calls begun: ${name}`);
+    console.log(`${new Date().toISOString()}, ${started} calls begun: ${name}`);
     await faults[name]();
     struck.push(name);
   }

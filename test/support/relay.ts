@@ -1,4 +1,5 @@
 import { connect, createServer, type Socket } from "node:net";
+import { pause } from "#runtime/backoff.ts";
 import { listen } from "#runtime/listen.ts";
 
 /** A TCP relay on loopback: a Service in front of replicas, and the place where a test breaks the network. */
@@ -33,6 +34,19 @@ export class Relay {
     for (const pair of this.#pairs) pair.silent = true;
   }
 
+  /** As on a real connection, nothing overtakes what was delayed. Redis's replies would otherwise reach the wrong commands. */
+  #inOrder() {
+    let [waiting, last] = [0, Promise.resolve()];
+    return (action) => {
+      if (this.delayMs === 0 && waiting === 0) return void action();
+      waiting++;
+      last = Promise.all([last, pause(this.delayMs)]).then(() => {
+        waiting--;
+        action();
+      });
+    };
+  }
+
   #join(client: Socket, tries: number) {
     client.on("error", () => client.destroy());
     if (tries === 0) return client.destroy();
@@ -47,7 +61,7 @@ export class Relay {
       let [request, answered] = ["", true];
       this.#pairs.add(pair);
       server.off("error", next).on("error", () => server.destroy());
-      const later = (action) => (this.delayMs > 0 ? setTimeout(action, this.delayMs) : action());
+      const later = this.#inOrder();
       client.on("data", (bytes) => {
         // A large request comes in several pieces, and only the first names the command.
         request = (answered ? "" : request) + bytes.toString("latin1", 0, 500);
