@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Action, Decision } from "#core/contract/decision.ts";
 import { InvalidInput, parseInput } from "#core/contract/errors.ts";
-import { isJsonObject, type Json, type JsonObject, stringifyJson, textFields } from "#core/contract/json.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson, textsIn } from "#core/contract/json.ts";
 import { parseJson } from "#core/contract/parse-json.ts";
 import type { Proposal } from "#core/contract/proposal.ts";
 import { strictest } from "#core/contract/quorum.ts";
@@ -113,9 +113,7 @@ export class Checker {
     history?.rememberResult(
       proposal,
       decision.effects,
-      textFields(row.result)
-        .map(({ text }) => text)
-        .join("\n"),
+      textsIn(row.result).join("\n"),
       label,
       this.#policies.ruleset.formats,
     );

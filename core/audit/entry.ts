@@ -80,8 +80,9 @@ export interface Entry<Record extends AuditRecord = AuditRecord> {
 
 export type EntryWith<Kind extends AuditRecord["kind"]> = Entry<Extract<AuditRecord, { kind: Kind }>>;
 
-export const filterByKind = <Kind extends AuditRecord["kind"]>(entries: Entry[], kind: Kind): EntryWith<Kind>[] =>
-  entries.filter((entry): entry is EntryWith<Kind> => entry.record.kind === kind);
+export const filterByKind = <Kind extends AuditRecord["kind"]>(entries: Entry[], kind: Kind): EntryWith<Kind>[] => [
+  ...eachOfKind(entries, kind),
+];
 
 /** For entries that are not all in memory. */
 export function* eachOfKind<Kind extends AuditRecord["kind"]>(entries: Iterable<Entry>, kind: Kind) {

@@ -1,6 +1,7 @@
 import { connect, createServer, type Socket } from "node:net";
 import { pause } from "#runtime/backoff.ts";
 import { listen } from "#runtime/listen.ts";
+import { Turns } from "#runtime/turns.ts";
 
 /** A TCP relay on loopback: a Service in front of replicas, and the place where a test breaks the network. */
 export class Relay {
@@ -36,11 +37,14 @@ export class Relay {
 
   /** As on a real connection, nothing overtakes what was delayed. Redis's replies would otherwise reach the wrong commands. */
   #inOrder() {
-    let [waiting, last] = [0, Promise.resolve()];
+    const turns = new Turns();
+    let waiting = 0;
     return (action) => {
       if (this.delayMs === 0 && waiting === 0) return void action();
       waiting++;
-      last = Promise.all([last, pause(this.delayMs)]).then(() => {
+      const due = pause(this.delayMs);
+      void turns.take(async () => {
+        await due;
         waiting--;
         action();
       });
